@@ -1,0 +1,57 @@
+"""The `xlfit` command.
+
+Each command is a module with `configure(parser)` and `run(args)`, which returns the exit status. Only the
+module of the command that was typed is imported. An `XlfitError` or `OSError` that it raises becomes one line.
+"""
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from xlfit import __version__
+from xlfit.errors import XlfitError
+
+_COMMANDS = {
+    "new": "write a lab report workbook, or list the labs",
+    "recalc": "recompute workbooks with no spreadsheet program",
+    "mark": "check a class's workbooks against each one's own data",
+    "fit": "run the straight-line procedure on a CSV or xlsx table",
+    "install": "put the functions into Excel or LibreOffice",
+    "uninstall": "take them out again",
+    "doctor": "say what is wrong with a set-up, and the cure",
+}
+
+
+def _parser(typed: Sequence[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="xlfit", description="Least squares for people who work in spreadsheets.")
+    parser.add_argument("--version", action="version", version=f"xlfit {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if name in typed[:1]:
+            module = import_module(f"xlfit.cli.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command. Exit status: 0 done, 1 some file or cell could not be done, 2 wrong usage."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console or pipe may lack Ω or Chinese
+    typed = list(sys.argv[1:] if argv is None else argv)
+    args = _parser(typed).parse_args(typed)
+    try:
+        status: int = args.run(args)
+    except XlfitError as error:
+        print(f"xlfit: {error.message[getattr(args, 'lang', None) or 'en']}", file=sys.stderr)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        print(f"xlfit: {where}{error.strerror or error}", file=sys.stderr)
+    except KeyboardInterrupt:
+        print("xlfit: interrupted", file=sys.stderr)
+    else:
+        return status
+    return 1

@@ -1,0 +1,1 @@
+"""The `LSQ_` worksheet functions, one module for each group of the manual."""

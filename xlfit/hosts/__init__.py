@@ -1,0 +1,1 @@
+"""The spreadsheet programs: marshalling and installing, with no statistics."""

@@ -1,0 +1,193 @@
+"""Worksheet functions are declared once, here; every host, the wizard's help and the manual read this registry."""
+
+import inspect
+import pickle
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from typing import Any, TypeVar, get_args
+
+import numpy as np
+
+from xlfit.errors import InputError, MathError, XlfitError
+from xlfit.text import Text
+from xlfit.values import CellError, Result, Scalar
+
+_Body = TypeVar("_Body", bound=Callable[..., object])
+
+# A call's arguments may weigh this much, all remembered calls together, before the memory is emptied.
+_REMEMBERED_BYTES = 8_000_000
+
+
+@dataclass(frozen=True)
+class Arg:
+    """Goes in a parameter's `Annotated` type: its help, and how its cells become a Python value.
+
+    `read(cells, name)` returns None for an empty cell, so that the default applies.
+    """
+
+    help: Text
+    read: Callable[[Any, str], object]
+    takes_range: bool = False
+
+
+@dataclass(frozen=True)
+class Param:
+    """One argument as a spreadsheet shows it."""
+
+    name: str
+    help: Text
+    optional: bool
+    takes_range: bool
+    read: Callable[[Any, str], object]
+    default: object
+
+
+@dataclass(frozen=True)
+class Example:
+    """A call that the manual prints and the tests run through every host.
+
+    An argument is a cell value, None (skipped) or a grid, which stands for a range. `gives` is the first cell of
+    the result, known from outside xlfit; a number is right to 9 significant digits.
+    """
+
+    args: tuple[object, ...]
+    gives: Scalar
+
+
+@dataclass(frozen=True)
+class Function:
+    """A worksheet function."""
+
+    name: str
+    group: str
+    summary: Text
+    details: Text | None
+    params: tuple[Param, ...]
+    returns_array: bool
+    example: Example
+    body: Callable[..., object]
+
+    def evaluate(self, args: tuple[object, ...]) -> Result:
+        """Read the arguments and run the function; a failure is raised as an `XlfitError`."""
+        if any(arg is not None for arg in args[len(self.params) :]):
+            raise InputError(_TOO_MANY.format(name=self.name, most=len(self.params)))
+        values = []
+        for index, param in enumerate(self.params):
+            cells = args[index] if index < len(args) else None
+            value = None if cells is None else param.read(cells, param.name)
+            if value is None and not param.optional:
+                raise InputError(_MISSING.format(name=param.name))
+            values.append(param.default if value is None else value)
+        try:
+            with np.errstate(all="ignore"):
+                return _to_result(self.body(*values))
+        except (OverflowError, ZeroDivisionError):
+            raise MathError(_OUT_OF_RANGE) from None
+
+
+_TOO_MANY = Text("{name} takes at most {most} arguments.", "{name} 最多有 {most} 个参数。")
+_MISSING = Text("{name} is needed, but it is missing or empty.", "缺少参数 {name}，或其单元格为空。")
+_UNKNOWN = Text("There is no function {name}.", "没有函数 {name}。")
+_OUT_OF_RANGE = Text("The result is too large or too small for a cell.", "结果过大或过小，单元格无法表示。")
+
+_declared: dict[str, Function] = {}
+
+
+def function(
+    *, summary: Text, example: Example, details: Text | None = None, returns_array: bool = False
+) -> Callable[[_Body], _Body]:
+    """Declare a worksheet function, named as the Python function in capitals and grouped by its module."""
+
+    def declare(body: _Body) -> _Body:
+        params = []
+        for parameter in inspect.signature(body).parameters.values():
+            arg: Arg = get_args(parameter.annotation)[-1]
+            optional = parameter.default is not parameter.empty
+            params.append(Param(parameter.name, arg.help, optional, arg.takes_range, arg.read, parameter.default))
+        name, group = body.__name__.upper(), body.__module__.rpartition(".")[2]
+        _declared[name] = Function(name, group, summary, details, tuple(params), returns_array, example, body)
+        return body
+
+    return declare
+
+
+@cache
+def functions() -> Mapping[str, Function]:
+    """Every worksheet function by name, in the manual's order."""
+    import_module("xlfit.functions")
+    return _declared
+
+
+def lookup(name: str) -> Function:
+    """The function of this name, in any letter case."""
+    found = functions().get(name.strip().upper())
+    if found is None:
+        raise InputError(_UNKNOWN.format(name=name))
+    return found
+
+
+class _Memory:
+    """Results of recent calls, since `INDEX(LSQ_…(), i)` filled down repeats one call on every row."""
+
+    def __init__(self) -> None:
+        self.results: dict[bytes, Result] = {}
+        self.weight = 0
+
+    def add(self, key: bytes, result: Result) -> None:
+        if self.weight > _REMEMBERED_BYTES:
+            self.results.clear()
+            self.weight = 0
+        self.results[key] = result
+        self.weight += len(key) + (100 * len(result) if isinstance(result, list) else 100)
+
+
+_memory = _Memory()
+
+
+def call(name: str, *args: object) -> Result:
+    """Call a worksheet function as a cell would: a failure comes back as a `CellError` and is not raised.
+
+    An argument is a cell value, a sequence (a column) or a sequence of rows (a range); None skips it.
+    """
+    # Pickled, TRUE differs from 1, and a whole range makes one key quickly. Nothing is ever unpickled.
+    try:
+        key = pickle.dumps((name, args))
+    except (pickle.PicklingError, TypeError, AttributeError):
+        return _compute(name, args)
+    result = _memory.results.get(key)
+    if result is None:
+        result = _compute(name, args)
+        _memory.add(key, result)
+    return [row[:] for row in result] if isinstance(result, list) else result
+
+
+def _compute(name: str, args: tuple[object, ...]) -> Result:
+    try:
+        return lookup(name).evaluate(args)
+    except XlfitError as error:
+        return CellError(error.code, error.message)
+
+
+def _to_result(value: object) -> Result:
+    """Plain Python values from whatever a function returned: a vector is a column, None is empty text."""
+    if isinstance(value, np.ndarray):
+        if not np.isfinite(value).all():
+            raise MathError(_OUT_OF_RANGE)
+        grid: list[list[Scalar]] = (value.reshape(len(value), -1) + 0.0).tolist()
+        return grid
+    if isinstance(value, list):
+        return [[_to_scalar(cell) for cell in row] for row in value]
+    return _to_scalar(value)
+
+
+def _to_scalar(value: Any) -> Scalar:
+    if isinstance(value, str | bool):
+        return value
+    if value is None:
+        return ""
+    number = float(value) + 0.0  # adding zero turns -0.0 into 0.0
+    if number - number != 0.0:
+        raise MathError(_OUT_OF_RANGE)
+    return number

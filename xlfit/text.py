@@ -1,0 +1,41 @@
+"""A message in English and Chinese."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+Lang = Literal["en", "zh"]
+LANGS: tuple[Lang, ...] = ("en", "zh")
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    """The same words in both languages; `text["zh"]` picks one."""
+
+    en: str
+    zh: str
+
+    def __getitem__(self, lang: Lang) -> str:
+        return self.zh if lang == "zh" else self.en
+
+    def __str__(self) -> str:
+        return self.en
+
+    def format(self, **values: object) -> "Text":
+        """Fill the `{placeholders}`. A value that is itself a Text goes in in the matching language."""
+        en, zh = ({k: v[lang] if isinstance(v, Text) else v for k, v in values.items()} for lang in LANGS)
+        return Text(self.en.format_map(en), self.zh.format_map(zh))
+
+
+def sentences(texts: Iterable[Text]) -> Text:
+    """Run whole sentences together."""
+    parts = list(texts)
+    return Text(" ".join(part.en for part in parts), "".join(part.zh for part in parts))
+
+
+def listing(items: Iterable[object], most: int = 12) -> Text:
+    """Items as a list in a sentence, cut short after `most`."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words[most:] = ["…"]
+    return Text(", ".join(words), "、".join(words))

@@ -1,0 +1,35 @@
+"""What crosses between a host and a worksheet function."""
+
+from dataclasses import dataclass, field
+from datetime import date, time, timedelta
+from decimal import Decimal
+from typing import TypeAlias
+
+from xlfit.text import Text
+
+
+@dataclass(frozen=True, slots=True)
+class CellError:
+    """An error value such as `#NUM!`. Those that xlfit returns say why in `message`."""
+
+    code: str
+    message: Text | None = field(default=None, compare=False)
+
+    def __str__(self) -> str:
+        return self.code
+
+
+# None is an empty cell, or an argument that was skipped.
+Cell: TypeAlias = float | int | bool | str | CellError | date | time | timedelta | Decimal | None
+
+
+class OpenRange(list[list[Cell]]):
+    """Whole columns (`B:B`) or rows (`2:2`) that the host cut short: only empty cells lie beyond.
+
+    Open ranges of different lengths are padded to line up, where other ranges would be refused.
+    """
+
+
+Scalar: TypeAlias = float | bool | str
+# A function with `returns_array` may give a grid (a list of equally long rows); an error is always the whole result.
+Result: TypeAlias = Scalar | list[list[Scalar]] | CellError

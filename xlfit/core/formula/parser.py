@@ -1,0 +1,180 @@
+"""From a formula's text to its tree, by recursive descent."""
+
+import math
+
+from xlfit.core.formula.operations import FUNCTIONS
+from xlfit.core.formula.tokens import Token, fault, tokenize
+from xlfit.core.formula.tree import Binary, Call, Name, Negate, Node, Number, children, names_in
+from xlfit.errors import InputError
+from xlfit.text import Text
+
+MAX_LENGTH = 2000
+MAX_NESTING = 64
+# Keeps every recursive walk of a tree well inside Python's stack.
+MAX_DEPTH = 200
+
+_BRACKETS = {"(": ")", "[": "]", "{": "}"}
+_PI = ("pi", "Pi", "PI", "π")
+_ALIASES = {"LG": "LOG10", "POW": "POWER"} | {
+    f"ARC{name}": f"A{name}" for name in ("SIN", "COS", "TAN", "COT", "SINH", "COSH", "TANH", "COTH")
+}
+_ARGUMENTS = {name: (len(operation.rules),) for name, operation in FUNCTIONS.items()} | {"POWER": (2,), "LOG": (1, 2)}
+
+_TOO_LONG = Text("a formula may have at most {most} characters.", "公式最多 {most} 个字符。")
+_TOO_NESTED = Text("brackets may be nested at most {most} deep.", "括号最多嵌套 {most} 层。")
+_TOO_DEEP = Text("at most {most} operations may build on one another.", "连续的运算最多 {most} 步。")
+_TOO_LARGE = Text("the number {text} is too large.", "数 {text} 太大。")
+_ENDS_EARLY = Text("a number, a name or a bracket is missing at the end.", "末尾缺少数字、名称或括号。")
+_UNEXPECTED = Text("{text!r} cannot stand here.", "此处不能出现 {text!r}。")
+_UNCLOSED = Text("this bracket is never closed.", "这个括号没有闭合。")
+_NO_SIGN = Text("a sign is missing. To multiply, type {left}*{right}.", "缺少运算符。相乘请写成 {left}*{right}。")
+_COMMA = Text("a comma cannot stand here. Type decimals with a point: 0.5.", "此处不能出现逗号。小数请用小数点：0.5。")
+_EQUALS = Text("only y may stand before =. Type the right-hand side alone.", "等号左边只能是 y。请只写等号右边的部分。")
+_NO_FUNCTION = Text(
+    "there is no function {name}. To multiply, type {name}*(…).", "没有名为 {name} 的函数。相乘请写成 {name}*(…)。"
+)
+_NO_BRACKETS = Text(
+    "{name} is a function: type {name}(…), or choose another name.", "{name} 是函数：请写成 {name}(…)，或改用别的名称。"
+)
+_WRONG_COUNT = Text(
+    "{name} takes {wanted} argument(s), not {given}.", "{name} 需要 {wanted} 个参数，而不是 {given} 个。"
+)
+_TWO_POWERS = Text(
+    "a power of a power needs brackets here: a^(b^c) or (a^b)^c.", "此处的连续乘方需要加括号：a^(b^c) 或 (a^b)^c。"
+)
+
+
+def read(text: str) -> Node:
+    """The tree of `text`, or an InputError that names the place."""
+    if len(text) > MAX_LENGTH:
+        raise fault(MAX_LENGTH + 1, _TOO_LONG, most=MAX_LENGTH)
+    return _Parser(tokenize(text)).formula()
+
+
+def _function(name: str) -> str | None:
+    capitals = _ALIASES.get(name.upper(), name.upper())
+    return capitals if capitals in _ARGUMENTS else None
+
+
+def _left_side(tokens: list[Token]) -> int:
+    """How many tokens a leading `=`, `y =` or `f(x) =` takes."""
+    shape = ["name" if token.kind == "name" and not _function(token.text) else token.text for token in tokens[:5]]
+    sides = (["="], ["name", "="], ["name", "(", "name", ")", "="])
+    return next((len(side) for side in sides if shape[: len(side)] == side), 0)
+
+
+class _Parser:
+    def __init__(self, tokens: list[Token]) -> None:
+        self.tokens = tokens
+        self.at = _left_side(tokens)
+        self.nesting = 0
+        self.depths: dict[int, tuple[int, Node]] = {}
+
+    @property
+    def next(self) -> Token:
+        return self.tokens[self.at]
+
+    def take(self, *signs: str) -> str | None:
+        if self.next.text not in signs:
+            return None
+        self.at += 1
+        return self.tokens[self.at - 1].text
+
+    def built(self, node: Node) -> Node:
+        depth = 1 + max((self.depths.get(id(child), (0,))[0] for child in children(node)), default=0)
+        if depth > MAX_DEPTH:
+            raise fault(self.next.place, _TOO_DEEP, most=MAX_DEPTH)
+        self.depths[id(node)] = depth, node
+        return node
+
+    def formula(self) -> Node:
+        node = self.sum()
+        if self.next.kind != "end":
+            raise self.stray()
+        return node
+
+    def sum(self) -> Node:
+        node = self.product()
+        while sign := self.take("+", "-"):
+            node = self.built(Binary(sign, node, self.product()))
+        return node
+
+    def product(self) -> Node:
+        node = self.power()
+        while sign := self.take("*", "/"):
+            node = self.built(Binary(sign, node, self.power()))
+        return node
+
+    def minus(self) -> bool:
+        negative = False
+        while sign := self.take("+", "-"):
+            negative ^= sign == "-"
+        return negative
+
+    def power(self) -> Node:
+        """A signed power. -x^2 is -(x^2) as on paper, and 2^3^2 is (2^3)^2 as in a cell."""
+        negative = self.minus()
+        node = self.atom()
+        while sign := self.take("^", "**"):
+            inverse = self.minus()
+            exponent = self.built(Negate(self.atom())) if inverse else self.atom()
+            euler = node == Name("e") and bool(names_in(exponent))
+            # Whoever types e^x^2, 2^-x^2 or 2**x**2 does not mean what a cell would make of it.
+            if self.next.text in ("^", "**") and (euler or inverse or "**" in (sign, self.next.text)):
+                raise fault(self.next.place, _TWO_POWERS)
+            node = self.built(Call("EXP", (exponent,)) if euler else Binary("^", node, exponent))
+        return self.built(Negate(node)) if negative else node
+
+    def atom(self) -> Node:
+        token = self.next
+        if token.text in _BRACKETS:
+            return self.bracketed(several=False)[0]
+        if token.kind not in ("number", "name"):
+            raise fault(token.place, _ENDS_EARLY if token.kind == "end" else _UNEXPECTED, text=token.text)
+        self.at += 1
+        if token.kind == "number":
+            if math.isinf(value := float(token.text)):
+                raise fault(token.place, _TOO_LARGE, text=token.text)
+            return Number(value)
+        function = "PI" if token.text in _PI else _function(token.text)
+        if self.next.text in _BRACKETS:
+            if function is None:
+                raise fault(token.place, _NO_FUNCTION, name=token.text)
+            return self.built(_call(token, function, self.bracketed(several=True)))
+        if function not in (None, "PI"):
+            raise fault(token.place, _NO_BRACKETS, name=token.text)
+        return Call("PI", ()) if token.text in _PI else Name(token.text)
+
+    def bracketed(self, several: bool) -> list[Node]:
+        opening = self.next
+        closing = _BRACKETS[opening.text]
+        self.at += 1
+        self.nesting += 1
+        if self.nesting > MAX_NESTING:
+            raise fault(opening.place, _TOO_NESTED, most=MAX_NESTING)
+        nodes = [] if several and self.next.text == closing else [self.sum()]
+        while several and self.take(","):
+            nodes.append(self.sum())
+        if not self.take(closing):
+            raise fault(opening.place, _UNCLOSED) if self.next.kind == "end" else self.stray()
+        self.nesting -= 1
+        return nodes
+
+    def stray(self) -> InputError:
+        """Why the next token cannot follow a complete expression."""
+        token = self.next
+        if token.kind != "sign" or token.text in _BRACKETS:
+            return fault(token.place, _NO_SIGN, left=self.tokens[self.at - 1].text, right=token.text)
+        return fault(token.place, {",": _COMMA, "=": _EQUALS}.get(token.text, _UNEXPECTED), text=token.text)
+
+
+def _call(token: Token, function: str, arguments: list[Node]) -> Node:
+    if len(arguments) not in _ARGUMENTS[function]:
+        wanted = "–".join(map(str, _ARGUMENTS[function]))
+        raise fault(token.place, _WRONG_COUNT, name=token.text, wanted=wanted, given=len(arguments))
+    if function == "POWER":
+        return Binary("^", *arguments)
+    if function == "LOG":
+        logs = [Call("LOG10", (argument,)) for argument in arguments]
+        return Binary("/", *logs) if len(logs) == 2 else logs[0]
+    return Call(function, tuple(arguments))

@@ -22,7 +22,7 @@ class Program:
 
     def __init__(self, graph: Graph, outputs: Sequence[int], varying: Sequence[str], formula_size: int) -> None:
         needed = set(outputs)
-        for index in range(max(outputs), -1, -1):
+        for index in range(max(outputs, default=0), -1, -1):
             if index in needed:
                 needed.update(graph.nodes[index][1])
         self._outputs = outputs

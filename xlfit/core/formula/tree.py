@@ -1,5 +1,6 @@
 """The syntax tree of a formula."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -50,5 +51,14 @@ def children(node: Node) -> tuple[Node, ...]:
     return ()
 
 
-def names_in(node: Node) -> set[str]:
-    return {node.name} if isinstance(node, Name) else set().union(*map(names_in, children(node)))
+def walk(node: Node) -> Iterator[Node]:
+    """Every node, in the order of the text."""
+    pending = [node]
+    while pending:
+        yield (node := pending.pop())
+        pending += reversed(children(node))
+
+
+def names_in(node: Node) -> list[str]:
+    """Each name once, in the order of the text."""
+    return list(dict.fromkeys(part.name for part in walk(node) if isinstance(part, Name)))

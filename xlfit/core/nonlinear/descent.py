@@ -1,0 +1,99 @@
+"""From a start down to the nearest minimum: a trust-region search (Moré, 1978) over the nonlinear parameters."""
+
+import math
+from operator import mul
+
+import numpy as np
+
+from xlfit.core.nonlinear.point import Point, Triangle, moved, project, substitute
+from xlfit.core.nonlinear.problem import Problem
+
+MAX_STEPS = 1000
+# Of pull to misfit. The step that remains is then below √n·TOLERANCE standard deviations, and is taken as well.
+TOLERANCE = 1e-9
+
+
+def descend(problem: Problem, point: Point, tolerance: float = TOLERANCE, steps: int = MAX_STEPS) -> Point:
+    """The lowest point reached. Whether it is a minimum is for the caller to judge."""
+    linear = problem.model.linear
+    scales = [0.0] * (len(point.parameters) - linear)
+    radius = 0.0
+    newton = False
+    triangle: Triangle = []
+    for _ in range(steps):
+        if point.pull <= tolerance * point.misfit + point.noise:
+            break
+        if not triangle:
+            triangle = _with_curvature(problem, point) if newton else point.triangle
+            block = [row[linear:] for row in triangle[linear:]]
+            scales = list(map(max, scales, map(math.hypot, *block))) if block else []
+            radius = radius or math.hypot(*map(mul, scales, point.parameters[linear:])) or point.pull
+        step, reach, promised = _step(block, scales, radius)
+        trial = project(problem, moved(point, substitute(triangle, step)))
+
+        # Both gains are in the length of the residuals.
+        expected = promised * (promised / (2 * point.misfit + point.noise))
+        gain = point.misfit - trial.misfit if trial else -math.inf
+        if expected > 8 * point.noise:
+            ratio = gain / expected
+        elif trial and gain > -64 * point.noise and trial.pull < 0.95 * point.pull:
+            # The sum of squares no longer shows progress, but its gradient does.
+            ratio = 0.5
+        elif newton or not block:
+            break
+        else:
+            newton, triangle = True, []
+            continue
+
+        if ratio < 0.25:
+            radius = reach / 3
+        elif ratio > 0.7:
+            radius = max(radius, 3 * reach)
+        if trial and ratio > 1e-4:
+            # Where residuals are large, Gauss–Newton closes in slowly or not at all.
+            newton = trial.pull < 0.1 * trial.misfit and (newton or trial.pull > 0.1 * point.pull)
+            point, triangle = trial, []
+    return point
+
+
+def _step(block: Triangle, scales: list[float], radius: float) -> tuple[list[float], float, float]:
+    """The best step within the radius, its scaled length, and the root of the sum of squares it should remove."""
+    step = substitute(block)
+    reach = math.hypot(*map(mul, scales, step))
+    pull = math.hypot(*[row[-1] for row in block])
+    if reach <= 1.1 * radius:
+        return step, reach, pull
+    if len(step) == 1:
+        share = radius / reach
+        return [step[0] * share], radius, pull * math.sqrt(share * (2 - share))
+
+    matrix = np.array(block)
+    left, values, right = np.linalg.svd(matrix[:, :-1] / scales)
+    pairs = list(zip(values.tolist(), (matrix[:, -1].dot(left) / pull).tolist(), strict=True))
+    # Newton's method on 1/length, which is nearly linear in the damping (Hebden, 1973).
+    damping, wanted = 1e-100, max(radius / pull, 1e-50)
+    for _ in range(30):
+        parts = [value * share / (value * value + damping) for value, share in pairs]
+        reach = math.hypot(*parts)
+        if reach <= 1.1 * wanted:
+            break
+        slope = sum(
+            (part / reach) ** 2 / (value * value + damping) for part, (value, _) in zip(parts, pairs, strict=True)
+        )
+        damping += (reach / wanted - 1) / slope
+    removed = sum(value * part * (2 * share - value * part) for part, (value, share) in zip(parts, pairs, strict=True))
+    return (np.dot(parts, right) * pull / scales).tolist(), reach * pull, pull * math.sqrt(removed)
+
+
+def _with_curvature(problem: Problem, point: Point) -> Triangle:
+    """The triangle whose step is Newton's, where the whole Hessian is positive definite."""
+    matrix = np.array(point.triangle)
+    try:
+        inverse = np.linalg.inv(matrix[:, :-1])
+        bend = inverse.T.dot(problem.curvature(point.parameters, point.table[-1])).dot(inverse)
+        lower = np.linalg.cholesky(np.eye(len(matrix)) - bend)
+        matrix[:, -1] = np.linalg.solve(lower, matrix[:, -1])
+    except np.linalg.LinAlgError:
+        return point.triangle
+    matrix[:, :-1] = lower.T.dot(matrix[:, :-1])
+    return matrix.tolist() if np.isfinite(matrix).all() else point.triangle

@@ -1,0 +1,227 @@
+"""Random values for the nonlinear parameters, on the scales that the formula and the data imply.
+
+A formula bends where the argument of a function changes by about 1, and where the two sides of a sum are about
+equal. Each guess picks two rows of the data, asks that of them, and solves down the tree for the parameters. So
+nothing depends on units, or on recognising a model.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from xlfit.core.arrays import Floats
+from xlfit.core.formula import Binary, Call, Name, Negate, Node, Number
+from xlfit.core.formula.operations import OPERATIONS
+from xlfit.core.formula.program import Value
+from xlfit.core.formula.tree import children, names_in, walk
+from xlfit.core.nonlinear.landmarks import Landmarks
+from xlfit.core.nonlinear.model import PERIODIC, Model
+
+_FACTORS = {"RADIANS": np.pi / 180, "DEGREES": 180 / np.pi}
+
+
+class Guesser:
+    """Values are arrays over the guesses; those that vary with x have two rows, for a near and a far point."""
+
+    def __init__(self, model: Model, random: np.random.Generator, count: int) -> None:
+        self.model, self.random, self.count = model, random, count
+        self.tree = _simplified(model.formula.tree, model.variables)
+        self.names = {id(node): frozenset(names_in(node)) for node in walk(self.tree)}
+        self.values: dict[str, Value] = {}
+
+    def draw(self, landmarks: Landmarks, given: Mapping[str, float]) -> Floats:
+        """A row of nonlinear parameters for each guess. Those in `given` keep their values."""
+        nonlinear = self.model.order[self.model.linear :]
+        self.landmarks = landmarks
+        self.values = {name: np.full(self.count, given[name]) for name in nonlinear if name in given}
+        self.term(self.tree)
+        for name in nonlinear:
+            self.values.setdefault(name, self.anything())
+        return np.column_stack([self.values[name] for name in nonlinear])
+
+    def term(self, node: Node) -> None:
+        """Go down the part of the tree that holds linear parameters. Each term gets points of its own."""
+        if self.names[id(node)].isdisjoint(self.model.order[: self.model.linear]):
+            height = self.choose_points()
+            self.aim(
+                node, height if node is self.tree else self.pick(height, self.signs() * self.about(np.ptp(height)))
+            )
+        elif isinstance(node, Binary) and node.operator in "*/":
+            for side in (node.right, node.left):
+                if self.names[id(side)].isdisjoint(self.model.order[: self.model.linear]):
+                    self.choose_points()
+                    self.aim(side, None)
+                else:
+                    self.term(side)
+        else:
+            for child in children(node):
+                self.term(child)
+
+    def choose_points(self) -> Floats:
+        self.x, height = self.landmarks.pairs(self.random, self.count)
+        self.values |= {name: self.x[:, :, column] for name, column in self.model.variables.items()}
+        return height
+
+    def aim(self, node: Node, want: Value | None) -> None:
+        """Give the node a lively shape and, if a parameter is left for it, the value `want` at the near point."""
+        if not self.free(node) or (want is None and not self.varies(node)):
+            return
+        match node:
+            case Name(name):
+                self.values[name] = want
+            case Negate(operand):
+                self.aim(operand, None if want is None else -want)
+            case Binary("+", left, right):
+                self.aim_sum(left, right, want)
+            case Binary("^", base, exponent):
+                self.aim(exponent, self.signs(0.6) * self.about(1.2, 0.35))
+                power = self.near(exponent)
+                self.aim(
+                    base,
+                    None if want is None else np.abs(want) ** (1 / power) * np.where(power % 2 == 1, np.sign(want), 1),
+                )
+            case Binary(operator, left, right):
+                self.aim_product(operator, left, right, want)
+            case Call("LN", (argument,)):
+                self.aim(argument, None if want is None else np.exp(want))
+                self.aim(argument, self.about(1))
+            case Call("ABS", (argument,)):
+                self.aim(argument, want)
+            case Call(function, arguments):
+                for argument in arguments:
+                    self.stretch(
+                        argument, self.turn(argument) if function in PERIODIC else self.signs() * self.about(0.8, 0.5)
+                    )
+                    exact = function == "EXP" and want is not None
+                    self.aim(argument, np.log(np.abs(want)) if exact else self.random.normal(0, 1.5, self.count))
+
+    def aim_sum(self, left: Node, right: Node, want: Value | None) -> None:
+        first, second = sorted((left, right), key=lambda side: (self.free(side), not self.varies(side)))
+        self.aim(first, None if want is None else want * self.random.uniform(0, 1.2, self.count))
+        near, far = np.broadcast_to(self.settle(first), (2, self.count))
+        if want is not None:
+            self.aim(second, want - near)
+            return
+        level = self.signs(0.8) * self.about(np.where(np.abs(near) > 1e-9 * np.abs(far), near, far))
+        if self.varies(second) or not self.varies(first):
+            self.aim(second, level)
+        else:
+            # A constant beside x is a position among the data, one beyond them, or a level like K in K + x.
+            low, high = np.nanmin(near), np.nanmax(near)
+            beyond = np.where(self.signs() > 0, high + self.about((high - low) / 3), low - self.about((high - low) / 3))
+            self.aim(
+                second,
+                self.pick(np.where(near, -near, 1e-3 * far if high > low else level), -beyond, level, odds=(2, 0.5, 1)),
+            )
+
+    def aim_product(self, operator: str, left: Node, right: Node, want: Value | None) -> None:
+        if want is None:
+            self.aim(right, None)
+            self.aim(left, None)
+            return
+        first, second = sorted((left, right), key=lambda side: (self.free(side), not self.varies(side)))
+        self.aim(first, None)
+        known = self.near(first)
+        self.aim(second, want / known if operator == "*" else want * known if first is right else known / want)
+
+    def stretch(self, node: Node, change: Value) -> None:
+        """Make the node differ by `change` between the two points. An added constant is left open."""
+        if not (self.free(node) and self.varies(node)):
+            return
+        match node:
+            case Negate(operand):
+                self.stretch(operand, -change)
+            case Binary("+", left, right):
+                self.stretch(left, change)
+                self.stretch(right, change * self.signs() if self.varies(left) else change)
+            case Binary("^", base, exponent):
+                self.aim(exponent, self.about(1.2, 0.3))
+                self.stretch(base, np.abs(change) ** (1 / np.abs(self.near(exponent))))
+            case Binary(operator, left, right) if self.varies(left) != self.varies(right):
+                shape, factor = (left, right) if self.varies(left) else (right, left)
+                divides = operator == "/"
+                if self.free(factor):
+                    near, far = self.settle(shape) ** (-1 if divides and shape is right else 1)
+                    self.aim(factor, (change / (far - near)) ** (-1 if divides and factor is right else 1))
+                elif divides and shape is right:
+                    self.aim(node, change)
+                else:
+                    self.stretch(shape, change * self.near(factor) ** (1 if divides else -1))
+            case Binary():
+                self.aim(node, change)
+
+    def turn(self, angle: Node) -> Value:
+        """How far an angle turns between the two points, at frequencies that the data show."""
+        columns = [column for name, column in self.model.variables.items() if name in self.names[id(angle)]]
+        if not columns:
+            return None
+        near, far = self.x[:, :, columns[0]]
+        shown = self.landmarks.frequencies(columns[0], self.random, self.count) * (far - near)
+        return self.pick(shown, self.about(1.5, 0.5), odds=(3, 0.5))
+
+    def settle(self, node: Node) -> Value:
+        """The node's value, once every parameter in it has one."""
+        self.aim(node, None)
+        if self.free(node):
+            self.aim(node, self.anything())
+        return self.value(node)
+
+    def near(self, node: Node) -> Value:
+        return np.broadcast_to(self.settle(node), (2, self.count))[0]
+
+    def value(self, node: Node) -> Value:
+        match node:
+            case Number(value):
+                return np.float64(value)
+            case Name(name):
+                return self.values[name] if name in self.values else self.values.setdefault(name, self.anything())
+            case Negate(operand):
+                return -self.value(operand)
+            case Binary(operation) | Call(operation):
+                return OPERATIONS[operation].compute(*map(self.value, children(node)))
+
+    def free(self, node: Node) -> bool:
+        return not self.names[id(node)] <= self.values.keys()
+
+    def varies(self, node: Node) -> bool:
+        return not self.names[id(node)].isdisjoint(self.model.variables)
+
+    def anything(self) -> Floats:
+        """For a parameter whose place says nothing of its size."""
+        x, y = self.landmarks.pairs(self.random, self.count)
+        return self.signs(0.8) * self.about(self.pick(1.0, x[0, :, 0], 1 / x[0, :, 0], y, odds=(2, 1, 1, 1)), 1)
+
+    def about(self, size: Value, decades: float = 0.7) -> Floats:
+        result: Floats = size * 10 ** self.random.normal(0, decades, self.count)
+        return result
+
+    def signs(self, positive: float = 0.5) -> Floats:
+        return np.where(self.random.random(self.count) < positive, 1.0, -1.0)
+
+    def pick(self, *options: Value, odds: tuple[float, ...] = (1, 1)) -> Value:
+        """One of the options for each guess."""
+        edges = np.cumsum(odds)
+        return np.choose(np.searchsorted(edges, self.random.uniform(0, edges[-1], self.count)), options)
+
+
+def _simplified(node: Node, variables: Mapping[str, int]) -> Node:
+    """The same formula in fewer kinds of node."""
+    parts = tuple(_simplified(child, variables) for child in children(node))
+    match node:
+        case Negate():
+            return Negate(*parts)
+        case Binary("-"):
+            return Binary("+", parts[0], Negate(parts[1]))
+        case Binary("^", base, exponent) if not names_in(base) or variables.keys() & names_in(exponent):
+            return Call("EXP", (Binary("*", Call("LN", parts[:1]), parts[1]),))
+        case Binary(operator):
+            return Binary(operator, *parts)
+        case Call("SQRT"):
+            return Binary("^", parts[0], Number(0.5))
+        case Call("LOG10"):
+            return Binary("/", Call("LN", parts), Number(np.log(10)))
+        case Call(function) if function in _FACTORS:
+            return Binary("*", parts[0], Number(_FACTORS[function]))
+        case Call(function):
+            return Call(function, parts)
+    return node

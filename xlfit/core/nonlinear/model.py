@@ -1,0 +1,150 @@
+"""A formula read as a model: which names are data, which are parameters, and how each parameter enters."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from xlfit.core.arrays import Floats
+from xlfit.core.formula import Call, Formula
+from xlfit.core.formula.graph import Graph
+from xlfit.core.formula.program import Program
+from xlfit.core.formula.tree import names_in, walk
+from xlfit.errors import InputError
+from xlfit.text import Text
+
+MAX_PARAMETERS = 50
+PERIODIC = ("SIN", "COS", "TAN", "COT", "SEC", "CSC")
+
+_NO_COLUMN = Text(
+    "formula uses {name}, but x has {columns} column(s). If it is a parameter, give it another name.",
+    "formula 用到了 {name}，但 x 只有 {columns} 列。如果它是参数，请改用别的名称。",
+)
+_WHICH_COLUMN = Text(
+    "formula uses x, but x has {columns} columns: call them x1 to x{columns}.",
+    "formula 用到了 x，但 x 有 {columns} 列：请写成 x1 至 x{columns}。",
+)
+_X_TWICE = Text(
+    "formula uses both x and x1, which mean the same column. If x1 is a parameter, give it another name.",
+    "formula 同时用到了 x 和 x1，二者指同一列。如果 x1 是参数，请改用别的名称。",
+)
+_NO_X = Text(
+    "formula does not use x. Call the variable x, or x1, x2, … if there are several.",
+    "formula 没有用到 x。自变量请写成 x；有多个自变量时写成 x1、x2、…。",
+)
+_NO_PARAMETER = Text("formula has no parameter to fit.", "formula 中没有待拟合的参数。")
+_TOO_MANY = Text(
+    "formula has {count} parameters; the most is {most}.", "formula 有 {count} 个参数，最多允许 {most} 个。"
+)
+
+
+class Model:
+    """Inside this package a vector of parameters is in the order of `order`: the linear ones, then the others.
+
+    The formula is linear in the first `linear` of them taken together, so their best values follow from the rest.
+    """
+
+    def __init__(self, formula: Formula, columns: int) -> None:
+        self.formula = formula
+        self.variables = _variables(formula, columns)
+        self.names = tuple(name for name in formula.names if name not in self.variables)
+        if not self.names:
+            raise InputError(_NO_PARAMETER)
+        if len(self.names) > MAX_PARAMETERS:
+            raise InputError(_TOO_MANY.format(count=len(self.names), most=MAX_PARAMETERS))
+        typed = [name for name in names_in(formula.tree) if name in self.names]
+        linear = _linear(formula, typed)
+        self.linear = len(linear)
+        self.order = (*linear, *(name for name in typed if name not in linear))
+        self.public = np.array([self.order.index(name) for name in self.names])
+
+        self._graph = graph = Graph((*self.order, *self.variables))
+        self._value = graph.add(formula.tree, graph.inputs)
+        self._size = len(graph.nodes)
+        self._slopes = graph.derivatives(self._value, self.order)
+        calls = (node for node in walk(formula.tree) if isinstance(node, Call) and node.function in PERIODIC)
+        angles = {graph.add(call.arguments[0], graph.inputs) for call in calls}
+        self._angles = [angle for angle in sorted(angles) if not graph.uses[angle].isdisjoint(self.order)]
+        self.jacobian = self._program([*self._slopes, self._value])
+
+    def columns(self, x: Floats) -> list[Floats]:
+        """The inputs that do not vary, as a program takes them."""
+        return [np.ascontiguousarray(x[:, column]) for column in self.variables.values()]
+
+    @cached_property
+    def basis(self) -> Program:
+        """What each linear parameter multiplies, then the value."""
+        return self._program([*self._slopes[: self.linear], self._value])
+
+    @cached_property
+    def hessian(self) -> tuple[list[tuple[int, int]], Program]:
+        """The places in the upper triangle where a second derivative is not always 0, and those derivatives."""
+        nodes = {
+            (row, column): node
+            for row, slope in enumerate(self._slopes)
+            for column, node in enumerate(self._graph.derivatives(slope, self.order[row:]), row)
+            if node != self._graph.zero
+        }
+        return list(nodes), self._program(list(nodes.values()))
+
+    @cached_property
+    def angles(self) -> Program:
+        """The arguments of periodic functions, where they hold a parameter."""
+        return self._program(self._angles)
+
+    @cached_property
+    def phases(self) -> tuple[list[tuple[int, bool]], Program]:
+        """The parameters that turn an angle alike at every x, and at what rate. The flag: that rate is fitted too."""
+        graph = self._graph
+        rates = {
+            index: rate
+            for angle in self._angles
+            for index, rate in enumerate(graph.derivatives(angle, self.order))
+            if rate != graph.zero and graph.uses[rate].isdisjoint([*self.variables, self.order[index]])
+        }
+        return [(index, bool(graph.uses[rate])) for index, rate in rates.items()], self._program(list(rates.values()))
+
+    @cached_property
+    def terms(self) -> list[tuple[int, ...]]:
+        """The nonlinear parameters, grouped by the term that they shape: a peak's centre and width, say."""
+        others = range(self.linear, len(self.order))
+        uses = [self._graph.uses[slope] for slope in self._slopes[: self.linear]]
+        groups = [tuple(index for index in others if self.order[index] in used) for used in uses]
+        groups.append(tuple(index for index in others if not any(index in group for group in groups)))
+        return sorted(set(groups) - {()})
+
+    def _program(self, outputs: Sequence[int]) -> Program:
+        return Program(self._graph, outputs, self.order, self._size)
+
+
+model_of = lru_cache(maxsize=256)(Model)
+
+
+def _variables(formula: Formula, columns: int) -> dict[str, int]:
+    """The column of x for each name that means one. x0, and x50 where there is no such column, are parameters."""
+    numbers = {name: match[1] for name in formula.names if (match := re.fullmatch("[xX]([1-9][0-9]*|)", name))}
+    variables = {}
+    for name, number in numbers.items():
+        if not number and columns > 1:
+            raise InputError(_WHICH_COLUMN.format(columns=columns))
+        if not number and "1" in numbers.values():
+            raise InputError(_X_TWICE)
+        if int(number or 1) <= columns:
+            variables[name] = int(number or 1) - 1
+        elif len(number) == 1:
+            raise InputError(_NO_COLUMN.format(name=name, columns=columns))
+    if not variables:
+        raise InputError(_NO_X)
+    return variables
+
+
+def _linear(formula: Formula, parameters: list[str]) -> list[str]:
+    """Parameters in which the formula is jointly linear. Of a*(1+b*x) that is a or b; the first typed wins."""
+    graph = Graph(formula.names)
+    slopes = graph.derivatives(graph.add(formula.tree, graph.inputs), parameters)
+    linear: list[str] = []
+    for name, slope in zip(parameters, slopes, strict=True):
+        if graph.uses[slope].isdisjoint([name, *linear]):
+            linear.append(name)
+    return linear

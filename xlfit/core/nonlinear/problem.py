@@ -1,0 +1,98 @@
+"""A model together with data: residuals and derivatives at given parameters."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from xlfit.core.arrays import Floats, Indices
+from xlfit.core.nonlinear.model import Model
+
+# Numbers computed at a time, so that a formula's intermediate results stay in the processor's cache.
+_BLOCK = 8192
+
+
+class Problem:
+    """Minimise Σ (weight·(y − model))². Callers silence NumPy's warnings: trial parameters overflow freely."""
+
+    def __init__(self, model: Model, x: Floats, y: Floats, weights: Floats | None) -> None:
+        self.model, self.x, self.y, self.weights = model, x, y, weights
+        self.size = length(y if weights is None else y * weights)
+        self._blocks = [slice(start, start + _BLOCK) for start in range(0, len(y), _BLOCK)]
+        self._prepared = [model.jacobian.prepare(model.columns(x[block])) for block in self._blocks]
+
+    def part(self, rows: Indices, weights: Floats) -> "Problem":
+        return Problem(
+            self.model, self.x[rows], self.y[rows], weights * (1 if self.weights is None else self.weights[rows])
+        )
+
+    def spread(self) -> float:
+        """The length of the residuals that a constant would leave."""
+        if self.weights is None:
+            return length(self.y - self.y.sum() / len(self.y))
+        unit = self.weights / length(self.weights)
+        return length((self.y - (unit * unit).dot(self.y)) * self.weights)
+
+    def table(self, parameters: Sequence[float], limits: bool = False) -> Floats:
+        """A row of weighted derivatives for each parameter, then a row of weighted residuals."""
+        values = [np.float64(value) for value in parameters]
+        table = np.empty((len(values) + 1, len(self.y)))
+        for block, prepared in zip(self._blocks, self._prepared, strict=True):
+            *slopes, value = self.model.jacobian.run(prepared, values, limits)
+            part = table[:, block]
+            for index, slope in enumerate(slopes):
+                part[index] = slope
+            np.subtract(self.y[block], value, out=part[-1])
+            if self.weights is not None:
+                part *= self.weights[block]
+        return table
+
+    def curvature(self, parameters: Sequence[float], residuals: Floats) -> Floats:
+        """Σ residual·∂²model, weighted: the part of the Hessian that Gauss–Newton leaves out."""
+        places, program = self.model.hessian
+        values = [np.float64(value) for value in parameters]
+        pull = residuals if self.weights is None else residuals * self.weights
+        total = np.zeros((len(values), len(values)))
+        for block in self._blocks:
+            prepared, part = program.prepare(self.model.columns(self.x[block])), pull[block]
+            for limits in (False, True):
+                seconds = program.run(prepared, values, limits)
+                sums = [part.dot(second) if second.ndim else part.sum() * second for second in seconds]
+                if math.isfinite(sum(sums)):
+                    break
+            for (row, column), value in zip(places, sums, strict=True):
+                total[column, row] = total[row, column] = total[row, column] + value
+        return total
+
+    def misfits(self, candidates: Floats) -> Floats:
+        """For each row of nonlinear parameters, the length of the residuals left by the best linear ones."""
+        model = self.model
+        prepared = model.basis.prepare(model.columns(self.x))
+        weights = np.ones(len(self.y)) if self.weights is None else self.weights
+        count = max(1, 2 * _BLOCK // len(self.y))
+        lengths = []
+        for start in range(0, len(candidates), count):
+            batch = candidates[start : start + count]
+            *basis, rest = model.basis.run(prepared, [*np.zeros(model.linear), *batch.T[:, :, None]])
+            left = _project_out([term * weights for term in basis], (self.y - rest) * (weights / (self.size or 1)))
+            lengths.append(np.broadcast_to(np.sqrt(np.vecdot(left, left)), len(batch)))
+        return np.nan_to_num(np.concatenate(lengths) * (self.size or 1), nan=math.inf, posinf=math.inf)
+
+
+def length(vector: Floats) -> float:
+    """The Euclidean length, also where its square would leave the range of a float."""
+    square = float(vector.dot(vector))
+    return math.sqrt(square) if 1e-280 < square < 1e280 else float(np.hypot.reduce(vector))
+
+
+def _project_out(basis: list[Floats], target: Floats) -> Floats:
+    """What the basis cannot explain of the target, by modified Gram–Schmidt along the last axis."""
+    units: list[Floats] = []
+    for term in basis:
+        vector = term / (np.abs(term).max(axis=-1, keepdims=True) + 1e-300)
+        for unit in units:
+            vector = vector - unit * np.vecdot(unit, vector)[..., None]
+        norm = np.sqrt(np.vecdot(vector, vector))[..., None]
+        units.append(unit := vector * ((norm > 1e-10) / (norm + 1e-300)))
+        target = target - unit * np.vecdot(unit, target)[..., None]
+    return target

@@ -1,0 +1,77 @@
+"""Finding the lowest minimum with no start, by descents from the best of many seeded guesses."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from xlfit.core.arrays import Floats
+from xlfit.core.nonlinear.descent import descend
+from xlfit.core.nonlinear.guesses import Guesser
+from xlfit.core.nonlinear.landmarks import Landmarks, usual_gap
+from xlfit.core.nonlinear.point import Point, project
+from xlfit.core.nonlinear.problem import Problem
+
+_GUESSES = 96
+_SAMPLE = 300
+_MOST_DESCENTS = 200
+
+
+def search(problem: Problem, given: Mapping[str, float]) -> Point | None:
+    """The lowest place found, or None if the formula is undefined wherever tried. `given` parameters start there."""
+    if not problem.model.terms:
+        return None
+    points = [point for start in _explore(problem, given) if (point := project(problem, start))]
+    lowest = min((point.misfit for point in points), default=0)
+    ends = (descend(problem, point) for point in points if point.misfit <= 1.2 * lowest)
+    return min(ends, key=lambda end: end.misfit, default=None)
+
+
+def _explore(problem: Problem, given: Mapping[str, float]) -> list[list[float]]:
+    """The parameters at the few lowest places that rough descents reach, on a sample if the points are many."""
+    model = problem.model
+    random = np.random.default_rng(0)
+    # Sorted, so that the order of the rows does not matter.
+    whole = problem.part(np.lexsort((problem.y, *problem.x.T[::-1])), np.ones(len(problem.y)))
+    landmarks = Landmarks(whole.x, whole.y, whole.y)
+    small = whole.part(*landmarks.sample(random, _SAMPLE)) if len(whole.y) > _SAMPLE else whole
+    guesser = Guesser(model, random, _GUESSES)
+    gaps = np.array([usual_gap(column) for column in problem.x.T])
+
+    count = len(model.order) - model.linear
+    patience = 4 + 3 * count * len(model.terms)
+    found: list[Point] = []
+    leftovers, since = landmarks, 0
+    for attempt in range(_MOST_DESCENTS):
+        if found and len(model.terms) > 1 and attempt % 3:
+            # Several terms are seldom all guessed well at once: keep the best fit, and guess one term anew.
+            anew = model.terms[random.integers(len(model.terms))]
+            kept = {name: found[0].parameters[i] for i, name in enumerate(model.order) if i not in anew}
+            guesses = guesser.draw(leftovers, {**kept, **given})
+        else:
+            guesses = guesser.draw(landmarks, given)
+        best = guesses[small.misfits(guesses).argmin()]
+        point = project(small, [0.0] * model.linear + best.tolist())
+        if point is None:
+            continue
+        point = descend(small, point, tolerance=1e-4, steps=30 + 10 * count)
+        if _is_aliased(small, point, gaps):
+            continue
+        since += 1
+        if not found or point.misfit < found[0].misfit - found[0].margin:
+            since = 0
+            if len(model.terms) > 1:
+                leftovers = Landmarks(whole.x, whole.y, whole.table(point.parameters)[-1])
+        if all(abs(point.misfit - other.misfit) > other.margin for other in found):
+            found = sorted([*found, point], key=lambda other: other.misfit)[:4]
+        if since >= patience:
+            break
+    return [point.parameters for point in found]
+
+
+def _is_aliased(problem: Problem, point: Point, gaps: Floats) -> bool:
+    """Whether an angle mostly turns more than half a circle from one x to the next."""
+    model, values = problem.model, [np.float64(value) for value in point.parameters]
+    here, there = (
+        model.angles.run(model.angles.prepare(model.columns(x)), values) for x in (problem.x, problem.x + gaps)
+    )
+    return any(np.median(np.abs(after - before)) > np.pi for before, after in zip(here, there, strict=True))

@@ -59,7 +59,5 @@ def _natural(name: str) -> tuple[list[str | int], str]:
 
 @lru_cache(maxsize=256)
 def _program(formula: Formula, wrt: tuple[str, ...]) -> Program:
-    graph = Graph(formula.names)
-    result = graph.add(formula.tree, graph.inputs)
-    size = len(graph.nodes)
-    return Program(graph, [result, *graph.derivatives(result, wrt)], formula.names, size)
+    graph = Graph(formula.tree, formula.names)
+    return Program(graph, [graph.result, *graph.derivatives(graph.result, wrt)], formula.names)

@@ -13,15 +13,21 @@ _rule = cache(read)
 
 
 class Graph:
-    """Nodes are numbered so that each follows its arguments. The first are the inputs, in the order of `names`."""
+    """Nodes are numbered so that each follows its arguments.
 
-    def __init__(self, names: Sequence[str]) -> None:
+    First come the inputs, in the order of `names`, then the rest of the formula's `formula_size` nodes, of which
+    `result` is its value, and then those of any derivatives.
+    """
+
+    def __init__(self, tree: Node, names: Sequence[str]) -> None:
         self.inputs = {name: index for index, name in enumerate(names)}
         self.nodes: list[tuple[str, tuple[int, ...]]] = [("input", ())] * len(names)
         self.uses = [frozenset([name]) for name in names]
         self.numbers: dict[int, np.float64] = {}
         self._known: dict[object, int] = {}
         self.zero, self.one, self.two = map(self.number, (0.0, 1.0, 2.0))
+        self.result = self.add(tree, self.inputs)
+        self.formula_size = len(self.nodes)
 
     def number(self, value: float) -> int:
         index = self._node(float(value).hex(), "number", ())

@@ -20,14 +20,14 @@ class Program:
     The varying inputs must be the graph's first. The caller silences NumPy's warnings.
     """
 
-    def __init__(self, graph: Graph, outputs: Sequence[int], varying: Sequence[str], formula_size: int) -> None:
+    def __init__(self, graph: Graph, outputs: Sequence[int], varying: Sequence[str]) -> None:
         needed = set(outputs)
         for index in range(max(outputs, default=0), -1, -1):
             if index in needed:
                 needed.update(graph.nodes[index][1])
         self._outputs = outputs
         self._count = len(varying)
-        self._formula_size = formula_size
+        self._formula_size = graph.formula_size
         self._blank: list[Value] = [graph.numbers.get(index) for index in range(len(graph.nodes))]
         self._once: list[_Step] = []
         self._each: list[_Step] = []

@@ -1,6 +1,7 @@
 """Least squares for any formula y = φ(x; parameters)."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -82,25 +83,32 @@ def solve(
 def _minimise(problem: Problem, given: Mapping[str, float], rows: Indices | None) -> Minimum:
     model = problem.model
     if not all(name in given for name in model.order[model.linear :]):
-        end = search(problem, given)
+        ends = search(problem, given)
     elif start := project(problem, [given.get(name, 0.0) for name in model.order]):
         end = descend(problem, start)
         verdict = _conclude(problem, end, given)
         if isinstance(verdict, Minimum) and end.misfit < _POOR * problem.spread():
             return verdict
-        found = search(problem, {})
-        if found and found.misfit < (
-            end.misfit / _FAR_BETTER if isinstance(verdict, Minimum) else end.misfit + end.margin
-        ):
-            end = found
+        ends = [end, *search(problem, {})]
+        if isinstance(verdict, Minimum) and all(end.misfit <= _FAR_BETTER * other.ceiling for other in ends):
+            return verdict
     else:
-        end = search(problem, {})
-    if end is None:
+        ends = search(problem, {})
+    if not ends:
         index = _least_defined(problem)
         raise MathError(_UNDEFINED.format(row=index + 1 if rows is None else rows[index]))
-    if isinstance(verdict := _conclude(problem, end, given), Text):
-        raise MathError(verdict)
-    return verdict
+
+    # A limit that no parameters reach, such as a curve of infinite steepness, gives way to a true minimum whose sum of
+    # squares is higher by less than one point's share.
+    ends.sort(key=lambda end: end.ceiling)
+    limit = ends[0].ceiling * math.sqrt(1 + 1 / (len(problem.y) - len(model.order)))
+    reasons = []
+    for end in ends:
+        if end.misfit <= limit:
+            if isinstance(verdict := _conclude(problem, end, given), Minimum):
+                return verdict
+            reasons.append(verdict)
+    raise MathError(reasons[0])
 
 
 def _conclude(problem: Problem, end: Point, given: Mapping[str, float]) -> Minimum | Text:

@@ -5,7 +5,7 @@ from operator import mul
 
 import numpy as np
 
-from xlfit.core.nonlinear.point import Point, Triangle, moved, project, substitute
+from xlfit.core.nonlinear.point import Point, Triangle, catch_up, moved, project, substitute
 from xlfit.core.nonlinear.problem import Problem
 
 MAX_STEPS = 1000
@@ -15,7 +15,7 @@ TOLERANCE = 1e-9
 
 def descend(problem: Problem, point: Point, tolerance: float = TOLERANCE, steps: int = MAX_STEPS) -> Point:
     """The lowest point reached. Whether it is a minimum is for the caller to judge."""
-    linear = problem.model.linear
+    linear, angles = problem.model.linear, problem.model.angles
     scales = [0.0] * (len(point.parameters) - linear)
     radius = 0.0
     newton = False
@@ -29,7 +29,10 @@ def descend(problem: Problem, point: Point, tolerance: float = TOLERANCE, steps:
             scales = list(map(max, scales, map(math.hypot, *block))) if block else []
             radius = radius or math.hypot(*map(mul, scales, point.parameters[linear:])) or point.pull
         step, reach, promised = _step(block, scales, radius)
-        trial = project(problem, moved(point, substitute(triangle, step)))
+        parameters = moved(point, substitute(triangle, step))
+        if angles.phases:
+            angles.realign(problem.x[len(problem.x) // 2], point.parameters, parameters)
+        trial = project(problem, parameters)
 
         # Both gains are in the length of the residuals.
         expected = promised * (promised / (2 * point.misfit + point.noise))
@@ -87,13 +90,18 @@ def _step(block: Triangle, scales: list[float], radius: float) -> tuple[list[flo
 
 def _with_curvature(problem: Problem, point: Point) -> Triangle:
     """The triangle whose step is Newton's, where the whole Hessian is positive definite."""
+    linear = problem.model.linear
+    # The curvature belongs to the residuals as they are once the linear parameters have caught up.
+    shifts = np.array(catch_up(point, linear))
+    curvature = problem.curvature(point.parameters, point.table[-1] - shifts.dot(point.table[:-1]))
     matrix = np.array(point.triangle)
+    upper, pulls = matrix[:, :-1], matrix[:, -1]
     try:
-        inverse = np.linalg.inv(matrix[:, :-1])
-        bend = inverse.T.dot(problem.curvature(point.parameters, point.table[-1])).dot(inverse)
-        lower = np.linalg.cholesky(np.eye(len(matrix)) - bend)
-        matrix[:, -1] = np.linalg.solve(lower, matrix[:, -1])
+        inverse = np.linalg.inv(upper)
+        lower = np.linalg.cholesky(np.eye(len(matrix)) - inverse.T.dot(curvature).dot(inverse))
+        pulls[linear:] = np.linalg.solve(lower[linear:, linear:], pulls[linear:])
     except np.linalg.LinAlgError:
         return point.triangle
-    matrix[:, :-1] = lower.T.dot(matrix[:, :-1])
+    upper[:] = lower.T.dot(upper)
+    pulls[:linear] = upper[:linear].dot(shifts)
     return matrix.tolist() if np.isfinite(matrix).all() else point.triangle

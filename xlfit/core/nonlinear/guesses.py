@@ -14,8 +14,9 @@ from xlfit.core.formula import Binary, Call, Name, Negate, Node, Number
 from xlfit.core.formula.operations import OPERATIONS
 from xlfit.core.formula.program import Value
 from xlfit.core.formula.tree import children, names_in, walk
+from xlfit.core.nonlinear.angles import PERIODIC
 from xlfit.core.nonlinear.landmarks import Landmarks
-from xlfit.core.nonlinear.model import PERIODIC, Model
+from xlfit.core.nonlinear.model import Model
 
 _FACTORS = {"RADIANS": np.pi / 180, "DEGREES": 180 / np.pi}
 
@@ -92,8 +93,9 @@ class Guesser:
                     self.stretch(
                         argument, self.turn(argument) if function in PERIODIC else self.signs() * self.about(0.8, 0.5)
                     )
-                    exact = function == "EXP" and want is not None
-                    self.aim(argument, np.log(np.abs(want)) if exact else self.random.normal(0, 1.5, self.count))
+                    if function == "EXP" and want is not None:
+                        self.aim(argument, np.log(np.abs(want)))
+                    self.aim(argument, self.random.normal(0, 1.5, self.count))
 
     def aim_sum(self, left: Node, right: Node, want: Value | None) -> None:
         first, second = sorted((left, right), key=lambda side: (self.free(side), not self.varies(side)))
@@ -102,17 +104,16 @@ class Guesser:
         if want is not None:
             self.aim(second, want - near)
             return
-        level = self.signs(0.8) * self.about(np.where(np.abs(near) > 1e-9 * np.abs(far), near, far))
+        level = self.signs(0.8) * self.about(np.where(np.abs(near) > 0.03 * np.abs(far), near, far))
         if self.varies(second) or not self.varies(first):
             self.aim(second, level)
         else:
-            # A constant beside x is a position among the data, one beyond them, or a level like K in K + x.
-            low, high = np.nanmin(near), np.nanmax(near)
+            # A constant beside x is a position at a point, between the points or beyond them, or a level as in K + x.
+            low, high = near.min(), near.max()
+            close = near + self.random.normal(0, 0.05, self.count) * (far - near)
+            between = low + (high - low) * self.random.random(self.count)
             beyond = np.where(self.signs() > 0, high + self.about((high - low) / 3), low - self.about((high - low) / 3))
-            self.aim(
-                second,
-                self.pick(np.where(near, -near, 1e-3 * far if high > low else level), -beyond, level, odds=(2, 0.5, 1)),
-            )
+            self.aim(second, self.pick(-close, -between, -beyond, level, odds=(3, 1.5, 1, 2)))
 
     def aim_product(self, operator: str, left: Node, right: Node, want: Value | None) -> None:
         if want is None:
@@ -154,10 +155,11 @@ class Guesser:
         """How far an angle turns between the two points, at frequencies that the data show."""
         columns = [column for name, column in self.model.variables.items() if name in self.names[id(angle)]]
         if not columns:
-            return None
+            return 0.0
         near, far = self.x[:, :, columns[0]]
         shown = self.landmarks.frequencies(columns[0], self.random, self.count) * (far - near)
-        return self.pick(shown, self.about(1.5, 0.5), odds=(3, 0.5))
+        # The square of a sine shows twice its frequency, and less than one period shows none.
+        return self.pick(shown, shown / 2, self.about(1.5, 0.5), odds=(3, 1, 1))
 
     def settle(self, node: Node) -> Value:
         """The node's value, once every parameter in it has one."""

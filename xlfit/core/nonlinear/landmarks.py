@@ -50,7 +50,7 @@ def usual_gap(x: Floats) -> float:
 
 
 def _draw(edges: Floats, shares: Floats) -> Indices:
-    return np.minimum(np.searchsorted(edges, shares * edges[-1]), len(edges) - 1)
+    return np.searchsorted(edges[:-1], shares * float(edges[-1]))
 
 
 def _spectrum(x: Floats, signal: Floats) -> tuple[Floats, float]:

@@ -1,21 +1,20 @@
 """A formula read as a model: which names are data, which are parameters, and how each parameter enters."""
 
 import re
-from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from xlfit.core.arrays import Floats
-from xlfit.core.formula import Call, Formula
+from xlfit.core.formula import Formula
 from xlfit.core.formula.graph import Graph
 from xlfit.core.formula.program import Program
-from xlfit.core.formula.tree import names_in, walk
+from xlfit.core.formula.tree import names_in
+from xlfit.core.nonlinear.angles import Angles
 from xlfit.errors import InputError
 from xlfit.text import Text
 
 MAX_PARAMETERS = 50
-PERIODIC = ("SIN", "COS", "TAN", "COT", "SEC", "CSC")
 
 _NO_COLUMN = Text(
     "formula uses {name}, but x has {columns} column(s). If it is a parameter, give it another name.",
@@ -59,14 +58,10 @@ class Model:
         self.order = (*linear, *(name for name in typed if name not in linear))
         self.public = np.array([self.order.index(name) for name in self.names])
 
-        self._graph = graph = Graph((*self.order, *self.variables))
-        self._value = graph.add(formula.tree, graph.inputs)
-        self._size = len(graph.nodes)
-        self._slopes = graph.derivatives(self._value, self.order)
-        calls = (node for node in walk(formula.tree) if isinstance(node, Call) and node.function in PERIODIC)
-        angles = {graph.add(call.arguments[0], graph.inputs) for call in calls}
-        self._angles = [angle for angle in sorted(angles) if not graph.uses[angle].isdisjoint(self.order)]
-        self.jacobian = self._program([*self._slopes, self._value])
+        self._graph = graph = Graph(formula.tree, (*self.order, *self.variables))
+        self._slopes = graph.derivatives(graph.result, self.order)
+        self.jacobian = Program(graph, [*self._slopes, graph.result], self.order)
+        self.angles = Angles(graph, self.order, self.variables)
 
     def columns(self, x: Floats) -> list[Floats]:
         """The inputs that do not vary, as a program takes them."""
@@ -75,7 +70,7 @@ class Model:
     @cached_property
     def basis(self) -> Program:
         """What each linear parameter multiplies, then the value."""
-        return self._program([*self._slopes[: self.linear], self._value])
+        return Program(self._graph, [*self._slopes[: self.linear], self._graph.result], self.order)
 
     @cached_property
     def hessian(self) -> tuple[list[tuple[int, int]], Program]:
@@ -86,24 +81,7 @@ class Model:
             for column, node in enumerate(self._graph.derivatives(slope, self.order[row:]), row)
             if node != self._graph.zero
         }
-        return list(nodes), self._program(list(nodes.values()))
-
-    @cached_property
-    def angles(self) -> Program:
-        """The arguments of periodic functions, where they hold a parameter."""
-        return self._program(self._angles)
-
-    @cached_property
-    def phases(self) -> tuple[list[tuple[int, bool]], Program]:
-        """The parameters that turn an angle alike at every x, and at what rate. The flag: that rate is fitted too."""
-        graph = self._graph
-        rates = {
-            index: rate
-            for angle in self._angles
-            for index, rate in enumerate(graph.derivatives(angle, self.order))
-            if rate != graph.zero and graph.uses[rate].isdisjoint([*self.variables, self.order[index]])
-        }
-        return [(index, bool(graph.uses[rate])) for index, rate in rates.items()], self._program(list(rates.values()))
+        return list(nodes), Program(self._graph, list(nodes.values()), self.order)
 
     @cached_property
     def terms(self) -> list[tuple[int, ...]]:
@@ -113,9 +91,6 @@ class Model:
         groups = [tuple(index for index in others if self.order[index] in used) for used in uses]
         groups.append(tuple(index for index in others if not any(index in group for group in groups)))
         return sorted(set(groups) - {()})
-
-    def _program(self, outputs: Sequence[int]) -> Program:
-        return Program(self._graph, outputs, self.order, self._size)
 
 
 model_of = lru_cache(maxsize=256)(Model)
@@ -141,8 +116,8 @@ def _variables(formula: Formula, columns: int) -> dict[str, int]:
 
 def _linear(formula: Formula, parameters: list[str]) -> list[str]:
     """Parameters in which the formula is jointly linear. Of a*(1+b*x) that is a or b; the first typed wins."""
-    graph = Graph(formula.names)
-    slopes = graph.derivatives(graph.add(formula.tree, graph.inputs), parameters)
+    graph = Graph(formula.tree, formula.names)
+    slopes = graph.derivatives(graph.result, parameters)
     linear: list[str] = []
     for name, slope in zip(parameters, slopes, strict=True):
         if graph.uses[slope].isdisjoint([name, *linear]):

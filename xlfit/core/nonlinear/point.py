@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from operator import mul
+from typing import cast
 
 import numpy as np
 
@@ -40,9 +41,13 @@ class Point:
         self.noise = EPS * math.hypot(problem.size, *map(mul, parameters, self.lengths))
 
     @property
-    def margin(self) -> float:
-        """Misfits closer than this belong to the same minimum."""
-        return 1e-6 * self.misfit + 100 * self.noise
+    def ceiling(self) -> float:
+        """The misfit at worst. Huge terms that cancel must not win by their rounding errors."""
+        return self.misfit + self.noise
+
+    def is_below(self, other: "Point") -> bool:
+        """Whether this is a lower minimum, and not just another view of the same one."""
+        return self.ceiling < other.ceiling * (1 - 1e-6) - 100 * min(self.noise, other.noise)
 
 
 def linearise(problem: Problem, parameters: list[float]) -> Point | None:
@@ -67,7 +72,7 @@ def project(problem: Problem, parameters: list[float]) -> Point | None:
         point = linearise(problem, [0.0] * linear + parameters[linear:])
     if point is None:
         return None
-    shifts = substitute(point.triangle, [0.0] * (len(parameters) - linear))
+    shifts = catch_up(point, linear)
     stale = point.lag > 1e-3 * point.misfit and any(
         abs(s) > 0.1 * abs(v) for s, v in zip(shifts, point.parameters, strict=True)
     )
@@ -80,6 +85,11 @@ def exactly(problem: Problem, point: Point) -> Point:
     """The same point from an orthogonal factorisation, which does not square the condition number."""
     factor = _householder(point.table)
     return Point(problem, point.parameters, point.table, factor) if factor else point
+
+
+def catch_up(point: Point, linear: int) -> list[float]:
+    """The step that brings the linear parameters to their best, and leaves the others."""
+    return substitute(point.triangle, [0.0] * (len(point.parameters) - linear))
 
 
 def moved(point: Point, step: Sequence[float]) -> list[float]:
@@ -134,4 +144,4 @@ def _upper(matrix: Floats) -> Floats:
     """R of a QR factorisation; a tall matrix goes by blocks that fit the cache."""
     if len(matrix) > 4096:
         return _upper(np.vstack([_upper(matrix[start : start + 4096]) for start in range(0, len(matrix), 4096)]))
-    return np.linalg.qr(matrix, mode="r")
+    return cast(Floats, np.linalg.qr(matrix, mode="r"))

@@ -76,7 +76,8 @@ class Problem:
             *basis, rest = model.basis.run(prepared, [*np.zeros(model.linear), *batch.T[:, :, None]])
             left = _project_out([term * weights for term in basis], (self.y - rest) * (weights / (self.size or 1)))
             lengths.append(np.broadcast_to(np.sqrt(np.vecdot(left, left)), len(batch)))
-        return np.nan_to_num(np.concatenate(lengths) * (self.size or 1), nan=math.inf, posinf=math.inf)
+        misfits = np.concatenate(lengths) * (self.size or 1)
+        return np.where(np.isnan(misfits), math.inf, misfits)
 
 
 def length(vector: Floats) -> float:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from xlfit.core.arrays import Floats
 from xlfit.core.nonlinear.descent import descend
 from xlfit.core.nonlinear.guesses import Guesser
 from xlfit.core.nonlinear.landmarks import Landmarks, usual_gap
@@ -13,17 +12,17 @@ from xlfit.core.nonlinear.problem import Problem
 
 _GUESSES = 96
 _SAMPLE = 300
+_EXACT = 1e-10
 _MOST_DESCENTS = 200
 
 
-def search(problem: Problem, given: Mapping[str, float]) -> Point | None:
-    """The lowest place found, or None if the formula is undefined wherever tried. `given` parameters start there."""
+def search(problem: Problem, given: Mapping[str, float]) -> list[Point]:
+    """The few lowest places found; none if the formula is undefined wherever tried. `given` parameters start there."""
     if not problem.model.terms:
-        return None
+        return []
     points = [point for start in _explore(problem, given) if (point := project(problem, start))]
-    lowest = min((point.misfit for point in points), default=0)
-    ends = (descend(problem, point) for point in points if point.misfit <= 1.2 * lowest)
-    return min(ends, key=lambda end: end.misfit, default=None)
+    lowest = min((point.ceiling for point in points), default=0)
+    return [descend(problem, point) for point in points if point.misfit <= 1.3 * lowest]
 
 
 def _explore(problem: Problem, given: Mapping[str, float]) -> list[list[float]]:
@@ -38,7 +37,7 @@ def _explore(problem: Problem, given: Mapping[str, float]) -> list[list[float]]:
     gaps = np.array([usual_gap(column) for column in problem.x.T])
 
     count = len(model.order) - model.linear
-    patience = 4 + 3 * count * len(model.terms)
+    patience = 6 + 6 * count * len(model.terms) ** 0.5
     found: list[Point] = []
     leftovers, since = landmarks, 0
     for attempt in range(_MOST_DESCENTS):
@@ -49,29 +48,22 @@ def _explore(problem: Problem, given: Mapping[str, float]) -> list[list[float]]:
             guesses = guesser.draw(leftovers, {**kept, **given})
         else:
             guesses = guesser.draw(landmarks, given)
+        # The best of many guesses tends to lie in the widest valley, which need not be the deepest.
+        guesses = guesses[: _GUESSES // (1, 1, 4, 1, 32)[attempt % 5]]
         best = guesses[small.misfits(guesses).argmin()]
         point = project(small, [0.0] * model.linear + best.tolist())
         if point is None:
             continue
         point = descend(small, point, tolerance=1e-4, steps=30 + 10 * count)
-        if _is_aliased(small, point, gaps):
+        if model.angles.are_aliased(small.x, gaps, point.parameters):
             continue
         since += 1
-        if not found or point.misfit < found[0].misfit - found[0].margin:
+        if not found or point.is_below(found[0]):
             since = 0
             if len(model.terms) > 1:
                 leftovers = Landmarks(whole.x, whole.y, whole.table(point.parameters)[-1])
-        if all(abs(point.misfit - other.misfit) > other.margin for other in found):
-            found = sorted([*found, point], key=lambda other: other.misfit)[:4]
-        if since >= patience:
+        if all(point.is_below(other) or other.is_below(point) for other in found):
+            found = sorted([*found, point], key=lambda other: other.ceiling)[:4]
+        if since >= patience or (found[0].misfit <= _EXACT * small.spread() and since > 2):
             break
     return [point.parameters for point in found]
-
-
-def _is_aliased(problem: Problem, point: Point, gaps: Floats) -> bool:
-    """Whether an angle mostly turns more than half a circle from one x to the next."""
-    model, values = problem.model, [np.float64(value) for value in point.parameters]
-    here, there = (
-        model.angles.run(model.angles.prepare(model.columns(x)), values) for x in (problem.x, problem.x + gaps)
-    )
-    return any(np.median(np.abs(after - before)) > np.pi for before, after in zip(here, there, strict=True))

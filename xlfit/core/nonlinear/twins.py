@@ -20,7 +20,7 @@ _Phases = dict[int, tuple[float, float]]
 def conventional(problem: Problem, point: Point, given: Mapping[str, float]) -> Point:
     """The twin of `point` that is most like the given start; with none, the one that people would write."""
     model = problem.model
-    if len(given) == len(model.order) and not model.phases[0] and _keeps_pattern(model, point.parameters, given):
+    if len(given) == len(model.order) and not model.angles.phases and _keeps_pattern(model, point.parameters, given):
         return point
     for _ in range(len(model.order) ** 2):
         phases = _phases(problem, point, given)
@@ -50,15 +50,13 @@ def _pairs(model: Model) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:
 
 
 def _phases(problem: Problem, point: Point, given: Mapping[str, float]) -> _Phases:
-    model = problem.model
-    places, program = model.phases
-    rates = program.run(program.prepare(()), list(np.array(point.parameters)))
-    # The φ of ω·x + φ belongs near 0, and the x0 of ω·(x − x0) near the first x.
-    return {
-        index: (abs(math.pi / rate), given.get(model.order[index], problem.x.min() if is_position else 0.0))
-        for (index, is_position), rate in zip(places, rates, strict=True)
-        if 0 < abs(rate) < math.inf
-    }
+    model, first = problem.model, problem.x.min(axis=0)
+    phases = {}
+    for index, angle, is_position in model.angles.phases:
+        half = float(np.pi / abs(model.angles.at(angle, first, point.parameters)[index]))
+        if 0 < half < math.inf:
+            phases[index] = half, given.get(model.order[index], float(first[0]) if is_position else 0.0)
+    return phases
 
 
 def _variants(model: Model, values: list[float], phases: _Phases) -> Iterator[list[float]]:

@@ -1,0 +1,26 @@
+"""The critical values that the courses print in tables."""
+
+import math
+
+from xlfit.core.distributions import f_critical, normal_critical, t_critical
+from xlfit.core.sample import require_points
+
+
+def r0(n: int, alpha: float = 0.01, m: int = 1) -> float:
+    """The smallest |R| that is significant at `alpha`, for `n` points and `m` predictors."""
+    require_points(n, m + 2)
+    dof = n - m - 1
+    return 1 / math.sqrt(1 + dof / (m * f_critical(alpha, m, dof)))
+
+
+def chauvenet_k(n: int) -> float:
+    """Chauvenet's coefficient: the normal quantile with two-sided tail 1/(2n)."""
+    require_points(n, 1)
+    return normal_critical(1 / (2 * n))
+
+
+def grubbs_g(n: int, alpha: float = 0.05) -> float:
+    """Grubbs's two-sided critical value of max |y − ȳ| / s."""
+    require_points(n, 3)
+    t = t_critical(alpha / n, n - 2)
+    return (n - 1) / math.sqrt(n) * t / math.hypot(math.sqrt(n - 2), t)

@@ -1,0 +1,168 @@
+"""Curves made straight by a substitution, and the comparison of the empirical forms."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from xlfit.core.arrays import Floats
+from xlfit.core.fit import Fit, Model, Solution
+from xlfit.core.linear import fit_linear
+from xlfit.core.noise import is_exact
+from xlfit.core.sample import Sample, norm
+from xlfit.errors import InputError, MathError
+from xlfit.text import Text, listing
+
+_UNKNOWN = Text('model "{name}" is not one of {names}.', "model “{name}” 不是 {names} 之一。")
+_NO_LOG = Text(
+    "Row {row} of {variable} is zero or negative, so it has no logarithm.",
+    "{variable} 的第 {row} 行为零或负数，不能取对数。",
+)
+_NO_RECIPROCAL = Text(
+    "Row {row} of {variable} is zero, so it has no reciprocal.", "{variable} 的第 {row} 行为零，不能取倒数。"
+)
+_NO_EXP = Text(
+    "Row {row} of {variable} is too large in size for e^(−x).", "{variable} 的第 {row} 行绝对值过大，无法计算 e^(−x)。"
+)
+_POLE = Text("The fitted curve has no finite value at row {row}.", "拟合曲线在第 {row} 行没有有限值。")
+_A_OUT_OF_RANGE = Text(
+    "a is too large or too small for a number. Measure x from a point near the data.",
+    "a 过大或过小，无法表示。请把 x 的起点移到数据附近。",
+)
+_NO_CURVATURE = Text("The x² term is not significant, so the line is preferred.", "x² 项不显著，宜用直线。")
+_NO_FORM = Text("No form can be fitted. {why}", "没有可拟合的形式。{why}")
+
+
+@dataclass(frozen=True)
+class _Change:
+    """A substitution V = forward(v), with dV/dv and the message for a v that it cannot take."""
+
+    forward: Callable[[Floats], Floats]
+    back: Callable[[Floats], Floats]
+    slope: Callable[[Floats], Floats]
+    refusal: Text
+
+    def apply(self, values: Floats, sample: Sample, variable: str) -> Floats:
+        changed = self.forward(values)
+        sample.refuse(~np.isfinite(changed), self.refusal, variable=variable)
+        return changed
+
+
+_SAME = _Change(np.positive, np.positive, np.ones_like, _POLE)
+_LOG = _Change(np.log, np.exp, np.reciprocal, _NO_LOG)
+_RECIPROCAL = _Change(np.reciprocal, np.reciprocal, lambda v: -1 / v / v, _NO_RECIPROCAL)
+_DECAY = _Change(lambda v: np.exp(-v), lambda v: -np.log(v), lambda v: -np.exp(-v), _NO_EXP)
+
+
+@dataclass(frozen=True)
+class Form:
+    equation: str
+    x: _Change
+    y: _Change
+
+
+FORMS = {
+    "power": Form("y = a·x^b", _LOG, _LOG),
+    "exp": Form("y = a·e^(bx)", _SAME, _LOG),
+    "exp_inverse": Form("y = a·e^(b/x)", _RECIPROCAL, _LOG),
+    "log": Form("y = a + b·ln x", _LOG, _SAME),
+    "inverse": Form("y = a + b/x", _RECIPROCAL, _SAME),
+    "hyperbola": Form("1/y = a + b/x", _RECIPROCAL, _RECIPROCAL),
+    "logistic": Form("1/y = a + b·e^(−x)", _DECAY, _RECIPROCAL),
+}
+
+
+@dataclass(slots=True)
+class _CurveModel:
+    form: Form
+    line: Model
+    carry: Floats  # from the line's covariance root to the curve's
+
+    @np.errstate(all="ignore")
+    def predict(self, x: Floats) -> Floats:
+        return self.form.y.back(self.line.predict(self.form.x.forward(x)))
+
+    def residuals(self, sample: Sample) -> Floats:
+        return sample.y - self.predict(sample.x)
+
+    @np.errstate(all="ignore")
+    def reach(self, x: Floats) -> Floats:
+        return self.line.reach(self.form.x.forward(x)) @ self.carry / self.form.y.slope(self.predict(x))[:, None]
+
+
+@np.errstate(all="ignore")
+def fit_curve(sample: Sample, name: str) -> Fit:
+    """Fit one of the `FORMS` as a line through the transformed points.
+
+    With no sigma that line is unweighted, as a chart's trendline is, while the scatter is taken to be even in the
+    original y; the covariance then carries that scatter through the substitution.
+    """
+    if name not in FORMS:
+        raise InputError(_UNKNOWN.format(name=name, names=listing(FORMS)))
+    form = FORMS[name]
+    y, x = form.y.apply(sample.y, sample, "y"), form.x.apply(sample.x[:, 0], sample, "x")[:, None]
+    sigma = None if sample.sigma is None else sample.sigma * np.abs(form.y.slope(sample.y))
+    line = fit_linear(Sample(y, x, sigma, sample.weighting, sample.rows))
+    model = _CurveModel(form, line.solution.model, np.identity(2))
+    v = model.residuals(sample)
+    sample.refuse(~np.isfinite(v), _POLE)
+    misfit = norm(sample.weigh(v))
+    if not line.solution.misfit or is_exact(sample, model.predict, misfit, slack=8):
+        misfit = line.solution.misfit = 0.0
+    scatter = None
+    if sigma is None:
+        pulls, stretch = line.solution.model.reach(x), form.y.slope(sample.y - v)[:, None]
+        model.carry = np.linalg.qr(pulls * stretch, mode="r").T
+        # Part of σs is the trendline's own miss of the best curve, which is no scatter of the readings.
+        tangent = np.linalg.qr(pulls / stretch)[0]
+        scatter = norm(v - tangent @ (v @ tangent)) / math.sqrt(line.dof) if misfit else None
+    elif sample.weighting and misfit:
+        scatter = line.scale
+    coef, root = list(line.solution.coef), np.array(line.solution.root) @ model.carry
+    log_first = form.y is _LOG
+    if log_first:
+        if abs(coef[0]) > 700:
+            raise MathError(_A_OUT_OF_RANGE)
+        coef[0] = math.exp(coef[0])
+        root[0] *= coef[0]
+    solution = Solution(
+        model, ("a", "b"), coef, root.tolist(), misfit, straight=line, scatter=scatter, log_first=log_first
+    )
+    return Fit(sample, solution)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One form in a comparison. `fit` is None where the data rule it out, and `remark` then says why."""
+
+    name: str
+    equation: str
+    fit: Fit | None
+    remark: Text | None = None
+
+
+def compare_forms(sample: Sample) -> list[Candidate]:
+    """The line, the parabola and the `FORMS`, from the least scatter in y to the most; those ruled out come last."""
+
+    def attempt(name: str, equation: str, fit: Callable[[], Fit]) -> tuple[float, Candidate]:
+        try:
+            made = fit()
+            return made.s, Candidate(name, equation, made)
+        except MathError as error:
+            return math.inf, Candidate(name, equation, None, error.message)
+
+    line_s, line = attempt("line", "y = a + bx", lambda: fit_linear(sample))
+    if line.fit is None:
+        raise MathError(_NO_FORM.format(why=line.remark))
+    parabola_s, parabola = attempt("parabola", "y = a + bx + cx²", lambda: fit_linear(sample, degree=2))
+    if parabola.fit is not None:
+        p = parabola.fit.p
+        if not line_s or (p is not None and p[2] >= 0.05):
+            parabola_s = max(parabola_s, line_s)
+            parabola = Candidate(parabola.name, parabola.equation, parabola.fit, _NO_CURVATURE)
+    curves = [attempt(name, form.equation, partial(fit_curve, sample, name)) for name, form in FORMS.items()]
+    # The sort is stable, so at equal scatter two coefficients beat three.
+    ranked = sorted([(line_s, line), *curves, (parabola_s, parabola)], key=lambda entry: entry[0])
+    return [candidate for _, candidate in ranked]

@@ -1,0 +1,123 @@
+"""Tails and quantiles of the normal, Student's t and F distributions, all resting on one incomplete beta function."""
+
+import math
+from functools import lru_cache
+from statistics import NormalDist
+
+_HALF_LOG_TAU = 0.5 * math.log(math.tau)
+# Beyond this t its square would overflow, and the tail is a pure power of t.
+_FAR_T = 1e100
+
+
+def normal_critical(alpha: float) -> float:
+    """The z that is exceeded in size with probability `alpha`."""
+    return -NormalDist().inv_cdf(max(alpha / 2, math.ulp(0.0)))
+
+
+def t_tail(t: float, dof: float) -> float:
+    """The two-sided tail beyond `t`. Infinite `dof` is the normal distribution."""
+    size = abs(t)
+    if dof == math.inf:
+        return math.erfc(size / math.sqrt(2))
+    if size > _FAR_T:
+        return t_tail(_FAR_T, dof) * math.pow(_FAR_T / size, dof)
+    return f_tail(size * size, 1, dof)
+
+
+@lru_cache(maxsize=4096)
+def t_critical(alpha: float, dof: float) -> float:
+    """The t that is exceeded in size with probability `alpha`."""
+    if dof == math.inf:
+        return normal_critical(alpha)
+    far = t_tail(_FAR_T, dof)
+    if alpha < far:
+        return _FAR_T * math.pow(far / alpha, 1 / dof)
+    return math.sqrt(f_critical(alpha, 1, dof))
+
+
+def f_tail(f: float, dof1: float, dof2: float) -> float:
+    """The probability that F(dof1, dof2) exceeds `f`."""
+    if f < 1e-300:
+        return 1.0
+    return math.exp(_log_tail(min(f, 1e300), dof1 / 2, dof2 / 2)[0])
+
+
+@lru_cache(maxsize=4096)
+def f_critical(alpha: float, dof1: float, dof2: float) -> float:
+    """The F that is exceeded with probability `alpha`."""
+    if alpha > 0.5:
+        return 1 / f_critical(1 - alpha, dof2, dof1)
+    # The log of the tail is concave in log F, so Newton's method converges from any start.
+    f, target = 1.0, math.log(alpha)
+    for _ in range(200):
+        log_tail, log_slope = _log_tail(f, dof1 / 2, dof2 / 2)
+        step = min((log_tail - target) * math.exp(log_tail - log_slope), 8.0)
+        f *= math.exp(step)
+        if abs(step) < 1e-11:
+            return f
+        if f > 1e300:
+            break
+    raise OverflowError
+
+
+def _log_tail(f: float, a: float, b: float) -> tuple[float, float]:
+    """Logs of the upper tail of F(2a, 2b) at `f`, and of the tail's fall per unit of log f.
+
+    The fall is xᵃyᵇ/B(a, b) with x = af/(af + b) = 1 − y. It is taken about its peak with Stirling's series,
+    because differences of `lgamma` lose six digits at a million degrees of freedom.
+    """
+    total, mix = a + b, a * f + b
+    x, y, excess = a * f / mix, b / mix, (f - 1) / mix
+    log_slope = (
+        0.5 * math.log(a * b / total)
+        - _HALF_LOG_TAU
+        + (_stirling(total) - _stirling(a) - _stirling(b))
+        - a * _deviance(b * excess, total * (f / mix))
+        - b * _deviance(-a * excess, total / mix)
+    )
+    offset = a * b * excess
+    if x * (total + 2) > a + 1:
+        return log_slope - math.log(_beta_fraction(b, a, y, offset)), log_slope
+    return math.log1p(-math.exp(log_slope) / _beta_fraction(a, b, x, -offset)), log_slope
+
+
+def _stirling(z: float) -> float:
+    """What Stirling's formula leaves out of log Γ(z)."""
+    if z < 15:
+        return math.lgamma(z) - (z - 0.5) * math.log(z) + z - _HALF_LOG_TAU
+    w = 1 / (z * z)
+    return (1 / 12 - w * (1 / 360 - w * (1 / 1260 - w * (1 / 1680 - w / 1188)))) / z
+
+
+def _deviance(u: float, one_plus_u: float) -> float:
+    """u − log(1 + u), without cancellation near u = 0."""
+    if abs(u) > 0.5:
+        return u - math.log(one_plus_u)
+    v = u / (2 + u)
+    total, term, order = u * v, 2 * v, 1
+    while abs(term) > 1e-17 * total:
+        order += 2
+        term *= v * v
+        total -= term / order
+    return total
+
+
+def _beta_fraction(a: float, b: float, x: float, offset: float) -> float:
+    """The continued fraction C in Iₓ(a, b) = xᵃ(1 − x)ᵇ / (B(a, b)·C), by Lentz's method.
+
+    This is the even contraction of the usual fraction. It takes `offset` = a − (a + b)x from the caller, who knows
+    it without cancellation.
+    """
+    value = upper = a * (offset + 1) / (a + 1) or 1e-300
+    lower, change, m = 0.0, 0.0, 0
+    while abs(change - 1) > 4e-16:
+        m += 1
+        odd = a + 2 * m - 1
+        shared = m * (b - m) * x / odd
+        numerator = shared * (a + m - 1) * (a + b + m - 1) * x / odd
+        denominator = m + shared + (a + m) * (offset + 1 + m * (2 - x)) / (odd + 2)
+        lower = 1 / (denominator + numerator * lower)
+        upper = denominator + numerator / upper
+        change = upper * lower
+        value *= change
+    return value

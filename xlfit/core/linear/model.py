@@ -1,0 +1,51 @@
+"""A fitted linear model, kept in the centred basis in which it was solved."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from xlfit.core.arrays import Floats
+from xlfit.core.sample import Sample
+
+
+def terms(t: Floats, constant: bool, degree: int) -> Floats:
+    """The model's terms, one a row, from its variables, one a row."""
+    rows = np.ones((constant + len(t) * degree, t.shape[1]), dtype=t.dtype)
+    rows[int(constant) :] = t
+    for row in range(constant + 1, constant + degree):
+        rows[row] *= rows[row - 1]
+    return rows
+
+
+@dataclass(slots=True)
+class LinearModel:
+    """ŷ = level + beta · terms((x − centre) / unit).
+
+    Predicting from the raw coefficients would cancel every digit for timestamps or calendar years.
+    """
+
+    centre: Sequence[float]
+    unit: Sequence[float]
+    constant: bool
+    degree: int
+    level: float
+    beta: Sequence[float]
+    root: Sequence[Sequence[float]] | Floats
+    variables: Sequence[int] | None = None  # the columns of x that are used, if one of them served as the constant
+
+    def predict(self, x: Floats) -> Floats:
+        return self.level + self._rise(x)
+
+    def residuals(self, sample: Sample) -> Floats:
+        return (sample.y - self.level) - self._rise(sample.x)
+
+    def reach(self, x: Floats) -> Floats:
+        return self._terms(x).T @ np.asarray(self.root)
+
+    def _rise(self, x: Floats) -> Floats:
+        return np.asarray(self.beta) @ self._terms(x)
+
+    def _terms(self, x: Floats) -> Floats:
+        used = x if self.variables is None else x[:, self.variables]
+        return terms(((used - self.centre) / self.unit).T, self.constant, self.degree)

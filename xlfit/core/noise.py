@@ -1,0 +1,30 @@
+"""Telling real scatter from binary noise: 0.1 and 0.3 are not stored exactly, yet y = 3x fits them exactly."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from xlfit.core.arrays import EPS, Floats
+from xlfit.core.sample import Sample, norm
+
+_NUDGE = 64
+
+
+def binary_noise(sample: Sample, predict: Callable[[Floats], Floats], most: float) -> Floats:
+    """How far the last bits of its y and x can move each point's residual.
+
+    The share of x is held below `most` times the range of y: a whole-number timestamp is huge but stored exactly.
+    """
+    fitted = predict(sample.x)
+    through_x = np.zeros(len(fitted))
+    for column in range(sample.x.shape[1]):
+        nudged = sample.x.copy()
+        nudged[:, column] *= 1 - _NUDGE * EPS
+        through_x += np.abs(predict(nudged) - fitted) / _NUDGE
+    noise: Floats = EPS * np.abs(sample.y) + np.fmin(through_x, most * np.ptp(sample.y))
+    return noise
+
+
+def is_exact(sample: Sample, predict: Callable[[Floats], Floats], misfit: float, slack: float = 1.0) -> bool:
+    """Whether `misfit`, the root of the weighted sum of squares, is within `slack` times the binary noise."""
+    return misfit <= slack * norm(sample.weigh(binary_noise(sample, predict, most=1e-12)))

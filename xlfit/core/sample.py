@@ -1,0 +1,94 @@
+"""The points that enter a fit, with their uncertainties and the rows they came from."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from xlfit.core.arrays import Flags, Floats, Indices
+from xlfit.errors import InputError, MathError
+from xlfit.text import Text
+
+# Each relative weighting: the variable it follows, and the power of that variable to which σ is proportional.
+WEIGHTINGS = {"1/x": ("x", 0.5), "1/x^2": ("x", 1.0), "1/y": ("y", 0.5), "1/y^2": ("y", 1.0)}
+
+_TOO_FEW = Text(
+    "Too few points: n = {n}, and this needs at least {needed}.", "数据点太少：n = {n}，至少需要 {needed} 个。"
+)
+_ONE_X = Text('sigma = "{name}" needs an x of one column.', "sigma = “{name}” 要求 x 只有一列。")
+_ZERO_WEIGHT = Text(
+    'Row {row} of {variable} is zero, so sigma = "{name}" would give it an infinite weight.',
+    "{variable} 的第 {row} 行为零，sigma = “{name}” 会使其权重无穷大。",
+)
+
+
+@dataclass(slots=True)
+class Sample:
+    """Finite readings `y` (n) at `x` (n × m; m = 0 for repeated readings).
+
+    `sigma` is each y's standard uncertainty or, under a relative `weighting`, proportional to it.
+    `rows` numbers the points as the user counts them, where that is not 1 … n.
+    """
+
+    y: Floats
+    x: Floats
+    sigma: Floats | None = None
+    weighting: str | None = None
+    rows: Indices | None = None
+
+    @property
+    def absolute(self) -> bool:
+        """Whether the uncertainties are known, rather than estimated from the residuals."""
+        return self.sigma is not None and self.weighting is None
+
+    @property
+    def row_numbers(self) -> Indices:
+        return np.arange(1, len(self.y) + 1) if self.rows is None else self.rows
+
+    def take(self, chosen: Flags | Indices) -> "Sample":
+        sigma = None if self.sigma is None else self.sigma[chosen]
+        return Sample(self.y[chosen], self.x[chosen], sigma, self.weighting, self.row_numbers[chosen])
+
+    def weigh(self, values: Floats) -> Floats:
+        """One value a point, in units of that point's sigma."""
+        return values if self.sigma is None else values / self.sigma
+
+    def mean(self, values: Floats) -> float:
+        """The weighted mean, exact for equal values."""
+        weights = None if self.sigma is None else (self.sigma.min() / self.sigma) ** 2
+        first = values[0 if weights is None else weights.argmax()]
+        return float(first + np.average(values - first, weights=weights))
+
+    def refuse(self, faulty: Flags, message: Text, **values: object) -> None:
+        """Raise a `MathError` that names the `{row}` of the first faulty point, if there is one."""
+        if faulty.any():
+            raise MathError(message.format(row=self.row_numbers[faulty.argmax()], **values))
+
+    def weighted(self, weighting: str) -> "Sample":
+        """These points under one of the `WEIGHTINGS`."""
+        variable = WEIGHTINGS[weighting][0]
+        if variable == "x" and self.x.shape[1] != 1:
+            raise InputError(_ONE_X.format(name=weighting))
+        sigma = relative_sigma(weighting, self.x, self.y)
+        self.refuse(sigma == 0, _ZERO_WEIGHT, variable=variable, name=weighting)
+        return Sample(self.y, self.x, sigma, weighting, self.rows)
+
+
+def relative_sigma(weighting: str, x: Floats, y: Floats) -> Floats:
+    """What a weighting makes σ proportional to, at these points."""
+    variable, power = WEIGHTINGS[weighting]
+    return np.power(np.abs(x[:, 0] if variable == "x" else y), power)
+
+
+def require_points(n: int, needed: int) -> None:
+    if n < needed:
+        raise MathError(_TOO_FEW.format(n=n, needed=needed))
+
+
+def norm(values: Floats) -> float:
+    """√Σv², safe from overflow and underflow."""
+    size = float(np.abs(values).max(initial=0.0))
+    if not 0 < size < math.inf:
+        return size
+    scaled = values / size
+    return size * math.sqrt(scaled @ scaled)

@@ -1,0 +1,102 @@
+"""The uncertainty of a mean, and its first-order propagation through a formula (GUM, JCGM 100:2008)."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from xlfit.core.arrays import Floats
+from xlfit.core.distributions import t_critical
+from xlfit.core.formula import parse
+from xlfit.core.linear import fit_linear
+from xlfit.core.sample import Sample, norm, require_points
+from xlfit.errors import InputError, MathError
+from xlfit.text import Text
+
+_NEGATIVE_LIMIT = Text("limit cannot be negative.", "limit 不能为负。")
+_NO_VALUE = Text("formula uses {name}, which is not among the inputs.", "formula 用到 {name}，但 inputs 中没有它。")
+_TWICE = Text("inputs names {name} twice.", "inputs 中 {name} 出现了两次。")
+_NEGATIVE_U = Text("The uncertainty of {name} in inputs is negative.", "inputs 中 {name} 的不确定度为负。")
+_UNDEFINED = Text("formula has no finite value at these inputs.", "formula 在这些输入值处没有有限值。")
+_NO_SLOPE = Text("formula has no derivative by {name} at these inputs.", "formula 在这些输入值处对 {name} 不可导。")
+_COV_SHAPE = Text("cov must be {n} by {n}, like the rows of inputs.", "cov 应为 {n}×{n}，与 inputs 的各行对应。")
+_NOT_COV = Text(
+    "cov is no covariance matrix: it must be symmetric, with no negative variance in any direction.",
+    "cov 不是协方差矩阵：它应对称且半正定。",
+)
+
+
+def mean_uncertainty(readings: Floats, limit: float = 0.0, level: float | None = None) -> float:
+    """Type A, s/√n, combined with type B, limit/√3; expanded to `level` by Student's t and Welch–Satterthwaite."""
+    if limit < 0:
+        raise MathError(_NEGATIVE_LIMIT)
+    n = len(readings)
+    require_points(n, 1 if limit else 2)
+    type_a = float(fit_linear(Sample(readings, np.empty((n, 0)))).sd[0]) if n > 1 else 0.0
+    combined = math.hypot(type_a, limit / math.sqrt(3))
+    if level is None:
+        return combined
+    dof = (n - 1) * (combined / type_a) ** 4 if type_a > 1e-4 * combined else math.inf
+    return combined * t_critical(1 - level, dof)
+
+
+@dataclass(frozen=True, eq=False)
+class Propagation:
+    """A formula's `value` and standard uncertainty `sd`, and the budget: one entry an input."""
+
+    value: float
+    sd: float
+    names: tuple[str, ...]
+    values: Floats
+    uncertainties: Floats
+    sensitivities: Floats
+    shares: Floats  # of the variance; they add up to 1, covariances included
+
+
+@np.errstate(all="ignore")
+def propagate(formula: str, inputs: Mapping[str, tuple[float, float]], cov: ArrayLike | None = None) -> Propagation:
+    """Propagate `inputs`, name → (value, standard uncertainty). A covariance matrix replaces those uncertainties."""
+    parsed, names = parse(formula), tuple(inputs)
+    values, u = np.array(list(inputs.values()), dtype=float).reshape(-1, 2).T
+    # Where inputs has both D and d, each stands for itself alone.
+    meant = [parsed.find(name) for name in names]
+    meant = [None if known != name and known in names else known for name, known in zip(names, meant, strict=True)]
+    for name in parsed.names:
+        if meant.count(name) != 1:
+            raise InputError((_TWICE if name in meant else _NO_VALUE).format(name=name))
+    correlation = np.identity(len(names))
+    if cov is not None:
+        u, correlation = _split_covariance(np.asarray(cov, dtype=float), len(names))
+    if (u < 0).any():
+        raise MathError(_NEGATIVE_U.format(name=names[int(u.argmin())]))
+
+    places = [meant.index(name) for name in parsed.names]
+    value, slopes = parsed.evaluate(dict(zip(parsed.names, values[places], strict=True)), parsed.names)
+    if not np.isfinite(value):
+        raise MathError(_UNDEFINED)
+    sensitivities = np.zeros(len(names))
+    sensitivities[places] = slopes
+    broken = ~np.isfinite(sensitivities)
+    if (broken & (u > 0)).any():
+        raise MathError(_NO_SLOPE.format(name=names[int((broken & (u > 0)).argmax())]))
+    sensitivities[broken] = 0.0
+    unit = norm(sensitivities * u) or 1.0
+    terms = sensitivities * u / unit
+    parts = terms * (correlation @ terms)
+    variance = max(float(parts.sum()), 0.0)
+    shares = parts / variance if variance else np.zeros(len(names))
+    return Propagation(float(value), unit * math.sqrt(variance), names, values, u, sensitivities, shares)
+
+
+def _split_covariance(cov: Floats, n: int) -> tuple[Floats, Floats]:
+    """Standard uncertainties and the correlation matrix."""
+    if cov.shape != (n, n):
+        raise InputError(_COV_SHAPE.format(n=n))
+    u = np.sqrt(cov.diagonal())
+    correlation = np.where(cov == 0, 0.0, cov / u / u[:, None])
+    symmetric = np.isfinite(correlation).all() and np.allclose(correlation, correlation.T, rtol=0, atol=1e-6)
+    if not symmetric or np.linalg.eigvalsh(correlation).min(initial=0.0) < -1e-6:
+        raise MathError(_NOT_COV)
+    return u, correlation

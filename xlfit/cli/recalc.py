@@ -1,0 +1,94 @@
+"""`xlfit recalc`."""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterator
+
+from xlfit.batch.recalc import FileReport, Report, recalc
+from xlfit.text import LANGS, Lang, Text, listing
+
+_DONE = Text("Recalculated {done} of {count} {workbooks}{where}.", "已重算 {count} 个工作簿中的 {done} 个{where}。")
+_INTO = Text(" into {folder}", "，副本在 {folder}")
+_ERRORS = Text("Cells with an error from an LSQ_ function: {count}.", "LSQ_ 函数返回错误的单元格：{count} 个。")
+_SKIPPED = Text("Cells that could not be computed: {count}.", "无法计算的单元格：{count} 个。")
+_KEPT = Text("Not computed, stored value kept.", "未计算，保留原值。")
+
+
+def job_count(typed: str) -> int:
+    """The type of a `--jobs` option."""
+    if not typed.isdecimal() or int(typed) < 1:
+        raise argparse.ArgumentTypeError("must be a whole number from 1 up")
+    return int(typed)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a workbook, or a folder of them")
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument(
+        "-o", "--output", default="recalculated", metavar="DIR", help="folder for the copies (default: %(default)s)"
+    )
+    where.add_argument("--in-place", action="store_true", help="replace the workbooks themselves")
+    parser.add_argument("--freeze", action="store_true", help="turn formulas that call LSQ_ functions into values")
+    parser.add_argument("--jobs", type=job_count, metavar="N", help="workbooks at a time (default: one for each core)")
+    parser.add_argument("--json", action="store_true", help="print the report as JSON")
+    parser.add_argument("--lang", choices=LANGS, default="en", help="language of the messages")
+
+
+def run(args: argparse.Namespace) -> int:
+    report = recalc(
+        args.paths, output=args.output, in_place=args.in_place, freeze=args.freeze, jobs=args.jobs, progress=True
+    )
+    if args.json:
+        print(json.dumps({"ok": report.ok, "files": [_as_json(file, args.lang) for file in report.files]}, indent=2))
+        return int(not report.ok)
+    for file in report.files:
+        for line in _cell_lines(file, args.lang):
+            print(f"{file.path}: {line}")
+    sys.stdout.flush()
+    for file in report.files:
+        if file.problem:
+            print(f"xlfit: {file.path}: {file.problem[args.lang]}", file=sys.stderr)
+    if any(file.output for file in report.files):
+        print(*(part[args.lang] for part in _closing(report, None if args.in_place else args.output)))
+    return int(not report.ok)
+
+
+def _cell_lines(file: FileReport, lang: Lang) -> Iterator[str]:
+    """Cells with the same reason share a line."""
+    notes = [(error.sheet, f"{error.code} {error.message[lang]}", error.cell) for error in file.errors]
+    notes += [(cell.sheet, f"{_KEPT[lang]} {cell.reason[lang]}", cell.cell) for cell in file.skipped]
+    groups: dict[tuple[str, str], list[str]] = {}
+    for sheet, note, cell in notes:
+        groups.setdefault((sheet, note), []).append(f"{sheet}!{cell}")
+    for (_, note), cells in groups.items():
+        yield f"{listing(cells, most=len(cells))[lang]}: {note}"
+
+
+def _closing(report: Report, folder: str | None) -> Iterator[Text]:
+    files = report.files
+    yield _DONE.format(
+        done=sum(not file.problem for file in files),
+        count=len(files),
+        workbooks="workbook" if len(files) == 1 else "workbooks",
+        where=_INTO.format(folder=folder) if folder else "",
+    )
+    if errors := sum(len(file.errors) for file in files):
+        yield _ERRORS.format(count=errors)
+    if skipped := sum(len(file.skipped) for file in files):
+        yield _SKIPPED.format(count=skipped)
+
+
+def _as_json(file: FileReport, lang: Lang) -> dict[str, object]:
+    return {
+        "path": str(file.path),
+        "output": file.output and str(file.output),
+        "ok": file.ok,
+        "problem": file.problem and file.problem[lang],
+        "computed": file.computed,
+        "errors": [
+            {"sheet": error.sheet, "cell": error.cell, "code": error.code, "message": error.message[lang]}
+            for error in file.errors
+        ],
+        "skipped": [{"sheet": cell.sheet, "cell": cell.cell, "reason": cell.reason[lang]} for cell in file.skipped],
+    }

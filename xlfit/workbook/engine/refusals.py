@@ -1,0 +1,30 @@
+"""Why a cell is not computed."""
+
+from xlfit.text import Text
+
+UNKNOWN_FUNCTION = Text("The function {name} is not one that xlfit computes.", "xlfit 不能计算函数 {name}。")
+UNKNOWN_NAME = Text("{name} is not defined in this workbook.", "此工作簿中没有定义 {name}。")
+OUTSIDE = Text("{name} lies in another workbook.", "{name} 位于另一个工作簿。")
+CYCLE = Text("The formula depends on its own result.", "公式依赖于自身的结果（循环引用）。")
+UNREADABLE = Text("The formula cannot be read, or is nested too deeply.", "公式无法解析，或嵌套过深。")
+ARGUMENTS = Text("{name} has the wrong number of arguments.", "{name} 的参数个数不对。")
+UNSUPPORTED = Text("xlfit does not compute {what}.", "xlfit 不计算{what}。")
+TOO_LARGE = Text("A range or result has too many cells.", "区域或结果的单元格过多。")
+EMPTY_ROWS = Text(
+    "The result depends on the empty part of a whole column or row: give the range an end.",
+    "结果依赖于整列或整行的空白部分：请给区域指定终点。",
+)
+AS_SHOWN = Text("The workbook is set to use precision as displayed.", "工作簿设置了“将精度设为所显示的精度”。")
+DEPENDS = Text("It depends on {cell}, which cannot be computed.", "它依赖于无法计算的 {cell}。")
+FAILED = Text("xlfit failed on this formula: {error}", "xlfit 计算此公式时出错：{error}")
+
+
+class Refusal(Exception):
+    """The cell's value cannot be had for certain, so it keeps the one that is stored."""
+
+    def __init__(self, reason: Text, **values: object) -> None:
+        self.reason = reason.format(**values)
+
+
+def unsupported(en: str, zh: str) -> Refusal:
+    return Refusal(UNSUPPORTED, what=Text(en, zh))

@@ -1,0 +1,123 @@
+"""What references mean in one workbook. The engine sees none of this: only A1 ranges on sheets named S0, S1, …."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from xlfit.workbook.address import Area, Position, parse_area, split_sheet
+from xlfit.workbook.book import Name, Table
+from xlfit.workbook.engine import refusals
+from xlfit.workbook.engine.refusals import Refusal
+
+_STRUCTURED = re.compile(r"([^\[]*)\[(.*)]", re.DOTALL)
+_ITEM = re.compile(r"\[((?:'.|[^\[\]'])*)]", re.DOTALL)
+_OTHER_BOOK = re.compile(r"\[(?!0]).*]|\.xl\w+$|[/\\]", re.IGNORECASE)
+
+
+def site_area(site: str) -> Area:
+    """The area of an engine address such as `S0!A1:B2`."""
+    sheet, _, ref = site.partition("!")
+    area = parse_area(sheet, ref)
+    assert area, site
+    return area
+
+
+def engine_ref(area: Area) -> str:
+    return f"{area.sheet}!{area.ref}"
+
+
+@dataclass(frozen=True)
+class Scope:
+    """All that a formula's rewriting depends on, so that workbooks with equal scopes can share their rewritings.
+
+    Whole columns and rows are cut to `reach`. `spills` are the cells that each dynamic array fills for now.
+    """
+
+    sheets: tuple[str, ...]
+    names: tuple[Name, ...]
+    tables: tuple[Table, ...]
+    spills: frozenset[Area]
+    reach: Position
+
+    @cached_property
+    def aliases(self) -> dict[str, str]:
+        return {name.casefold(): f"S{index}" for index, name in enumerate(self.sheets)}
+
+    @cached_property
+    def _texts(self) -> dict[tuple[str | None, str], str]:
+        owner = self.aliases.get
+        return {
+            (name.sheet and owner(name.sheet.casefold(), "?"), name.name.casefold()): name.text for name in self.names
+        }
+
+    @cached_property
+    def _spills(self) -> dict[tuple[str, int, int], Area]:
+        return {area[:3]: area for area in self.spills}
+
+    def spill(self, anchor: Area) -> Area | None:
+        return self._spills.get(anchor[:3])
+
+    def cut(self, area: Area) -> Area:
+        """Whole columns or rows end where the workbook's cells do. Ranges of one shape stay of one shape."""
+        height, width = area.shape
+        if height > 1_000_000:
+            area = area._replace(bottom=min(area.bottom, area.top + self.reach[0] - 1))
+        if width > 16_000:
+            area = area._replace(right=min(area.right, area.left + self.reach[1] - 1))
+        return area
+
+    def resolve(self, reference: str, cell: Area, shift: Position = (0, 0)) -> list[Area] | str:
+        """The cells meant by a reference in `cell` (an area for each sheet), or the formula of a defined name.
+
+        An empty list stands for the row of a table that `cell` is not in.
+        """
+        sheet, ref = split_sheet(reference)
+        if sheet is not None and _OTHER_BOOK.search(sheet) and sheet.casefold() not in self.aliases:
+            raise Refusal(refusals.OUTSIDE, name=reference)
+        sheets = [cell.sheet] if sheet is None or sheet == "[0]" else self._sheets(sheet)
+        if area := parse_area(sheets[0], ref, shift):
+            return [area._replace(sheet=alias) for alias in sheets] if len(sheets) > 1 else [area]
+        for owner in (sheets[0], None):
+            if (text := self._texts.get((owner, ref.casefold()))) is not None:
+                return text
+        if "!" in reference.partition("[")[0] or reference.startswith("[") and "]!" in reference:
+            raise Refusal(refusals.OUTSIDE if "[" in ref else refusals.UNKNOWN_NAME, name=reference)
+        return self._structured(ref, cell)
+
+    def _sheets(self, names: str) -> list[str]:
+        ends = [self.aliases.get(name.casefold()) for name in names.split(":")]
+        if None in ends:
+            raise Refusal(refusals.UNKNOWN_NAME, name=names)
+        places = [int(alias[1:]) for alias in ends if alias]
+        return [f"S{place}" for place in range(min(places), max(places) + 1)]
+
+    def _structured(self, reference: str, cell: Area) -> list[Area]:
+        """`Table[Column]`, `Table[[#This Row],[A]:[B]]`, `[@Column]` and their like."""
+        match = _STRUCTURED.fullmatch(reference)
+        name, inner = match.groups() if match else (reference, "")
+        for table in self.tables:
+            area = table.area._replace(sheet=self.aliases[table.area.sheet.casefold()])
+            if table.name.casefold() == name.casefold() if name else area.overlap(cell):
+                break
+        else:
+            raise Refusal(refusals.UNKNOWN_NAME, name=name or reference)
+        items = ["#this row"] if inner.startswith("@") else []
+        inner = inner.removeprefix("@")
+        items += _ITEM.findall(inner) if inner.lstrip().startswith("[") else [inner] if inner else []
+
+        first, last = area.top + table.header_rows, area.bottom - table.total_rows
+        bands = {
+            "#all": (area.top, area.bottom),
+            "#data": (first, last),
+            "#headers": (area.top, first - 1),
+            "#totals": (last + 1, area.bottom),
+            "#this row": (max(first, cell.top), min(last, cell.top)),
+        }
+        headings = [column.casefold() for column in table.columns]
+        rows = [bands[item.lower()] for item in items if item.lower() in bands] or [bands["#data"]]
+        wanted = [re.sub("'(.)", r"\1", item).casefold() for item in items if item.lower() not in bands]
+        top, bottom = min(top for top, _ in rows), max(bottom for _, bottom in rows)
+        if not set(wanted) <= set(headings) or (top > bottom and "#this row" not in map(str.lower, items)):
+            raise Refusal(refusals.UNKNOWN_NAME, name=reference)
+        columns = [area.left + headings.index(heading) for heading in wanted] or [area.left, area.right]
+        return [Area(area.sheet, top, min(columns), bottom, max(columns))] if top <= bottom else []

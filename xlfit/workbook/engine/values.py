@@ -1,0 +1,154 @@
+"""Values as the engine hands them to Python, and a spreadsheet's rules for converting and comparing them."""
+
+import math
+from collections.abc import Callable, Container, Sequence
+from typing import Any, TypeAlias
+
+import formualizer as fz
+
+from xlfit.text import Text
+from xlfit.values import CellError
+from xlfit.workbook.engine.refusals import unsupported
+
+# A number, text, a bool, None for an empty cell, a dict for an error, or a list of rows of these.
+Raw: TypeAlias = Any
+
+_CODES = {
+    "Div": "#DIV/0!",
+    "Na": "#N/A",
+    "Name": "#NAME?",
+    "Null": "#NULL!",
+    "Num": "#NUM!",
+    "Ref": "#REF!",
+    "Value": "#VALUE!",
+    "Spill": "#SPILL!",
+    "Calc": "#CALC!",
+}
+_KINDS = {code: kind for kind, code in _CODES.items()}
+
+
+class Failure(Exception):
+    """Makes a cell error, such as `Failure("Num")`, the result of a function."""
+
+    def __init__(self, kind: str, message: Text | None = None) -> None:
+        self.kind, self.message = kind, message
+
+
+def error(kind: str) -> Raw:
+    return {"type": "Error", "kind": kind}
+
+
+def kind_of(cell_error: CellError) -> str:
+    return _KINDS.get(cell_error.code, "Value")
+
+
+def cell_error(raw: Raw) -> CellError | None:
+    """None for the engine's own signals, which no spreadsheet has."""
+    return CellError(_CODES[raw["kind"]]) if raw["kind"] in _CODES else None
+
+
+def new_workbook(dates_from_1904: bool = False) -> fz.Workbook:
+    config = fz.EvaluationConfig()
+    config.enable_parallel = False
+    config.date_system = "1904" if dates_from_1904 else "1900"
+    workbook = fz.Workbook(config=fz.WorkbookConfig(mode=fz.WorkbookMode.Ephemeral, eval_config=config))
+    workbook.set_temporal_egress("serial")
+    return workbook
+
+
+def builtin(name: str, *args: Raw, dates_from_1904: bool = False) -> Raw:
+    """Call one of the engine's own functions, in a new workbook: a callback may not touch the one that called it."""
+    workbook = new_workbook(dates_from_1904)
+    workbook.add_sheet("S")
+    workbook.register_function("GIVEN", lambda index: args[int(index)], min_args=1, max_args=1)
+    workbook.set_formula("S", 1, 1, f"=@{name}({','.join(f'GIVEN({index})' for index in range(len(args)))})")
+    return workbook.evaluate_cell("S", 1, 1)
+
+
+def checked(raw: Raw) -> Raw:
+    """The value, unless it is an error, which is passed on."""
+    if type(raw) is dict:
+        raise Failure(raw["kind"])
+    return raw
+
+
+def number(raw: Raw) -> float:
+    if type(raw) is float:
+        return raw
+    if type(raw) is str:
+        raw = builtin("VALUE", raw)
+    return float(checked(raw) or 0)
+
+
+def whole(raw: Raw) -> int:
+    return int(trimmed(number(raw)))
+
+
+def trimmed(value: float) -> float:
+    """To the 15 digits that a spreadsheet keeps."""
+    return float(f"{value:.15g}")
+
+
+def text(raw: Raw) -> str:
+    if type(raw) is str:
+        return raw
+    if checked(raw) is None or type(raw) is bool:
+        return "" if raw is None else str(raw).upper()
+    digits, _, exponent = f"{raw + 0.0:.14E}".partition("E")
+    digits, power = digits.rstrip("0").rstrip("."), int(exponent)
+    plain = f"{float(f'{digits}E{power}'):.{max(0, len(digits.lstrip('-')) - 2 - power, -power)}f}"
+    return plain if len(plain.lstrip("-")) <= 20 else f"{digits}E{exponent}"
+
+
+def order(left: Raw, right: Raw, equality: bool = False) -> int:
+    """-1, 0 or 1. Numbers come before text and text before FALSE and TRUE; an empty cell is the other side's zero."""
+    if checked(left) is None:
+        left = type(checked(right))() if right is not None else 0.0
+    if checked(right) is None:
+        right = type(left)()
+    ranks = [2 if type(side) is bool else type(side) is str for side in (left, right)]
+    if ranks[0] != ranks[1]:
+        left, right = ranks
+    elif type(left) is str:
+        left, right = left.lower(), right.lower()
+        if not (equality or left == right or not (left and right) or (left + right).isascii()):
+            raise unsupported("the order of text beyond ASCII", " ASCII 以外文本的排序")
+    elif math.isclose(left, right, rel_tol=2e-14):
+        left, right = trimmed(left), trimmed(right)
+    return int(left > right) - int(left < right)
+
+
+def grid(raw: Raw) -> list[list[Raw]]:
+    return raw if type(raw) is list else [[raw]]
+
+
+def cells(raw: Raw) -> list[Raw]:
+    return [cell for row in grid(raw) for cell in row]
+
+
+def stretched(rows: list[list[Raw]], row: int, column: int) -> Raw:
+    """An element of an array in a larger frame: a single row or column repeats, and #N/A lies beyond any other."""
+    try:
+        line = rows[row if len(rows) > 1 else 0]
+        return line[column if len(line) > 1 else 0]
+    except IndexError:
+        return error("Na")
+
+
+def each(function: Callable[..., Raw], args: Sequence[Raw], ranges: Container[int] = ()) -> Raw:
+    """Apply a function to each element of its array arguments, other than those at the places in `ranges`."""
+    arrays = [place for place, arg in enumerate(args) if type(arg) is list and place not in ranges]
+    if not arrays:
+        return function(*args)
+    height, width = max(len(args[place]) for place in arrays), max(len(args[place][0]) for place in arrays)
+    current = list(args)
+
+    def element(row: int, column: int) -> Raw:
+        for place in arrays:
+            current[place] = stretched(args[place], row, column)
+        try:
+            return function(*current)
+        except Failure as failure:
+            return error(failure.kind)
+
+    return [[element(row, column) for column in range(width)] for row in range(height)]

@@ -1,0 +1,1 @@
+"""Excel through xlwings: the functions that it calls, and the add-in for Windows."""

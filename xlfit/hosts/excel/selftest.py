@@ -1,0 +1,90 @@
+"""`xlfit doctor --excel`: one workbook computed by the real Excel and by the batch engine, cell against cell."""
+
+import math
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import xlwings as xw
+
+from xlfit.hosts.checks import Finding
+from xlfit.hosts.excel.trial import Call, Grid, read_results, write_calls
+from xlfit.registry import functions
+from xlfit.text import Text, listing
+from xlfit.values import CellError, OpenRange
+from xlfit.workbook import recalculate
+
+_X = [[1], [2], [3], [4]]
+# What the examples leave out: gaps, errors, empty options, whole columns and rows, and text outside ASCII.
+_AWKWARD: list[Call] = [
+    ("LSQ_LIMITS", ([[2.1], [None], [6.2], [7.8]], _X)),
+    ("LSQ_SLOPE", ([[2.1], [CellError("#N/A")], ["６．２"], [7.8]], _X, [[None]], None, True)),
+    ("LSQ_SLOPE", ([[2.1], [CellError("#DIV/0!")], [6.2], [7.8]], _X)),
+    ("LSQ_SLOPE", (_X, [[2], [2], [2], [2]])),
+    ("LSQ_CHAUVENET", (OpenRange([[2.1], [3.9], [6.2]]), OpenRange([[1], [2], [3], [4]]))),
+    ("LSQ_CHAUVENET", ([[2.1, 3.9, 6.2, 7.8]], [[1, 2, 3, 4]])),
+    ("LSQ_WHY", ("zh", "LSQ_SLOPE", [["2.l"], [3.9], [6.2], [7.8]], _X)),
+]
+
+_AGREE = Text(
+    "Excel agrees with the batch engine on all {functions} functions ({calls} calls).",
+    "全部 {functions} 个函数（{calls} 次调用）在 Excel 与批处理引擎中结果一致。",
+)
+_DIFFERS = Text(
+    "{name} gives {got} in Excel, but {wanted} in the batch engine.",
+    "{name} 在 Excel 中得 {got}，在批处理引擎中得 {wanted}。",
+)
+_ALL_FAIL = Text("Every function gives {got} in Excel.", "所有函数在 Excel 中都得 {got}。")
+_NO_EXCEL = Text("Excel could not compute the self-test: {reason}", "Excel 无法完成自检：{reason}")
+_TRY_BY_HAND = Text(
+    "Start Excel, close any dialog, and type =LSQ_R0(11) into a cell. It should show 0.7348.",
+    "请启动 Excel，关闭所有对话框，在单元格中输入 =LSQ_R0(11)，结果应为 0.7348。",
+)
+_REPORT = Text(
+    "Close Excel and run `xlfit install excel`. If the difference stays, please report it.",
+    "请关闭 Excel 并运行 `xlfit install excel`。若差异仍在，请报告此问题。",
+)
+
+
+def run(addin: Path) -> list[Finding]:
+    """A finding for each call that differs, or one that says that all agree."""
+    calls = [*((name, function.example.args) for name, function in functions().items()), *_AWKWARD]
+    workbook = write_calls(calls)
+    try:
+        from_excel = read_results(calls, _compute_in_excel(addin, workbook))
+    except Exception as error:  # COM's errors have no narrower base
+        return [Finding(False, _NO_EXCEL.format(reason=error), _TRY_BY_HAND)]
+    if all(isinstance(grid[0][0], CellError) for grid in from_excel):
+        return [Finding(False, _ALL_FAIL.format(got=from_excel[0][0][0]), _TRY_BY_HAND)]
+
+    findings, from_engine = [], read_results(calls, recalculate(workbook).data)
+    for (name, _), got, wanted in zip(calls, from_excel, from_engine, strict=True):
+        if pairs := _differences(got, wanted):
+            ours, theirs = (listing(side, most=3) for side in zip(*pairs, strict=True))
+            findings.append(Finding(False, _DIFFERS.format(name=name, got=ours, wanted=theirs), _REPORT))
+    return findings or [Finding(True, _AGREE.format(functions=len(functions()), calls=len(calls)))]
+
+
+def _compute_in_excel(addin: Path, workbook: bytes) -> bytes:
+    """In an Excel of its own, so that the user's open workbooks are not touched."""
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        path = Path(folder, "self-test.xlsx")
+        path.write_bytes(workbook)
+        with xw.App(visible=False, add_book=False) as excel:
+            excel.display_alerts = False
+            excel.api.Workbooks.Open(str(addin))  # started by a program, Excel passes over XLSTART
+            book = excel.api.Workbooks.Open(str(path))
+            excel.api.CalculateFull()
+            book.Close(SaveChanges=True)
+        return path.read_bytes()
+
+
+def _differences(got: Grid, wanted: Grid) -> list[tuple[object, object]]:
+    return [pair for rows in zip(got, wanted, strict=True) for pair in zip(*rows, strict=True) if not _same(*pair)]
+
+
+def _same(got: object, wanted: object) -> bool:
+    if isinstance(got, bool) or isinstance(wanted, bool):
+        return got is wanted
+    if isinstance(got, int | float) and isinstance(wanted, int | float):
+        return math.isclose(got, wanted, rel_tol=1e-12)
+    return got == wanted

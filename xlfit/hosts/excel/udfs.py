@@ -1,0 +1,57 @@
+"""The functions that xlwings' COM server calls for Excel on Windows. addin/excel/XlfitCalls.bas is the other end.
+
+Values are taken raw. xlwings' own conversion knows only seven errors, turns them into blanks or text, and is slow.
+"""
+
+from itertools import chain
+from typing import Any
+
+from xlfit.hosts.excel.declare import declare_all
+from xlfit.values import CellError, OpenRange, Result
+
+# Excel's XlCVError numbers.
+_NUMBERS = {
+    "#NULL!": 2000,
+    "#DIV/0!": 2007,
+    "#VALUE!": 2015,
+    "#REF!": 2023,
+    "#NAME?": 2029,
+    "#NUM!": 2036,
+    "#N/A": 2042,
+    "#GETTING_DATA": 2043,
+    "#SPILL!": 2045,
+    "#CONNECT!": 2046,
+    "#BLOCKED!": 2047,
+    "#UNKNOWN!": 2048,
+    "#FIELD!": 2049,
+    "#CALC!": 2050,
+}
+_CODES = {number: code for code, number in _NUMBERS.items()}
+# COM delivers an error as its number added to this, which is 0x800A0000 as a signed integer.
+_COM_ERROR = -0x7FF60000
+
+
+def _read_cell(value: Any) -> Any:
+    if type(value) is int and 0 <= value - _COM_ERROR <= 0xFFFF:
+        return CellError(_CODES.get(value - _COM_ERROR, "#VALUE!"))
+    return value
+
+
+def _read(value: Any) -> Any:
+    if not isinstance(value, tuple):
+        return _read_cell(value)
+    rows = value if isinstance(value[0], tuple) else (value,)  # an array of one dimension is a row
+    if isinstance(rows[0][0], tuple):
+        return OpenRange(_read(rows[0]))
+    if int in set(map(type, chain.from_iterable(rows))):
+        return [list(map(_read_cell, row)) for row in rows]
+    return rows
+
+
+def _write(result: Result) -> object:
+    if isinstance(result, CellError):
+        return [[_NUMBERS[result.code]]]
+    return result if isinstance(result, list) else [[result]]
+
+
+globals().update(declare_all(__name__, _read, _write, convert="raw"))

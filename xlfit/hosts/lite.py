@@ -1,0 +1,44 @@
+"""The functions for xlwings Lite, which runs Python as WebAssembly in Excel for Mac, the web and Windows.
+
+Lite finds this module through the entry point `xlwings_lite`. It passes errors as their text, in both directions.
+"""
+
+from typing import Any
+
+from xlfit.hosts.excel.declare import declare_all
+from xlfit.values import CellError, OpenRange, Result
+
+_SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
+_RETURNABLE = ("#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A")
+# Lite would show these as text, which IFERROR misses.
+_NEWER = ("#GETTING_DATA", "#SPILL!", "#CONNECT!", "#BLOCKED!", "#UNKNOWN!", "#FIELD!", "#CALC!", "#BUSY!")
+_ERRORS = {code: CellError(code) for code in _RETURNABLE} | dict.fromkeys(_NEWER, CellError("#VALUE!"))
+
+
+def _filled_length(lines: list[Any]) -> int:
+    length = len(lines)
+    while length > 1 and lines[length - 1].count(None) == len(lines[0]):
+        length -= 1
+    return length
+
+
+def _with_errors(rows: list[list[Any]]) -> list[list[Any]]:
+    return [[_ERRORS.get(cell, cell) for cell in row] for row in rows]
+
+
+def _read(rows: list[list[Any]] | None) -> object:
+    if rows is None:
+        return None
+    if len(rows) == _SHEET_ROWS:
+        return OpenRange(_with_errors(rows[: _filled_length(rows)]))
+    if len(rows[0]) == _SHEET_COLUMNS:
+        width = _filled_length(list(zip(*rows, strict=True)))
+        return OpenRange(_with_errors([row[:width] for row in rows]))
+    return _with_errors(rows)
+
+
+def _write(result: Result) -> object:
+    return result.code if isinstance(result, CellError) else result
+
+
+globals().update(declare_all(__name__, _read, _write, ndim=2, err_to_str=True))

@@ -37,6 +37,10 @@ class Program:
                 steps = self._once if graph.uses[index].isdisjoint(varying) else self._each
                 steps.append((OPERATIONS[operation].compute, arguments[0], (*arguments, -1)[1], index))
 
+    def __len__(self) -> int:
+        """The number of steps in one `run`."""
+        return len(self._each)
+
     def prepare(self, fixed: Sequence[Value]) -> list[Value]:
         """The slots for `run`, given the inputs that do not vary."""
         slots = self._blank.copy()

@@ -8,9 +8,9 @@ import numpy as np
 
 from xlfit.core.arrays import Floats, Indices
 from xlfit.core.formula import Formula, parse
-from xlfit.core.nonlinear.descent import descend
+from xlfit.core.nonlinear.descent import descend, set_out
 from xlfit.core.nonlinear.model import Model, model_of
-from xlfit.core.nonlinear.point import Point, project
+from xlfit.core.nonlinear.point import Point
 from xlfit.core.nonlinear.problem import Problem
 from xlfit.core.nonlinear.search import search
 from xlfit.core.nonlinear.start import Start, read_start
@@ -84,7 +84,7 @@ def _minimise(problem: Problem, given: Mapping[str, float], rows: Indices | None
     model = problem.model
     if not all(name in given for name in model.order[model.linear :]):
         ends = search(problem, given)
-    elif start := project(problem, [given.get(name, 0.0) for name in model.order]):
+    elif start := set_out(problem, [given.get(name, 0.0) for name in model.order]):
         end = descend(problem, start)
         verdict = _conclude(problem, end, given)
         if isinstance(verdict, Minimum) and end.misfit < _POOR * problem.spread():

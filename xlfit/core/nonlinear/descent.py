@@ -5,20 +5,29 @@ from operator import mul
 
 import numpy as np
 
-from xlfit.core.nonlinear.point import Point, Triangle, catch_up, moved, project, substitute
-from xlfit.core.nonlinear.problem import Problem
+from xlfit.core.nonlinear.point import Point, Triangle, catch_up, linearise, moved, project, substitute
+from xlfit.core.nonlinear.problem import FEW, Problem
 
-MAX_STEPS = 1000
+MAX_STEPS = 500
 # Of pull to misfit. The step that remains is then below √n·TOLERANCE standard deviations, and is taken as well.
 TOLERANCE = 1e-9
 
 
+def set_out(problem: Problem, start: list[float]) -> Point | None:
+    """Where to descend from. With many points, most of the way is covered more cheaply on a few of them."""
+    if len(problem.y) > 5 * FEW and (rough := project(few := problem.thinned(), start)):
+        ahead, here = project(problem, descend(few, rough, 1e-4, 30).parameters), linearise(problem, start)
+        if ahead and here and ahead.misfit < here.misfit:
+            return ahead
+    return project(problem, start)
+
+
 def descend(problem: Problem, point: Point, tolerance: float = TOLERANCE, steps: int = MAX_STEPS) -> Point:
-    """The lowest point reached. Whether it is a minimum is for the caller to judge."""
+    """The place where the descent ends. Whether it is a minimum is for the caller to judge."""
     linear, angles = problem.model.linear, problem.model.angles
     scales = [0.0] * (len(point.parameters) - linear)
-    radius = 0.0
-    newton = False
+    radius = credit = 0.0
+    newton = retried = False
     triangle: Triangle = []
     for _ in range(steps):
         if point.pull <= tolerance * point.misfit + point.noise:
@@ -38,23 +47,26 @@ def descend(problem: Problem, point: Point, tolerance: float = TOLERANCE, steps:
         expected = promised * (promised / (2 * point.misfit + point.noise))
         gain = point.misfit - trial.misfit if trial else -math.inf
         if expected > 8 * point.noise:
-            ratio = gain / expected
+            ratio = max(gain / expected, (gain + credit) / (expected + credit))
         elif trial and gain > -64 * point.noise and trial.pull < 0.95 * point.pull:
             # The sum of squares no longer shows progress, but its gradient does.
-            ratio = 0.5
-        elif newton or not block:
+            ratio = 0.4
+        elif retried or not block:
             break
         else:
-            newton, triangle = True, []
+            newton, retried, radius, triangle = True, True, 0.0, []
             continue
 
         if ratio < 0.25:
-            radius = reach / 3
-        elif ratio > 0.7:
-            radius = max(radius, 3 * reach)
+            radius = reach / 4
+        elif ratio > 0.5:
+            radius = max(radius, 2 * reach)
         if trial and ratio > 1e-4:
+            close = trial.pull < 0.1 * trial.misfit
             # Where residuals are large, Gauss–Newton closes in slowly or not at all.
-            newton = trial.pull < 0.1 * trial.misfit and (newton or trial.pull > 0.1 * point.pull)
+            newton = close and (newton or trial.pull > 0.1 * point.pull)
+            # Far out, a step may give back part of the last one's gain: that cuts across the bends of a valley.
+            credit = 0.0 if close else max(0.9 * gain, 0.0)
             point, triangle = trial, []
     return point
 

@@ -61,6 +61,7 @@ class Model:
         self._graph = graph = Graph(formula.tree, (*self.order, *self.variables))
         self._slopes = graph.derivatives(graph.result, self.order)
         self.jacobian = Program(graph, [*self._slopes, graph.result], self.order)
+        self.has_corners = any(operation == "ABS" for operation, _ in graph.nodes)
         self.angles = Angles(graph, self.order, self.variables)
 
     def columns(self, x: Floats) -> list[Floats]:

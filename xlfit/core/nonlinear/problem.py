@@ -9,7 +9,8 @@ from xlfit.core.arrays import Floats, Indices
 from xlfit.core.nonlinear.model import Model
 
 # Numbers computed at a time, so that a formula's intermediate results stay in the processor's cache.
-_BLOCK = 8192
+_BLOCK = 4096
+FEW = 1500
 
 
 class Problem:
@@ -18,13 +19,20 @@ class Problem:
     def __init__(self, model: Model, x: Floats, y: Floats, weights: Floats | None) -> None:
         self.model, self.x, self.y, self.weights = model, x, y, weights
         self.size = length(y if weights is None else y * weights)
+        self.work = 0  # Steps of formulas taken so far: a measure of time that is the same on every machine.
         self._blocks = [slice(start, start + _BLOCK) for start in range(0, len(y), _BLOCK)]
         self._prepared = [model.jacobian.prepare(model.columns(x[block])) for block in self._blocks]
 
-    def part(self, rows: Indices, weights: Floats) -> "Problem":
-        return Problem(
-            self.model, self.x[rows], self.y[rows], weights * (1 if self.weights is None else self.weights[rows])
-        )
+    def part(self, rows: Indices, weights: Floats | None = None) -> "Problem":
+        """The problem on some of the rows, with further weights if given."""
+        if self.weights is not None:
+            weights = self.weights[rows] * (1 if weights is None else weights)
+        return Problem(self.model, self.x[rows], self.y[rows], weights)
+
+    def thinned(self) -> "Problem":
+        """The problem on a seeded choice of about `FEW` rows, or itself if it has no more."""
+        count = len(self.y)
+        return self if count <= FEW else self.part(np.unique(np.random.default_rng(0).integers(count, size=FEW)))
 
     def spread(self) -> float:
         """The length of the residuals that a constant would leave."""
@@ -36,6 +44,7 @@ class Problem:
     def table(self, parameters: Sequence[float], limits: bool = False) -> Floats:
         """A row of weighted derivatives for each parameter, then a row of weighted residuals."""
         values = [np.float64(value) for value in parameters]
+        self.work += len(self.model.jacobian)
         table = np.empty((len(values) + 1, len(self.y)))
         for block, prepared in zip(self._blocks, self._prepared, strict=True):
             *slopes, value = self.model.jacobian.run(prepared, values, limits)
@@ -51,6 +60,7 @@ class Problem:
         """Σ residual·∂²model, weighted: the part of the Hessian that Gauss–Newton leaves out."""
         places, program = self.model.hessian
         values = [np.float64(value) for value in parameters]
+        self.work += len(program)
         pull = residuals if self.weights is None else residuals * self.weights
         total = np.zeros((len(values), len(values)))
         for block in self._blocks:
@@ -69,7 +79,7 @@ class Problem:
         model = self.model
         prepared = model.basis.prepare(model.columns(self.x))
         weights = np.ones(len(self.y)) if self.weights is None else self.weights
-        count = max(1, 2 * _BLOCK // len(self.y))
+        count = max(1, 4 * _BLOCK // len(self.y))
         lengths = []
         for start in range(0, len(candidates), count):
             batch = candidates[start : start + count]

@@ -14,6 +14,7 @@ _GUESSES = 96
 _SAMPLE = 300
 _EXACT = 1e-10
 _MOST_DESCENTS = 200
+_MOST_WORK = 1_500_000
 
 
 def search(problem: Problem, given: Mapping[str, float]) -> list[Point]:
@@ -30,7 +31,7 @@ def _explore(problem: Problem, given: Mapping[str, float]) -> list[list[float]]:
     model = problem.model
     random = np.random.default_rng(0)
     # Sorted, so that the order of the rows does not matter.
-    whole = problem.part(np.lexsort((problem.y, *problem.x.T[::-1])), np.ones(len(problem.y)))
+    whole = problem.part(np.lexsort((problem.y, *problem.x.T[::-1])))
     landmarks = Landmarks(whole.x, whole.y, whole.y)
     small = whole.part(*landmarks.sample(random, _SAMPLE)) if len(whole.y) > _SAMPLE else whole
     guesser = Guesser(model, random, _GUESSES)
@@ -64,6 +65,6 @@ def _explore(problem: Problem, given: Mapping[str, float]) -> list[list[float]]:
                 leftovers = Landmarks(whole.x, whole.y, whole.table(point.parameters)[-1])
         if all(point.is_below(other) or other.is_below(point) for other in found):
             found = sorted([*found, point], key=lambda other: other.ceiling)[:4]
-        if since >= patience or (found[0].misfit <= _EXACT * small.spread() and since > 2):
+        if since >= patience or small.work > _MOST_WORK or (found[0].misfit <= _EXACT * small.spread() and since > 2):
             break
     return [point.parameters for point in found]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from itertools import combinations
+from itertools import chain, combinations, compress
 
 import numpy as np
 
@@ -20,25 +20,41 @@ _Phases = dict[int, tuple[float, float]]
 def conventional(problem: Problem, point: Point, given: Mapping[str, float]) -> Point:
     """The twin of `point` that is most like the given start; with none, the one that people would write."""
     model = problem.model
-    if len(given) == len(model.order) and not model.angles.phases and _keeps_pattern(model, point.parameters, given):
+    if not model.terms or (
+        len(given) == len(model.order)
+        and _keeps_pattern(model, point.parameters, _phases(problem, point, given), given)
+    ):
         return point
+    few = problem.thinned()
     for _ in range(len(model.order) ** 2):
         phases = _phases(problem, point, given)
-        candidates = np.array([point.parameters, *_variants(model, point.parameters, phases)])[:, model.linear :]
-        misfits = problem.misfits(candidates)
-        same = candidates[1:][np.abs(misfits[1:] - misfits[0]) <= 1e-9 * point.misfit + 100 * point.noise]
-        twins = filter(None, (project(problem, [0.0] * model.linear + twin) for twin in same.tolist()))
-        best = min([point, *twins], key=lambda twin: _oddness(model, twin.parameters, phases, given))
+        variants = dict.fromkeys(
+            tuple(v[model.linear :]) for v in (point.parameters, *_variants(model, point.parameters, phases))
+        )
+        misfits = few.misfits(np.array(list(variants)))
+        alike = np.abs(misfits - misfits[0]) <= 1e-9 * point.misfit + 100 * point.noise
+        tried = (
+            project(problem, [0.0] * model.linear + list(variant)) for variant in list(compress(variants, alike))[1:]
+        )
+        twins = (twin for twin in tried if twin and not point.is_below(twin))
+        best = min(chain([point], twins), key=lambda twin: _oddness(model, twin.parameters, phases, given))
         if best is point:
             break
         point = best
     return point
 
 
-def _keeps_pattern(model: Model, values: list[float], given: Mapping[str, float]) -> bool:
+def _keeps_pattern(model: Model, values: list[float], phases: _Phases, given: Mapping[str, float]) -> bool:
+    """A quick look at whether the signs, the phases and the order of the terms are still those of the start."""
     start = [given[name] for name in model.order]
-    signs = all(value * first >= 0 for value, first in zip(values[model.linear :], start[model.linear :], strict=True))
-    return signs and all((values[i] < values[j]) == (start[i] < start[j]) for (i, *_), (j, *_) in _pairs(model))
+    for index in range(0 if phases else model.linear, len(values)):
+        if (
+            abs(values[index] - start[index]) > phases[index][0]
+            if index in phases
+            else values[index] * start[index] < 0
+        ):
+            return False
+    return all((values[i] < values[j]) == (start[i] < start[j]) for (i, *_), (j, *_) in _pairs(model))
 
 
 def _pairs(model: Model) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:
@@ -50,9 +66,10 @@ def _pairs(model: Model) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:
 
 
 def _phases(problem: Problem, point: Point, given: Mapping[str, float]) -> _Phases:
-    model, first = problem.model, problem.x.min(axis=0)
+    model = problem.model
     phases = {}
     for index, angle, is_position in model.angles.phases:
+        first = problem.x.min(axis=0)
         half = float(np.pi / abs(model.angles.at(angle, first, point.parameters)[index]))
         if 0 < half < math.inf:
             phases[index] = half, given.get(model.order[index], float(first[0]) if is_position else 0.0)

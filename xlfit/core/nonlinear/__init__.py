@@ -75,9 +75,8 @@ def solve(
         problem = Problem(model, x, y, None if sigma is None else 1 / sigma)
         minimum = _minimise(problem, given, rows)
     residuals = minimum.residuals if sigma is None else minimum.residuals * sigma
-    return Solution(
-        model.names, np.array(minimum.parameters)[model.public], residuals, minimum.root[model.public], model
-    )
+    coef, root = np.array(minimum.parameters)[model.public], minimum.root[model.public]
+    return Solution(model.names, coef, residuals, root, model)
 
 
 def _minimise(problem: Problem, given: Mapping[str, float], rows: Indices | None) -> Minimum:

@@ -36,24 +36,21 @@ class Guesser:
         self.landmarks = landmarks
         self.values = {name: np.full(self.count, given[name]) for name in nonlinear if name in given}
         self.term(self.tree)
-        for name in nonlinear:
-            self.values.setdefault(name, self.anything())
-        return np.column_stack([self.values[name] for name in nonlinear])
+        return np.column_stack([np.broadcast_to(self.value(Name(name)), self.count) for name in nonlinear])
 
     def term(self, node: Node) -> None:
         """Go down the part of the tree that holds linear parameters. Each term gets points of its own."""
-        if self.names[id(node)].isdisjoint(self.model.order[: self.model.linear]):
+        if not self.has_linear(node):
             height = self.choose_points()
-            self.aim(
-                node, height if node is self.tree else self.pick(height, self.signs() * self.about(np.ptp(height)))
-            )
+            share = self.pick(height, self.signs() * self.about(np.ptp(height)))
+            self.aim(node, height if node is self.tree else share)
         elif isinstance(node, Binary) and node.operator in "*/":
             for side in (node.right, node.left):
-                if self.names[id(side)].isdisjoint(self.model.order[: self.model.linear]):
+                if self.has_linear(side):
+                    self.term(side)
+                else:
                     self.choose_points()
                     self.aim(side, None)
-                else:
-                    self.term(side)
         else:
             for child in children(node):
                 self.term(child)
@@ -77,10 +74,9 @@ class Guesser:
             case Binary("^", base, exponent):
                 self.aim(exponent, self.signs(0.6) * self.about(1.2, 0.35))
                 power = self.near(exponent)
-                self.aim(
-                    base,
-                    None if want is None else np.abs(want) ** (1 / power) * np.where(power % 2 == 1, np.sign(want), 1),
-                )
+                if want is not None:
+                    want = np.abs(want) ** (1 / power) * np.where(power % 2 == 1, np.sign(want), 1)
+                self.aim(base, want)
             case Binary(operator, left, right):
                 self.aim_product(operator, left, right, want)
             case Call("LN", (argument,)):
@@ -90,9 +86,8 @@ class Guesser:
                 self.aim(argument, want)
             case Call(function, arguments):
                 for argument in arguments:
-                    self.stretch(
-                        argument, self.turn(argument) if function in PERIODIC else self.signs() * self.about(0.8, 0.5)
-                    )
+                    change = self.turn(argument) if function in PERIODIC else self.signs() * self.about(0.8, 0.5)
+                    self.stretch(argument, change)
                     if function == "EXP" and want is not None:
                         self.aim(argument, np.log(np.abs(want)))
                     self.aim(argument, self.random.normal(0, 1.5, self.count))
@@ -187,6 +182,9 @@ class Guesser:
 
     def varies(self, node: Node) -> bool:
         return not self.names[id(node)].isdisjoint(self.model.variables)
+
+    def has_linear(self, node: Node) -> bool:
+        return not self.names[id(node)].isdisjoint(self.model.order[: self.model.linear])
 
     def anything(self) -> Floats:
         """For a parameter whose place says nothing of its size."""

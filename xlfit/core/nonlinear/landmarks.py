@@ -6,13 +6,11 @@ from xlfit.core.arrays import Floats, Indices
 
 
 class Landmarks:
-    """`signal` is what a term should explain: y itself, or the residuals of the best fit so far."""
+    """x is sorted. `signal` is what a term should explain: y itself, or the residuals of the best fit so far."""
 
     def __init__(self, x: Floats, y: Floats, signal: Floats) -> None:
-        order = np.lexsort(x.T[::-1])
-        self._x, self._y = x[order], y[order]
-        self._order = order
-        away = signal[order] - np.median(signal)
+        self._x, self._y = x, y
+        away = signal - np.median(signal)
         self._signal = away / (np.abs(away).max() or 1)
         # Averaging over neighbours keeps a narrow peak and thins out noise.
         width = 1 + len(y) // 2000
@@ -25,7 +23,7 @@ class Landmarks:
         """About `count` rows, with the weights that let them stand for all. Uneven spacing keeps aliases out."""
         drawn = _draw(self._edges, (np.arange(count) + random.random(count)) / count)
         rows, times = np.unique(drawn, return_counts=True)
-        return self._order[rows], np.sqrt(times / (count * self._chances[rows]))
+        return rows, np.sqrt(times / (count * self._chances[rows]))
 
     def pairs(self, random: np.random.Generator, count: int) -> tuple[Floats, Floats]:
         """x at `count` near and far points (2 × count × columns), at all distances, and y at the near ones."""
@@ -44,9 +42,9 @@ class Landmarks:
 
 
 def usual_gap(x: Floats) -> float:
-    """The median distance between neighbouring values: half the shortest period that they can show."""
-    gaps = np.diff(np.unique(x))
-    return float(np.median(gaps)) if len(gaps) else 1.0
+    """Half the shortest period that x can show: its step if even, else the lower quartile of its steps."""
+    gaps = np.sort(np.diff(np.unique(x)))
+    return float(gaps[len(gaps) // 4]) if len(gaps) else 1.0
 
 
 def _draw(edges: Floats, shares: Floats) -> Indices:

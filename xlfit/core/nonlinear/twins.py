@@ -20,22 +20,16 @@ _Phases = dict[int, tuple[float, float]]
 def conventional(problem: Problem, point: Point, given: Mapping[str, float]) -> Point:
     """The twin of `point` that is most like the given start; with none, the one that people would write."""
     model = problem.model
-    if not model.terms or (
-        len(given) == len(model.order)
-        and _keeps_pattern(model, point.parameters, _phases(problem, point, given), given)
-    ):
+    if not model.terms or (len(given) == len(model.order) and _keeps_pattern(problem, point, given)):
         return point
     few = problem.thinned()
     for _ in range(len(model.order) ** 2):
         phases = _phases(problem, point, given)
-        variants = dict.fromkeys(
-            tuple(v[model.linear :]) for v in (point.parameters, *_variants(model, point.parameters, phases))
-        )
-        misfits = few.misfits(np.array(list(variants)))
-        alike = np.abs(misfits - misfits[0]) <= 1e-9 * point.misfit + 100 * point.noise
-        tried = (
-            project(problem, [0.0] * model.linear + list(variant)) for variant in list(compress(variants, alike))[1:]
-        )
+        variants = [point.parameters, *_variants(model, point.parameters, phases)]
+        shapes = list(dict.fromkeys(tuple(variant[model.linear :]) for variant in variants))
+        misfits = few.misfits(np.array(shapes))
+        alike = np.abs(misfits[1:] - misfits[0]) <= 1e-9 * point.misfit + 100 * point.noise
+        tried = (project(problem, [0.0] * model.linear + list(shape)) for shape in compress(shapes[1:], alike))
         twins = (twin for twin in tried if twin and not point.is_below(twin))
         best = min(chain([point], twins), key=lambda twin: _oddness(model, twin.parameters, phases, given))
         if best is point:
@@ -44,16 +38,15 @@ def conventional(problem: Problem, point: Point, given: Mapping[str, float]) -> 
     return point
 
 
-def _keeps_pattern(model: Model, values: list[float], phases: _Phases, given: Mapping[str, float]) -> bool:
+def _keeps_pattern(problem: Problem, point: Point, given: Mapping[str, float]) -> bool:
     """A quick look at whether the signs, the phases and the order of the terms are still those of the start."""
+    model, values, phases = problem.model, point.parameters, _phases(problem, point, given)
     start = [given[name] for name in model.order]
-    for index in range(0 if phases else model.linear, len(values)):
-        if (
-            abs(values[index] - start[index]) > phases[index][0]
-            if index in phases
-            else values[index] * start[index] < 0
-        ):
-            return False
+    signed = (index for index in range(0 if phases else model.linear, len(values)) if index not in phases)
+    if any(values[index] * start[index] < 0 for index in signed):
+        return False
+    if any(abs(values[index] - home) > half for index, (half, home) in phases.items()):
+        return False
     return all((values[i] < values[j]) == (start[i] < start[j]) for (i, *_), (j, *_) in _pairs(model))
 
 

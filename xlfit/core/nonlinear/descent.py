@@ -30,7 +30,8 @@ def descend(problem: Problem, point: Point, tolerance: float = TOLERANCE, steps:
     newton = retried = False
     triangle: Triangle = []
     for _ in range(steps):
-        if point.pull <= tolerance * point.misfit + point.noise:
+        # The last step will be Gauss–Newton's, which gains little where Newton's was needed.
+        if point.pull <= (tolerance / 30 if newton else tolerance) * point.misfit + point.noise:
             break
         if not triangle:
             triangle = _with_curvature(problem, point) if newton else point.triangle

@@ -70,13 +70,12 @@ def project(problem: Problem, parameters: list[float]) -> Point | None:
     if linear and (point is None or point.lag > 1e3 * problem.size):
         # Correcting values this far out would cancel all their digits.
         point = linearise(problem, [0.0] * linear + parameters[linear:])
-    if point is None:
-        return None
+    if point is None or point.lag <= 1e-3 * point.misfit:
+        return point
     shifts = catch_up(point, linear)
-    stale = point.lag > 1e-3 * point.misfit and any(
-        abs(s) > 0.1 * abs(v) for s, v in zip(shifts, point.parameters, strict=True)
-    )
-    if stale or point.lag > 30 * point.misfit + point.noise:
+    # The other derivatives scale with the linear parameters, so a second evaluation pays only if these move far.
+    far = (abs(shift) > 0.1 * abs(value) for shift, value in zip(shifts, point.parameters, strict=True))
+    if point.lag > 30 * point.misfit + point.noise or any(far):
         return linearise(problem, moved(point, shifts))
     return point
 

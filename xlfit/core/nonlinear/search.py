@@ -14,7 +14,7 @@ _GUESSES = 96
 # Of how many guesses the best is taken, in turn. The best of many lies in the widest valley, not always the deepest.
 _FIELDS = (_GUESSES, _GUESSES, 24, _GUESSES, 3)
 _SAMPLE = 300
-_MOST_DESCENTS = 200
+_MOST_DESCENTS = 300
 _MOST_WORK = 1_500_000
 
 
@@ -40,7 +40,7 @@ def _explore(whole: Problem, given: Mapping[str, float], aliases: bool) -> list[
     guesser = Guesser(model, random, _GUESSES)
     gaps = np.array([usual_gap(column) for column in whole.x.T])
     count = len(model.order) - model.linear
-    patience = 6 + 6 * count * len(model.terms) ** 0.5
+    patience = 6 + 6 * count * len(model.terms)
     found: list[Point] = []
     in_vain, budget = 0, small.work + _MOST_WORK
     for attempt in range(_MOST_DESCENTS):

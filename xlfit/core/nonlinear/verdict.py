@@ -1,6 +1,5 @@
 """Whether the end of a search is an answer, and if not, why."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -59,7 +58,8 @@ def _examine(problem: Problem, point: Point) -> Minimum | Text:
     if not all(spread * length < 0.1 / DEPENDENT for spread, length in zip(spreads, point.lengths, strict=False)):
         return _dependence(problem, point)
     step = substitute(point.triangle)
-    if point.pull > 1e-6 * point.misfit + 100 * point.noise:
+    # The second test allows for digits lost inside the formula, as in LN(1+a*x) with a tiny a, which `noise` misses.
+    if point.pull > 1e-6 * point.misfit + 100 * point.noise and point.pull > 1e-9 * problem.spread():
         if _is_corner(problem, point, step[-1]):
             return _minimum(point, catch_up(point, problem.model.linear), root)
         shares = [abs(change) / (abs(value) + 1e-300) for change, value in zip(step, point.parameters, strict=True)]
@@ -91,9 +91,8 @@ def _is_loose(problem: Problem, point: Point, root: Floats, index: int, spread: 
     if index < problem.model.linear or blur * spread <= 1e-4 * abs(point.parameters[index]):
         return False
     shifted = problem.table(moved(point, root.dot(root[index] / spread) * blur), limits=True)
-    return not math.isfinite(change := np.abs(shifted[index] - point.table[index]).max()) or bool(
-        change > 1e-2 * np.abs(point.table[index]).max()
-    )
+    slope = point.table[index]
+    return not np.abs(shifted[index] - slope).max() <= 1e-2 * np.abs(slope).max()
 
 
 def _dependence(problem: Problem, point: Point) -> Text:

@@ -78,7 +78,7 @@ class Function:
             cells = args[index] if index < len(args) else None
             value = None if cells is None else param.read(cells, param.name)
             if value is None and not param.optional:
-                raise InputError(_MISSING.format(name=param.name))
+                raise InputError(MISSING.format(name=param.name))
             values.append(param.default if value is None else value)
         try:
             with np.errstate(all="ignore"):
@@ -88,7 +88,7 @@ class Function:
 
 
 _TOO_MANY = Text("{name} takes at most {most} arguments.", "{name} 最多有 {most} 个参数。")
-_MISSING = Text("{name} is needed, but it is missing or empty.", "缺少参数 {name}，或其单元格为空。")
+MISSING = Text("{name} is needed, but it is missing or empty.", "缺少参数 {name}，或其单元格为空。")
 _UNKNOWN = Text("There is no function {name}.", "没有函数 {name}。")
 _OUT_OF_RANGE = Text("The result is too large or too small for a cell.", "结果过大或过小，单元格无法表示。")
 

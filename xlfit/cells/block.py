@@ -30,6 +30,10 @@ class Block:
     complete: bool  # every cell is a number
     open: bool = False
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.complete or self.odd) and bool(np.isnan(self.values).all())
+
     def transposed(self) -> "Block":
         odd = {(column, row): cell for (row, column), cell in self.odd.items()}
         return Block(self.name, self.values.T, odd, self.complete, self.open)

@@ -104,8 +104,8 @@ _read_weighting = choice(WEIGHTINGS)
 def read_sigma(cells: Any, name: str) -> Block | str | None:
     """Uncertainties, or the name of a relative weighting. A range that nobody filled in is no sigma at all."""
     block = read_block(cells, name)
-    if block is None or block.complete:
-        return block
+    if block is None or block.is_empty:
+        return None
     if block.values.size == 1 and isinstance(text := block.odd.get((0, 0)), str) and "/" in text:
         return str(_read_weighting(text.replace(" ", "").replace("²", "^2"), name))
-    return block if block.odd or (block.values == block.values).any() else None
+    return block

@@ -45,6 +45,10 @@ class Points:
         return self.sample.row_numbers - 1
 
     @property
+    def further_used(self) -> list[Floats]:
+        return [values[self.used] for values in self.further]
+
+    @property
     def with_x(self) -> Indices:
         """The rows that have an x, with or without a y."""
         return np.flatnonzero(~np.isnan(self.every_x).any(axis=1))
@@ -77,8 +81,8 @@ def read_points(
     further: Sequence[Block] = (),
 ) -> Points:
     """Pair the cells. `further` are more columns like sigma: a number for each row, or one for all."""
-    plain = keep is None and sigma is None and not further and y.complete
-    if plain and x is not None and x.complete and x.values.shape == y.values.shape == (len(y.values), 1):
+    plain = keep is None and sigma is None and not further and y.complete and x is not None and x.complete
+    if plain and x and y.values.shape == (len(x.values), 1) and (several_x or x.values.shape[1] == 1):
         return Points(Sample(y.values[:, 0], x.values), False, x.values)
 
     across = y.values.shape[1] > 1
@@ -109,6 +113,15 @@ def read_points(
     if notes.wanted():
         _note(heading_rows, wanted, missing, 1 + every_x.shape[1], absolute=bool(numbers))
     return Points(sample, across, every_x, columns)
+
+
+def read_york_points(
+    y: Block, x: Block, sigma_y: Block, sigma_x: Block, rho: Block | None, keep: Block | None
+) -> Points:
+    """Points whose `further` columns are sigma_y, sigma_x and rho."""
+    if rho is None or rho.is_empty:
+        rho = Block("rho", np.zeros((1, 1)), {}, complete=True)
+    return read_points(y, x, keep, further=(sigma_y, sigma_x, rho))
 
 
 def _upright(block: Block, across: bool, several_for: int | None = None) -> Block:

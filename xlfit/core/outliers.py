@@ -67,7 +67,7 @@ def worst_point(sample: Sample, scores: Floats) -> int:
 def kept(sample: Sample, rule: Rule, origin: bool = False, repeat: bool = True) -> Flags:
     """One flag a point: False for a gross error."""
     flags = np.ones(len(sample.y), dtype=bool)
-    flags[rejections(sample, rule, origin, repeat)] = False
+    flags[rejections(sample, rule, origin and sample.x.shape[1] > 0, repeat)] = False
     return flags
 
 

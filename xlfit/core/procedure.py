@@ -1,5 +1,6 @@
 """The textbook's straight-line procedure: check R, fit, drop the worst gross error, and go round again."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,10 +51,10 @@ class Procedure:
         return r0(fit.n, self.alpha)
 
 
-def rounds_of(sample: Sample, rule: Rule, order: list[int], most: int) -> list[Round]:
-    """The first `most` rounds that the rejections in `order` make, and the last."""
+def rounds_of(sample: Sample, rule: Rule, order: list[int], wanted: Iterable[int]) -> list[Round]:
+    """The rounds that start after each `wanted` number of the rejections in `order`."""
     rounds = []
-    for done in sorted({*range(min(len(order), most)), len(order)}):
+    for done in wanted:
         fit = fit_linear(sample.take(np.delete(np.arange(len(sample.y)), order[:done])))
         scores = rule.scores(fit)
         worst, limit = worst_point(fit.sample, scores), rule.limit(fit.n, fit.dof, sample.absolute)
@@ -64,7 +65,7 @@ def rounds_of(sample: Sample, rule: Rule, order: list[int], most: int) -> list[R
 def run_procedure(sample: Sample, rule: Rule, alpha: float = 0.01) -> Procedure:
     require_points(len(sample.y), 3)
     order = rejections(sample, rule)
-    rounds = rounds_of(sample, rule, order, MOST_ROUNDS)
+    rounds = rounds_of(sample, rule, order, [*range(min(len(order), MOST_ROUNDS)), len(order)])
     failed = next((index for index, made in enumerate(rounds) if not made.fit.is_significant(alpha)), None)
     if failed is not None:
         del rounds[failed + 1 :]

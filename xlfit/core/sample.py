@@ -87,8 +87,21 @@ def require_points(n: int, needed: int) -> None:
 
 def norm(values: Floats) -> float:
     """√Σv², safe from overflow and underflow."""
+    square = float(np.vdot(values, values))
+    if 1e-280 < square < 1e280:
+        return math.sqrt(square)
     size = float(np.abs(values).max(initial=0.0))
     if not 0 < size < math.inf:
         return size
     scaled = values / size
     return size * math.sqrt(scaled @ scaled)
+
+
+def plain_sums(sample: Sample) -> dict[str, float]:
+    """The unweighted sums of a hand calculation of the line. They are for showing: no fit is made from them."""
+    x, y = sample.x[:, 0], sample.y
+    dx, dy = x - x[0], y - y[0]
+    dx, dy = dx - dx.mean(), dy - dy.mean()
+    terms = {"sum_x": x, "sum_y": y, "sum_xx": x * x, "sum_xy": x * y, "sum_yy": y * y}
+    terms |= {"sxx": dx * dx, "sxy": dx * dy, "syy": dy * dy}
+    return dict(zip(terms, np.sum(list(terms.values()), axis=1).tolist(), strict=True))

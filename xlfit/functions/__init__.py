@@ -1,1 +1,17 @@
 """The `LSQ_` worksheet functions, one module for each group of the manual."""
+
+from importlib import import_module
+
+from xlfit.text import Text
+
+GROUPS = {
+    "line": Text("Straight line", "直线拟合"),
+    "checks": Text("Checks and gross errors", "检验与粗差"),
+    "calibration": Text("Prediction, control and calibration", "预报、控制与校准"),
+    "models": Text("Several variables and curves", "多元回归与曲线"),
+    "stating": Text("Stating a result", "结果表示"),
+    "words": Text("Working and explanations", "计算过程与说明"),
+}
+
+for _group in GROUPS:
+    import_module(f"{__name__}.{_group}")

@@ -1,0 +1,64 @@
+"""The arguments that several functions share: how each is read, and its help."""
+
+from typing import Annotated
+
+from xlfit.cells.block import Block, read_block, read_flags
+from xlfit.cells.options import choice, read_chance, read_count, read_positive, read_sigma, read_switch
+from xlfit.registry import Arg
+from xlfit.text import LANGS, Lang, Text
+
+
+def data(en: str, zh: str) -> Arg:
+    return Arg(Text(en, zh), read_block, takes_range=True)
+
+
+def chance(en: str, zh: str) -> Arg:
+    return Arg(Text(en, zh), read_chance)
+
+
+YData = Annotated[Block, data("The measured values, in a column or a row.", "测量值 y，一列或一行。")]
+XData = Annotated[Block, data("The x of each y, taken as exact.", "与 y 对应的 x，视为准确值。")]
+XColumns = Annotated[Block, data("The x of each y: a column for each variable.", "与 y 对应的 x，每个自变量一列。")]
+OptionalX = Annotated[
+    Block | None,
+    data(
+        "The x of each y, in one column or several. Without it, y are repeated readings of one quantity.",
+        "与 y 对应的 x，一列或多列。省略时把 y 当作同一量的重复测量。",
+    ),
+]
+Keep = Annotated[
+    Block | None,
+    Arg(
+        Text("One flag a row; FALSE, 0 or empty leaves the row out.", "每行一个标志；FALSE、0 或空表示不计入该行。"),
+        read_flags,
+        takes_range=True,
+    ),
+]
+Sigma = Annotated[
+    Block | str | None,
+    Arg(
+        Text(
+            'The standard uncertainty of each y, or one for all; or a weighting: "1/x", "1/x^2", "1/y" or "1/y^2".',
+            '每个 y 的标准不确定度，或共用一个值；也可以是相对权重 "1/x"、"1/x^2"、"1/y" 或 "1/y^2"。',
+        ),
+        read_sigma,
+        takes_range=True,
+    ),
+]
+Origin = Annotated[bool, Arg(Text("TRUE fits with no intercept.", "TRUE 表示过原点拟合，不含截距。"), read_switch)]
+Sigma0 = Annotated[
+    float | None,
+    Arg(
+        Text(
+            "The standard uncertainty of one new reading; needed when the rows of sigma differ.",
+            "一次新测量的标准不确定度；sigma 各行不同时必须给出。",
+        ),
+        read_positive,
+    ),
+]
+Alpha01 = Annotated[float, chance("The significance level; 0.01 by default.", "显著性水平，默认 0.01。")]
+Alpha05 = Annotated[float, chance("The significance level; 0.05 by default.", "显著性水平，默认 0.05。")]
+Count = Annotated[int, Arg(Text("The number of points.", "数据点的个数。"), read_count)]
+Language = Annotated[
+    Lang, Arg(Text('The language: "en" (default) or "zh".', '语言："en"（默认）或 "zh"。'), choice(LANGS))
+]

@@ -1,0 +1,183 @@
+"""Using a fitted line: prediction, control and calibration."""
+
+import math
+from collections.abc import Callable
+from typing import Annotated
+
+import numpy as np
+
+from xlfit.cells.block import Block
+from xlfit.cells.lists import numbers_in
+from xlfit.cells.options import choice, read_number, read_positive
+from xlfit.cells.points import line_up
+from xlfit.core.arrays import Floats
+from xlfit.core.calibration import control_range, detection_limit, inverse, quantification_limit
+from xlfit.core.fit import Fit, around
+from xlfit.functions.arguments import Alpha01, Alpha05, Keep, Origin, Sigma, Sigma0, XData, YData, chance, data
+from xlfit.functions.examples import RESISTANCE
+from xlfit.functions.line import line
+from xlfit.functions.remarks import note_extrapolation
+from xlfit.registry import Arg, Example, function
+from xlfit.text import Text
+
+X0 = Annotated[Block, data("The x at which to predict: one, or a range.", "要预报的 x：一个值或一个区域。")]
+Y0 = Annotated[Block, data("The replicate readings of one sample.", "同一样品的各次平行读数。")]
+Z = Annotated[
+    float, Arg(Text("The half-width in units of σs; 2 by default.", "以 σs 为单位的半宽，默认 2。"), read_positive)
+]
+Kind = Annotated[
+    str,
+    Arg(
+        Text(
+            '"new" (default) for one new reading, "mean" for the line itself.',
+            '"new"（默认）表示一次新测量，"mean" 表示直线本身。',
+        ),
+        choice(("new", "mean")),
+    ),
+]
+Level = Annotated[float, chance("The confidence level; 0.95 by default.", "置信概率，默认 0.95。")]
+BandLevel = Annotated[
+    float | None,
+    chance(
+        "A confidence level, to use the exact band for a new reading in place of z.",
+        "置信概率；给出时用一次新测量的严格预报区间代替 z。",
+    ),
+]
+YMin = Annotated[float | None, Arg(Text("The lowest y allowed.", "y 的下限。"), read_number)]
+YMax = Annotated[float | None, Arg(Text("The highest y allowed.", "y 的上限。"), read_number)]
+InversePart = Annotated[
+    str,
+    Arg(
+        Text('"x" (default), "sd" or "interval".', '"x"（默认）、"sd" 或 "interval"。'), choice(("x", "sd", "interval"))
+    ),
+]
+LodMethod = Annotated[
+    str,
+    Arg(
+        Text(
+            '"ich" (default): 3.3·σs/|b|. "din": DIN 32645 with β = α. "critical": its decision limit.',
+            '"ich"（默认）：3.3·σs/|b|；"din"：DIN 32645，β = α；"critical"：其判定限。',
+        ),
+        choice(("ich", "din", "critical")),
+    ),
+]
+LoqMethod = Annotated[
+    str,
+    Arg(
+        Text(
+            '"ich" (default): 10·σs/|b|. "din": DIN 32645 with k = 3.',
+            '"ich"（默认）：10·σs/|b|；"din"：DIN 32645，k = 3。',
+        ),
+        choice(("ich", "din")),
+    ),
+]
+
+
+def _at_each(x0: Block, fit: Fit, compute: Callable[[Floats], Floats]) -> object:
+    """Results laid out like x0: one value for each cell, or a pair for each."""
+    x, places = numbers_in(x0)
+    note_extrapolation(fit, x)
+    results, (rows, columns) = compute(x), x0.values.shape
+    cells = line_up(results, places, rows * columns, across=rows == 1 < columns)
+    if results.ndim == 1 and rows > 1:
+        return [[cell for [cell] in cells[start : start + columns]] for start in range(0, len(cells), columns)]
+    return cells[0][0] if results.ndim == 1 == columns else cells
+
+
+@function(
+    summary=Text("The line's ŷ at each x0.", "直线在各 x0 处的预报值 ŷ。"),
+    example=Example((2.5, *RESISTANCE), gives=4.9338636364),
+    returns_array=True,
+)
+def lsq_predict(x0: X0, y: YData, x: XData, keep: Keep = None, sigma: Sigma = None, origin: Origin = False) -> object:
+    fit = line(y, x, keep, sigma, origin)
+    return _at_each(x0, fit, fit.predict)
+
+
+@function(
+    summary=Text("Lower and upper confidence limits at each x0.", "各 x0 处预报区间的下限和上限。"),
+    example=Example((2.5, *RESISTANCE), gives=4.552694232),
+    returns_array=True,
+)
+def lsq_band(
+    x0: X0,
+    y: YData,
+    x: XData,
+    kind: Kind = "new",
+    level: Level = 0.95,
+    keep: Keep = None,
+    sigma: Sigma = None,
+    origin: Origin = False,
+    sigma0: Sigma0 = None,
+) -> object:
+    fit = line(y, x, keep, sigma, origin)
+    return _at_each(x0, fit, lambda at: fit.band(at, new=kind == "new", level=level, sigma0=sigma0))
+
+
+@function(
+    summary=Text("The textbook's band ŷ ± z·σs at each x0.", "各 x0 处教材所用的区间 ŷ ± z·σs。"),
+    example=Example((2.5, *RESISTANCE), gives=4.6193018922),
+    returns_array=True,
+)
+def lsq_zband(x0: X0, y: YData, x: XData, z: Z = 2.0, keep: Keep = None) -> object:
+    fit = line(y, x, keep)
+    return _at_each(x0, fit, lambda at: around(fit.predict(at), z * fit.s))
+
+
+@function(
+    summary=Text(
+        "The lowest and highest x that keep ŷ ± z·σs within limits on y.",
+        "控制：使 ŷ ± z·σs 落在 y 的限值之内的 x 的下限和上限。",
+    ),
+    details=Text("An open end is empty text, which MAX and MIN ignore.", "无界的一端为空文本，MAX 和 MIN 会忽略它。"),
+    example=Example((*RESISTANCE, 5, 15), gives=2.6907739596),
+    returns_array=True,
+)
+def lsq_control(
+    y: YData, x: XData, y_min: YMin = None, y_max: YMax = None, z: Z = 2.0, keep: Keep = None, level: BandLevel = None
+) -> object:
+    fit = line(y, x, keep)
+    ends = control_range(fit, y_min, y_max, z=z, level=level)
+    note_extrapolation(fit, np.array([end for end in ends if not math.isinf(end)]))
+    return [[None if math.isinf(end) else end for end in ends]]
+
+
+@function(
+    summary=Text("The x of a sample, read off the calibration line.", "由校准直线求样品的 x。"),
+    details=Text(
+        "A slope that cannot be told from zero at α gives #NUM!.", "在显著性水平 α 下斜率与零无显著差别时返回 #NUM!。"
+    ),
+    example=Example((12, *RESISTANCE), gives=6.0409548540),
+    returns_array=True,
+)
+def lsq_inverse(
+    y0: Y0,
+    y: YData,
+    x: XData,
+    part: InversePart = "x",
+    alpha: Alpha05 = 0.05,
+    keep: Keep = None,
+    sigma: Sigma = None,
+    origin: Origin = False,
+    sigma0: Sigma0 = None,
+) -> object:
+    fit = line(y, x, keep, sigma, origin)
+    unknown = inverse(fit, numbers_in(y0)[0], alpha=alpha, sigma0=sigma0)
+    note_extrapolation(fit, np.array([unknown.x]))
+    return [list(unknown.interval)] if part == "interval" else getattr(unknown, part)
+
+
+@function(
+    summary=Text("The limit of detection, in x.", "检出限，以 x 表示。"),
+    example=Example(RESISTANCE, gives=0.2600927364),
+)
+def lsq_lod(y: YData, x: XData, method: LodMethod = "ich", alpha: Alpha01 = 0.01, keep: Keep = None) -> float:
+    return detection_limit(line(y, x, keep), method, alpha)
+
+
+@function(
+    summary=Text("The limit of quantification, in x.", "定量限，以 x 表示。"),
+    example=Example(RESISTANCE, gives=0.7881598073),
+)
+def lsq_loq(y: YData, x: XData, method: LoqMethod = "ich", alpha: Alpha01 = 0.01, keep: Keep = None) -> float:
+    return quantification_limit(line(y, x, keep), method, alpha)

@@ -1,0 +1,142 @@
+"""Whether a line describes the data, and which points are gross errors."""
+
+from typing import Annotated
+
+import numpy as np
+
+from xlfit import notes
+from xlfit.cells.options import read_count, read_switch
+from xlfit.cells.points import read_points
+from xlfit.core.critical import chauvenet_k, grubbs_g, r0
+from xlfit.core.fit import around
+from xlfit.core.linear import fit_linear
+from xlfit.core.outliers import Rule, kept
+from xlfit.core.procedure import suspect
+from xlfit.functions.arguments import Alpha01, Alpha05, Count, Keep, OptionalX, Origin, Sigma, XColumns, XData, YData
+from xlfit.functions.examples import RESISTANCE, SLIPPED
+from xlfit.functions.remarks import note_beyond_reach
+from xlfit.registry import Arg, Example, function
+from xlfit.text import Text
+
+Predictors = Annotated[int, Arg(Text("The number of predictors; 1 by default.", "自变量的个数，默认 1。"), read_count)]
+Repeat = Annotated[
+    bool,
+    Arg(
+        Text(
+            "TRUE (default) drops the worst point and fits again; FALSE drops all that are outside in one pass.",
+            "TRUE（默认）每次剔除最差的一点后重新拟合；FALSE 一次剔除所有超限的点。",
+        ),
+        read_switch,
+    ),
+]
+
+
+@function(
+    summary=Text("R0, the smallest |R| that is significant for n points.", "起码相关系数 R0：n 个点时显著的最小 |R|。"),
+    example=Example((11,), gives=0.7347863374),
+)
+def lsq_r0(n: Count, alpha: Alpha01 = 0.01, m: Predictors = 1) -> float:
+    return r0(n, alpha, m)
+
+
+@function(
+    summary=Text("TRUE when |R| ≥ R0, so that a line describes the data.", "|R| ≥ R0 时为 TRUE，即数据可用直线描述。"),
+    example=Example(RESISTANCE, gives=True),
+)
+def lsq_r0check(y: YData, x: XColumns, alpha: Alpha01 = 0.01, keep: Keep = None, sigma: Sigma = None) -> bool:
+    return fit_linear(read_points(y, x, keep, sigma, several_x=True).sample).is_significant(alpha)
+
+
+@function(
+    summary=Text("TRUE when the variance ratio F exceeds its critical value.", "方差比 F 超过临界值时为 TRUE。"),
+    details=Text(
+        "It always agrees with LSQ_R0CHECK: the two are one test.", "它与 LSQ_R0CHECK 是同一检验，结论总是一致。"
+    ),
+    example=Example(RESISTANCE, gives=True),
+)
+def lsq_fcheck(y: YData, x: XColumns, alpha: Alpha01 = 0.01, keep: Keep = None, sigma: Sigma = None) -> bool:
+    return lsq_r0check(y, x, alpha, keep, sigma)
+
+
+@function(
+    summary=Text(
+        "The row of y whose slip alone makes the R0 check fail, or empty text.",
+        "仅因其差错而使 R0 检验不通过的那一行的行号；没有则为空文本。",
+    ),
+    example=Example(SLIPPED, gives=4.0),
+)
+def lsq_suspect(y: YData, x: XColumns, alpha: Alpha01 = 0.01, keep: Keep = None) -> int | None:
+    return suspect(fit_linear(read_points(y, x, keep, several_x=True).sample), alpha)
+
+
+@function(
+    summary=Text("Chauvenet's coefficient k for n points.", "n 个点的肖维涅系数 k。"),
+    example=Example((11,), gives=2.0004235691),
+)
+def lsq_chauvenet_k(n: Count) -> float:
+    return chauvenet_k(n)
+
+
+@function(
+    summary=Text("Grubbs's two-sided critical value for n readings.", "n 次测量的格拉布斯双侧临界值。"),
+    example=Example((10,), gives=2.2899540845),
+)
+def lsq_grubbs_g(n: Count, alpha: Alpha05 = 0.05) -> float:
+    return grubbs_g(n, alpha)
+
+
+@function(
+    summary=Text(
+        "For each row, TRUE if kept and FALSE if Chauvenet's criterion rejects it.",
+        "按肖维涅准则逐行判断：保留为 TRUE，作为粗差剔除为 FALSE。",
+    ),
+    details=Text(
+        "Give the result as `keep` to fit without the gross errors. Where all the other points fit exactly, "
+        "one that is off by a unit of the last decimal place is kept.",
+        "把结果用作 `keep`，即可在剔除粗差后拟合。其余各点完全吻合时，只差末位一个单位的点予以保留。",
+    ),
+    example=Example(RESISTANCE, gives=True),
+    returns_array=True,
+)
+def lsq_chauvenet(
+    y: YData, x: OptionalX = None, repeat: Repeat = True, keep: Keep = None, sigma: Sigma = None, origin: Origin = False
+) -> object:
+    points = read_points(y, x, keep, sigma, several_x=True)
+    flags = kept(points.sample, Rule("chauvenet"), origin, repeat)
+    if notes.wanted():
+        note_beyond_reach(fit_linear(points.sample, origin and x is not None))
+    return points.line_up(flags)
+
+
+@function(
+    summary=Text(
+        "For each row, TRUE if kept and FALSE if Grubbs's test rejects it.",
+        "按格拉布斯检验逐行判断：保留为 TRUE，作为粗差剔除为 FALSE。",
+    ),
+    details=Text("Clean data lose a point in about α of cases.", "没有粗差的数据约以概率 α 被剔除一点。"),
+    example=Example(RESISTANCE, gives=True),
+    returns_array=True,
+)
+def lsq_grubbs(
+    y: YData, x: OptionalX = None, alpha: Alpha05 = 0.05, keep: Keep = None, sigma: Sigma = None, origin: Origin = False
+) -> object:
+    points = read_points(y, x, keep, sigma, several_x=True)
+    return points.line_up(kept(points.sample, Rule("grubbs", alpha), origin))
+
+
+@function(
+    summary=Text(
+        "For each row: ŷ, the residual v, and Chauvenet's limits ŷ − k·σs and ŷ + k·σs.",
+        "逐行给出 ŷ、残差 v 以及肖维涅界限 ŷ − k·σs 和 ŷ + k·σs。",
+    ),
+    example=Example(RESISTANCE, gives=-0.055),
+    returns_array=True,
+)
+def lsq_limits(y: YData, x: XData, keep: Keep = None, sigma: Sigma = None, origin: Origin = False) -> object:
+    points = read_points(y, x, keep, sigma)
+    fit = fit_linear(points.sample, origin)
+    fitted = fit.fitted
+    limits = around(fitted, chauvenet_k(fit.n) * fit.point_sd)
+    if notes.wanted():
+        note_beyond_reach(fit)
+    return points.line_up(np.column_stack([fitted, fit.residuals, limits]))

@@ -1,0 +1,83 @@
+"""The straight line y = a + bx."""
+
+from xlfit.cells.points import read_points
+from xlfit.core.fit import Fit
+from xlfit.core.linear import fit_linear
+from xlfit.functions.arguments import Alpha05, Keep, Language, Origin, Sigma, XData, YData
+from xlfit.functions.examples import RESISTANCE
+from xlfit.functions.parts import LinePart, part_of
+from xlfit.registry import Example, function
+from xlfit.text import Text
+
+
+def line(y: YData, x: XData, keep: Keep = None, sigma: Sigma = None, origin: Origin = False) -> Fit:
+    return fit_linear(read_points(y, x, keep, sigma).sample, origin)
+
+
+@function(
+    summary=Text("Slope b of the least-squares line y = a + bx.", "最小二乘直线 y = a + bx 的斜率 b。"),
+    example=Example(RESISTANCE, gives=1.9955454545),
+)
+def lsq_slope(y: YData, x: XData, keep: Keep = None, sigma: Sigma = None, origin: Origin = False) -> float:
+    return line(y, x, keep, sigma, origin).slope
+
+
+@function(
+    summary=Text("Intercept a of the least-squares line y = a + bx.", "最小二乘直线 y = a + bx 的截距 a。"),
+    example=Example(RESISTANCE, gives=-0.055),
+)
+def lsq_intercept(y: YData, x: XData, keep: Keep = None, sigma: Sigma = None, origin: Origin = False) -> float:
+    return line(y, x, keep, sigma, origin).intercept
+
+
+@function(
+    summary=Text("Standard uncertainty σb of the slope.", "斜率的标准不确定度 σb。"),
+    example=Example(RESISTANCE, gives=0.01499614275),
+)
+def lsq_slope_sd(y: YData, x: XData, keep: Keep = None, sigma: Sigma = None, origin: Origin = False) -> float:
+    return line(y, x, keep, sigma, origin).slope_sd
+
+
+@function(
+    summary=Text("Standard uncertainty σa of the intercept.", "截距的标准不确定度 σa。"),
+    example=Example(RESISTANCE, gives=0.0887183770),
+)
+def lsq_intercept_sd(y: YData, x: XData, keep: Keep = None, sigma: Sigma = None, origin: Origin = False) -> float:
+    return line(y, x, keep, sigma, origin).intercept_sd
+
+
+@function(
+    summary=Text("Residual standard deviation σs about the line, in y's units.", "剩余标准差 σs，单位与 y 相同。"),
+    example=Example(RESISTANCE, gives=0.1572808721),
+)
+def lsq_sd(y: YData, x: XData, keep: Keep = None, sigma: Sigma = None, origin: Origin = False) -> float:
+    return line(y, x, keep, sigma, origin).s
+
+
+@function(
+    summary=Text("Correlation coefficient R, with its sign.", "相关系数 R，带正负号。"),
+    example=Example(RESISTANCE, gives=0.9997459712),
+)
+def lsq_r(y: YData, x: XData, keep: Keep = None, sigma: Sigma = None) -> float:
+    return line(y, x, keep, sigma).r
+
+
+@function(
+    summary=Text(
+        "Any part of the straight-line fit; by default a summary table.", "直线拟合的任一部分，默认为汇总表。"
+    ),
+    example=Example((*RESISTANCE, "coef"), gives=-0.055),
+    returns_array=True,
+)
+def lsq_line(
+    y: YData,
+    x: XData,
+    part: LinePart = "table",
+    alpha: Alpha05 = 0.05,
+    keep: Keep = None,
+    sigma: Sigma = None,
+    origin: Origin = False,
+    lang: Language = "en",
+) -> object:
+    points = read_points(y, x, keep, sigma)
+    return part_of(fit_linear(points.sample, origin), points, part, alpha, lang)

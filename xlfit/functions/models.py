@@ -1,0 +1,196 @@
+"""Several variables, polynomials, curves, any formula, and errors in both variables."""
+
+from typing import Annotated
+
+from xlfit.cells.block import Block
+from xlfit.cells.lists import read_start
+from xlfit.cells.options import choice, read_count, read_text
+from xlfit.cells.points import read_points, read_york_points
+from xlfit.core.curves import FORMS, compare_forms, fit_curve
+from xlfit.core.linear import fit_linear
+from xlfit.core.york import fit_york
+from xlfit.functions.arguments import Alpha05, Keep, Language, Origin, Sigma, XColumns, XData, YData, data
+from xlfit.functions.examples import CURRENT, DECAY, RESISTANCE, VOLTAGE
+from xlfit.functions.parts import LinePart, Part, part_of
+from xlfit.functions.tables import comparison_table
+from xlfit.registry import Arg, Example, function
+from xlfit.text import Text
+
+Degree = Annotated[int, Arg(Text("The highest power of x.", "x 的最高次数。"), read_count)]
+Form = Annotated[
+    str,
+    Arg(
+        Text("One of: {names}.", "下列之一：{names}。").format(names=", ".join(f'"{name}"' for name in FORMS)),
+        choice(FORMS),
+    ),
+]
+Formula = Annotated[
+    str,
+    Arg(
+        Text(
+            'The model as text, such as "a*EXP(-x/tau)+c", in x or x1, x2, …',
+            '模型的文本，如 "a*EXP(-x/tau)+c"；自变量为 x 或 x1、x2……',
+        ),
+        read_text,
+    ),
+]
+Start = Annotated[
+    list[float] | dict[str, float] | None,
+    Arg(
+        Text(
+            "Starting values in the parameters' alphabetical order, or two columns of names and values.",
+            "初值：按参数名的字母顺序排列，或名称与数值两列。",
+        ),
+        read_start,
+        takes_range=True,
+    ),
+]
+MeasuredX = Annotated[Block, data("The measured x of each y.", "与 y 对应的测量值 x。")]
+SigmaY = Annotated[
+    Block, data("The standard uncertainty of each y, or one for all.", "每个 y 的标准不确定度，或共用一个值。")
+]
+SigmaX = Annotated[
+    Block, data("The standard uncertainty of each x, or one for all.", "每个 x 的标准不确定度，或共用一个值。")
+]
+Rho = Annotated[
+    Block | None,
+    data("The correlation of each point's errors in x and y; 0 by default.", "各点 x 与 y 误差的相关系数，默认 0。"),
+]
+
+
+@function(
+    summary=Text(
+        "Multiple linear regression, y = a0 + a1·x1 + … + am·xm.", "多元线性回归 y = a0 + a1·x1 + … + am·xm。"
+    ),
+    details=Text(
+        "With `origin` it solves an overdetermined system, and an x with its own column of ones gives MATLAB's regress.",
+        "`origin` 为 TRUE 时求解矛盾方程组；x 自带一列 1 时，结果与 MATLAB 的 regress 相同。",
+    ),
+    example=Example((CURRENT, [[u, u % 2] for [u] in VOLTAGE], "coef"), gives=-0.036060606061),
+    returns_array=True,
+)
+def lsq_regress(
+    y: YData,
+    x: XColumns,
+    part: Part = "table",
+    alpha: Alpha05 = 0.05,
+    keep: Keep = None,
+    sigma: Sigma = None,
+    origin: Origin = False,
+    lang: Language = "en",
+) -> object:
+    points = read_points(y, x, keep, sigma, several_x=True)
+    return part_of(fit_linear(points.sample, origin), points, part, alpha, lang)
+
+
+@function(
+    summary=Text("A polynomial, y = a0 + a1·x + a2·x² + ….", "多项式拟合 y = a0 + a1·x + a2·x² + …。"),
+    example=Example((*RESISTANCE, 2, "coef"), gives=0.08048951049),
+    returns_array=True,
+)
+def lsq_poly(
+    y: YData,
+    x: XData,
+    degree: Degree,
+    part: Part = "table",
+    alpha: Alpha05 = 0.05,
+    keep: Keep = None,
+    sigma: Sigma = None,
+    origin: Origin = False,
+    lang: Language = "en",
+) -> object:
+    points = read_points(y, x, keep, sigma)
+    return part_of(fit_linear(points.sample, origin, degree), points, part, alpha, lang)
+
+
+@function(
+    summary=Text(
+        "A curve made straight, with a and b from the transformed data.", "曲线改直：由变换后的数据求 a 和 b。"
+    ),
+    details=Text(
+        "{forms}. R, R² and F are those of the straightened line; everything else is in the original y.",
+        "{forms}。R、R² 和 F 属于改直后的直线，其余各量都按原来的 y 计算。",
+    ).format(forms="; ".join(f"`{name}`: {form.equation}" for name, form in FORMS.items())),
+    example=Example((*DECAY, "exp", "coef"), gives=16.590255358),
+    returns_array=True,
+)
+def lsq_curve(
+    y: YData,
+    x: XData,
+    model: Form,
+    part: Part = "table",
+    alpha: Alpha05 = 0.05,
+    keep: Keep = None,
+    sigma: Sigma = None,
+    lang: Language = "en",
+) -> object:
+    points = read_points(y, x, keep, sigma)
+    return part_of(fit_curve(points.sample, model), points, part, alpha, lang)
+
+
+@function(
+    summary=Text(
+        "The line, the parabola and the straightened curves, ranked by scatter in y.",
+        "比较直线、抛物线和各种可改直的曲线，按 y 的剩余标准差排序。",
+    ),
+    details=Text(
+        "The parabola beats the line only when its x² term is significant at 0.05.",
+        "只有 x² 项在 0.05 水平上显著时，抛物线才排在直线之前。",
+    ),
+    example=Example(DECAY, gives="model"),
+    returns_array=True,
+)
+def lsq_compare(y: YData, x: XData, keep: Keep = None, lang: Language = "en") -> object:
+    return comparison_table(compare_forms(read_points(y, x, keep).sample), lang)
+
+
+@function(
+    summary=Text("Nonlinear least squares for any formula.", "任意公式的非线性最小二乘拟合。"),
+    details=Text(
+        "Parameters come in natural alphabetical order. Without `start` the function finds its own, the same each time.",
+        "参数按名称的自然字母顺序排列。省略 `start` 时自动寻找初值，每次结果相同。",
+    ),
+    example=Example((*DECAY, "a*EXP(-x/tau)", None, "coef"), gives=16.68708925),
+    returns_array=True,
+)
+def lsq_fit(
+    y: YData,
+    x: XColumns,
+    formula: Formula,
+    start: Start = None,
+    part: Part = "table",
+    alpha: Alpha05 = 0.05,
+    keep: Keep = None,
+    sigma: Sigma = None,
+    lang: Language = "en",
+) -> object:
+    from xlfit.core.any_formula import fit_formula  # most workbooks never need the nonlinear solver
+
+    points = read_points(y, x, keep, sigma, several_x=True)
+    return part_of(fit_formula(points.sample, formula, start), points, part, alpha, lang)
+
+
+@function(
+    summary=Text(
+        "A straight line with errors in both x and y (York's method).", "x 和 y 都有误差的直线拟合（York 法）。"
+    ),
+    details=Text(
+        "The uncertainties are absolute and taken at the adjusted points, as in ISO/TS 28037.",
+        "不确定度按绝对值处理，并按 ISO/TS 28037 在调整后的点上计算。",
+    ),
+    example=Example((*RESISTANCE, 0.1, 0.05, None, "coef"), gives=-0.057530263518),
+    returns_array=True,
+)
+def lsq_york(
+    y: YData,
+    x: MeasuredX,
+    sigma_y: SigmaY,
+    sigma_x: SigmaX,
+    rho: Rho = None,
+    part: LinePart = "table",
+    alpha: Alpha05 = 0.05,
+    keep: Keep = None,
+    lang: Language = "en",
+) -> object:
+    points = read_york_points(y, x, sigma_y, sigma_x, rho, keep)
+    return part_of(fit_york(points.sample, *points.further_used), points, part, alpha, lang)

@@ -1,0 +1,107 @@
+"""The labelled tables that describe a fit."""
+
+from collections.abc import Callable, Iterable
+
+from xlfit.core.curves import Candidate
+from xlfit.core.distributions import f_tail
+from xlfit.core.fit import Fit
+from xlfit.core.uncertainty import Propagation
+from xlfit.errors import MathError
+from xlfit.text import Lang, Text
+
+Table = list[list[object]]
+
+
+def labelled(rows: Iterable[Iterable[object]], lang: Lang) -> Table:
+    """A grid in one language, each row padded to the width of the first."""
+    table = [[cell[lang] if isinstance(cell, Text) else cell for cell in row] for row in rows]
+    return [row + [None] * (len(table[0]) - len(row)) for row in table]
+
+
+def _if_any(figure: Callable[[], object]) -> object:
+    """One figure that the data cannot give, such as R for equal y, need not cost the whole table."""
+    try:
+        return figure()
+    except MathError:
+        return None
+
+
+def summary_table(fit: Fit, alpha: float, lang: Lang) -> Table:
+    level, blank = f"{100 * (1 - alpha):g} %", [None] * len(fit.names)
+    t, p = fit.t, fit.p
+    heading = [
+        Text("coefficient", "系数"),
+        Text("value", "数值"),
+        Text("uncertainty", "标准不确定度"),
+        Text(f"lower {level}", f"{level} 下限"),
+        Text(f"upper {level}", f"{level} 上限"),
+        "t",
+        "p",
+    ]
+    columns = (
+        fit.names,
+        fit.coef,
+        fit.sd,
+        *fit.interval(alpha).T,
+        blank if t is None else t,
+        blank if p is None else p,
+    )
+    statistics: list[tuple[object, object]] = [
+        (Text("points n", "点数 n"), fit.n),
+        (Text("degrees of freedom", "自由度"), fit.dof),
+        (Text("scatter σs", "剩余标准差 σs"), _if_any(lambda: fit.s)),
+        (Text("R", "相关系数 R" if fit.model_dof == 1 else "复相关系数 R"), _if_any(lambda: fit.r)),
+        ("R²", _if_any(lambda: fit.r2)),
+        (Text("adjusted R²", "调整 R²"), _if_any(lambda: fit.r2_adjusted)),
+        (Text("F", "方差比 F"), _if_any(lambda: fit.f)),
+        (Text("p of F", "F 的 p 值"), _if_any(lambda: fit.f_p)),
+    ]
+    if fit.sample.absolute:
+        statistics.append(("χ²", fit.chi2))
+    return labelled([heading, *zip(*columns, strict=True), *statistics], lang)
+
+
+def anova_table(fit: Fit, lang: Lang) -> Table:
+    f, m, dof = fit.variance_ratio, fit.model_dof, fit.dof
+    p = None if f is None else f_tail(f, m, dof)
+    heading = [
+        Text("source", "来源"),
+        Text("sum of squares", "差方和"),
+        Text("dof", "自由度"),
+        Text("mean square", "方差"),
+    ]
+    return labelled(
+        [
+            [*heading, Text("F", "方差比 F"), "p"],
+            [Text("regression U", "回归 U"), fit.ss_regression, m, fit.ss_regression / m, f, p],
+            [Text("residual Q", "剩余 Q"), fit.ss_residual, dof, fit.ss_residual / dof],
+            [Text("total S", "总 S"), fit.ss_total, m + dof],
+        ],
+        lang,
+    )
+
+
+def comparison_table(candidates: list[Candidate], lang: Lang) -> Table:
+    rows: Table = [[Text("model", "模型"), Text("form", "形式"), "σs", "R", "a", "b", "c", Text("remark", "备注")]]
+    for candidate in candidates:
+        fit = candidate.fit
+        figures: list[object] = [None] * 5
+        if fit is not None:
+            figures[: 2 + len(fit.names)] = [fit.s, fit.r, *fit.coef]
+        rows.append([candidate.name, candidate.equation, *figures, candidate.remark])
+    return labelled(rows, lang)
+
+
+def budget_table(result: Propagation, lang: Lang) -> Table:
+    heading = [
+        Text("input", "输入量"),
+        Text("value", "数值"),
+        Text("uncertainty", "标准不确定度"),
+        Text("sensitivity", "灵敏系数"),
+        Text("contribution", "不确定度分量"),
+        Text("share of variance", "方差占比"),
+    ]
+    contributions = abs(result.sensitivities) * result.uncertainties
+    columns = (result.names, result.values, result.uncertainties, result.sensitivities, contributions, result.shares)
+    total = [Text("result", "结果"), result.value, result.sd, None, result.sd, result.shares.sum()]
+    return labelled([heading, *zip(*columns, strict=True), total], lang)

@@ -1,0 +1,132 @@
+"""Empirical curves: compare the usual forms, then make the chosen one straight and fit it."""
+
+from xlfit.reports import fields
+from xlfit.reports.calc import Calc, joined, when
+from xlfit.reports.charts import Plot, Trace, draw
+from xlfit.reports.fit import Fit, plotted
+from xlfit.reports.methods.base import CHECKS, CURVE_POINTS, FITTED_CURVE, GRAPHS, Method, ends
+from xlfit.reports.methods.line import ROUNDS
+from xlfit.reports.page import Box, Page
+from xlfit.reports.readings import Derived, figure
+from xlfit.reports.results import RESULT, Estimate, write_results
+from xlfit.text import Text
+
+# Each form's equation, its X and Y on paper, and in cells its X, its Y and its value.
+_FORMS = {
+    "line": ("y = a + b·x", "x", "y", "{x}+0", "{y}+0", "{a}+{b}*{x}"),
+    "power": ("y = a·x^b", "ln x", "ln y", "LN({x})", "LN({y})", "{a}*{x}^{b}"),
+    "exp": ("y = a·e^(bx)", "x", "ln y", "{x}+0", "LN({y})", "{a}*EXP({b}*{x})"),
+    "exp_inverse": ("y = a·e^(b/x)", "1/x", "ln y", "1/{x}", "LN({y})", "{a}*EXP({b}/{x})"),
+    "log": ("y = a + b·ln x", "ln x", "y", "LN({x})", "{y}+0", "{a}+{b}*LN({x})"),
+    "inverse": ("y = a + b/x", "1/x", "y", "1/{x}", "{y}+0", "{a}+{b}/{x}"),
+    "hyperbola": ("1/y = a + b/x", "1/x", "1/y", "1/{x}", "1/{y}", "{x}/({a}*{x}+{b})"),
+    "logistic": ("1/y = a + b·e^(−x)", "e^(−x)", "1/y", "EXP(-{x})", "1/{y}", "1/({a}+{b}*EXP(-{x}))"),
+}
+_EQUATION, _X_ON_PAPER, _Y_ON_PAPER, _X, _Y, _VALUE = range(6)
+_ROUNDS = [name for name in ROUNDS if name not in ("k", "worst")]
+# The columns of LSQ_COMPARE that the report shows.
+_COMPARED = (1, 2, 3, 8)
+
+_STRAIGHT = Text("Made straight", "曲线改直")
+_CURVE = Text("the chosen form", "所选函数形式")
+_COMPARE = Text("Choice of a form", "函数形式的选择")
+_CHOOSE = Text(
+    "The form to fit. Left empty, it is the best in this list, the parabola apart.",
+    "要拟合的函数形式；留空则取下表中除抛物线外最好的一种。",
+)
+_FIT = Text("The straight line, with X and Y as its x and y", "改直后的直线（以 X、Y 作为 x、y）")
+_ORIGINAL = Text("Scatter σs in the original y", "按原变量 y 计算的剩余标准差 σs")
+_HEADS = (Text("Form", "名称"), Text("Equation", "函数形式"), Text("σs in y", "y 的 σs"), Text("Remark", "备注"))
+
+
+def _chosen(place: int, **cells: str) -> Calc:
+    """The chosen form's entry: as words, or as a formula in the given cells."""
+    entries = (form[place].format(**cells) if cells else f'"{form[place]}"' for form in _FORMS.values())
+    return Calc(f"CHOOSE([form_number],{','.join(entries)})")
+
+
+class Curve(Method):
+    def make_fits(self) -> list[Fit]:
+        data = f"[{self.y}],[{self.x}]"
+        unranked = f'LSQ_WHY("{self.lang}","LSQ_COMPARE",{data})'
+        ruled_out = f'LSQ_WHY("{self.lang}","LSQ_CURVE",{data},[model],"f_critical",[profile_alpha])'
+        why = f'IF([rank_1]="",{unranked},{ruled_out})'
+        return [Fit("straight_y", "straight_x", self.used_columns(), what=_CURVE, why=why)]
+
+    def answered_fit(self) -> Text:
+        return Text("Give the figures of the straightened line, in its last round.", "请填写改直后末轮直线拟合的数值。")
+
+    def _value(self, x: str) -> Calc:
+        return _chosen(_VALUE, x=x, a="[curve_a]", b="[curve_b]")
+
+    def _part(self, part: str, row: int) -> str:
+        data, rest = f"[{self.y}],[{self.x}]", f'"{part}",0.05,[keep]'
+        return (
+            f'IF([model]="line",INDEX(LSQ_LINE({data},{rest}),{row},1),INDEX(LSQ_CURVE({data},[model],{rest}),{row},1))'
+        )
+
+    def columns(self) -> list[Derived]:
+        cells = {"x": f"[@{self.x}]", "y": f"[@{self.y}]"}
+        gap = f'OR([form_number]="",TRIM({cells["x"]})="",TRIM({cells["y"]})="")'
+        straight = [
+            Derived(
+                _STRAIGHT,
+                joined(letter, when('[form_number]<>""', joined(" = ", _chosen(on_paper)))),
+                names=f"straight_{letter.lower()}",
+                formula=f'IFERROR(IF({gap},"",{_chosen(in_cells, **cells)}),"?")',
+            )
+            for letter, on_paper, in_cells in (("X", _X_ON_PAPER, _X), ("Y", _Y_ON_PAPER, _Y))
+        ]
+        fitted = self.fit.residual_columns(self._value(cells["x"]), self.y, self.y_unit, "curve_s")
+        return [*straight, *fitted, self.fit.verdict_column(self.lang)]
+
+    def write_inputs(self, page: Page) -> None:
+        page.section(_COMPARE)
+        page.row(Box(_CHOOSE, "text"), fields.choice("form", self.lang, _FORMS), shares=(5.4, 2))
+
+    def write(self, page: Page) -> None:
+        fit = self.fit
+        self._write_comparison(page)
+        self._write_graphs(page)
+        page.section(_FIT)
+        fit.write_rounds(page, _ROUNDS)
+        page.section(CHECKS)
+        fit.write_checks(page, self.lab)
+        page.section(RESULT)
+        for n, name in enumerate("ab", 1):
+            page.hidden_cell(f"curve_{name}", fit.if_passed(self._part("coef", n)))
+        scatter = figure(fit.if_passed(self._part("s", 1)), "curve_s")
+        page.row(
+            Box(fit.if_passed(_chosen(_EQUATION)), "strong"), Box(_ORIGINAL, "caption"), scatter, shares=(2.4, 4, 1)
+        )
+        estimates = [Estimate(f"[curve_{name}]", self._part("sd", n)) for n, name in enumerate("ab", 1)]
+        write_results(page, self.lab, estimates)
+
+    def _write_comparison(self, page: Page) -> None:
+        table = f'LSQ_COMPARE([{self.y}],[{self.x}],"","{self.lang}")'
+        rows = []
+        for rank in range(1, len(_FORMS) + 2):
+            name, equation, s, remark = (
+                when("COUNTA([data])>0", f"INDEX({table},{rank + 1},{place})") for place in _COMPARED
+            )
+            rows.append([Box(name, "value", f"rank_{rank}"), Box(equation, "value"), figure(s), Box(remark, "value")])
+        page.table((1.4, 2, 1, 4), _HEADS, rows)
+        # The parabola is compared, but no substitution makes it straight.
+        best = 'IF([rank_1]="parabola",[rank_2],[rank_1])'
+        model = page.hidden_cell("model", f'IF(TRIM([form])="",{best},LOWER(TRIM([form])))')
+        page.hidden_cell("form_number", f'IFERROR(MATCH({model},{page.hidden("forms", list(_FORMS))},0),"")')
+
+    def _write_graphs(self, page: Page) -> None:
+        fit, x_title = self.fit, self.title(page, self.lab.x)
+        x = fit.plotted_x(page, self.x, self.y)
+        curve = plotted(page, "curve_y", *map(self._value, ends(page, "curve_x", f"[{self.x}]", CURVE_POINTS)))
+        traces = [*fit.points(page, "rejected_y", x, self.y), Trace("line", FITTED_CURVE, "curve_x", curve)]
+        page.section(GRAPHS)
+        draw(
+            page,
+            Plot(x_title, self.title(page, self.lab.y), traces),
+            fit.residual_plot(page, x, x_title, self.y_unit, "[@v]+0"),
+        )
+
+    def statement(self, page: Page) -> Calc:
+        return joined(_chosen(_EQUATION), ":    a = ", Calc("[stated_1]"), ";    b = ", Calc("[stated_2]"))

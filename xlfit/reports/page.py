@@ -1,0 +1,244 @@
+"""A report sheet, written from the top down, with a hidden sheet for what serves the formulas and charts."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+from unicodedata import east_asian_width
+
+from openpyxl import Workbook
+from openpyxl.utils import absolute_coordinate, quote_sheetname
+from openpyxl.workbook.defined_name import DefinedName
+from openpyxl.worksheet.cell_range import CellRange
+from openpyxl.worksheet.datavalidation import DataValidation
+from openpyxl.worksheet.pagebreak import Break
+from openpyxl.worksheet.worksheet import Worksheet
+
+from xlfit.reports import styles
+from xlfit.reports.calc import Calc, with_numbers
+from xlfit.reports.lab import Entries
+from xlfit.reports.styles import Style
+from xlfit.text import Lang, Text
+from xlfit.values import CellError
+
+# The sheet's width in characters, and the points of its height that one A4 page holds when that width is fitted.
+WIDTH, PAGE_HEIGHT = 108, 850
+LINE_HEIGHT = 13.5
+
+_PLACEHOLDER = re.compile(r'"[^"]*"|\[(@?)(\w+)\]')
+
+
+@dataclass(frozen=True)
+class Box:
+    """A cell to place. `names` are those of the blocks it belongs to, and `lines` the room a formula's text needs.
+
+    An input cell takes the next value of its first name from the entries; `value` is then its default.
+    """
+
+    value: Text | str | float | None = None
+    style: Style = "label"
+    names: str = ""
+    lines: int = 1
+    number_format: str = ""
+    validation: DataValidation | None = None
+
+
+class Page:
+    def __init__(self, lang: Lang, entries: Entries, rows: int, columns: int) -> None:
+        self.lang, self.rows, self.columns = lang, rows, columns
+        self.book = Workbook()
+        self.sheet: Worksheet = self.book.worksheets[0]
+        self.sheet.title = Text("Report", "实验报告")[lang]
+        self.helper: Worksheet = self.book.create_sheet("xlfit")
+        self.helper.sheet_state = "hidden"
+        self.areas: dict[str, CellRange] = {}
+        self.last_row = 0
+        self.edges = [0.0, *accumulate([6.0] + [(WIDTH - 6) / (columns - 1)] * (columns - 1))]
+        self._entries = entries
+        self._taken: Counter[str] = Counter()
+        self._styles = styles.named_styles()
+        self._formulas: list[tuple[Any, str, int]] = []
+        self._published: dict[str, str] = {}
+        self._digits: dict[str, list[str]] = defaultdict(list)
+        self._alarms: list[tuple[str, str]] = []
+        self._sections: list[int] = []
+        self._helper_columns = 0
+
+    def words(self, text: Text | str) -> str:
+        return text[self.lang] if isinstance(text, Text) else text
+
+    def say(self, pattern: Text | str, **values: Text | str) -> Calc:
+        """Words with numbers put in; see `with_numbers`."""
+        return with_numbers(self.words(pattern), {name: self.words(value) for name, value in values.items()})
+
+    def section(self, title: Text) -> None:
+        """Begin a numbered section, which a page break does not split."""
+        self.row(height=7)
+        self._sections.append(self.last_row)
+        self.row(Box(f"{len(self._sections)}  {title[self.lang]}", "section"), height=18)
+
+    def row(
+        self, *boxes: Box, shares: Sequence[float] = (), starts: Sequence[int] = (), height: float = 0, index: int = 0
+    ) -> None:
+        """Add a row, the `index`th of the readings. Its boxes divide it by `shares`, or begin at the columns `starts`.
+
+        With neither, each takes one column, and the last takes all that are left.
+        """
+        self.last_row += 1
+        starts = self._starts(shares) if shares else starts or range(len(boxes))
+        heights = [LINE_HEIGHT]
+        for box, start, end in zip(boxes, starts, [*starts[1:], self.columns], strict=False):
+            cell = self._place(box, start + 1, index)
+            if end - start > 1:
+                self.sheet.merge_cells(None, self.last_row, start + 1, self.last_row, end)
+            size = styles.FONT_SIZES.get(box.style, styles.BODY_SIZE)
+            lines = box.lines
+            if isinstance(cell.value, str) and self._styles[box.style].alignment.wrap_text:
+                lines = _lines(cell.value, (self.edges[end] - self.edges[start] - 1) * 12 / size)
+            heights.append(lines * size * 1.3 + (8 if box.style == "banner" else 0.5))
+        self.sheet.row_dimensions[self.last_row].height = height or round(max(heights) * 4 / 3) * 0.75  # whole pixels
+
+    def table(self, shares: Sequence[float], heads: Sequence[Text | str], rows: Iterable[Sequence[Box]]) -> None:
+        if heads:
+            self.row(*(Box(head, "stub" if head == heads[0] else "head") for head in heads), shares=shares)
+        for boxes in rows:
+            self.row(*boxes, shares=shares)
+
+    def hidden(self, name: str, *columns: Sequence[str | float]) -> Calc:
+        """Put formulas and values on the hidden sheet, side by side under `name`, and return their reference."""
+        for column in columns:
+            self._helper_columns += 1
+            self.helper.cell(2, self._helper_columns, name)
+            for index, value in enumerate(column):
+                cell = self.helper.cell(index + 3, self._helper_columns)
+                self._write(cell, value, index)
+                self._extend(name, cell)
+        return Calc(f"[{name}]")
+
+    def hidden_cell(self, name: str, formula: str) -> Calc:
+        return self.hidden(name, [Calc(formula)])
+
+    def hidden_column(self, name: str, *formulas: str) -> Calc:
+        """Formulas filled down, with a row for each row of readings."""
+        return self.hidden(name, *([Calc(formula)] * self.rows for formula in formulas))
+
+    def publish(self, **names: str) -> None:
+        """Make defined names of blocks."""
+        self._published |= names
+
+    def digits(self, name: str, scatter: str = "") -> None:
+        """Show a block's numbers to the decimal places that suit the cell named `scatter`, or else to six digits."""
+        self._digits[scatter].append(self.areas[name].coord)
+
+    def alarm(self, name: str, condition: str) -> None:
+        """Make a block stand out where a condition holds."""
+        self._alarms.append((name, condition))
+
+    def address(self, name: str) -> str:
+        """A block's full address."""
+        area = self.areas[name]
+        return f"{quote_sheetname(area.title or '')}!{absolute_coordinate(area.coord)}"
+
+    def finish(self) -> Workbook:
+        for cell, formula, index in self._formulas:
+            cell.value = "=" + self._resolved(formula, cell.parent.title, index)
+        for defined, name in self._published.items():
+            self.book.defined_names[defined] = DefinedName(defined, attr_text=self.address(name))
+        formats = self.sheet.conditional_formatting
+        for name, condition in self._alarms:
+            formats.add(self.areas[name].coord, styles.alarm(self._resolved(condition, self.sheet.title, 0)))
+        for scatter, cells in self._digits.items():
+            rules = styles.places_of(absolute_coordinate(self.areas[scatter].coord)) if scatter else styles.six_digits()
+            for rule in rules:
+                formats.add(" ".join(cells), rule)
+        self._break_pages()
+        return self.book
+
+    def _starts(self, shares: Sequence[float]) -> list[int]:
+        """The column at which each box starts: the nearest that leaves a column for each of the others."""
+        starts = [0]
+        for number, share in enumerate(accumulate(shares[:-1]), 1):
+            free = range(starts[-1] + 1, self.columns - len(shares) + number + 1)
+            starts.append(min((abs(self.edges[column] - share / sum(shares) * WIDTH), column) for column in free)[1])
+        return starts
+
+    def _place(self, box: Box, column: int, index: int) -> Any:
+        cell = self.sheet.cell(self.last_row, column)
+        cell.style = self._styles[box.style]
+        if box.number_format:
+            cell.number_format = box.number_format
+        names = box.names.split()
+        value: object = self.words(box.value) if isinstance(box.value, Text) else box.value
+        if box.style in ("input", "field") and names:
+            given, place = self._entries.get(names[0]), self._taken[names[0]]
+            self._taken[names[0]] += 1
+            self._published[names[0]] = names[0]
+            if given is not None:
+                value = given[place] if place < len(given) else None
+        self._write(cell, value, index)
+        for name in names:
+            self._extend(name, cell)
+        if box.style == "figure":
+            self._digits[""].append(cell.coordinate)
+        if box.validation is not None:
+            self._validate(box.validation, cell)
+        return cell
+
+    def _validate(self, validation: DataValidation, cell: Any) -> None:
+        """Cells that share a validation form one block."""
+        if not validation.sqref:
+            self.sheet.add_data_validation(validation)
+        name = f"validation {id(validation)}"
+        self._extend(name, cell)
+        validation.sqref = self.areas[name].coord
+
+    def _write(self, cell: Any, value: object, index: int) -> None:
+        if isinstance(value, Calc):
+            self._formulas.append((cell, value, index))
+        elif isinstance(value, CellError):
+            cell.value = value.code
+        elif value != "":
+            cell.value = value
+            if isinstance(value, str):
+                cell.data_type = "s"  # or text that starts with = would be a formula
+
+    def _extend(self, name: str, cell: Any) -> None:
+        if name in self.areas:
+            area = self.areas[name]
+            area.max_row, area.max_col = cell.row, max(area.max_col, cell.column)
+        else:
+            self.areas[name] = CellRange(cell.coordinate, title=cell.parent.title)
+
+    def _resolved(self, formula: str, sheet: str, index: int) -> str:
+        def reference(match: re.Match[str]) -> str:
+            if match[2] is None:
+                return match[0]
+            area = self.areas[match[2]]
+            prefix = "" if area.title == sheet else f"{quote_sheetname(area.title or '')}!"
+            if not match[1]:
+                return prefix + absolute_coordinate(area.coord)
+            corners = dict.fromkeys(corner.rstrip("0123456789") for corner in area.coord.split(":"))
+            return prefix + ":".join(f"${letters}{area.min_row + index}" for letters in corners)
+
+        return _PLACEHOLDER.sub(reference, formula)
+
+    def _break_pages(self) -> None:
+        """Start a new page before a section that would not fit, or inside one that is longer than a page."""
+        starts = [1, *self._sections[1:]]
+        used = 0.0
+        for start, end in zip(starts, [*starts[1:], self.last_row + 1], strict=True):
+            heights = [self.sheet.row_dimensions[row].height or LINE_HEIGHT for row in range(start, end)]
+            for row, height in enumerate(heights, start):
+                if used and used + (sum(heights) if row == start else height) > PAGE_HEIGHT:
+                    self.sheet.row_breaks.append(Break(id=row - 1))
+                    used = 0.0
+                used += height
+
+
+def _lines(text: str, room: float) -> int:
+    """How many lines a text needs where a line has `room` for so many average letters."""
+    widths = (sum(2.3 if east_asian_width(letter) in "WF" else 1 for letter in line) for line in text.split("\n"))
+    return sum(max(1, math.ceil(width / room)) for width in widths)

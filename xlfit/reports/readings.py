@@ -1,0 +1,187 @@
+"""The table of readings, and of the quantities measured apart from it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from xlfit.core.formula import Formula
+from xlfit.reports import fields, styles
+from xlfit.reports.calc import Calc, first, joined, when
+from xlfit.reports.lab import Constant, Lab, Quantity
+from xlfit.reports.notation import in_cell, on_paper
+from xlfit.reports.page import Box, Page
+from xlfit.text import Text
+
+NO_NAME = Text("", "")
+QUANTITY, VALUE = Text("Quantity", "物理量"), Text("Value", "数值")
+_NUMBER = Text("No.", "序号")
+_OTHERS = Text("Other quantities", "其他测量量")
+_HEADS = (
+    Text("Limit of error Δ", "误差限 Δ"),
+    Text("Type A: s/√n", "A 类：s/√n"),
+    Text("Type B: Δ/√3", "B 类：Δ/√3"),
+    Text("u = √(A² + B²)", "u = √(A² + B²)"),
+)
+_READINGS = Text("Readings of {symbol}", "{symbol} 的各次读数")
+_MISSING = Text("No result yet. Type a number for: {name}.", "尚无结果。请输入数值：{name}。")
+_TOO_FEW = Text("No result yet. Type at least two numbers for: {name}.", "尚无结果。请至少输入两次读数：{name}。")
+
+
+@dataclass(frozen=True)
+class Derived:
+    """A column that is calculated from the readings. Without a formula it is left for the student's own working.
+
+    It shows six digits, or the decimal places that suit the cell named in `scatter`.
+    """
+
+    name: Text
+    symbol: str
+    unit: str = ""
+    names: str = ""
+    formula: str = ""
+    scatter: str = ""
+
+
+def block(lab: Lab, quantity: Quantity) -> str:
+    """The name of the block that holds a column, x or y."""
+    if quantity.formula is None:
+        return f"column_{[column.symbol for column in lab.columns].index(quantity.symbol) + 1}"
+    return "x" if quantity is lab.x else "y"
+
+
+def unit_of(lab: Lab, quantity: Quantity) -> str:
+    """A unit as text, or as a formula where the student types it."""
+    return Calc(f'[{block(lab, quantity)}_unit]&""') if lab.general and not quantity.formula else quantity.unit
+
+
+def name_of(page: Page, lab: Lab, quantity: Quantity) -> str:
+    if lab.general and not quantity.formula:
+        typed = Calc(f"[{block(lab, quantity)}_name]")
+        return first((f'{typed}=""', quantity.symbol), otherwise=typed)
+    return quantity.label[page.lang].strip()
+
+
+def per_unit(label: str, unit: str) -> str:
+    """A heading or an axis title: `label / unit`."""
+    if isinstance(unit, Calc):
+        return joined(label, first((f'{unit}=""', ""), otherwise=joined(" / ", unit)))
+    return f"{label} / {unit}" if unit else label
+
+
+def row_formula(lab: Lab, formula: Formula, **known: str) -> str:
+    """A formula in the lab's symbols, for a row of the table. `known` gives the cells of further symbols."""
+    cells = {column.symbol: f"[@{block(lab, column)}]" for column in lab.columns}
+    cells |= {constant.symbol: f"[value_{number}]" for number, constant in enumerate(lab.constants, 1)}
+    return in_cell(formula.tree, (cells | known).__getitem__)
+
+
+def transform(lab: Lab, formula: Formula) -> Calc:
+    """A formula filled down beside the readings. It gives "?", which no fit passes over, where it has no value."""
+    gaps = ",".join(f'TRIM([@{block(lab, column)}])=""' for column in lab.columns if column.symbol in formula.names)
+    return Calc(f'IFERROR(IF(OR({gaps}),"",{row_formula(lab, formula)}),"?")')
+
+
+def transforms(lab: Lab) -> list[Derived]:
+    """The columns for an x and a y that are not read directly."""
+    return [
+        Derived(quantity.name, _defined(role, quantity), quantity.unit, role, transform(lab, quantity.formula))
+        for role, quantity in (("x", lab.x), ("y", lab.y))
+        if quantity.formula
+    ]
+
+
+def _defined(role: str, quantity: Quantity) -> str:
+    formula = on_paper(quantity.formula.tree) if quantity.formula else quantity.symbol
+    return " = ".join(dict.fromkeys([role, quantity.symbol, formula]))
+
+
+def count_columns(lab: Lab, derived: Sequence[Derived]) -> int:
+    return 1 + bool(lab.label.en) + len(lab.columns) + len(derived)
+
+
+def write_table(page: Page, lab: Lab, derived: Sequence[Derived]) -> None:
+    leading = [_NUMBER, lab.label] if lab.label.en else [_NUMBER]
+    names, symbols, units = ([Box(head if row == 0 else None, "head") for head in leading] for row in range(3))
+    inputs = [Box(None, "input", "labels")] * (len(leading) - 1)
+    for column in lab.columns:
+        name = block(lab, column)
+        style: styles.Style = "input" if lab.general else "head"
+        names.append(Box(column.name, style, f"column_names {name}_name"))
+        units.append(Box(column.unit, style, f"column_units {name}_unit"))
+        role = "" if lab.method in ("control", "regression") else "x" * (column is lab.x) + "y" * (column is lab.y)
+        symbols.append(Box(_defined(role or column.symbol, column), "head"))
+        # The optional places show a reading that has more decimals than the lab expects.
+        shown = "General" if not column.decimals else styles.decimals(column.decimals) + "######"
+        validation = fields.numbers(page.lang, column.least, column.most)
+        blocks = f"data {name}" + " predictors" * (column is not lab.columns[-1])
+        inputs.append(Box(None, "input", blocks, number_format=shown, validation=validation))
+    page.row(*names, *(Box(extra.name, "head") for extra in derived))
+    page.row(*symbols, *(Box(extra.symbol, "head") for extra in derived))
+    if lab.general or any(quantity.unit for quantity in (*lab.columns, lab.x, lab.y)):
+        page.row(*units, *(Box(extra.unit, "head") for extra in derived))
+    outputs = [
+        Box(Calc(extra.formula), "value", extra.names) if extra.formula else Box(None, "input") for extra in derived
+    ]
+    for index in range(page.rows):
+        page.row(Box(index + 1, "value", "number"), *inputs, *outputs, index=index)
+    for extra in derived:
+        if extra.formula and not extra.names.endswith("verdict"):
+            page.digits(extra.names.split()[0], extra.scatter)
+
+
+def write_constants(page: Page, lab: Lab, calculated: bool) -> None:
+    """The quantities outside the table, with their uncertainties `calculated` or left to the student."""
+    if not lab.constants:
+        return
+    page.section(_OTHERS)
+    heads = () if all(constant.exact for constant in lab.constants) else _HEADS
+    shares = (3, 1, 1, 1, 1, 1) if heads else (1, 1)
+    page.table(shares, (QUANTITY, VALUE, *heads), [])
+    for number, constant in enumerate(lab.constants, 1):
+        boxes = [Box(per_unit(constant.label[page.lang].strip(), constant.unit))]
+        for box in _constant(page, constant, number):
+            boxes.append(box if calculated or not isinstance(box.value, Calc) else Box(None, "input"))
+        page.row(*boxes[: len(shares)], shares=shares)
+        if constant.readings > 1:
+            _repeats(page, constant, number)
+
+
+def _constant(page: Page, constant: Constant, number: int) -> Iterator[Box]:
+    typed, limit = f"[constant_{number}]", f"[limit_{number}]"
+    if constant.readings == 1:
+        yield Box(constant.value, "input", f"constant_{number} value_{number}", validation=fields.numbers(page.lang))
+    else:
+        yield figure(when(f"COUNT({typed})>1", f"AVERAGE({typed})"), f"value_{number}")
+    if constant.exact:
+        yield from [Box(None, "value")] * len(_HEADS)
+        return
+    yield fields.number(f"limit_{number}", page.lang, constant.limit, least=0)
+    known = f"COUNT([value_{number}])=1"
+    type_a = when(known, f"STDEV({typed})/SQRT(COUNT({typed}))") if constant.readings > 1 else 0
+    yield figure(type_a, f"type_a_{number}")
+    yield figure(when(known, f"{limit}/SQRT(3)"), f"type_b_{number}")
+    yield figure(when(known, f"SQRT([type_a_{number}]^2+[type_b_{number}]^2)"), f"u_{number}")
+
+
+def _repeats(page: Page, constant: Constant, number: int) -> None:
+    lines = -(-constant.readings // (page.columns - 2))
+    across = -(-constant.readings // lines)
+    boxes = [fields.number(f"constant_{number}", page.lang)] * across
+    for label, _ in zip_longest([_READINGS.format(symbol=constant.symbol)], range(lines)):
+        page.row(Box(label, "caption"), *boxes, starts=[0, *range(page.columns - across, page.columns)])
+
+
+def figure(value: str | float, names: str = "") -> Box:
+    """A calculated number."""
+    return Box(value, "figure", names)
+
+
+def missing_constants(page: Page, lab: Lab) -> list[tuple[str, str]]:
+    """For each constant, the condition that it is missing or not a number, and the words that say so."""
+    cases = []
+    for number, constant in enumerate(lab.constants, 1):
+        needed = f"value_{number}" if constant.exact else f"u_{number}"
+        condition = f"OR(COUNT([{needed}])=0,COUNT([constant_{number}])<COUNTA([constant_{number}]))"
+        words = _TOO_FEW if constant.readings > 1 else _MISSING
+        cases.append((condition, words.format(name=constant.label)[page.lang]))
+    return cases

@@ -69,6 +69,8 @@ def _place(sheet: Worksheet, grid: Grid, column: int) -> str:
     """Write `grid` from row 1 of `column`, and return the reference to it."""
     for row, cells in enumerate(grid, 1):
         for offset, value in enumerate(cells):
-            sheet.cell(row, column + offset, value.code if isinstance(value, CellError) else value)
+            cell = sheet.cell(row, column + offset, value.code if isinstance(value, CellError) else value)
+            if isinstance(value, float):
+                cell.value, cell.data_type = repr(value), "n"  # openpyxl would write only 16 digits
     first, last = get_column_letter(column), get_column_letter(column + len(grid[0]) - 1)
     return f"{first}:{last}" if isinstance(grid, OpenRange) else f"{first}1:{last}{len(grid)}"

@@ -1,0 +1,91 @@
+"""From the built add-in's VBA through xlwings into NumPy and back."""
+
+from datetime import datetime, timedelta
+
+import pytest
+
+from tests.hosts.excel.machine import Excel
+from tests.hosts.table import CASES, VALUE, check
+from xlfit.hosts.excel.trial import write_calls
+
+SLOPE = pytest.approx(1.99)
+
+
+@pytest.fixture(scope="module")
+def table(addin, tmp_path_factory):
+    path = tmp_path_factory.mktemp("table") / "table.xlsx"
+    path.write_bytes(write_calls([(case.name, case.args) for case in CASES]))
+    excel = Excel(addin)
+    excel.open_workbook(path)
+    return excel
+
+
+@pytest.mark.parametrize("index", range(len(CASES)), ids=[case.label for case in CASES])
+def test_the_table(table, index):
+    sheet = table.sheet(index + 1)
+    check(CASES[index], table.compute(sheet.formula("A1"), sheet.sheet))
+
+
+@pytest.fixture
+def readings(excel):
+    for row, y in enumerate([2.1, 3.9, 6.2, 7.8, 10.1], 1):
+        excel.sheet().set_value(f"A{row}", row)
+        excel.sheet().set_value(f"B{row}", y)
+    return excel
+
+
+def test_whole_columns_end_at_their_last_filled_cell(readings):
+    readings.evaluate('Range("A5").EntireRow').vba_set("Hidden", True)
+    readings.evaluate('Range("B900000")').vba_set("NumberFormat", "0.0")
+    readings.sheet().set_value("D700", "a note in another column")
+    assert readings.compute("LSQ_SLOPE(B:B,A:A)") == SLOPE
+    [(y,), (x,), *_] = readings.windows.calls[-1][2]
+    assert len(y) == len(x) == 5
+
+
+def test_whole_rows_end_at_their_last_filled_cell(readings):
+    # Through the origin and the points (1, 2) and (2.1, 3.9).
+    assert readings.compute("LSQ_SLOPE(2:2,1:1,,,TRUE)") == pytest.approx((2 + 2.1 * 3.9) / (1 + 2.1**2))
+    assert readings.windows.calls[-1][2][0] == (((2.0, 3.9),),)
+
+
+def test_an_empty_whole_column_crosses_as_one_cell(readings):
+    readings.compute("LSQ_SLOPE(B:B,F:F)")
+    assert readings.windows.calls[-1][2][1] == (((None,),),)
+
+
+def test_currency_keeps_all_its_digits(readings):
+    readings.sheet().set_value("C1", 0.123456)
+    readings.evaluate('Range("C1")').vba_set("NumberFormat", "$0.00")
+    assert readings.compute("LSQ_FORMAT(C1:C1,0.000012)") == "0.123456 ± 0.000012"
+
+
+def test_a_reference_of_several_areas_is_refused_rather_than_cut_short(readings):
+    assert readings.compute('LSQ_SLOPE(Range("B1:B3,B5"),Range("A1:A3,A5"))') == VALUE
+
+
+def test_an_exception_in_python_is_a_real_error_and_only_worksheet_functions_can_be_called(excel):
+    assert excel.compute('XlfitCall("LSQ_R0",Array(11))') == pytest.approx(0.7347863374)
+    assert excel.compute('XlfitCall("_write",Array("text"))') == VALUE
+
+
+@pytest.mark.parametrize("lacking", ["has_dll", "has_python"])
+def test_a_python_that_cannot_start_is_reported_once_and_tried_again_later(readings, lacking):
+    windows, start = readings.windows, datetime(2025, 1, 1)
+    readings.freeze_clock(start)
+    setattr(windows, lacking, False)
+    assert [readings.compute("LSQ_SLOPE(B1:B5,A1:A5)") for _ in range(3)] == [VALUE] * 3
+    assert (len(windows.libraries), len(windows.commands)) == (1, int(windows.has_dll))
+    [(_, message, _, _)] = readings.dialogs
+    assert "xlfit doctor" in message
+
+    setattr(windows, lacking, True)
+    readings.freeze_clock(start + timedelta(minutes=1))
+    assert readings.compute("LSQ_SLOPE(B1:B5,A1:A5)") == SLOPE
+
+
+def test_an_excel_that_nobody_sees_puts_up_no_dialog(excel):
+    excel.application.is_visible = False
+    excel.windows.has_python = False
+    assert excel.compute("LSQ_R0(11)") == VALUE
+    assert excel.dialogs == []

@@ -1,0 +1,85 @@
+"""The self-test, with the add-in's VBA in pyopenvba standing in for the real Excel."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+import xlwings as xw
+from openpyxl import load_workbook
+
+from tests.hosts.excel.machine import Excel
+from xlfit.hosts.excel import selftest
+from xlfit.registry import functions
+from xlfit.values import CellError
+
+
+class Automated:
+    """The few members of Excel's COM interface that the self-test uses."""
+
+    def __init__(self, tamper=lambda formula, result: result):
+        self.Workbooks, self.tamper, self.excel = self, tamper, None
+
+    def Open(self, path):
+        if self.excel is None:
+            self.excel = Excel(Path(path))
+        else:
+            self.path = path
+            self.excel.open_workbook(path)
+        return self
+
+    def CalculateFull(self):
+        formulas = [(sheet.formula("A1"), sheet.sheet) for sheet in self.excel.sheets()]
+        self.results = [self.tamper(formula, self.excel.compute(formula, sheet)) for formula, sheet in formulas]
+
+    def Close(self, SaveChanges):
+        book = load_workbook(self.path)
+        for sheet, result in zip(book, self.results, strict=True):
+            for row, cells in enumerate(result if isinstance(result, list) else [[result]], 1):
+                for column, value in enumerate(cells, 1):
+                    sheet.cell(row, column, value.code if isinstance(value, CellError) else value)
+        book.save(self.path)
+
+
+@pytest.fixture
+def run_with(addin, monkeypatch):
+    def run(api):
+        monkeypatch.setattr(xw, "App", lambda **_: nullcontext(SimpleNamespace(api=api)))
+        return selftest.run(addin)
+
+    return run
+
+
+def test_all_functions_agree(run_with):
+    [finding] = run_with(Automated())
+    assert finding.ok
+    assert f"all {len(functions())} functions" in finding.what.en
+
+
+def test_each_difference_is_named(run_with):
+    def tamper(formula, result):
+        if formula.startswith("=LSQ_R0CHECK("):
+            return 1
+        if formula.startswith("=LSQ_ROUND("):
+            return [[result[0][0], result[0][1] * (1 + 1e-10)]]
+        return result
+
+    findings = run_with(Automated(tamper))
+    assert {(finding.ok, finding.what.en.split()[0]) for finding in findings} == {
+        (False, "LSQ_R0CHECK"),
+        (False, "LSQ_ROUND"),
+    }
+
+
+def test_an_add_in_that_did_not_load_is_one_finding(run_with):
+    [finding] = run_with(Automated(lambda *_: CellError("#NAME?")))
+    assert (finding.ok, finding.what.en) == (False, "Every function gives #NAME? in Excel.")
+
+
+def test_an_excel_that_fails_is_a_finding(run_with):
+    def refuse(_):
+        raise RuntimeError("Call was rejected by callee.")
+
+    [finding] = run_with(SimpleNamespace(Workbooks=SimpleNamespace(Open=refuse)))
+    assert not finding.ok
+    assert "rejected by callee" in finding.what.en

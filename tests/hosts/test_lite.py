@@ -1,0 +1,110 @@
+"""The module for xlwings Lite, installed from the built wheel under Pyodide in Node.
+
+Lite's own conversion is licensed separately and is not run here. `as_lite_passes` does what its source does for the
+options `ndim=2, err_to_str=True`.
+"""
+
+import json
+import shutil
+import subprocess
+import sys
+from datetime import date
+from importlib import import_module, metadata
+from pathlib import Path
+
+import pytest
+from openpyxl.utils.datetime import to_excel
+
+from tests.hosts.excel.com import server
+from tests.hosts.table import CASES, X, Y, check, each_case
+from tests.needs import needs_node
+from xlfit.registry import functions
+from xlfit.values import CellError, OpenRange
+
+# One release of Pyodide, with the Python and the wheel platform that belong to it.
+PYODIDE, PYTHON, PLATFORM = "314.0.8", "3.14", "pyemscripten_2026_0_wasm32"
+
+IN_PYODIDE = """
+import json, shutil, site, sys
+from importlib.metadata import entry_points
+from pathlib import Path
+
+def wheel(name):
+    return next(Path("/trial").glob(f"{name}-*.whl"))
+
+shutil.unpack_archive(wheel("micropip"), site.getsitepackages()[0], "zip")
+import micropip
+for name in ("numpy", "xlwings", "xlfit"):
+    # With no index to ask, a dependency that WebAssembly lacks fails here.
+    await micropip.install(f"emfs:{wheel(name)}", index_urls=["file:///trial/no-index"])
+
+[entry] = entry_points(group="xlwings_lite")
+module = entry.load()
+
+def expand(arg):
+    return arg["rows"] + [[None] * len(arg["rows"][0])] * (2**20 - len(arg["rows"])) if isinstance(arg, dict) else arg
+
+calls = json.loads(Path("/trial/calls.json").read_text())
+results = {label: getattr(module, name)(*map(expand, args)) for label, (name, args) in calls.items()}
+Path("/trial/results.json").write_text(json.dumps({"platform": sys.platform, "results": results}))
+"""
+
+
+def as_lite_passes(arg):
+    def cell(value):
+        if isinstance(value, date):
+            return to_excel(value)
+        return value.code if isinstance(value, CellError) else None if value == "" else value
+
+    rows = [list(map(cell, row)) for row in (arg if isinstance(arg, list) else [[arg]])]
+    # Whole columns get their million rows on the other side.
+    return {"rows": rows} if isinstance(arg, OpenRange) else None if rows == [[None]] else rows
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    folder, here = tmp_path_factory.mktemp("pyodide"), Path(__file__).parent
+    calls = {case.label: (case.name, list(map(as_lite_passes, case.args))) for case in CASES}
+    (folder / "calls.json").write_text(json.dumps(calls))
+    (folder / "run.py").write_text(IN_PYODIDE)
+    pip = [sys.executable, "-m", "pip", "--quiet"]
+    for_pyodide = ["--only-binary=:all:", "--python-version", PYTHON, "--platform", PLATFORM]
+    for command in (
+        [shutil.which("npm"), "install", "--prefix", folder, "--no-audit", "--no-fund", f"pyodide@{PYODIDE}"],
+        [*pip, "download", "--no-deps", *for_pyodide, "micropip", "numpy", f"xlwings=={metadata.version('xlwings')}"],
+        [*pip, "wheel", "--no-deps", here.parents[1]],
+        ["node", here / "lite.mjs", folder],
+    ):
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=600)
+        assert done.returncode == 0, done.stderr[-3000:]
+    answer = json.loads((folder / "results.json").read_text())
+    assert answer["platform"] == "emscripten"
+    return answer["results"]
+
+
+@needs_node
+@each_case
+def test_the_table_under_pyodide(results, case):
+    result = results[case.label]
+    check(case, CellError(result) if isinstance(result, str) and result.startswith("#") else result)
+
+
+@pytest.fixture
+def lite():
+    server()  # for decorators that record what they are told
+    return import_module("xlfit.hosts.lite")
+
+
+def test_every_function_is_declared_so_that_errors_arrive(lite):
+    declared = {name: value.__xlfunc__ for name, value in vars(lite).items() if hasattr(value, "__xlfunc__")}
+    assert list(declared) == list(functions())
+    assert all(arg["options"] == {"ndim": 2, "err_to_str": True} for one in declared.values() for arg in one["args"])
+
+
+def test_an_error_that_lite_cannot_return_is_still_an_error(lite):
+    assert lite.LSQ_SLOPE([["#SPILL!"], *Y[1:]], X) == "#VALUE!"
+
+
+def test_whole_rows_end_at_their_last_filled_cell(lite):
+    y, x = ([[cell for [cell] in column] + [None] * (16384 - 5)] for column in (Y, X))
+    assert lite.LSQ_CHAUVENET(y, x) == [[True] * 5]

@@ -46,7 +46,8 @@ def find_workbooks(paths: PathLike | Iterable[PathLike], *, skip: PathLike | Non
 def _walk(folder: Path, skipped: PathLike | None) -> list[Path]:
     files: list[Path] = []
     # A folder that cannot be listed is kept as if it were a file, so that it is reported.
-    for parent, folders, names in os.walk(folder, onerror=lambda error: files.append(Path(error.filename))):
+    tree = os.walk(folder, onerror=lambda error: files.append(Path(error.filename)))
+    for parent, folders, names in tree:
         folders[:] = [name for name in folders if name[0] != "." and os.path.realpath(Path(parent, name)) != skipped]
         shown = (Path(parent, name) for name in names if not name.startswith(("~$", ".")))
         files += [file for file in shown if file.suffix.lower() in _SUFFIXES]

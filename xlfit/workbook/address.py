@@ -36,9 +36,6 @@ class Area(NamedTuple):
         first = cell_name(self.top, self.left)
         return first if self.size == 1 else f"{first}:{cell_name(self.bottom, self.right)}"
 
-    def __str__(self) -> str:
-        return "'" + self.sheet.replace("'", "''") + "'!" + self.ref
-
     def positions(self) -> Iterator[Position]:
         return product(range(self.top, self.bottom + 1), range(self.left, self.right + 1))
 
@@ -50,6 +47,15 @@ class Area(NamedTuple):
         bottom, right = min(self.bottom, other.bottom), min(self.right, other.right)
         meets = self.sheet == other.sheet and top <= bottom and left <= right
         return Area(self.sheet, top, left, bottom, right) if meets else None
+
+    def crossing(self, cell: "Area") -> "Area | None":
+        """Implicit intersection: the one cell of this area in the row or column of `cell`."""
+        row = self.top if self.top == self.bottom else cell.top
+        column = self.left if self.left == self.right else cell.left
+        return Area(self.sheet, row, column, row, column) if self.holds(row, column) else None
+
+    def resized(self, height: int, width: int) -> "Area":
+        return Area(self.sheet, self.top, self.left, self.top + height - 1, self.left + width - 1)
 
     def span(self, other: "Area") -> "Area":
         """The smallest area that holds both."""

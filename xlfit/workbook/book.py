@@ -1,5 +1,6 @@
 """A workbook as it is stored: sheets, defined names and tables. Nothing here computes."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -55,6 +56,13 @@ class Book:
         limits.check_cells(area.size)
         values, columns = self.sheets[area.sheet].values, range(area.left, area.right + 1)
         return [[values.get((row, column)) for column in columns] for row in range(area.top, area.bottom + 1)]
+
+    def saved_at(self) -> datetime | None:
+        """When the workbook says that it was last saved, in local time."""
+        with suppress(InputError, ValueError, OverflowError, OSError):
+            for _, stamp in elements("modified", self.package.text("docProps/core.xml")):
+                return datetime.fromisoformat(stamp).astimezone()
+        return None
 
 
 def read_book(data: bytes) -> Book:

@@ -1,19 +1,22 @@
-"""The `XL.` functions that rewritten formulas call, and the boundary where their failures are recorded."""
+"""The `XL.` functions that rewritten formulas call, and the boundary at which their failures are recorded.
 
-import operator
+The first argument of each is the engine's address of the calling cell, its *site*.
+"""
+
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
+from itertools import chain
 
 import formualizer as fz
 
 from xlfit import registry
 from xlfit.text import Text
 from xlfit.values import CellError, OpenRange
-from xlfit.workbook.address import LAST_COLUMN, LAST_ROW, Area
-from xlfit.workbook.engine import refusals
-from xlfit.workbook.engine.overrides import OVERRIDES
+from xlfit.workbook.address import Area
+from xlfit.workbook.engine import addresses, refusals
+from xlfit.workbook.engine.overrides import COERCIONS, OVER_ARRAYS, OVERRIDES
+from xlfit.workbook.engine.overrides.lookups import Kept
 from xlfit.workbook.engine.refusals import Refusal, unsupported
-from xlfit.workbook.engine.rewrite import crossing
 from xlfit.workbook.engine.scope import Scope, engine_ref, site_area
 from xlfit.workbook.engine.signatures import SIGNATURES
 from xlfit.workbook.engine.values import (
@@ -26,49 +29,44 @@ from xlfit.workbook.engine.values import (
     error,
     grid,
     kind_of,
-    number,
-    order,
     stretched,
-    text,
-    whole,
 )
 from xlfit.workbook.limits import MOST_CELLS
-
-_TESTS = {"=": operator.eq, "<>": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 class Callbacks:
     """The Python side of one run of the engine."""
 
-    def __init__(self, workbook: fz.Workbook, scope: Scope, dates_from_1904: bool) -> None:
+    def __init__(self, scope: Scope) -> None:
         self.refused: dict[str, Text] = {}
         self.messages: dict[tuple[str, str], Text] = {}  # of LSQ_ errors, by site and kind
-        self.reached: dict[str, set[Area]] = {}  # the ranges that OFFSET, INDEX and INDIRECT led to
-        self.cut_short: set[str] = set()
-        self.arrays: list[list[list[Raw]] | Failure] = []  # a hidden cell holds an index into these
-        self.fatal: BaseException | None = None
+        self.reached: dict[str, set[Area]] = {}  # the ranges that OFFSET, INDEX and INDIRECT led each site to
+        self.cut_short = False
+        self.arrays: list[Kept] = []  # a hidden cell holds an index into these
+        self.out_of_memory = False
+        self._failures: dict[int, Text | None] = {}
         self._scope, self._site = scope, ""
-        self._builtin = partial(builtin, dates_from_1904=dates_from_1904)
-        own: dict[str, Callable[..., Raw]] = {
+
+    def register(self, workbook: fz.Workbook) -> None:
+        functions: dict[str, Callable[..., Raw]] = {
             "LSQ": _lsq,
-            "KEEP": lambda value: self._keep(lambda: value),
-            "KEEP_LSQ": lambda *call: self._keep(lambda: _lsq(*call)),
-            "AT": lambda kept, row, column: stretched(self._array(kept), int(row), int(column)),
-            "PICK": lambda kept, *places: each(partial(_pick, self._array(kept)), places),
-            "EACH": self._each,
+            "CALL": self._call,
+            "AS": lambda kind, value: COERCIONS[kind](value),
+            "BELIEVED": _believed,
             "FIRST": lambda value: grid(value)[0][0],
-            "LENGTH": lambda value, lengthwise: len(grid(checked(value)) if lengthwise else grid(checked(value))[0]),
-            "COMPARE": lambda *sides: each(_compare, sides),
-            "NET": lambda *terms: each(_net, terms),
-            "LOCATE": self._locate,
-            "OFFSET": _offset,
-            "PART": _part,
-            "SPAN": _span,
-            "MEASURE": self._measure,
+            "KEEP": self._keep,
+            "AT": lambda kept, row, column: stretched(self._array(kept), int(row), int(column)),
+            "PICK": lambda kept, *places: each(partial(addresses.pick, self._array(kept)), places),
+            "PART": addresses.part,
+            "OFFSET": addresses.offset,
+            "SPAN": addresses.span,
+            "LOCATE": partial(addresses.locate, self._scope),
+            "LENGTH": addresses.length,
+            "PLACES": self._places,
             "REACH": self._reach,
             "FOUND": lambda address: bool(checked(address)),
         }
-        for name, function in (OVERRIDES | own).items():
+        for name, function in functions.items():
             workbook.register_function(f"XL.{name}", partial(self._guarded, function), min_args=1, max_args=9999)
 
     def _guarded(self, function: Callable[..., Raw], site: str, *args: Raw) -> Raw:
@@ -82,75 +80,77 @@ class Callbacks:
             return error(failure.kind)
         except Refusal as refusal:
             self.refused.setdefault(site, refusal.reason)
-        except MemoryError as fatal:
-            self.fatal = fatal
+        except MemoryError:
+            self.out_of_memory = True
         except Exception as fault:
             self.refused.setdefault(site, refusals.FAILED.format(error=repr(fault)))
         return error("NImpl")
 
-    def _keep(self, compute: Callable[[], Raw]) -> int:
-        try:
-            self.arrays.append(grid(checked(compute())))
-        except Failure as failure:
-            self.arrays.append(failure.with_traceback(None))
+    def _keep(self, value: Raw) -> int:
+        if type(value) is dict:
+            self._failures[len(self.arrays)] = self.messages.get((self._site, value["kind"]))
+        self.arrays.append(Kept(grid(value)))
         return len(self.arrays) - 1
 
-    def _array(self, kept: Raw) -> list[list[Raw]]:
+    def _array(self, kept: Raw) -> Kept:
         array = self.arrays[int(checked(kept))]
-        if isinstance(array, Failure):
-            raise Failure(array.kind, array.message)
+        if kept in self._failures:
+            raise Failure(array[0][0]["kind"], self._failures[kept])
         return array
 
-    def _each(self, name: str, *args: Raw) -> Raw:
-        """Over an array, the engine's functions of one value give #VALUE!, or silently only the first result."""
-        ranges = [place for place, kind in enumerate(SIGNATURES[name].kinds(len(args)) or "") if kind in "ra"]
-        return each(partial(self._builtin, name), args, ranges)
-
-    def _locate(self, cell: str, reference: Raw, a1: Raw) -> str:
-        if type(reference) is list or not number(a1):
-            raise unsupported("INDIRECT of an array or in R1C1 style", "数组或 R1C1 样式的 INDIRECT")
-        try:
-            found = self._scope.resolve(text(reference).strip(), site_area(cell))
-            if isinstance(found, str):
-                found = self._scope.resolve(found, site_area(cell))
-        except Refusal:
-            if "[" in text(reference) or any(
-                name.name.lower() == text(reference).lower() for name in self._scope.names
-            ):
-                raise
-            raise Failure("Ref") from None
-        if isinstance(found, str) or len(found) != 1:
-            raise unsupported("INDIRECT of this name", "此名称的 INDIRECT")
-        return engine_ref(found[0])
+    def _call(self, name: str, *args: Raw) -> Raw:
+        function, kinds = _callee(name, len(args))
+        if "k" in kinds:
+            args = tuple(self._array(arg) if kind == "k" else arg for kind, arg in zip(kinds, args, strict=True))
+        if list not in map(type, args):
+            return each(function, args)
+        if not any(type(arg) is list and kind not in "brak" for kind, arg in zip(kinds, args, strict=True)):
+            return each(function, args, range(len(args)))  # a branch stays whole unless its condition is an array
+        return each(function, args, [place for place, kind in enumerate(kinds) if kind in "rak"])
 
     def _cut(self, area: Area) -> Area:
         cut = self._scope.cut(area)
-        if cut != area:
-            self.cut_short.add(self._site)
+        self.cut_short |= cut != area
         if cut.size > MOST_CELLS:
             raise Refusal(refusals.TOO_LARGE)
         return cut
 
-    def _measure(self, address: Raw, name: str) -> Raw:
-        area = _area(address)
-        if name.endswith("S"):
-            return area.shape[name == "COLUMNS"]
-        _, top, left, bottom, right = self._cut(area)
-        return [[row] for row in range(top, bottom + 1)] if name == "ROW" else [list(range(left, right + 1))]
+    def _places(self, address: Raw, axis: float) -> Raw:
+        _, top, left, bottom, right = self._cut(addresses.area_of(address))
+        return [list(map(float, range(left, right + 1)))] if axis else [[float(row)] for row in range(top, bottom + 1)]
 
-    def _reach(self, address: Raw, cell: str, crossed: float) -> str:
+    def _reach(self, address: Raw, cell: str, intersects: float) -> str:
         """The address for INDIRECT. It is noted, because the engine does not tell what depends on it."""
-        area = crossing(_area(address), site_area(cell)) if crossed else self._cut(_area(address))
+        whole, caller = addresses.area_of(address), site_area(cell)
+        area = whole.crossing(caller) if intersects else self._cut(whole)
         if area is None:
             raise Failure("Value")
-        if area.overlap(site_area(cell)):
+        if area.overlap(caller):
             raise Refusal(refusals.CYCLE)
         self.reached.setdefault(self._site, set()).add(area)
         return engine_ref(area)
 
 
+@cache
+def _callee(name: str, count: int) -> tuple[Callable[..., Raw], str]:
+    """What computes a function or operator on single values, and the kinds of its arguments."""
+    kinds = SIGNATURES[name].kinds(count) or "" if name in SIGNATURES else "vv"
+
+    def native(*args: Raw) -> Raw:
+        pairs = zip(kinds, args, strict=True)
+        return builtin(name, *(COERCIONS[kind](arg) if kind in COERCIONS else arg for kind, arg in pairs))
+
+    return OVERRIDES.get(name) or OVER_ARRAYS.get(name) or native, kinds
+
+
+def _believed(name: str, value: Raw) -> Raw:
+    if type(value) is dict:
+        raise unsupported(f"{name} with these arguments", f"使用这些参数的 {name}")
+    return value
+
+
 def _lsq(name: str, open_ended: str, *args: Raw) -> Raw:
-    given = [_for_registry(arg) for arg in args]
+    given = list(map(_for_registry, args))
     for place, mark in enumerate(open_ended):
         if mark == "o":
             given[place] = _without_empty_end(grid(given[place]))
@@ -162,11 +162,7 @@ def _lsq(name: str, open_ended: str, *args: Raw) -> Raw:
 
 def _for_registry(raw: Raw) -> Raw:
     if type(raw) is list:
-        for row in raw:
-            for cell in row:
-                if type(cell) is dict:
-                    row[:] = map(_for_registry, row)
-                    break
+        return [list(map(_for_registry, row)) for row in raw] if dict in map(type, chain.from_iterable(raw)) else raw
     return (cell_error(raw) or CellError("#VALUE!")) if type(raw) is dict else raw
 
 
@@ -176,70 +172,3 @@ def _without_empty_end(rows: list[list[Raw]]) -> OpenRange:
     while len(rows) == 1 < len(rows[0]) and rows[0][-1] is None:
         rows[0].pop()
     return OpenRange(rows)
-
-
-def _compare(left: Raw, right: Raw, sign: str) -> bool:
-    return bool(_TESTS[sign](order(left, right, equality=sign in ("=", "<>")), 0))
-
-
-def _net(left: Raw, right: Raw, sign: float) -> float:
-    first = number(left)
-    total = first + sign * number(right)
-    if total - total != 0:
-        raise Failure("Num")
-    return 0.0 if abs(total) < abs(first) * 2**-50 and not first.is_integer() else total
-
-
-def _places(shape: tuple[int, int], row: Raw, column: Raw) -> tuple[range, range]:
-    """The rows and columns, from 0, that INDEX takes. An index of 0 takes all; a single one runs along a row."""
-    places = (0, whole(row)) if column is None and shape[0] == 1 else (whole(row), whole(column))
-    if min(places) < 0:
-        raise Failure("Value")
-    if places[0] > shape[0] or places[1] > shape[1]:
-        raise Failure("Ref")
-    rows, columns = (range(at - 1, at) if at else range(size) for at, size in zip(places, shape, strict=True))
-    return rows, columns
-
-
-def _pick(array: list[list[Raw]], row: Raw, column: Raw, *own: float) -> Raw:
-    """INDEX of an array. Given the place of the calling cell, a whole row or column is intersected."""
-    rows, columns = _places((len(array), len(array[0])), row, column)
-    if len(rows) == len(columns) == 1:
-        return array[rows[0]][columns[0]]
-    if not own:
-        return [[array[down][across] for across in columns] for down in rows]
-    down, across = (
-        taken[0] if len(taken) == 1 else int(at) - 1 for taken, at in zip((rows, columns), own, strict=True)
-    )
-    if down not in rows or across not in columns:
-        raise Failure("Value")
-    return array[down][across]
-
-
-def _area(address: Raw) -> Area:
-    return site_area(checked(address))
-
-
-def _part(address: Raw, row: Raw, column: Raw) -> str:
-    """INDEX of a reference."""
-    sheet, top, left, *_ = area = _area(address)
-    rows, columns = _places(area.shape, row, column)
-    return engine_ref(Area(sheet, top + rows[0], left + columns[0], top + rows[-1], left + columns[-1]))
-
-
-def _offset(address: Raw, *moves: Raw) -> str:
-    area = _area(address)
-    if list in map(type, moves):
-        raise unsupported("OFFSET by an array", "按数组的 OFFSET")
-    top, left = area.top + whole(moves[0]), area.left + whole(moves[1])
-    height, width = (size if given == "" else whole(given) for given, size in zip(moves[2:], area.shape, strict=True))
-    rows, columns = (sorted([at, at + size - (1 if size > 0 else -1)]) for at, size in ((top, height), (left, width)))
-    if not (height and width and rows[0] >= 1 <= columns[0] and rows[1] <= LAST_ROW and columns[1] <= LAST_COLUMN):
-        raise Failure("Ref")
-    return engine_ref(Area(area.sheet, rows[0], columns[0], rows[1], columns[1]))
-
-
-def _span(first: Raw, second: Raw) -> str:
-    if _area(first).sheet != _area(second).sheet:
-        raise Failure("Value")
-    return engine_ref(_area(first).span(_area(second)))

@@ -1,26 +1,28 @@
 """Computes every formula of a workbook, and finds the cells that cannot be computed."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, time
+from itertools import count
 from operator import itemgetter
 from typing import TypeAlias
 
 from xlfit.text import Text
 from xlfit.values import CellError
-from xlfit.workbook.address import LAST_COLUMN, LAST_ROW, Area, Position
+from xlfit.workbook.address import Area, Position
 from xlfit.workbook.book import Book
 from xlfit.workbook.engine import refusals
-from xlfit.workbook.engine.run import Run
+from xlfit.workbook.engine.program import Program, Site
+from xlfit.workbook.engine.run import Run, as_value
 from xlfit.workbook.engine.scope import Scope
-from xlfit.workbook.limits import check_cells
+from xlfit.workbook.engine.spills import fit_spills
+from xlfit.workbook.engine.values import DATE_SYSTEM
 from xlfit.workbook.sheet import Value
 
 Cell: TypeAlias = tuple[str, Position]  # the name of a sheet, and a place on it
 
 _MOST_RUNS = 30
-_BLOCKED = Text("The result cannot spill: {ref} is not empty.", "结果无法溢出：{ref} 不是空白区域。")
-_UNSETTLED = Text("The size of the spill does not settle.", "溢出区域的大小无法确定。")
+_BLOCKED = Text("The cells that the result needs are not all empty.", "结果所需的单元格不全是空白的。")
 
 
 @dataclass
@@ -34,89 +36,74 @@ class Evaluation:
     extras: dict[str, list[list[Value]]] = field(default_factory=dict)
 
 
-def evaluate(book: Book, extras: Iterable[str] = ()) -> Evaluation:
+def evaluate(book: Book, extras: Sequence[str] = ()) -> Evaluation:
     """Compute the workbook, and with it `extras`: formulas that stand in no cell, such as the names a chart draws.
 
-    The engine never spills. Each dynamic array is given the cells that it filled before, and where it turns out to
-    need others the workbook is computed again.
+    Each dynamic array is given the cells that it filled before. Where it needs others, all is computed again.
     """
-    extras = list(extras)
+    result = Evaluation()
+    if not extras and not any(sheet.formulas for sheet in book.sheets.values()):
+        return result
+    DATE_SYSTEM.set("1904" if book.dates_from_1904 else "1900")
+    names = {f"S{index}": name for index, name in enumerate(book.sheets)}
     stored = {
-        (sheet.name, position): formula.area
-        for sheet in book.sheets.values()
-        for position, formula in sheet.formulas.items()
+        Site(alias, *position): formula.area
+        for alias, name in names.items()
+        for position, formula in book.sheets[name].formulas.items()
         if formula.kind == "spill" and formula.area
     }
-    spills, blocked, refused = dict(stored), dict[Cell, Text](), dict[Cell, Text]()
-    for attempt in range(_MOST_RUNS, -_MOST_RUNS, -1):
-        scope = _scope(book, spills, blocked)
-        run = Run(book, scope, spills, blocked, refused, extras)
+    spills: dict[Site, Area | None] = dict(stored)
+    refused: dict[Site, Text] = {}
+    now = _clock(book)
+    for attempt in count(1):
+        program = Program(book, _scope(book, spills), spills, refused, extras)
+        run = Run(book, program, now)
         if run.cut_short:  # a result that changes with the cut depends on the empty cells beyond it
-            longer = replace(scope, reach=(scope.reach[0] + 1, scope.reach[1] + 1))
-            run.refuse_differences(Run(book, longer, spills, blocked, refused, extras), refusals.EMPTY_ROWS)
+            rows, columns = program.scope.reach
+            longer = Program(book, replace(program.scope, reach=(rows + 1, columns + 1)), spills, refused, extras)
+            run.refuse_differences(Run(book, longer, now), spills, refusals.EMPTY_ROWS)
         skipped = run.skipped()
-        wanted = {cell: None if cell in skipped else run.shape(cell) for cell in stored}
-        fitted, now_blocked = _fit_spills(book, stored, wanted)
-        if (fitted, now_blocked) == (spills, blocked):
+        refused |= {site: skipped[site] for site in stored if site in skipped}
+        arrays = {site: run.array(site) for site in stored if site not in skipped}
+        fitted = fit_spills(book, stored, {site: (len(rows), len(rows[0])) for site, rows in arrays.items() if rows})
+        if fitted == spills:
             break
-        if attempt <= 0:
-            refused |= {cell: _UNSETTLED for cell in stored if fitted[cell] != spills[cell] or cell in now_blocked}
-        refused |= {cell: skipped[cell] for cell in stored if cell in run.refused_cells()}
-        spills, blocked = fitted, now_blocked
+        if attempt >= _MOST_RUNS:
+            refused |= {site: refusals.UNSETTLED for site in stored if fitted[site] != spills[site]}
+        spills = fitted
 
-    result = Evaluation(spills={cell: area for cell, area in spills.items() if cell not in skipped}, skipped=skipped)
-    for cell in result.spills:
-        result.values.update(dict.fromkeys((cell[0], position) for position in stored[cell].positions()))
-    result.values.update(run.values(skipped))
-    for cell in blocked:
-        result.values[cell] = CellError("#SPILL!", blocked[cell] if cell in run.from_lsq else None)
-    result.from_lsq, result.extras = run.from_lsq, run.extras()
+    def cell(site: Site) -> Cell:
+        return names[site.sheet], site[1:]
+
+    for site in arrays:
+        result.spills[cell(site)] = spills[site] or stored[site].resized(1, 1)
+        result.values.update({(names[site.sheet], position): None for position in stored[site].positions()})
+    for site, value in run.values():
+        if site.sheet in names and site not in skipped:
+            blocked = site in arrays and not spills[site] and site in program.from_lsq
+            result.values[cell(site)] = CellError("#SPILL!", _BLOCKED) if blocked else value
+    result.from_lsq = {cell(site) for site in program.from_lsq if spills.get(site, True)}
+    result.skipped = {cell(site): skipped[site] for site in sorted(skipped) if site.sheet in names}
+    for extra in extras:
+        if (array := run.array(extra)) and program.arrays[extra] not in skipped:
+            result.extras[extra] = [list(map(as_value, row)) for row in array]
     return result
 
 
-def _scope(book: Book, spills: dict[Cell, Area], blocked: dict[Cell, Text]) -> Scope:
+def _clock(book: Book) -> datetime:
+    """Local time for NOW, marked as UTC. It stands still within a day, so that a second run changes nothing."""
+    midnight = datetime.combine(datetime.now(), time())
+    saved = book.saved_at()
+    return (saved if saved and saved.date() == midnight.date() else midnight).replace(tzinfo=UTC)
+
+
+def _scope(book: Book, spills: Mapping[Site, Area | None]) -> Scope:
     sheets = book.sheets.values()
-    arrays = [formula.area for sheet in sheets for formula in sheet.formulas.values() if formula.area]
-    ends = [(area.bottom, area.right) for area in [*arrays, *spills.values()]]
-    groups = [group for group in [ends, *(s.values for s in sheets), *(s.formulas for s in sheets)] if group]
-    rows, columns = (max(max(map(itemgetter(axis), group)) for group in groups or [[(1, 1)]]) for axis in (0, 1))
-    aliases = {name: f"S{index}" for index, name in enumerate(book.sheets)}
-    filled = frozenset(area._replace(sheet=aliases[area.sheet]) for cell, area in spills.items() if cell not in blocked)
-    return Scope(tuple(book.sheets), book.names, book.tables, filled, (rows + 1, columns + 1))
-
-
-def _fit_spills(
-    book: Book, stored: dict[Cell, Area], shapes: dict[Cell, tuple[int, int] | None]
-) -> tuple[dict[Cell, Area], dict[Cell, Text]]:
-    """The cells that each spill fills, and why some cannot spill. One with no shape stays as it is stored."""
-    free: defaultdict[str, set[Position]] = defaultdict(set)  # cells that hold only what a spill left there
-    taken: defaultdict[str, set[Position]] = defaultdict(set)
-    for cell, area in stored.items():
-        (free if shapes[cell] else taken)[area.sheet].update(area.positions())
-    obstacles = {
-        name: book.sheets[name].merged()
-        + [table.area for table in book.tables]
-        + [formula.area for formula in book.sheets[name].formulas.values() if formula.kind != "spill" and formula.area]
-        for name in free
-    }
-    check_cells(sum(shape[0] * shape[1] for shape in shapes.values() if shape))
-    spills, blocked = dict(stored), {}
-    for (name, (top, left)), shape in shapes.items():
-        if not shape:
-            continue
-        sheet, area = book.sheets[name], Area(name, top, left, top + shape[0] - 1, left + shape[1] - 1)
-        others = list(area.positions())[1:]
-        if others and (
-            area.bottom > LAST_ROW
-            or area.right > LAST_COLUMN
-            or any(area.overlap(obstacle) for obstacle in obstacles[name])
-            or any(
-                at in taken[name] or at in sheet.formulas or (at in sheet.values and at not in free[name])
-                for at in others
-            )
-        ):
-            blocked[name, (top, left)] = _BLOCKED.format(ref=area.ref)
-            area = Area(name, top, left, top, left)
-        taken[name].update(area.positions())
-        spills[name, (top, left)] = area
-    return spills, blocked
+    arrays = [*spills.values(), *(formula.area for sheet in sheets for formula in sheet.formulas.values())]
+    groups: list[Iterable[Position]] = [[(area.bottom, area.right) for area in arrays if area]]
+    groups += [cells for sheet in sheets for cells in (sheet.values, sheet.formulas)]
+    rows, columns = (max(max(map(itemgetter(axis), group), default=0) for group in groups) for axis in (0, 1))
+    filled = frozenset(area._replace(sheet=site.sheet) for site, area in spills.items() if area)
+    hidden = frozenset((f"S{index}", row) for index, sheet in enumerate(sheets) for row in sheet.hidden_rows())
+    # Rounded up, so that workbooks which differ by a few cells still share one scope.
+    return Scope(tuple(book.sheets), book.names, book.tables, filled, (rows + 32 & -32, columns + 32 & -32), hidden)

@@ -38,6 +38,7 @@ class Scope:
     tables: tuple[Table, ...]
     spills: frozenset[Area]
     reach: Position
+    hidden_rows: frozenset[tuple[str, int]]
 
     @cached_property
     def aliases(self) -> dict[str, str]:
@@ -56,6 +57,12 @@ class Scope:
 
     def spill(self, anchor: Area) -> Area | None:
         return self._spills.get(anchor[:3])
+
+    def hides(self, area: Area | None) -> bool:
+        """Whether an area has a hidden row; for an area that is not known, whether any sheet has one."""
+        return any(
+            not area or (sheet == area.sheet and area.top <= row <= area.bottom) for sheet, row in self.hidden_rows
+        )
 
     def cut(self, area: Area) -> Area:
         """Whole columns or rows end where the workbook's cells do. Ranges of one shape stay of one shape."""
@@ -80,8 +87,8 @@ class Scope:
         for owner in (sheets[0], None):
             if (text := self._texts.get((owner, ref.casefold()))) is not None:
                 return text
-        if "!" in reference.partition("[")[0] or reference.startswith("[") and "]!" in reference:
-            raise Refusal(refusals.OUTSIDE if "[" in ref else refusals.UNKNOWN_NAME, name=reference)
+        if re.match(r"\[[1-9]\d*]!", reference):  # a table of another workbook
+            raise Refusal(refusals.OUTSIDE, name=reference)
         return self._structured(ref, cell)
 
     def _sheets(self, names: str) -> list[str]:

@@ -3,10 +3,11 @@
 A function belongs here only once the comparison with LibreOffice in the tests covers it. An argument is
 
     v   one value: a plain formula takes it from a range by intersection, and over an array the function repeats
-    t   the same, as text
+        n, i, t, l, c: the same, but checked to be a number, an integer, text, a logical value or a criterion
+    b   a branch, handed on as it is
     r   a range
     a   an array: ranges within it are never intersected
-    b   a branch, handed on as it is
+    k   the same, but computed once for all the cells that search it
 
 Capitals are optional, and what follows a `+` repeats. A leading `#` marks a function that returns an array.
 """
@@ -16,26 +17,29 @@ from typing import NamedTuple
 _BY_ARGUMENTS = {
     "": "PI NA TRUE FALSE TODAY NOW RAND",
     "v": """ABS SIGN SQRT EXP LN LOG10 INT EVEN ODD FACT SIN COS TAN ASIN ACOS ATAN SINH COSH TANH ASINH ACOSH ATANH
-        COT SEC CSC DEGREES RADIANS SQRTPI GAMMA GAMMALN GAMMALN.PRECISE ERFC FISHER FISHERINV
-        NORMSDIST NORMSINV NORM.S.INV NOT ISNUMBER ISTEXT ISNONTEXT ISBLANK ISLOGICAL ISERROR ISERR ISNA ISEVEN ISODD
-        ERROR.TYPE N T VALUE CHAR UNICHAR YEAR MONTH DAY HOUR MINUTE SECOND""",
+        COT SEC CSC DEGREES RADIANS SQRTPI GAMMA GAMMALN ERFC FISHER FISHERINV NORMSDIST NORMSINV NORM.S.INV
+        ISNUMBER ISTEXT ISNONTEXT ISBLANK ISLOGICAL ISERROR ISERR ISNA ISEVEN ISODD ERROR.TYPE N T VALUE
+        UPPER LOWER PROPER TRIM CHAR UNICHAR YEAR MONTH DAY HOUR MINUTE SECOND""",
     "vV": "LOG TRUNC ERF WEEKDAY WEEKNUM",
     "vv": """POWER MOD QUOTIENT ROUND ROUNDUP ROUNDDOWN MROUND CEILING FLOOR ATAN2 COMBIN PERMUT RANDBETWEEN
-        NORM.S.DIST TINV T.INV T.INV.2T T.DIST.2T T.DIST.RT CHIDIST CHIINV CHISQ.INV CHISQ.INV.RT CHISQ.DIST.RT
-        DAYS EDATE EOMONTH TEXT""",
+        NORM.S.DIST TINV T.INV.2T T.DIST.2T T.DIST.RT CHIDIST CHISQ.DIST.RT DAYS EDATE EOMONTH TEXT""",
+    "vi": "T.INV CHIINV CHISQ.INV CHISQ.INV.RT",
     "vVV": "CEILING.MATH FLOOR.MATH FIXED",
-    "vvv": """NORMINV NORM.INV STANDARDIZE TDIST T.DIST CHISQ.DIST FDIST FINV F.INV F.INV.RT F.DIST.RT
-        CONFIDENCE CONFIDENCE.NORM CONFIDENCE.T POISSON POISSON.DIST EXPONDIST EXPON.DIST DATE TIME DATEDIF CONVERT""",
-    "vvvv": "NORMDIST NORM.DIST F.DIST BINOMDIST BINOM.DIST",
-    "t": "LEN UPPER LOWER PROPER TRIM CLEAN CODE UNICODE DATEVALUE TIMEVALUE",
-    "tV": "LEFT RIGHT",
-    "tv": "REPT",
+    "vvv": """NORMINV NORM.INV STANDARDIZE TDIST FDIST F.DIST.RT FINV F.INV.RT POISSON POISSON.DIST EXPONDIST
+        EXPON.DIST DATE TIME DATEDIF CONVERT""",
+    "viv": "T.DIST CHISQ.DIST",
+    "vii": "F.INV",
+    "vvi": "CONFIDENCE CONFIDENCE.NORM CONFIDENCE.T",
+    "vvvv": "NORMDIST NORM.DIST BINOMDIST BINOM.DIST REPLACE",
+    "viiv": "F.DIST",
+    "t": "LEN CLEAN CODE UNICODE DATEVALUE TIMEVALUE",
+    "tI": "LEFT RIGHT",
+    "ti": "REPT",
     "tt": "EXACT",
-    "tvv": "MID",
-    "ttV": "FIND SEARCH",
+    "tii": "MID",
+    "ttI": "FIND SEARCH",
     "tTT": "NUMBERVALUE",
-    "tttV": "SUBSTITUTE",
-    "tvvt": "REPLACE",
+    "tttI": "SUBSTITUTE",
     "v+V": "CONCATENATE",
     "vvr+R": "TEXTJOIN",
     "r+R": """SUM SUMSQ PRODUCT COUNT COUNTA MIN MAX AVERAGE MEDIAN GEOMEAN HARMEAN AVEDEV DEVSQ SKEW KURT GCD LCM
@@ -43,23 +47,26 @@ _BY_ARGUMENTS = {
     "a+A": "SUMPRODUCT MODE MODE.SNGL",
     "r": "COUNTBLANK",
     "a": "MDETERM",
-    "rv": "COUNTIF LARGE SMALL PERCENTILE PERCENTILE.INC PERCENTILE.EXC QUARTILE QUARTILE.INC QUARTILE.EXC TRIMMEAN",
-    "rvR": "SUMIF AVERAGEIF",
-    "rv+RV": "COUNTIFS",
-    "rrv+RV": "SUMIFS AVERAGEIFS MINIFS MAXIFS",
-    "vrV": "MATCH RANK RANK.EQ RANK.AVG",
-    "vr+R": "SUBTOTAL",
-    "vvaV": "AGGREGATE",
-    "vrvV": "VLOOKUP HLOOKUP",
-    "vaA": "LOOKUP",
-    "vaVV": "XMATCH",
+    "rn": "LARGE SMALL PERCENTILE PERCENTILE.INC PERCENTILE.EXC QUARTILE QUARTILE.INC QUARTILE.EXC TRIMMEAN",
+    "rc": "COUNTIF",
+    "rcR": "SUMIF AVERAGEIF",
+    "rc+Rc": "COUNTIFS",
+    "rrc+Rc": "SUMIFS AVERAGEIFS MINIFS MAXIFS",
+    "vrV": "RANK RANK.EQ RANK.AVG",
+    "ir+R": "SUBTOTAL",
+    "iia+A": "AGGREGATE",
+    "vkV": "MATCH",
+    "vkvV": "VLOOKUP HLOOKUP",
+    "vkK": "LOOKUP",
+    "vkVV": "XMATCH",
     "aa": """SLOPE INTERCEPT RSQ CORREL PEARSON STEYX COVAR COVARIANCE.P COVARIANCE.S SUMXMY2 SUMX2MY2 SUMX2PY2
         FTEST F.TEST CHITEST CHISQ.TEST""",
-    "vaa": "FORECAST FORECAST.LINEAR",
+    "naa": "FORECAST FORECAST.LINEAR",
     "aavv": "TTEST T.TEST",
-    "vbB": "IF",
-    "vb+B": "CHOOSE",
-    "vv+V": "IFS",
+    "l": "NOT",
+    "lbB": "IF",
+    "lb+Lb": "IFS",
+    "ib+B": "CHOOSE",
     "vvv+V": "SWITCH",
     "vb": "IFERROR IFNA",
     "#r": "TRANSPOSE",
@@ -72,9 +79,18 @@ _BY_ARGUMENTS = {
     "#aVVV": "SORT",
     "#aVV": "UNIQUE",
     "#a+A": "HSTACK VSTACK",
-    "#avV": "TAKE DROP",
-    "#vaaAVV": "XLOOKUP",
+    "#vkkAVV": "XLOOKUP",
 }
+
+# The engine gives an error for some good arguments of these, so an error from them is not believed.
+DOUBTED = {
+    *("AGGREGATE", "SUBTOTAL", "BINOMDIST", "BINOM.DIST", "CHIINV", "CHISQ.INV", "CHISQ.INV.RT", "CONVERT"),
+    *("DATEVALUE", "TIMEVALUE", "HSTACK", "VSTACK", "SEQUENCE"),
+}
+# The engine accepts ranges of unequal shapes in these, where a spreadsheet gives #VALUE!.
+SAME_SHAPES = {"SUMPRODUCT", "COUNTIFS", "SUMIFS", "AVERAGEIFS", "MINIFS", "MAXIFS"}
+# The place of the range that each of these adds up. The engine passes over errors there, so they are refused.
+SUMMED = {"SUMIF": 2, "AVERAGEIF": 2, "SUMIFS": 0, "AVERAGEIFS": 0, "MINIFS": 0, "MAXIFS": 0}
 
 
 class Signature(NamedTuple):

@@ -7,9 +7,11 @@ import numpy as np
 
 from xlfit.core.arrays import Floats, Indices
 from xlfit.core.nonlinear.model import Model
+from xlfit.core.sample import norm
 
 # Numbers computed at a time, so that a formula's intermediate results stay in the processor's cache.
 _BLOCK = 4096
+# Rows that are enough to stand for all in a rough look.
 FEW = 1500
 
 
@@ -18,7 +20,7 @@ class Problem:
 
     def __init__(self, model: Model, x: Floats, y: Floats, weights: Floats | None) -> None:
         self.model, self.x, self.y, self.weights = model, x, y, weights
-        self.size = length(y if weights is None else y * weights)
+        self.size = norm(y if weights is None else y * weights)
         self.work = 0  # Steps of formulas taken so far: a measure of time that is the same on every machine.
         self._blocks = [slice(start, start + _BLOCK) for start in range(0, len(y), _BLOCK)]
         self._prepared = [model.jacobian.prepare(model.columns(x[block])) for block in self._blocks]
@@ -37,9 +39,9 @@ class Problem:
     def spread(self) -> float:
         """The length of the residuals that a constant would leave."""
         if self.weights is None:
-            return length(self.y - self.y.sum() / len(self.y))
-        unit = self.weights / length(self.weights)
-        return length((self.y - (unit * unit).dot(self.y)) * self.weights)
+            return norm(self.y - self.y.sum() / len(self.y))
+        unit = self.weights / norm(self.weights)
+        return norm((self.y - (unit * unit).dot(self.y)) * self.weights)
 
     def table(self, parameters: Sequence[float], limits: bool = False) -> Floats:
         """A row of weighted derivatives for each parameter, then a row of weighted residuals."""
@@ -90,12 +92,6 @@ class Problem:
         return np.where(np.isnan(misfits), math.inf, misfits)
 
 
-def length(vector: Floats) -> float:
-    """The Euclidean length, also where its square would leave the range of a float."""
-    square = float(vector.dot(vector))
-    return math.sqrt(square) if 1e-280 < square < 1e280 else float(np.hypot.reduce(vector))
-
-
 def _project_out(basis: list[Floats], target: Floats) -> Floats:
     """What the basis cannot explain of the target, by modified Gram–Schmidt along the last axis."""
     units: list[Floats] = []
@@ -103,7 +99,7 @@ def _project_out(basis: list[Floats], target: Floats) -> Floats:
         vector = term / (np.abs(term).max(axis=-1, keepdims=True) + 1e-300)
         for unit in units:
             vector = vector - unit * np.vecdot(unit, vector)[..., None]
-        norm = np.sqrt(np.vecdot(vector, vector))[..., None]
-        units.append(unit := vector * ((norm > 1e-10) / (norm + 1e-300)))
+        length = np.sqrt(np.vecdot(vector, vector))[..., None]
+        units.append(unit := vector * ((length > 1e-10) / (length + 1e-300)))
         target = target - unit * np.vecdot(unit, target)[..., None]
     return target

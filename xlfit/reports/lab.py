@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from xlfit.core.formula import Formula
-from xlfit.text import Text
+from xlfit.text import LANGS, Text
 from xlfit.values import Cell
 
 MAX_ROWS = 20_000
@@ -28,7 +28,7 @@ class Quantity:
 
     @property
     def label(self) -> Text:
-        return Text("{name} {symbol}", "{name} {symbol}").format(name=self.name, symbol=self.symbol)
+        return Text(*(f"{self.name[lang]} {self.symbol}".strip() for lang in LANGS))
 
 
 @dataclass(frozen=True)

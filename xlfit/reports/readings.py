@@ -58,7 +58,7 @@ def name_of(page: Page, lab: Lab, quantity: Quantity) -> str:
     if lab.general and not quantity.formula:
         typed = Calc(f"[{block(lab, quantity)}_name]")
         return first((f'{typed}=""', quantity.symbol), otherwise=typed)
-    return quantity.label[page.lang].strip()
+    return quantity.label[page.lang]
 
 
 def per_unit(label: str, unit: str) -> str:
@@ -138,7 +138,7 @@ def write_constants(page: Page, lab: Lab, calculated: bool) -> None:
     shares = (3, 1, 1, 1, 1, 1) if heads else (1, 1)
     page.table(shares, (QUANTITY, VALUE, *heads), [])
     for number, constant in enumerate(lab.constants, 1):
-        boxes = [Box(per_unit(constant.label[page.lang].strip(), constant.unit))]
+        boxes = [Box(per_unit(constant.label[page.lang], constant.unit))]
         for box in _constant(page, constant, number):
             boxes.append(box if calculated or not isinstance(box.value, Calc) else Box(None, "input"))
         page.row(*boxes[: len(shares)], shares=shares)

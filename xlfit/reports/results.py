@@ -11,7 +11,7 @@ from xlfit.reports.readings import QUANTITY, VALUE, figure, per_unit, unit_of
 from xlfit.text import Text
 
 RESULT, UNCERTAINTY = Text("Result", "结果"), Text("Uncertainty u", "标准不确定度 u")
-_FACTOR, STATED = Text("Coverage k", "包含因子 k"), Text("Stated result: value ± k·u", "结果表示：数值 ± k·u")
+_FACTOR, STATED = Text("Coverage k", "包含因子 k"), Text("Stated result", "结果表示")
 _BUDGET = (
     Text("Input q", "输入量 q"),
     VALUE,
@@ -50,7 +50,7 @@ def unit_of_result(lab: Lab, outcome: Outcome) -> str:
 
 
 def label_of_result(page: Page, lab: Lab, outcome: Outcome) -> str:
-    return per_unit(outcome.label[page.lang].strip(), unit_of_result(lab, outcome))
+    return per_unit(outcome.label[page.lang], unit_of_result(lab, outcome))
 
 
 def rounded(value: str, u: str, unit: str = "") -> Calc:
@@ -95,7 +95,7 @@ def statement(page: Page, lab: Lab) -> Calc:
     """All the results in one line."""
     parts = []
     for n, outcome in enumerate(lab.results, 1):
-        name = outcome.label[page.lang].strip() if len(lab.results) < 3 else outcome.symbol
+        name = outcome.label[page.lang] if len(lab.results) < 3 else outcome.symbol
         parts += [f"{';    ' * (n > 1)}{name} = ", Calc(f"[stated_{n}]")]
     return joined(*parts)
 

@@ -88,7 +88,7 @@ class Section:
         known = {repr(option): option for option in options}
 
         def spelt(value: object) -> str:
-            return repr(value.strip().lower() if isinstance(value, str) else value)
+            return repr(value.strip().lower() if isinstance(value, str) else value).removesuffix(".0")
 
         value = self.get(key, _ONE_OF.format(options=listing(known)), lambda value: spelt(value) in known)
         return known.get(spelt(value))

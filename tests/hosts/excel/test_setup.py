@@ -67,13 +67,16 @@ def test_install_replaces_its_own_add_in_and_uninstall_leaves_nothing(windows):
 
 
 @pytest.mark.parametrize("action", [lambda: setup.install("en"), setup.uninstall])
-@pytest.mark.parametrize("content", ["empty", "truncated", "another add-in"])
+@pytest.mark.parametrize("content", ["empty", "truncated", "garbled", "another add-in"])
 def test_a_file_of_that_name_that_is_not_ours_is_kept(windows, action, content):
     path = setup.install("en")
     if content == "another add-in":
         ExcelFile.create_new(path).close()
     else:
-        path.write_bytes(path.read_bytes()[: 5000 if content == "truncated" else 0])
+        data = path.read_bytes()
+        start = data.index(b"xl/vbaProject.bin") + len("xl/vbaProject.bin")
+        garbled = data[:start] + b"\xff" * 99 + data[start + 99 :]
+        path.write_bytes({"empty": b"", "truncated": data[:start], "garbled": garbled}[content])
     before = path.read_bytes()
     with pytest.raises(InputError, match="Move it"):
         action()

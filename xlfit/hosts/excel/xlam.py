@@ -4,7 +4,6 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from zipfile import BadZipFile
 
 import pyopenvba  # type: ignore[import-untyped]
 
@@ -52,5 +51,7 @@ def read_build(path: Path) -> Build | None:
     try:
         record = json.loads("".join(line[1:] for line in sources(path)[_RECORD].splitlines()))
         return Build(Launch(**record["launch"]), record["lang"])
-    except (pyopenvba.PyOpenVBAError, BadZipFile, KeyError, TypeError, ValueError):
+    except PermissionError:
+        raise
+    except Exception:  # damage surfaces in zipfile, zlib, pyopenvba or json, each with errors of its own
         return None

@@ -49,6 +49,8 @@ def _refreshed(source: re.Match[str], cells: Callable[[str], Grid | None]) -> st
     if kind == "multiLvlStr":  # the innermost level comes first
         levels = (rows if _count(old) == len(rows[0]) != len(rows) else list(map(list, zip(*rows, strict=False))))[::-1]
         old_levels = [level for _, level in elements("lvl", old)]
+    elif any(grid and len(grid) > 1 < len(grid[0]) for grid in grids):
+        return source[0]  # a block of cells is no list of points
     else:
         levels, old_levels = [[value for row in rows for value in row]], [old]
     points = [{index: text for index, value in enumerate(level) if (text := _shown(value, kind))} for level in levels]

@@ -144,7 +144,7 @@ def _callee(name: str, count: int) -> tuple[Callable[..., Raw], str]:
 
 
 def _believed(name: str, value: Raw) -> Raw:
-    if type(value) is dict:
+    if type(value) is dict or value != value:  # an error, or NaN
         raise unsupported(f"{name} with these arguments", f"使用这些参数的 {name}")
     return value
 

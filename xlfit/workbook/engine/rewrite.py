@@ -23,6 +23,7 @@ from xlfit.workbook.links import bare_names
 
 _MOST_CHARACTERS = 200_000  # names and variables that use others can grow exponentially when written out
 _FUTURE = re.compile(r"^(?:_XL(?:FN|WS)\.)+")
+_BARE_COLUMN = re.compile(r"(\[\[#This Row],)([^\[\]]+)(?=])")  # as XlsxWriter spells it, and the parser refuses
 
 _Nodes = list[fz.ASTNode]
 
@@ -52,6 +53,8 @@ class Rewriting:
 
     def _parse(self, formula: str) -> fz.ASTNode:
         self._count(formula)
+        if "#This Row]," in formula:
+            formula = _BARE_COLUMN.sub(r"\1[\2]", formula)
         try:
             return fz.parse(f"={formula}")
         except (fz.ParserError, fz.TokenizerError):

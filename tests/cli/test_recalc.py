@@ -1,0 +1,65 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.workbook.books import parts, stored, workbook
+from xlfit.cli import main
+
+
+@pytest.fixture(autouse=True)
+def _class(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("good.xlsx").write_bytes(workbook({"D1": "=LSQ_SLOPE(B1:B5,A1:A5)"}))
+    Path("typo.xlsx").write_bytes(workbook({"B2": "3.g", "D1": "=LSQ_SLOPE(B1:B5,A1:A5)", "D2": "=LSQ_R(B1:B5,A1:A5)"}))
+    Path("macro.xlsx").write_bytes(workbook({"D1": "=MINE()", "D2": "=A1"}))
+    Path("empty.xlsx").touch()
+
+
+def test_a_good_workbook(capsys):
+    assert main(["recalc", "good.xlsx", "-o", "out"]) == 0
+    assert capsys.readouterr() == ("Recalculated 1 of 1 workbook into out.\n", "")
+    assert stored(Path("out/good.xlsx").read_bytes(), "D1") == pytest.approx(1.99)
+
+
+def test_an_error_cell_is_listed_but_counts_as_done(capsys):
+    assert main(["recalc", "typo.xlsx"]) == 0
+    listed, closing = capsys.readouterr().out.splitlines()
+    assert listed.startswith("typo.xlsx: Data!D1, Data!D2: #VALUE! ")
+    assert "3.g" in listed
+    assert closing.endswith("LSQ_ function: 2.")
+
+
+def test_a_cell_that_cannot_be_computed_gives_status_1(capsys):
+    assert main(["recalc", "macro.xlsx"]) == 1
+    assert "macro.xlsx: Data!D1: Not computed, stored value kept. The function MINE" in capsys.readouterr().out
+    assert stored(Path("recalculated/macro.xlsx").read_bytes(), "D2") == 1
+
+
+@pytest.mark.parametrize(("lang", "words"), [("en", "The file is empty."), ("zh", "文件是空的。")])
+def test_a_file_that_is_no_workbook_gets_one_line(capsys, lang, words):
+    assert main(["recalc", "empty.xlsx", "--lang", lang]) == 1
+    assert capsys.readouterr() == ("", f"xlfit: empty.xlsx: {words}\n")
+    assert not Path("recalculated").exists()
+
+
+def test_json(capsys):
+    assert main(["recalc", ".", "--json", "--jobs", "2"]) == 1
+    report = json.loads(capsys.readouterr().out)
+    empty, good, macro, typo = report["files"]
+    assert [report["ok"], empty["ok"], good["ok"], macro["ok"], typo["ok"]] == [False, False, True, False, True]
+    assert (empty["output"], empty["problem"]) == (None, "The file is empty.")
+    assert (Path(good["output"]), good["computed"]) == (Path("recalculated/good.xlsx"), 1)
+    assert [list(cell) for cell in macro["skipped"]] == [["sheet", "cell", "reason"]]
+    assert [(cell["cell"], cell["code"]) for cell in typo["errors"]] == [("D1", "#VALUE!"), ("D2", "#VALUE!")]
+
+
+def test_freeze_in_place():
+    assert main(["recalc", "good.xlsx", "--freeze", "--in-place"]) == 0
+    assert not any(b"LSQ_" in content for content in parts(Path("good.xlsx").read_bytes()).values())
+
+
+@pytest.mark.parametrize("options", [["--jobs", "0"], ["--in-place", "-o", "out"]])
+def test_wrong_usage(options):
+    with pytest.raises(SystemExit, match="2"):
+        main(["recalc", "good.xlsx", *options])

@@ -1,0 +1,93 @@
+"""A cell that cannot be computed keeps its stored value and is listed, with all that depends on it."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.workbook.books import SHEET, STALE, reasons, replaced, stored, workbook
+from xlfit.workbook import recalculate
+
+
+@pytest.mark.parametrize(
+    ("formula", "words"),
+    [
+        ("=MYMACRO(A1)", "function MYMACRO"),
+        ("=LSQ_NOSUCH(A1)", "function LSQ_NOSUCH"),
+        ("=XL.FIRST(1,2)", "function XL.FIRST"),
+        ("=[1]Sheet1!A1", "another workbook"),
+        ("='C:\\labs\\[other.xlsx]Sheet 1'!A1", "another workbook"),
+        ("=[1]!rate", "another workbook"),
+        ('=INDIRECT("[other.xlsx]S!A1")', "another workbook"),
+        ("=undefined*2", "undefined is not defined"),
+        ("=Gone!A1", "Gone is not defined"),
+        ("=D1+1", "its own result"),
+        ("=SUM(D:D)", "its own result"),
+        ("=IFERROR(SUM(OFFSET(A1,0,3,1)),0)", "its own result"),
+        ("=1+*2", "cannot be read"),
+        ("=" + "(" * 500 + "1" + ")" * 500, "nested too deeply"),
+        ("=ROUND(1)", "number of arguments"),
+        ("=SUMPRODUCT(F1:ZZ999999*1)", "too many cells"),
+        ('=SUMPRODUCT(--(A:A=""))', "empty part"),
+    ],
+)
+def test_the_rest_of_the_workbook_is_still_computed(formula, words):
+    result = recalculate(workbook({"D1": formula, "E1": "=IFERROR(D1,0)", "E2": "=COUNT(E1)", "E3": "=SUM(A1:A5)"}))
+    found = reasons(result)
+    assert list(found) == ["D1", "E1", "E2"]
+    assert words in found["D1"]
+    assert "empty part" in words or "depends on Data!D1" in found["E2"]
+    assert [stored(result.data, "D1"), *stored(result.data, "E1:E3")] == [STALE, STALE, STALE, 15]
+
+
+@pytest.mark.parametrize("second", ["=D1", '=INDIRECT("D1")', '=IFERROR(SUM(INDIRECT("C1:D1")),0)'])
+def test_a_cycle_is_found_behind_iferror(second):
+    result = recalculate(workbook({"D1": "=IFERROR(D2,1)", "D2": second, "D3": "=IFERROR(D2,1)", "D4": "=A1"}))
+    assert list(reasons(result)) == ["D1", "D2", "D3"]
+
+
+def test_a_moving_reference_depends_only_on_the_cells_that_it_reaches():
+    cells = {"A6": "=NOSUCH()", "D1": "=SUM(OFFSET(A1,0,0,5))", "D2": "=SUM(OFFSET(A1,0,0,6))", "D3": '=INDIRECT("D2")'}
+    result = recalculate(workbook(cells))
+    assert set(reasons(result)) == {"A6", "D2", "D3"}
+    assert stored(result.data, "D1") == 15
+
+
+def test_dependents_are_found_through_names_lookups_and_other_sheets():
+    def more(book, _):
+        book.add_worksheet("Other").write_formula("A1", "=VLOOKUP(1,block,2,0)")
+        book.define_name("block", "=Data!$A$1:$B$6")
+
+    result = recalculate(workbook({"B6": "=NOSUCH()", "D1": "=INDEX(LSQ_CHAUVENET(B:B,A:A),1)"}, extend=more))
+    assert [(cell.sheet, cell.cell) for cell in result.skipped] == [("Data", "D1"), ("Data", "B6"), ("Other", "A1")]
+    assert "Data!B6" in reasons(result)["D1"]
+
+
+def test_names_that_double_at_each_step_are_refused_quickly():
+    def names(book, _):
+        book.define_name("n_0", "=1")
+        for step in range(1, 60):
+            book.define_name(f"n_{step}", f"=n_{step - 1}+n_{step - 1}")
+        book.define_name("loop", "=loop+1")
+
+    assert list(reasons(recalculate(workbook({"D1": "=n_59", "D2": "=loop"}, extend=names)))) == ["D1", "D2"]
+
+
+def test_a_data_table_is_refused():
+    data = replaced(workbook({"D1": "=1", "D2": 5}), SHEET, ("<f>1</f>", '<f t="dataTable" ref="D1:D2" r1="A1"/>'))
+    assert list(reasons(recalculate(data))) == ["D1", "D2"]
+
+
+def test_precision_as_displayed_is_refused():
+    data = replaced(workbook({"D1": "=B1/3"}), "xl/workbook.xml", ("<calcPr ", '<calcPr fullPrecision="0" '))
+    assert "precision as displayed" in reasons(recalculate(data))["D1"]
+
+
+_PIECES = 'A1 B1:B5 A:A 1 0 -1 , , ( ) ) + ^ & = : % # @ "a" {1,2} #N/A SUM( IF( INDEX( OFFSET( MATCH( ROW( LSQ_SD( x'
+
+
+@given(
+    st.lists(st.lists(st.sampled_from(_PIECES.split()), min_size=1, max_size=7).map("".join), min_size=40, max_size=40)
+)
+def test_any_formula_is_computed_or_refused_for_a_reason(formulas):
+    result = recalculate(workbook({f"D{row}": f"={formula}" for row, formula in enumerate(formulas, 1)}))
+    assert [reason for reason in reasons(result).values() if "xlfit failed" in reason] == []

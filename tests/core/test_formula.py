@@ -170,7 +170,12 @@ def test_derivatives_of_random_formulas_match_mpmath(formula, a, b):
     [("b+x^b", 0, 1), ("1/(1+(x/b)^0.5)", 0, 0), ("1/(1+(2/x)^b)", 0, 0), ("b/(1+EXP(b*x))", 1e4, 0)],
 )
 def test_derivatives_take_their_limit_where_a_term_vanishes(text, x, expected):
-    assert parse(text).evaluate({"b": 0.5, "x": x}, ["b"])[1] == [expected]
+    assert parse(text).evaluate({"b": 0.5, "x": x}, ["b"], limits=True)[1] == [expected]
+
+
+@pytest.mark.parametrize("text", ["ABS(a)", "SQRT(a^2+a^4)"])
+def test_a_corner_has_no_derivative(text):
+    assert np.isnan(parse(text).evaluate({"a": 0}, ["a"])[1])
 
 
 def test_undefined_results_are_not_finite_and_raise_no_warning():

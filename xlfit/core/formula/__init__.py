@@ -31,15 +31,18 @@ class Formula:
         alike = [known for known in self.names if known.casefold() == name.casefold()]
         return name if name in alike else alike[0] if len(alike) == 1 else None
 
-    def evaluate(self, values: Mapping[str, float | Floats], wrt: Sequence[str] = ()) -> tuple[Floats, list[Floats]]:
+    def evaluate(
+        self, values: Mapping[str, float | Floats], wrt: Sequence[str] = (), *, limits: bool = False
+    ) -> tuple[Floats, list[Floats]]:
         """The value and its derivative by each name in `wrt`, all in the shape that `values` broadcast to.
 
         `values` has every name. Where the formula is undefined the results are NaN or infinite, with no warning.
+        So is a derivative at a corner, unless `limits` asks for what `Program.run` makes of it.
         """
         inputs = [np.asarray(values[name], dtype=np.float64) for name in self.names]
         program = _program(self, tuple(wrt))
         with np.errstate(all="ignore"):
-            outputs = program.run(program.prepare(()), inputs, limits=True)
+            outputs = program.run(program.prepare(()), inputs, limits)
         shape = np.broadcast_shapes(*map(np.shape, values.values()))
         value, *derivatives = (np.full(shape, output) for output in outputs)
         return value, derivatives

@@ -73,8 +73,6 @@ class Graph:
             if index not in slopes or not arguments:
                 continue
             scope = {"f": index, "g": slopes[index], "u": arguments[0], "v": arguments[-1]}
-            if operation == "ABS":
-                scope["s"] = self.apply("sign", arguments[0])
             rules = OPERATIONS[operation].rules
             if operation == "*" and arguments[0] == arguments[1]:
                 rules = ("2*g*u",)

@@ -11,8 +11,7 @@ import numpy as np
 class Operation:
     """A function of NumPy numbers and, for each of its arguments, the chain rule in the formulas' own notation.
 
-    In a rule u and v are the arguments, s is the sign of u, f is the result, and g is the derivative of the whole
-    formula by f.
+    In a rule u and v are the arguments, f is the result, and g is the derivative of the whole formula by f.
     """
 
     def __init__(self, compute: Callable[..., Any], *rules: str) -> None:
@@ -26,7 +25,7 @@ FUNCTIONS = {
     "LN": Operation(np.log, "g/u"),
     "LOG10": Operation(np.log10, "g/(u*LN(10))"),
     "SQRT": Operation(np.sqrt, "g/(2*f)"),
-    "ABS": Operation(np.abs, "g*s"),
+    "ABS": Operation(np.abs, "g*(u/f)"),
     "RADIANS": Operation(np.radians, "RADIANS(g)"),
     "DEGREES": Operation(np.degrees, "DEGREES(g)"),
     "SIN": Operation(np.sin, "g*COS(u)"),
@@ -58,6 +57,5 @@ OPERATIONS = FUNCTIONS | {
     "*": Operation(operator.mul, "g*v", "g*u"),
     "/": Operation(operator.truediv, "g/v", "-(g/v*f)"),
     "^": Operation(operator.pow, "g*v*u^(v-1)", "g*f*LN(u)"),
-    "sign": Operation(np.sign, "0"),
     "negate": Operation(operator.neg, "-g"),
 }

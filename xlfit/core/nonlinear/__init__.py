@@ -50,7 +50,8 @@ class Solution:
     def at(self, x: Floats) -> tuple[Floats, Floats]:
         """The value (n) and the Jacobian (n × p) at the rows of x (n × m); NaN or infinite where undefined."""
         values = {name: x[:, column] for name, column in self.model.variables.items()}
-        value, slopes = self.model.formula.evaluate(values | dict(zip(self.names, self.coef, strict=True)), self.names)
+        values.update(zip(self.names, self.coef, strict=True))
+        value, slopes = self.model.formula.evaluate(values, self.names, limits=True)
         return value, np.column_stack(slopes)
 
 

@@ -22,7 +22,7 @@ _NOT_A_START = Text(
 
 
 def numbers_in(block: Block) -> tuple[Floats, Indices]:
-    """The numbers of a range of any shape, row by row, and their places in that order. Gaps and headings are left out."""
+    """The numbers of any range, row by row, and their places in that order. Gaps and headings are left out."""
     places = np.flatnonzero(~np.isnan(block.values))
     upright = block.transposed() if len(block.values) == 1 else block
     first_row = places[0] // upright.values.shape[1] if len(places) else 0

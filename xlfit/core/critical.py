@@ -2,7 +2,7 @@
 
 import math
 
-from xlfit.core.distributions import f_critical, normal_critical, t_critical
+from xlfit.core.distributions import f_critical, normal_critical, tau_critical
 from xlfit.core.sample import require_points
 
 
@@ -22,5 +22,4 @@ def chauvenet_k(n: int) -> float:
 def grubbs_g(n: int, alpha: float = 0.05) -> float:
     """Grubbs's two-sided critical value of max |y − ȳ| / s."""
     require_points(n, 3)
-    t = t_critical(alpha / n, n - 2)
-    return (n - 1) / math.sqrt(n) * t / math.hypot(math.sqrt(n - 2), t)
+    return tau_critical(alpha / n, n - 1) * math.sqrt(1 - 1 / n)

@@ -114,9 +114,11 @@ def fit_curve(sample: Sample, name: str) -> Fit:
     scatter = None
     if sigma is None:
         pulls, stretch = line.solution.model.reach(x), form.y.slope(sample.y - v)[:, None]
-        model.carry = np.linalg.qr(pulls * stretch, mode="r").T
-        # Part of σs is the trendline's own miss of the best curve, which is no scatter of the readings.
-        tangent = np.linalg.qr(pulls / stretch)[0]
+        # The trendline's error has two parts: that of the best curve in y, and its own miss of that curve.
+        tangent, effect = np.linalg.qr(pulls / stretch)[0], pulls * stretch
+        along = effect.T @ tangent
+        model.carry = np.hstack([along, np.linalg.qr(effect - tangent @ along.T, mode="r").T])
+        # That miss swells σs, but is no scatter of the readings.
         scatter = norm(v - tangent @ (v @ tangent)) / math.sqrt(line.dof) if misfit else None
     elif sample.weighting and misfit:
         scatter = line.scale

@@ -4,6 +4,11 @@ import math
 from functools import lru_cache
 from statistics import NormalDist
 
+from xlfit.errors import MathError
+from xlfit.text import Text
+
+_NOT_A_CHANCE = Text("alpha and level must lie between 0 and 1.", "alpha 和 level 应在 0 与 1 之间。")
+
 _HALF_LOG_TAU = 0.5 * math.log(math.tau)
 # Beyond this t its square would overflow, and the tail is a pure power of t.
 _FAR_T = 1e100
@@ -11,7 +16,8 @@ _FAR_T = 1e100
 
 def normal_critical(alpha: float) -> float:
     """The z that is exceeded in size with probability `alpha`."""
-    return -NormalDist().inv_cdf(max(alpha / 2, math.ulp(0.0)))
+    _require_chance(alpha)
+    return -NormalDist().inv_cdf(alpha / 2)
 
 
 def t_tail(t: float, dof: float) -> float:
@@ -30,9 +36,17 @@ def t_critical(alpha: float, dof: float) -> float:
     if dof == math.inf:
         return normal_critical(alpha)
     far = t_tail(_FAR_T, dof)
-    if alpha < far:
+    if 0 < alpha < far:
         return _FAR_T * math.pow(far / alpha, 1 / dof)
     return math.sqrt(f_critical(alpha, 1, dof))
+
+
+def tau_critical(alpha: float, dof: float) -> float:
+    """The same for Thompson's τ: an error divided by a scatter that includes it, which cannot pass √dof."""
+    if dof <= 1:
+        return 1.0
+    t = t_critical(alpha, dof - 1)
+    return math.sqrt(dof) * t / math.hypot(math.sqrt(dof - 1), t)
 
 
 def f_tail(f: float, dof1: float, dof2: float) -> float:
@@ -45,6 +59,7 @@ def f_tail(f: float, dof1: float, dof2: float) -> float:
 @lru_cache(maxsize=4096)
 def f_critical(alpha: float, dof1: float, dof2: float) -> float:
     """The F that is exceeded with probability `alpha`."""
+    _require_chance(alpha)
     if alpha > 0.5:
         return 1 / f_critical(1 - alpha, dof2, dof1)
     # The log of the tail is concave in log F, so Newton's method converges from any start.
@@ -58,6 +73,11 @@ def f_critical(alpha: float, dof1: float, dof2: float) -> float:
         if f > 1e300:
             break
     raise OverflowError
+
+
+def _require_chance(alpha: float) -> None:
+    if not 1e-320 < alpha < 1:
+        raise MathError(_NOT_A_CHANCE)
 
 
 def _log_tail(f: float, a: float, b: float) -> tuple[float, float]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from xlfit.core.arrays import Floats
-from xlfit.core.distributions import f_critical, f_tail, t_critical, t_tail
+from xlfit.core.distributions import f_critical, f_tail, t_critical, t_tail, tau_critical
 from xlfit.core.sample import Sample, norm, relative_sigma, require_points
 from xlfit.errors import InputError, MathError
 from xlfit.text import Text
@@ -104,7 +104,7 @@ class Fit:
 
     def interval(self, alpha: float = 0.05) -> Floats:
         """Lower and upper confidence limits, one row a coefficient."""
-        coef, half_width = self.coef, self.sd * self.quantile(alpha)
+        coef, half_width = self.coef, self._half_widths(np.array(self.solution.root), alpha)
         limits = around(coef, half_width)
         if self.solution.log_first:
             limits[0] = coef[0] * np.exp(np.array([-1, 1]) * half_width[0] / coef[0])
@@ -244,8 +244,7 @@ class Fit:
 
     def predict_sd(self, x: ArrayLike) -> Floats:
         """The standard uncertainty of ŷ at each x."""
-        lengths: Floats = np.hypot.reduce(self.solution.model.reach(self._rows(x)), axis=1, initial=0.0)
-        return lengths * self.scale
+        return _lengths(self.solution.model.reach(self._rows(x))) * self.scale
 
     def reading_sd(self, x: ArrayLike, sigma0: ArrayLike | None = None) -> Floats:
         """The standard uncertainty of one new reading at each x: `sigma0` if given."""
@@ -261,10 +260,17 @@ class Fit:
 
     def band(self, x: ArrayLike, *, new: bool = True, level: float = 0.95, sigma0: ArrayLike | None = None) -> Floats:
         """Lower and upper limits at each x: for one new reading, or else for the curve itself."""
-        sd = self.predict_sd(x)
+        half_widths = self._half_widths(self.solution.model.reach(self._rows(x)), 1 - level)
         if new:
-            sd = np.hypot(sd, self.reading_sd(x, sigma0))
-        return around(self.predict(x), sd * self.quantile(1 - level))
+            half_widths = np.hypot(half_widths, self.quantile(1 - level) * self.reading_sd(x, sigma0))
+        return around(self.predict(x), half_widths)
+
+    def _half_widths(self, rows: Floats, alpha: float) -> Floats:
+        """Columns beyond one a coefficient are errors that the residuals share, so they take τ in place of t."""
+        factors = np.full(rows.shape[1], self.quantile(alpha))
+        if len(factors) > len(self.names):
+            factors[len(self.names) :] = tau_critical(alpha, self.dof)
+        return _lengths(rows * factors) * self.scale
 
     def _rows(self, x: ArrayLike) -> Floats:
         rows, m = np.asarray(x, dtype=float), self.sample.x.shape[1]
@@ -324,6 +330,11 @@ class Fit:
 def around(centre: Floats, half_width: Floats | float) -> Floats:
     """Two columns: `centre` less and plus `half_width`."""
     return np.stack([centre - half_width, centre + half_width], axis=1)
+
+
+def _lengths(rows: Floats) -> Floats:
+    lengths: Floats = np.hypot.reduce(rows, axis=1, initial=0.0)
+    return lengths
 
 
 def _share(part: float, total: float) -> float:

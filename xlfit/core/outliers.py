@@ -7,7 +7,7 @@ import numpy as np
 
 from xlfit.core.arrays import Flags, Floats
 from xlfit.core.critical import chauvenet_k
-from xlfit.core.distributions import normal_critical, t_critical
+from xlfit.core.distributions import normal_critical, tau_critical
 from xlfit.core.fit import Fit
 from xlfit.core.leverage import leverage, pulls
 from xlfit.core.linear import fit_linear
@@ -41,9 +41,8 @@ class Rule:
         if self.name == "grubbs" and absolute:
             return normal_critical(self.alpha / n)
         if self.name == "grubbs" and dof > 1:
-            # The limit t of the externally studentised residual, put as one on the internally studentised.
-            t = t_critical(self.alpha / n, dof - 1)
-            return math.sqrt(dof) * t / math.hypot(math.sqrt(dof - 1), t)
+            # The same test as the externally studentised residual against t with dof − 1.
+            return tau_critical(self.alpha / n, dof)
         return math.inf
 
     def scores(self, fit: Fit) -> Floats:

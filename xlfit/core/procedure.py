@@ -74,7 +74,7 @@ def run_procedure(sample: Sample, rule: Rule, alpha: float = 0.01) -> Procedure:
 
 
 def suspect(fit: Fit, alpha: float = 0.01) -> int | None:
-    """The row of the one point that makes the R0 check fail: it fails Grubbs's test, and the check passes without it."""
+    """The row that alone makes the R0 check fail: it fails Grubbs's test, and the check passes without it."""
     if fit.is_significant(alpha):
         return None
     rule, sample = Rule("grubbs"), fit.sample

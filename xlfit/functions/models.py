@@ -63,7 +63,7 @@ Rho = Annotated[
         "Multiple linear regression, y = a0 + a1·x1 + … + am·xm.", "多元线性回归 y = a0 + a1·x1 + … + am·xm。"
     ),
     details=Text(
-        "With `origin` it solves an overdetermined system, and an x with its own column of ones gives MATLAB's regress.",
+        "With `origin` it solves an overdetermined system; an x with its own column of ones gives MATLAB's regress.",
         "`origin` 为 TRUE 时求解矛盾方程组；x 自带一列 1 时，结果与 MATLAB 的 regress 相同。",
     ),
     example=Example((CURRENT, [[u, u % 2] for [u] in VOLTAGE], "coef"), gives=-0.036060606061),
@@ -147,7 +147,7 @@ def lsq_compare(y: YData, x: XData, keep: Keep = None, lang: Language = "en") ->
 @function(
     summary=Text("Nonlinear least squares for any formula.", "任意公式的非线性最小二乘拟合。"),
     details=Text(
-        "Parameters come in natural alphabetical order. Without `start` the function finds its own, the same each time.",
+        "Parameters come in natural alphabetical order. Without `start` it finds its own, the same each time.",
         "参数按名称的自然字母顺序排列。省略 `start` 时自动寻找初值，每次结果相同。",
     ),
     example=Example((*DECAY, "a*EXP(-x/tau)", None, "coef"), gives=16.68708925),

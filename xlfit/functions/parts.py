@@ -86,8 +86,8 @@ LINE_PARTS: dict[str, Callable[[_Asked], object]] = {
 }
 
 _HELP = Text(
-    'What to return: "table" (default), "coef", "sd", "interval", "fitted", "residuals", "predicted", "s", "r2" and more.',
-    '返回的内容："table"（默认）、"coef"、"sd"、"interval"、"fitted"、"residuals"、"predicted"、"s"、"r2" 等。',
+    'What to return: "table" (default), "coef", "sd", "interval", "fitted", "residuals", "predicted", "s" and more.',
+    '返回的内容："table"（默认）、"coef"、"sd"、"interval"、"fitted"、"residuals"、"predicted"、"s" 等。',
 )
 Part = Annotated[str, Arg(_HELP, choice(PARTS))]
 LinePart = Annotated[str, Arg(_HELP, choice(LINE_PARTS))]

@@ -1,0 +1,35 @@
+"""Every worksheet function through `xlfit.call`, on its example and on a long range."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from benchmarks.harness import Row, best_times
+from xlfit.registry import functions
+
+ROWS = 10_000
+
+
+def _lengthened(args):
+    """The example's ranges of numbers repeated to about `ROWS` rows, each cell nudged so that no two are equal."""
+    rng = np.random.default_rng(1)
+    long = [np.resize(arg, (ROWS, len(arg[0]))) if _is_data(arg) else arg for arg in args]
+    return tuple(
+        (arg + rng.normal(0, 0.02, arg.shape)).tolist() if isinstance(arg, np.ndarray) else arg for arg in long
+    )
+
+
+def _is_data(arg):
+    return isinstance(arg, list) and len(arg) > 4
+
+
+def run() -> Iterator[Row]:
+    # `evaluate` is `call` without its memory of repeated calls.
+    for name, function in functions().items():
+        args = function.example.args
+        note = ""
+        if name != "LSQ_WHY" and any(map(_is_data, args)):
+            long = _lengthened(args)
+            [seconds] = best_times(lambda f=function, a=long: f.evaluate(a), rounds=2)
+            note = f"{ROWS:,} rows: {seconds * 1e3:.1f} ms"
+        yield Row(f"`{name}`", *best_times(lambda f=function, a=args: f.evaluate(a), rounds=3), note=note)

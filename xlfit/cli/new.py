@@ -46,9 +46,13 @@ def run(args: argparse.Namespace) -> int:
         lab, args.lang, args.exercise
     )
     if args.data:
+        from xlfit.reports.intake import with_table
         from xlfit.tables import read_table
 
-        report = reports.with_table(report, read_table(args.data, args.encoding), str(args.data))
+        table = read_table(args.data, args.encoding)
+        report, taken = with_table(report, table, str(args.data))
+        for note in (*table.notes, taken):
+            print(note[args.lang])
     if args.profile:
         report = report.with_profile(reports.load_profile(args.profile))
     workbook = reports.render(report)

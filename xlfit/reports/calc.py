@@ -25,7 +25,7 @@ def term(value: str) -> Calc:
 
 def when(condition: str, formula: str) -> Calc:
     """The formula's value once the condition holds; until then, and in place of an error, empty text."""
-    return Calc(f'IF({condition},IFERROR({formula},""),"")')
+    return Calc(f'IFERROR(IF({condition},{formula},""),"")')
 
 
 def first(*cases: tuple[str, str], otherwise: str = "") -> Calc:

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 from xlfit.reports.lab import MAX_ROWS, REPLICATES, SAMPLES, Entries, Lab
-from xlfit.reports.schema import Section, is_number, is_text
+from xlfit.reports.schema import TEXTS, Section, is_number, is_text
 from xlfit.text import Lang, Text
 from xlfit.values import Cell
 
 _NUMBERS = Text("a list of at most {most} numbers", "最多 {most} 个数组成的列表")
-_LABELS = Text("a list of short texts", "由短文本组成的列表")
 _SAMPLES = Text(
     f"at most {SAMPLES} lists of at most {REPLICATES} numbers", f"最多 {SAMPLES} 个列表，每个最多 {REPLICATES} 个数"
 )
@@ -39,7 +38,7 @@ def example_entries(lab: Lab, lang: Lang) -> Entries:
     entries: dict[str, Sequence[Cell]] = {
         "data": by_rows(columns),
         "notes": [example.text("note", 200)[lang]],
-        "labels": example.items("labels", _LABELS, is_text, MAX_ROWS),
+        "labels": example.items("labels", TEXTS, is_text, MAX_ROWS),
         "samples": [cell for sample in samples for cell in sample + [None] * (REPLICATES - len(sample))],
         "column_names": [names.text(column.symbol)[lang] or column.name[lang] for column in lab.columns],
         "column_units": [units.string(column.symbol, 30) or column.unit for column in lab.columns],

@@ -2,10 +2,10 @@
 
 from xlfit.reports import fields
 from xlfit.reports.fit import FITTED, RESIDUAL
-from xlfit.reports.lab import Lab
+from xlfit.reports.lab import NO_NAME, Lab
 from xlfit.reports.methods.base import Method
 from xlfit.reports.page import Box, Page
-from xlfit.reports.readings import NO_NAME, QUANTITY, VALUE, Derived, transforms
+from xlfit.reports.readings import QUANTITY, VALUE, Derived, transforms
 from xlfit.reports.results import RESULT, STATED, UNCERTAINTY, label_of_result
 from xlfit.text import Text
 

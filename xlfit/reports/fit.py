@@ -12,7 +12,7 @@ from xlfit.reports.calc import Calc, first, joined, when
 from xlfit.reports.charts import Plot, Trace
 from xlfit.reports.lab import Lab
 from xlfit.reports.page import Box, Page
-from xlfit.reports.readings import QUANTITY, Derived, block, per_unit
+from xlfit.reports.readings import QUANTITY, Derived, block, per_unit, unit_of
 from xlfit.reports.statistics import STATISTICS
 from xlfit.text import Lang, Text
 
@@ -41,6 +41,7 @@ _SUSPECT = Text(
     " Without reading No. {row} it would pass: look for a slip there.",
     "去掉第 {row} 号数据即可通过，请检查该数据是否记错。",
 )
+_STRAY = Text(" Look for a slip in reading No. {rows}.", "请检查第 {rows} 号数据是否记错。")
 _NO_REFIT = Text(
     "No result: the readings that are left cannot be fitted, or a course setting is not valid.",
     "没有结果：剔除后的数据无法拟合，或课程设置有误。",
@@ -157,17 +158,19 @@ class Fit:
         data = f"[{self.y}],[{self.x}]"
         why = self.why or f'LSQ_WHY("{page.lang}","{self.function}",{data}{self.more},"f_critical",[profile_alpha])'
         fails = page.say(_FAILS, what=self.what, which=self.which)
+        # A slip can keep a curve from being fitted at all. It then shows as a y far from all the others.
+        stray = page.say(_STRAY, rows=Calc(f'LSQ_REJECTED([{self.y}],"","grubbs")'))
         suspect = page.say(_SUSPECT, row=Calc(f"LSQ_SUSPECT({data},[profile_alpha])"))
-        blamed = fails if self.tested else joined(fails, Calc(f'IFERROR({suspect},"")'))
+        hint = Calc(f'IFERROR({stray if self.tested else suspect},"")')
         cases = (
             (self.own("[~passed]=1"), ""),
             ("COUNTA([data])=0", _BLANK[page.lang]),
-            (self.own("[~all_passed]=0"), blamed),
+            (self.own("[~all_passed]=0"), joined(fails, hint)),
             (self.own("[~passed]=0"), fails),
             (self.own("[~all_passed]=1"), _NO_REFIT[page.lang]),
         )
         return first(
-            *cases, otherwise=Calc(f'IFERROR({joined(_NOT_YET[page.lang], Calc(why))},"{_NO_ADD_IN[page.lang]}")')
+            *cases, otherwise=Calc(f'IFERROR({joined(_NOT_YET[page.lang], Calc(why), hint)},"{_NO_ADD_IN[page.lang]}")')
         )
 
     def write_checks(self, page: Page, lab: Lab, f_check: bool = False) -> None:
@@ -197,7 +200,9 @@ class Fit:
         rule = first(('[profile_outlier_rule]="grubbs"', _RULES[0][lang]), otherwise=_RULES[1][lang])
         rows = self.own("[~rejected]")
         x = Calc(f"INDEX([{block(lab, column)}],VALUE({rows}))")
-        one = page.say(_ONE, rule=rule, rows=rows, symbol=column.symbol, x=x, unit=f" {column.unit}".rstrip())
+        unit = unit_of(lab, column)
+        unit = Calc(f'IF({unit}="",""," ")&{unit}') if isinstance(unit, Calc) else f" {unit}".rstrip()
+        one = page.say(_ONE, rule=rule, rows=rows, symbol=column.symbol, x=x, unit=unit)
         which = first((f'ISERROR(FIND(",",{rows}))', one), otherwise=page.say(_SEVERAL, rule=rule, rows=rows))
         return first(
             ('[profile_outlier_rule]="none"', _NO_RULE[lang]),
@@ -214,7 +219,7 @@ class Fit:
         hat, v, s = (self.own(name, last) for name in ("~fitted", "~v", scatter))
         formula = when(f"COUNT({self._cells})={len(self.columns)}", self.own(fitted, last))
         return [
-            Derived(FITTED, "ŷ", unit, hat, formula, s),
+            Derived(FITTED, f"ŷ{self.which}", unit, hat, formula, s),
             Derived(RESIDUAL, "v = y − ŷ", unit, v, f'IFERROR([@{y}]-[@{hat}],"")', s),
         ]
 
@@ -228,10 +233,10 @@ class Fit:
             (f"COUNT({cells})<{count}", _TEXT[lang]),
             (self.own("[~all_passed]=1"), _KEPT[lang]),
         )
-        return Derived(_VERDICT, "", "", f"{self.tag}verdict", first(*cases))
+        return Derived(_VERDICT, self.which, "", f"{self.tag}verdict", first(*cases))
 
     def mark_rejected(self, page: Page) -> None:
-        for name in (self.columns[-1], f"{self.tag}verdict"):
+        for name in (self.y, f"{self.tag}verdict"):
             page.alarm(name, self.own(f'[@~verdict]="{_REJECTED[page.lang]}"'))
 
     def points(self, page: Page, name: str, x: str, y: str) -> list[Trace]:

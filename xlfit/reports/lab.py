@@ -13,6 +13,8 @@ MAX_COLUMNS = 13
 # The unknowns of a calibration, and the readings of each.
 SAMPLES, REPLICATES = 4, 6
 
+NO_NAME = Text("", "")
+
 # What stands in a workbook's input cells: for each defined name, its cells row by row.
 Entries = Mapping[str, Sequence[Cell]]
 
@@ -33,8 +35,12 @@ class Quantity:
 
 @dataclass(frozen=True)
 class Column(Quantity):
-    """A column of readings from `least` to `most`. A control problem wants it from `at_least` to `at_most`."""
+    """A column of readings from `least` to `most`. A control problem wants it from `at_least` to `at_most`.
 
+    `headings` are what else a table may call it.
+    """
+
+    headings: tuple[str, ...] = ()
     decimals: int | None = None
     least: float | None = None
     most: float | None = None

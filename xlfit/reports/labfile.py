@@ -1,5 +1,6 @@
 """Reading and checking a lab file."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -7,9 +8,21 @@ from typing import Any
 
 from xlfit.core.formula import Formula, Name, parse
 from xlfit.errors import InputError
-from xlfit.reports.lab import MAX_COLUMNS, MAX_ROWS, SAMPLES, Column, Constant, Figure, Lab, Outcome, Quantity, System
+from xlfit.reports.lab import (
+    MAX_COLUMNS,
+    MAX_ROWS,
+    NO_NAME,
+    SAMPLES,
+    Column,
+    Constant,
+    Figure,
+    Lab,
+    Outcome,
+    Quantity,
+    System,
+)
 from xlfit.reports.notation import on_paper
-from xlfit.reports.schema import Section, is_text, read_toml
+from xlfit.reports.schema import TEXTS, Section, is_text, read_toml
 from xlfit.text import Text, listing
 
 BUILT_IN = (
@@ -29,7 +42,7 @@ _METHODS = {
 }
 _QUANTITY = ("symbol", "name", "unit")
 _LONGEST_FORMULA = 200
-_NO_NAME = Text("", "")
+_VARIABLE = re.compile(r"[xy][0-9]*", re.IGNORECASE)
 
 _NO_LAB = Text(
     "There is no lab {name}. Give a .toml file or one of {labs}.",
@@ -47,6 +60,9 @@ _COLUMNS = Text("must list at least two columns.", "至少应有两列。")
 _TWO_COLUMNS = Text("must list two columns, x and then y, for this method.", "在此方法中应恰有两列：先 x 后 y。")
 _RESPONSES = Text("must list x and then one or two properties to control.", "应先列出 x，再列出一到两个受控指标。")
 _PARAMETERS = Text("must have from 1 to 6 parameters to fit.", "应有 1 到 6 个待定参数。")
+_NO_PARAMETER = Text(
+    "uses {symbol}, which is no column, and cannot name a parameter.", "用到的 {symbol} 不是数据列，也不能用作参数名。"
+)
 _FORMULAS = Text("a list of 1 to 6 formulas", " 1 到 6 个公式组成的列表")
 
 
@@ -129,7 +145,7 @@ def _symbol(section: Section, taken: list[str]) -> str:
 
 
 def _columns(top: Section, method: str, taken: list[str]) -> tuple[Column, ...]:
-    keys = (*_QUANTITY, "decimals", "min", "max", *(("at_least", "at_most") if method == "control" else ()))
+    keys = (*_QUANTITY, "headings", "decimals", "min", "max", *(("at_least", "at_most") if method == "control" else ()))
     sections = top.sections("columns", keys, MAX_COLUMNS)
     if len(sections) < 2:
         raise top.fault("columns", _COLUMNS)
@@ -142,6 +158,7 @@ def _columns(top: Section, method: str, taken: list[str]) -> tuple[Column, ...]:
             _symbol(section, taken),
             section.text("name"),
             section.string("unit", 30),
+            headings=tuple(section.items("headings", TEXTS, is_text, 20)),
             decimals=section.whole("decimals", 0, 10),
             least=section.number("min"),
             most=section.number("max"),
@@ -179,7 +196,7 @@ def _variable(fit: Section, key: str, usual: Column, columns: Sequence[Column], 
     formula = _formula(fit, key, by_symbol, exact)
     if isinstance(formula.tree, Name):
         return by_symbol[formula.tree.name]
-    return Quantity(on_paper(formula.tree), _NO_NAME, formula=formula)
+    return Quantity(on_paper(formula.tree), NO_NAME, formula=formula)
 
 
 def _model(fit: Section, x: Quantity, exact: Sequence[str], taken: Sequence[str]) -> tuple[Formula, tuple[str, ...]]:
@@ -187,6 +204,8 @@ def _model(fit: Section, x: Quantity, exact: Sequence[str], taken: Sequence[str]
     fit.need("model")
     names = _parsed(fit, "model", fit.string("model", _LONGEST_FORMULA)).names
     parameters = tuple(name for name in names if name not in taken and name != x.symbol)
+    for name in filter(_VARIABLE.fullmatch, parameters):
+        raise fit.fault("model", _NO_PARAMETER.format(symbol=name))
     if not 1 <= len(parameters) <= 6:
         raise fit.fault("model", _PARAMETERS)
     return _formula(fit, "model", [x.symbol], [*exact, *parameters]), parameters
@@ -221,13 +240,16 @@ def _results(top: Section, parameters: Sequence[str], constants: Sequence[Consta
 def _usual_results(
     method: str, columns: Sequence[Column], x: Quantity, parameters: Sequence[str]
 ) -> tuple[Outcome, ...]:
-    """The results of a lab that names none. In a unit, {x} and {y} stand for the units of x and y."""
+    """The results of a lab that names none."""
     intercept = Outcome("a", Text("Intercept", "截距"), "{y}", parse("a"))
     if method == "line":
         return intercept, Outcome("b", Text("Slope", "斜率"), "{y}/{x}", parse("b"))
     if method == "regression":
-        name = Text("Coefficient", "回归系数")
-        return replace(intercept, symbol="a0"), *(Outcome(f"a{n}", name) for n in range(1, len(columns)))
+        slopes = (
+            Outcome(f"a{n}", Text("Coefficient", "回归系数"), f"{{y}}/{{{column.symbol}}}")
+            for n, column in enumerate(columns[:-1], 1)
+        )
+        return replace(intercept, symbol="a0"), *slopes
     if method == "control":
         return Outcome(x.symbol, Text("Lowest", "下限"), "{x}"), Outcome(x.symbol, Text("Highest", "上限"), "{x}")
     if method == "calibration":

@@ -47,6 +47,8 @@ def on_paper(node: Node, spell: Callable[[str], str] = str, times: str = "·") -
             return _operands(node, write)[0] + write(exponent).translate(_RAISED)
         case Binary(operator):
             return {"+": " + ", "-": " − ", "*": times}.get(operator, operator).join(_operands(node, write))
+        case Call("ABS", (argument,)):
+            return f"|{write(argument)}|"
         case Call("PI"):
             return "π"
         case Call(function, arguments):

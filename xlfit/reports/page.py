@@ -5,16 +5,15 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 from unicodedata import east_asian_width
 
 from openpyxl import Workbook
-from openpyxl.utils import absolute_coordinate, quote_sheetname
+from openpyxl.utils import absolute_coordinate, get_column_letter, quote_sheetname
 from openpyxl.workbook.defined_name import DefinedName
 from openpyxl.worksheet.cell_range import CellRange
 from openpyxl.worksheet.datavalidation import DataValidation
-from openpyxl.worksheet.pagebreak import Break
 from openpyxl.worksheet.worksheet import Worksheet
 
 from xlfit.reports import styles
@@ -24,8 +23,8 @@ from xlfit.reports.styles import Style
 from xlfit.text import Lang, Text
 from xlfit.values import CellError
 
-# The sheet's width in characters, and the points of its height that one A4 page holds when that width is fitted.
-WIDTH, PAGE_HEIGHT = 108, 850
+# The sheet's width in characters.
+WIDTH = 108
 LINE_HEIGHT = 13.5
 
 _PLACEHOLDER = re.compile(r'"[^"]*"|\[(@?)(\w+)\]')
@@ -57,6 +56,7 @@ class Page:
         self.areas: dict[str, CellRange] = {}
         self.last_row = 0
         self.edges = [0.0, *accumulate([6.0] + [(WIDTH - 6) / (columns - 1)] * (columns - 1))]
+        self._set_up()
         self._entries = entries
         self._taken: Counter[str] = Counter()
         self._styles = styles.named_styles()
@@ -64,8 +64,17 @@ class Page:
         self._published: dict[str, str] = {}
         self._digits: dict[str, list[str]] = defaultdict(list)
         self._alarms: list[tuple[str, str]] = []
-        self._sections: list[int] = []
+        self.sections: list[int] = []
         self._helper_columns = 0
+
+    def _set_up(self) -> None:
+        """Size the columns, and lock all but the inputs, with no password."""
+        for column, (left, right) in enumerate(pairwise(self.edges), 1):
+            self.sheet.column_dimensions[get_column_letter(column)].width = right - left
+        self.sheet.sheet_view.showGridLines = False
+        protection = self.sheet.protection
+        protection.sheet = self.helper.protection.sheet = True
+        protection.formatCells = protection.formatColumns = protection.formatRows = False
 
     def words(self, text: Text | str) -> str:
         return text[self.lang] if isinstance(text, Text) else text
@@ -77,8 +86,8 @@ class Page:
     def section(self, title: Text) -> None:
         """Begin a numbered section, which a page break does not split."""
         self.row(height=7)
-        self._sections.append(self.last_row)
-        self.row(Box(f"{len(self._sections)}  {title[self.lang]}", "section"), height=18)
+        self.sections.append(self.last_row)
+        self.row(Box(f"{len(self.sections)}  {title[self.lang]}", "section"), height=18)
 
     def row(
         self, *boxes: Box, shares: Sequence[float] = (), starts: Sequence[int] = (), height: float = 0, index: int = 0
@@ -98,7 +107,7 @@ class Page:
             lines = box.lines
             if isinstance(cell.value, str) and self._styles[box.style].alignment.wrap_text:
                 lines = _lines(cell.value, (self.edges[end] - self.edges[start] - 1) * 12 / size)
-            heights.append(lines * size * 1.3 + (8 if box.style == "banner" else 0.5))
+            heights.append(lines * size * 1.5 - 1.5 + 4 * (box.style == "banner"))
         self.sheet.row_dimensions[self.last_row].height = height or round(max(heights) * 4 / 3) * 0.75  # whole pixels
 
     def table(self, shares: Sequence[float], heads: Sequence[Text | str], rows: Iterable[Sequence[Box]]) -> None:
@@ -154,7 +163,6 @@ class Page:
             rules = styles.places_of(absolute_coordinate(self.areas[scatter].coord)) if scatter else styles.six_digits()
             for rule in rules:
                 formats.add(" ".join(cells), rule)
-        self._break_pages()
         return self.book
 
     def _starts(self, shares: Sequence[float]) -> list[int]:
@@ -224,18 +232,6 @@ class Page:
             return prefix + ":".join(f"${letters}{area.min_row + index}" for letters in corners)
 
         return _PLACEHOLDER.sub(reference, formula)
-
-    def _break_pages(self) -> None:
-        """Start a new page before a section that would not fit, or inside one that is longer than a page."""
-        starts = [1, *self._sections[1:]]
-        used = 0.0
-        for start, end in zip(starts, [*starts[1:], self.last_row + 1], strict=True):
-            heights = [self.sheet.row_dimensions[row].height or LINE_HEIGHT for row in range(start, end)]
-            for row, height in enumerate(heights, start):
-                if used and used + (sum(heights) if row == start else height) > PAGE_HEIGHT:
-                    self.sheet.row_breaks.append(Break(id=row - 1))
-                    used = 0.0
-                used += height
 
 
 def _lines(text: str, room: float) -> int:

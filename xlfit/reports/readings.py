@@ -12,12 +12,11 @@ from xlfit.reports.notation import in_cell, on_paper
 from xlfit.reports.page import Box, Page
 from xlfit.text import Text
 
-NO_NAME = Text("", "")
 QUANTITY, VALUE = Text("Quantity", "物理量"), Text("Value", "数值")
 _NUMBER = Text("No.", "序号")
 _OTHERS = Text("Other quantities", "其他测量量")
 _HEADS = (
-    Text("Limit of error Δ", "误差限 Δ"),
+    Text("Error limit Δ", "误差限 Δ"),
     Text("Type A: s/√n", "A 类：s/√n"),
     Text("Type B: Δ/√3", "B 类：Δ/√3"),
     Text("u = √(A² + B²)", "u = √(A² + B²)"),
@@ -64,8 +63,12 @@ def name_of(page: Page, lab: Lab, quantity: Quantity) -> str:
 def per_unit(label: str, unit: str) -> str:
     """A heading or an axis title: `label / unit`."""
     if isinstance(unit, Calc):
-        return joined(label, first((f'{unit}=""', ""), otherwise=joined(" / ", unit)))
-    return f"{label} / {unit}" if unit else label
+        cases = (f'{unit}=""', ""), (f'ISERROR(FIND("/",{unit}))', joined(" / ", unit))
+        return joined(label, first(*cases, otherwise=joined(" / (", unit, ")")))
+    if not unit:
+        return label
+    ending = f" / ({unit})" if "/" in unit else f" / {unit}"
+    return joined(label, ending) if isinstance(label, Calc) else label + ending
 
 
 def row_formula(lab: Lab, formula: Formula, **known: str) -> str:

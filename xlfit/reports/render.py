@@ -6,9 +6,6 @@ from datetime import datetime
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from openpyxl import Workbook
-from openpyxl.utils import get_column_letter
-from openpyxl.worksheet.page import PageMargins
-from openpyxl.worksheet.properties import PageSetupProperties
 from openpyxl.writer.excel import ExcelWriter
 
 from xlfit.errors import InputError
@@ -18,6 +15,7 @@ from xlfit.reports.exercise import working_columns, write_answers
 from xlfit.reports.methods import METHODS
 from xlfit.reports.methods.base import Method
 from xlfit.reports.page import Box, Page
+from xlfit.reports.printing import set_up_printing
 from xlfit.reports.profile import OPTIONS, Profile
 from xlfit.reports.readings import QUANTITY, count_columns, figure, missing_constants, write_constants, write_table
 from xlfit.reports.report import Report
@@ -38,6 +36,10 @@ _UNDEFINED = Text(
 )
 _BOOK = Text("Beside the textbook", "与教材对照")
 _BOOK_HEADS = (QUANTITY, Text("In the book", "教材数值"), Text("Exact", "准确值"))
+_LIVE = Text(
+    "The exact figures are this report’s own, so the comparison holds for the book’s readings alone.",
+    "准确值取自本报告，因此只在表中仍为教材数据时才可对照。",
+)
 _NO_CELL = Text(
     "{source}: book.figures names no cell of this report: {cell}.",
     "{source}：book.figures 中的 {cell} 不是本报告的单元格。",
@@ -64,7 +66,7 @@ def lay_out(report: Report) -> Workbook:
     derived = working_columns(lab) if report.exercise else method.columns()
     page = Page(lang, report.entries, report.rows, max(_FEWEST_COLUMNS, count_columns(lab, derived)))
     write_stamp(page, report)
-    _write_heading(page, report)
+    _write_heading(page, report, method.statement_lines)
     page.section(_READINGS)
     write_table(page, lab, derived)
     if not report.exercise:
@@ -79,18 +81,18 @@ def lay_out(report: Report) -> Workbook:
         _write_verdict(page, method)
         _write_book(page, report)
     _write_settings(page)
-    _set_up(page)
+    set_up_printing(page)
     return page.finish()
 
 
-def _write_heading(page: Page, report: Report) -> None:
+def _write_heading(page: Page, report: Report, lines: int) -> None:
     page.row(Box(report.lab.title, "title"), height=27)
     page.row(height=5)
     page.row(
         *(Box(_NAME, "text"), Box(None, "field", "student_name")),
         *(Box(_ID, "caption"), Box(None, "field", "student_id", number_format="@")),
         *(Box(_DATE, "caption"), Box(None, "field", "report_date", number_format="yyyy-mm-dd")),
-        shares=(0.4, 2, 1, 2, 1, 1),
+        shares=(0.4, 2, 0.9, 1.7, 0.8, 1.6),
         height=18,
     )
     page.row(height=4)
@@ -98,7 +100,7 @@ def _write_heading(page: Page, report: Report) -> None:
         page.row(Box(report.lab.aim, "text"))
     if not report.exercise:
         page.row(height=4)
-        page.row(Box(Calc("[summary]"), "banner", "banner", lines=2 + len(report.lab.results) // 8))
+        page.row(Box(Calc("[summary]"), "banner", "banner", lines=lines))
 
 
 def _write_verdict(page: Page, method: Method) -> None:
@@ -132,6 +134,7 @@ def _write_book(page: Page, report: Report) -> None:
         half = -(-len(boxes) // 2)
         rows = ([*left, *right] for left, right in zip(boxes[:half], [*boxes[half:], [Box()] * 3], strict=False))
         page.table((1.4, 1, 1, 2, 1, 1), _BOOK_HEADS * 2, rows)
+        page.row(Box(_LIVE, "note"))
     page.row(Box(lab.book_note, "text"))
 
 
@@ -147,25 +150,6 @@ def _write_settings(page: Page) -> None:
             cell = Box(default, "input", name, validation=fields.numbers(page.lang, *bounds))
         boxes += [Box(_SETTING_NAMES[key], "caption"), cell]
     page.table((1.4, 1, 1, 1, 2, 1), (), (boxes[:6], boxes[6:]))
-
-
-def _set_up(page: Page) -> None:
-    """Size the columns, fit them to A4, and lock all but the inputs, with no password."""
-    sheet = page.sheet
-    for column in range(page.columns):
-        sheet.column_dimensions[get_column_letter(column + 1)].width = page.edges[column + 1] - page.edges[column]
-    sheet.sheet_view.showGridLines = False
-    sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
-    sheet.page_setup.paperSize, sheet.page_setup.orientation = sheet.PAPERSIZE_A4, "portrait"
-    sheet.page_setup.fitToWidth, sheet.page_setup.fitToHeight = 1, 0
-    sheet.page_margins = PageMargins(left=0.6, right=0.6, top=0.45, bottom=0.6, header=0.2, footer=0.3)
-    sheet.print_options.horizontalCentered = True
-    sheet.print_area = f"A1:{get_column_letter(page.columns)}{page.last_row}"
-    assert sheet.oddFooter is not None
-    sheet.oddFooter.center.text = "&P / &N"
-    for locked in (sheet, page.helper):
-        locked.protection.sheet = True
-    sheet.protection.formatCells = sheet.protection.formatColumns = sheet.protection.formatRows = False
 
 
 def _saved(book: Workbook) -> bytes:

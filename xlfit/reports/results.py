@@ -42,11 +42,17 @@ class Estimate:
 
 
 def unit_of_result(lab: Lab, outcome: Outcome) -> str:
-    x, y = unit_of(lab, lab.x), unit_of(lab, lab.y)
-    if outcome.unit != "{y}/{x}":
-        return {"{x}": x, "{y}": y}.get(outcome.unit, outcome.unit)
-    x, y = term(x), term(y)
-    return Calc(f'IF({x}="",{y},IF({y}="","1",{y})&"/"&IF(LEN({x})>2,"("&{x}&")",{x}))')
+    """A unit such as `{y}` or `{y}/{x}` is made of the units of x, y or the columns that it names."""
+    known = {f"{{{column.symbol}}}": column for column in lab.columns} | {"{x}": lab.x, "{y}": lab.y}
+    pieces = outcome.unit.split("/", 1)
+    if not all(piece in known for piece in pieces):
+        return outcome.unit
+    units = [unit_of(lab, known[piece]) for piece in pieces]
+    if len(units) == 1 or not units[1]:
+        return units[0]
+    y, x = map(term, units)
+    simple = f'ISERROR(FIND("/",SUBSTITUTE(SUBSTITUTE({x},"·","/")," ","/")))'
+    return Calc(f'IF({x}="",{y},IF({y}="","1",{y})&"/"&IF({simple},{x},"("&{x}&")"))')
 
 
 def label_of_result(page: Page, lab: Lab, outcome: Outcome) -> str:

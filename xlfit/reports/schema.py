@@ -15,6 +15,7 @@ MAX_BYTES = 1_000_000
 # XML, and so a workbook, cannot hold these characters.
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
+TEXTS = Text("a list of short texts", "由短文本组成的列表")
 _AT = Text("{source}: {key} {problem}", "{source}：{key} {problem}")
 _TOO_LARGE = Text("{source} is larger than 1 MB.", "{source} 超过 1 MB。")
 _NOT_TOML = Text("{source} is not TOML in UTF-8: {why}", "{source} 不是 UTF-8 编码的 TOML 文件：{why}")

@@ -44,7 +44,7 @@ def named_styles() -> dict[Style, NamedStyle]:
             style("title", border=Border(bottom=_BOLD), bold=True, color=INK),
             style("section", border=Border(bottom=Side("thin", INK)), bold=True, color=INK),
             style("text"),
-            style("note", italic=True, color=GREY),
+            style("note", color=GREY),
             style("banner", "center", "EAF0F9", Border(_BOLD, _BOLD, _BOLD, _BOLD), bold=True, color=INK),
             style("caption", "right", color=GREY),
             style("head", "center", "EAF0F9", bold=True, color=INK),
@@ -70,7 +70,7 @@ def decimals(count: int) -> str:
 
 def six_digits() -> list[Rule]:
     """Show six significant digits of a number of any size, and keep them all in the cell."""
-    formats = [(0.0, "0"), (1e-3, "0.00000E+00"), *((10.0**power, decimals(6 - power)) for power in range(-2, 7))]
+    formats = [(0.0, "0"), (1e-4, "0.00000E+00"), *((10.0**power, decimals(6 - power)) for power in range(-3, 7))]
     rules = [_shown_as(code, "cellIs", [repr(-size), repr(size)], operator="between") for size, code in formats]
     return [*rules, _shown_as("0.00000E+00", "cellIs", ["0"], operator="notEqual")]
 

@@ -59,6 +59,10 @@ class Method(ABC):
         """Conditions under which the fits give no result after all, each with its words."""
         return []
 
+    @property
+    def statement_lines(self) -> int:
+        return 2 + len(self.lab.results) // 7
+
     def statement(self, page: Page) -> Calc:
         return statement(page, self.lab)
 

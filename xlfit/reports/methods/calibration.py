@@ -32,7 +32,7 @@ class Calibration(Line):
     def write_inputs(self, page: Page) -> None:
         page.section(_UNKNOWNS)
         starts = [0, *range(page.columns - REPLICATES, page.columns)]
-        page.row(Box(_SAMPLE, "head"), Box(per_unit(_REPLICATES[self.lang], self.y_unit), "head"), starts=starts[:2])
+        page.row(Box(_SAMPLE, "stub"), Box(per_unit(_REPLICATES[self.lang], self.y_unit), "head"), starts=starts[:2])
         validation = fields.numbers(self.lang)
         for n in _SAMPLES:
             name = Box(f"{_SAMPLE[self.lang]} {n}", "field", f"sample_names sample_name_{n}")
@@ -88,10 +88,14 @@ class Calibration(Line):
             cases.append((unread, joined(_UNREAD.format(n=n)[self.lang], Calc(why))))
         return cases
 
+    @property
+    def statement_lines(self) -> int:
+        return SAMPLES
+
     def statement(self, page: Page) -> Calc:
         parts = []
         for n in _SAMPLES:
             flag = first((f'[flag_{n}]="{_INSIDE[self.lang]}"', ""), otherwise=joined(", ", Calc(f"[flag_{n}]")))
-            stated = joined(";    ", Calc(f"[sample_name_{n}]"), ": ", Calc(f"[stated_{n}]"), flag)
+            stated = joined(Calc("CHAR(10)"), Calc(f"[sample_name_{n}]"), ": ", Calc(f"[stated_{n}]"), flag)
             parts.append(first((f'[stated_{n}]<>""', stated)))
-        return Calc(f"MID({joined(*parts)},6,999)")
+        return Calc(f"MID({joined(*parts)},2,999)")

@@ -36,6 +36,10 @@ _CHOOSE = Text(
 )
 _FIT = Text("The straight line, with X and Y as its x and y", "改直后的直线（以 X、Y 作为 x、y）")
 _ORIGINAL = Text("Scatter σs in the original y", "按原变量 y 计算的剩余标准差 σs")
+_EVEN = Text(
+    "The uncertainties below take that scatter as even in y, so they differ from those of the straightened line.",
+    "下面的不确定度按原变量 y 等精度计算，因此与改直后直线的 σa、σb 不同。",
+)
 _HEADS = (Text("Form", "名称"), Text("Equation", "函数形式"), Text("σs in y", "y 的 σs"), Text("Remark", "备注"))
 
 
@@ -96,9 +100,8 @@ class Curve(Method):
         for n, name in enumerate("ab", 1):
             page.hidden_cell(f"curve_{name}", fit.if_passed(self._part("coef", n)))
         scatter = figure(fit.if_passed(self._part("s", 1)), "curve_s")
-        page.row(
-            Box(fit.if_passed(_chosen(_EQUATION)), "strong"), Box(_ORIGINAL, "caption"), scatter, shares=(2.4, 4, 1)
-        )
+        page.row(Box(fit.if_passed(_chosen(_EQUATION)), "text"), Box(_ORIGINAL, "caption"), scatter, shares=(2.4, 4, 1))
+        page.row(Box(_EVEN, "note"))
         estimates = [Estimate(f"[curve_{name}]", self._part("sd", n)) for n, name in enumerate("ab", 1)]
         write_results(page, self.lab, estimates)
 
@@ -109,7 +112,7 @@ class Curve(Method):
             name, equation, s, remark = (
                 when("COUNTA([data])>0", f"INDEX({table},{rank + 1},{place})") for place in _COMPARED
             )
-            rows.append([Box(name, "value", f"rank_{rank}"), Box(equation, "value"), figure(s), Box(remark, "value")])
+            rows.append([Box(name, "label", f"rank_{rank}"), Box(equation, "value"), figure(s), Box(remark, "value")])
         page.table((1.4, 2, 1, 4), _HEADS, rows)
         # The parabola is compared, but no substitution makes it straight.
         best = 'IF([rank_1]="parabola",[rank_2],[rank_1])'

@@ -46,8 +46,7 @@ class AnyFormula(Method):
         lab = self.lab
         variables = [lab.x.symbol, *self._fixed()]
         names = {name: f"x{n}" for n, name in enumerate(variables, 1)}
-        names |= {name: f"p{n}" for n, name in enumerate(lab.parameters, 1)}
-        model = quote(in_cell(self.model.tree, names.__getitem__, prefix=""))
+        model = quote(in_cell(self.model.tree, lambda name: names.get(name, name), prefix=""))
         more = f",{model},[start]" if lab.system else f',{model},""'
         predictors = max(1, len(lab.parameters) - 1)
         # No leverage is known for a curve, so the rule sees the residuals of round 1 as repeated readings.

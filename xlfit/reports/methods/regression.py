@@ -8,15 +8,15 @@ from xlfit.reports.charts import Plot, Trace, draw
 from xlfit.reports.fit import FITTED, Fit
 from xlfit.reports.methods.base import CALCULATION, CHECKS, GRAPHS, Method, ends
 from xlfit.reports.page import Box, Page
-from xlfit.reports.readings import VALUE, Derived, block, figure, name_of, per_unit
-from xlfit.reports.results import RESULT, Estimate, write_results
+from xlfit.reports.readings import VALUE, Derived, block, figure, per_unit
+from xlfit.reports.results import RESULT, Estimate, rounded, write_results
 from xlfit.text import Text
 
 ROUNDS = ("n", "ss_total", "ss_residual", "ss_regression", "multiple_r", "r0", "dof", "s", "f", "f_critical")
 
 _EQUATION = Text("a regression equation", "回归方程")
 _HEADS = (Text("Coefficient", "回归系数"), VALUE, "t", "p", Text("Verdict at α", "在 α 水平下"))
-_OF, _CONSTANT = Text(" of ", "，对应 "), Text(", the intercept", "，常数项")
+_OF, _CONSTANT = Text("a{n}, of {x}", "a{n}（{x} 的系数）"), Text("a0, the intercept", "a0（常数项）")
 _MATTERS, _DOES_NOT = Text("significant", "显著"), Text("not significant", "不显著")
 
 
@@ -38,20 +38,20 @@ class Regression(Method):
         page.section(CALCULATION)
         fit.write_rounds(page, ROUNDS)
         page.row(height=5)
-        names = [joined(_OF[self.lang], name_of(page, lab, column)) for column in lab.columns[:-1]]
-        labels = [joined(f"a{n}", name) for n, name in enumerate([_CONSTANT[self.lang], *names])]
+        labels = [_CONSTANT, *(_OF.format(n=n, x=column.symbol) for n, column in enumerate(lab.columns[:-1], 1))]
         rows = []
         for n, label in enumerate(labels):
             value, t, p = (fit.if_passed(f"INDEX({fit.part(part)},{n + 1},1)") for part in ("coef", "t", "p"))
             verdict = f'IF([p_{n}]<[profile_alpha],"{_MATTERS[self.lang]}","{_DOES_NOT[self.lang]}")'
+            p_box = Box(p, "value", f"p_{n}", number_format='[<0.001]"< 0.001";0.000')
             verdict_box = Box(when(f"ISNUMBER([p_{n}])", verdict), "value")
-            rows.append([Box(label), figure(value, f"a_{n}"), figure(t), figure(p, f"p_{n}"), verdict_box])
+            rows.append([Box(label), figure(value, f"a_{n}"), figure(t), p_box, verdict_box])
         page.table((2.4, 1, 1, 1, 2), _HEADS, rows)
         page.section(CHECKS)
         fit.write_checks(page, lab, f_check=True)
         page.section(RESULT)
         estimates = [Estimate(f"[a_{n}]", f"INDEX({fit.part('sd')},{n + 1},1)") for n in range(len(labels))]
-        write_results(page, lab, estimates, labels)
+        write_results(page, lab, estimates)
 
     def _write_graphs(self, page: Page) -> None:
         x = self.fit.plotted_x(page, "fitted", self.y)
@@ -66,9 +66,8 @@ class Regression(Method):
         )
 
     def statement(self, page: Page) -> Calc:
-        parts: list[str] = [f"{self.lab.y.symbol} = ", Calc("[stated_1]")]
-        for n, column in enumerate(self.lab.columns[:-1], 2):
-            parts += [" + (", Calc(f"[stated_{n}]"), f")·{column.symbol}"]
-        if not self.y_unit:
-            parts[1:2] = ["(", parts[1], ")"]
+        parts: list[str] = [f"{self.lab.y.symbol} = "]
+        for n, column in enumerate([None, *self.lab.columns[:-1]], 1):
+            stated = rounded(f"[result_{n}]", f"[factor_{n}]*[result_sd_{n}]")
+            parts += [" + (", stated, f")·{column.symbol}"] if column else ["(", stated, ")"]
         return joined(*parts)

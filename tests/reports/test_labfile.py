@@ -1,0 +1,133 @@
+"""A teacher's own lab."""
+
+import copy
+import io
+import math
+import tomllib
+
+import numpy as np
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import optimize
+
+from tests.reports.workbooks import Shown, typed_into
+from xlfit.errors import InputError
+from xlfit.reports import BUILT_IN, example_report, load_lab, render
+from xlfit.reports.labfile import parse_lab
+from xlfit.reports.render import lay_out
+
+DECAY = """
+title = "Discharge of a capacitor"
+columns = [{ symbol = "t", unit = "s" }, { symbol = "U", unit = "V" }]
+constants = [{ symbol = "R", unit = "MΩ", value = 2.0, limit = 0.03 }]
+fit.y = "LN(U)"
+results = [{ symbol = "C", unit = "µF", formula = "-1/(b*R)" }]
+example.readings = { t = [0, 10, 20, 30, 40, 50], U = [9.9, 6.1, 3.6, 2.25, 1.33, 0.83] }
+"""
+TIME, VOLTAGE = np.arange(0.0, 60, 10), np.array([9.9, 6.1, 3.6, 2.25, 1.33, 0.83])
+
+
+def lab_of(text):
+    return parse_lab(tomllib.loads(text), "mine.toml")
+
+
+def shown_for(text, lang="en"):
+    return Shown(render(example_report(lab_of(text), lang)))
+
+
+def test_a_transform_and_a_constant_with_its_uncertainty():
+    (slope, _), cov = np.polyfit(TIME, np.log(VOLTAGE), 1, cov=True)
+    shown = shown_for(DECAY, "zh")
+    assert shown["result"] == [pytest.approx(-0.5 / slope)]
+    assert shown["result_sd"] == [pytest.approx(-0.5 / slope * math.hypot(cov[0, 0] ** 0.5 / slope, 0.015 / 3**0.5))]
+
+
+def test_a_model_with_a_result_from_two_of_its_parameters():
+    text = DECAY.replace('fit.y = "LN(U)"', 'method = "formula"\nfit.model = "U0*EXP(-t/tau)"').replace(
+        "-1/(b*R)", "U0*tau"
+    )
+    (start, tau), cov = optimize.curve_fit(lambda t, a, tau: a * np.exp(-t / tau), TIME, VOLTAGE, [10, 20])
+    shown = shown_for(text)
+    assert shown["result"] == [pytest.approx(start * tau)]
+    assert shown["result_sd"] == [pytest.approx(np.sqrt([tau, start] @ cov @ [tau, start]), rel=1e-5)]
+
+
+def test_a_reading_that_the_transform_cannot_take_is_named():
+    shown = typed_into(shown_for(DECAY).data, "data", 7, 0)
+    assert (shown["result"], shown.errors) == ([], [])
+    assert "ow 4" in shown.summary
+
+
+@pytest.mark.parametrize("typed", [None, "2 MΩ"])
+def test_a_missing_constant_is_asked_for(typed):
+    shown = typed_into(shown_for(DECAY).data, "constant_1", 0, typed)
+    assert (shown["result"], shown.errors) == ([], [])
+    assert shown.summary == "No result yet. Type a number for: R."
+
+
+@pytest.mark.parametrize("words", ['=HYPERLINK("x")', '")&A1&("', "[data] {b} {} ~n", "#N/A"])
+def test_words_stay_words(words):
+    definition = tomllib.loads(DECAY) | {"title": words, "aim": words}
+    for quantity in (*definition["columns"], *definition["constants"], *definition["results"]):
+        quantity |= {"name": words, "unit": words}
+    shown = Shown(render(example_report(parse_lab(definition, "mine.toml"))))
+    title = openpyxl.load_workbook(io.BytesIO(shown.data)).worksheets[0]["A1"]
+    assert (title.value, title.data_type) == (words, "s")
+    assert shown["result"] == shown_for(DECAY)["result"]
+    assert shown.summary.startswith(f"{words} C = (")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "named"),
+    [
+        ("title =", "titel =", "titel is not a known key"),
+        ('title = "Discharge of a capacitor"', "", "title is missing"),
+        ('unit = "s"', 'units = "s"', r"columns\[1\].units is not a known key"),
+        ('symbol = "t"', 'symbol = "U"', r"columns\[2\].symbol uses U"),
+        ('symbol = "t"', 'symbol = "t+1"', r"columns\[1\].symbol must be a name"),
+        ('symbol = "R"', 'symbol = "b"', "constants uses b"),
+        ("LN(U)", "LN(V)", "fit.y uses V"),
+        ("LN(U)", "LN(U/R)", "fit.y uses R"),
+        ("LN(U)", "WEBSERVICE(U)", "fit.y cannot be read"),
+        ("-1/(b*R)", "Sheet1!A1", r"results\[1\].formula cannot be read"),
+        ("-1/(b*R)", "2*R", "must use at least one of a, b"),
+        ("limit = 0.03", "limit = -1", r"constants\[1\].limit must be"),
+        (", 0.83]", "]", "example.readings.U has 5 readings, but t has 6"),
+        ("fit.y", 'method = "spline"\nfit.y', "method must be one of"),
+        ("fit.y", "rows = 1_000_000\nfit.y", "rows must be"),
+        ("fit.y", 'book.figures = [{ name = "x", printed = "1", cell = "z" }]\nfit.y', "book.figures"),
+    ],
+)
+def test_a_fault_is_named(old, new, named):
+    with pytest.raises(InputError, match=f"mine.toml: .*{named}"):
+        lay_out(example_report(lab_of(DECAY.replace(old, new))))
+
+
+def places(value):
+    """Every table or list within a definition, with each of its keys."""
+    keys = value if isinstance(value, dict) else range(min(len(value), 3)) if isinstance(value, list) else ()
+    return [place for key in keys for place in [(value, key), *places(value[key])]]
+
+
+@given(
+    st.sampled_from(BUILT_IN),
+    st.integers(0, 999),
+    st.sampled_from(
+        [None, "", "x", "a", "{", "1/0", "\x07", -1, 0, 7, 1e308, math.inf, True, [], [[]], [{}], {}, {"en": 1}]
+    ),
+)
+def test_a_damaged_lab_file_is_laid_out_or_refused_in_words(name, choice, value):
+    definition = copy.deepcopy(dict(load_lab(name).definition))
+    holder, key = places(definition)[choice % len(places(definition))]
+    if value is None:
+        del holder[key]
+    else:
+        holder[key] = value
+    try:
+        book = lay_out(example_report(parse_lab(definition, "mine.toml")))
+    except InputError as error:
+        assert str(error).startswith("mine.toml")
+    else:
+        assert "result" in book.defined_names

@@ -1,0 +1,148 @@
+"""What every built-in lab must do."""
+
+import io
+import re
+from zipfile import ZipFile
+
+import numpy as np
+import openpyxl
+import pytest
+
+from tests.reports import oracle
+from tests.reports.workbooks import Shown, cells, changed, example, readings
+from xlfit.reports import BUILT_IN, blank_report, load_lab, read_report, render
+from xlfit.text import LANGS
+from xlfit.workbook import read_book
+
+each_lab = pytest.mark.parametrize("name", BUILT_IN)
+
+
+def check_against_scipy(shown, name, columns):
+    values, sds = oracle.LABS[name](*np.array(columns, dtype=float))
+    assert shown["result"] == pytest.approx(list(values), rel=1e-7, abs=0)
+    if sds is not None:
+        assert shown["result_sd"] == pytest.approx(list(sds), rel=1e-5, abs=0)
+
+
+def spoilt(name):
+    """Other readings: more of them, with an empty row, a row without its y, and a gross error in No. 5."""
+    columns = np.array(readings(name), dtype=float)
+    columns = np.hstack([columns, columns])[:, : load_lab(name).rows]
+    span = np.ptp(columns[-1])
+    columns[-1] += np.random.default_rng(1).normal(0, 0.002 * span, columns.shape[1]) * (
+        columns[-1] / columns[-1].max()
+    )
+    columns[-1, 4] += {"steel": 1.1, "qsar": 0.6, "regression": 0.4, "curve": 0.03}.get(name, 0.12) * span
+    columns[:, 1] = columns[-1, 6] = np.nan
+    return [[None if np.isnan(value) else value for value in column] for column in columns.tolist()]
+
+
+@each_lab
+def test_the_example_matches_scipy(name):
+    check_against_scipy(example(name), name, readings(name))
+
+
+@each_lab
+def test_other_readings_with_gaps_and_an_outlier_match_scipy(name):
+    columns = spoilt(name)
+    shown = changed(name, columns, form=["power"])
+    check_against_scipy(shown, name, columns)
+    assert re.search(r"rejects readings? No\. 5\b", shown.text)
+    assert {"rejected", "incomplete"} <= set(shown.values)
+    assert not shown.errors
+
+
+@each_lab
+def test_chinese_has_the_same_numbers_and_no_english_sentences(name):
+    assert example(name, "zh").numbers == example(name).numbers
+    assert not re.search(r"[a-z]{2,} [a-z]{2,} [a-z]{2,}", example(name, "zh").text)
+
+
+@each_lab
+def test_a_blank_report_says_so_and_shows_no_errors(name):
+    shown = Shown(render(blank_report(load_lab(name))))
+    assert (shown["data"], shown["result"], shown.errors) == ([], [], [])
+    assert "Type your readings" in shown.summary
+
+
+@each_lab
+def test_a_half_filled_report_says_what_is_missing(name):
+    columns = [column[:2] for column in readings(name)]
+    columns[0].append(readings(name)[0][2])
+    shown = changed(name, columns)
+    assert (shown["result"], shown.errors) == ([], [])
+    assert re.search("No result.*(points|needs)", shown.summary)
+    assert "incomplete" in shown.values
+
+
+@each_lab
+def test_a_typo_is_named_and_gives_no_result(name):
+    columns = readings(name)
+    columns[-1][2] = "2.0l"
+    shown = changed(name, columns, form=["power"])
+    assert (shown["result"], shown.errors) == ([], [])
+    assert re.search(r"[Rr]ow 3\b", shown.summary)
+
+
+@each_lab
+def test_noise_fails_the_r0_check_and_states_no_result(name):
+    columns = readings(name)
+    for number in range(1 if name in ("young", "newton-rings") else len(columns) - 1, len(columns)):
+        columns[number] = [number * (0.4, 0.37, 0.39)[place % 3] for place in range(len(columns[0]))]
+    shown = changed(name, columns)
+    assert (shown["result"], shown.errors) == ([], [])
+    assert "R0 check fails" in shown.summary or (name == "diprotic" and "No result" in shown.summary)
+
+
+@each_lab
+def test_an_exercise_has_empty_answer_cells_and_gives_nothing_away(name):
+    shown = example(name, exercise=True)
+    asked = ["result", "answer_r", "answer_s"]
+    if name != "diprotic":
+        asked += ["answer_slope", "answer_intercept", "answer_slope_sd", "answer_intercept_sd"]
+    for answer in asked:
+        assert all(cell.value is None and not cell.protection.locked for cell in cells(shown.book, answer))
+    assert shown["data"] == example(name)["data"]
+    with ZipFile(io.BytesIO(shown.data)) as package:
+        everything = "".join(package.read(part).decode() for part in package.namelist())
+    assert "LSQ_" not in everything
+    assert "printed" not in everything
+    assert f"{abs(example(name)['result'][0]):.5g}"[:6] not in everything
+
+
+@each_lab
+def test_only_the_inputs_are_unlocked_and_readings_are_validated(name):
+    book = openpyxl.load_workbook(io.BytesIO(example(name).data))
+    sheet = book.worksheets[0]
+    assert sheet.protection.sheet
+    assert not sheet.protection.password
+    assert all(cell.protection.locked for row in sheet.iter_rows() for cell in row if cell.data_type == "f")
+    for cell in cells(book, "data"):
+        assert not cell.protection.locked
+        assert [rule.type for rule in sheet.data_validations.dataValidation if cell.coordinate in rule] == ["decimal"]
+
+
+@each_lab
+def test_a_report_has_few_calls_and_no_array_formulas(name):
+    book = openpyxl.load_workbook(io.BytesIO(example(name).data))
+    formulas = [cell.value for sheet in book for row in sheet.iter_rows() for cell in row if cell.data_type == "f"]
+    assert all(isinstance(formula, str) for formula in formulas)
+    assert sum(len(re.findall(r"LSQ_\w+\(", formula)) for formula in formulas) <= 150
+
+
+@each_lab
+def test_the_charts_are_xy_charts_drawn_from_cells(name):
+    with ZipFile(io.BytesIO(example(name).data)) as package:
+        charts = [package.read(part).decode() for part in package.namelist() if part.startswith("xl/charts/")]
+    assert len(charts) >= 2
+    for chart in charts:
+        assert "scatterChart>" in chart
+        assert "trendline" not in chart
+        assert len(re.findall(r"<(?:c:)?title>", chart)) == 2
+
+
+@each_lab
+@pytest.mark.parametrize(("lang", "exercise"), list(zip(LANGS, (False, True), strict=True)))
+def test_a_workbook_carries_all_that_its_twin_needs(name, lang, exercise):
+    data = example(name, lang, exercise).data
+    assert Shown(render(read_report(read_book(data)))).values == Shown(data).values

@@ -1,0 +1,67 @@
+"""Making reports and reading them back with openpyxl, as a student's viewer would show them."""
+
+import io
+from dataclasses import replace
+from functools import cache
+
+import openpyxl
+
+from xlfit.reports import example_report, load_lab, render
+from xlfit.reports.example import by_rows
+from xlfit.workbook import recalculate
+
+
+class Shown:
+    """A workbook's stored values."""
+
+    def __init__(self, data):
+        self.data = data
+        self.book = openpyxl.load_workbook(io.BytesIO(data), data_only=True)
+        self.sheet = self.book.worksheets[0]
+        self.values = [cell for row in self.sheet.values for cell in row if cell not in (None, "")]
+        self.text = "\n".join(value for value in self.values if isinstance(value, str))
+        self.numbers = [value for value in self.values if isinstance(value, int | float)]
+
+    def __getitem__(self, name):
+        return [cell.value for cell in cells(self.book, name) if cell.value not in (None, "")]
+
+    @property
+    def summary(self):
+        return self["summary"][0]
+
+    @property
+    def errors(self):
+        return [cell.coordinate for row in self.sheet.iter_rows() for cell in row if cell.data_type == "e"]
+
+
+def cells(book, name):
+    [(sheet, area)] = book.defined_names[name].destinations
+    found = book[sheet][area]
+    return [cell for row in found for cell in row] if isinstance(found, tuple) else [found]
+
+
+@cache
+def example(name, lang="en", exercise=False):
+    return Shown(render(example_report(load_lab(name), lang, exercise)))
+
+
+def changed(name, columns=None, lang="en", profile=None, **entries):
+    """A lab's example with other columns of readings, or other entries."""
+    report = example_report(load_lab(name), lang)
+    if columns is not None:
+        entries["data"] = by_rows(columns)
+    report = replace(report, entries={**report.entries, **entries})
+    return Shown(render(report.with_profile(profile) if profile else report))
+
+
+def typed_into(data, name, place, value):
+    """The workbook after a script has changed one cell and `xlfit recalc` has run."""
+    book = openpyxl.load_workbook(io.BytesIO(data))
+    cells(book, name)[place].value = value
+    saved = io.BytesIO()
+    book.save(saved)
+    return Shown(recalculate(saved.getvalue()).data)
+
+
+def readings(name):
+    return example_report(load_lab(name)).readings

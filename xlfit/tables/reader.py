@@ -20,6 +20,8 @@ _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how a zip package and an .xl
 _IN_FILE = Text("{path}: {problem}", "{path}：{problem}")
 _NO_NUMBERS = Text("There is no table of numbers in it.", "其中没有数值表格。")
 _PLACE = Text("{path}: line {line}, column {letter}{heading}", "{path}：第 {line} 行 {letter} 列{heading}")
+_LINE = Text("line {line} of the file", "文件的第 {line} 行")
+_COLUMN = Text("column {letter} of the file", "文件的 {letter} 列")
 _HEADING = Text(" ({heading})", "（{heading}）")
 _LEFT_OUT = Text("Lines left out as notes or totals: {lines}.", "视为备注或合计而未读取的行：{lines}。")
 _SHEET = Text("The table is that of sheet “{sheet}”.", "读取的是工作表“{sheet}”。")
@@ -73,13 +75,14 @@ def _table(grid: Grid, layout: Layout, path: Path) -> Table:
         return place(heading, line, list(filled)[index])
 
     if not layout.headings and _lies_across(list(filled.values())):
-        table = Table([], grid.separator, notes)
+        table = Table(path, [], lambda i: _COLUMN.format(letter=column_letters(list(filled)[i])), grid.separator, notes)
         named = all(map(is_heading, filled[min(filled)]))
         names = [str(cell).strip() for cell in filled.pop(min(filled))] if named else [""] * len(rows)
         for count, (name, line, cells) in enumerate(zip(names, lines, zip(*filled.values(), strict=True), strict=True)):
             table.columns.append(Column(name, str(count + 1), cells, partial(across, name, line), table))
         return table
-    table, headings = Table(lines, grid.separator, notes), dict(enumerate(layout.headings, 1))
+    table = Table(path, lines, lambda index: _LINE.format(line=lines[index]), grid.separator, notes)
+    headings = dict(enumerate(layout.headings, 1))
     for number, cells in filled.items():
         heading = headings.get(number, "")
         table.columns.append(Column(heading, column_letters(number), cells, partial(down, heading, number), table))

@@ -38,7 +38,8 @@ def _grid(sheet: calamine.CalamineSheet) -> Grid:
     check_cells((bottom + 1) * (right + 1))
     rows: list[Row] = []
     lines = []
-    for line, row in enumerate(sheet.to_python(skip_empty_area=False, preserve_errors=True), 1):
+    cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    for line, row in enumerate(cells, 1):
         if any(not isinstance(cell, str) or cell.strip() for cell in row):
             rows.append([CellError(cell.value) if isinstance(cell, calamine.CellError) else cell for cell in row])
             lines.append(line)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -126,9 +127,14 @@ class Column:
 
 @dataclass(eq=False)
 class Table:
-    """Readings in columns. `lines` has each one's line in the file, and is empty where they lie side by side."""
+    """Readings in columns. `lines` has each one's line in the file, and is empty where they lie side by side.
 
+    `where(i)` names the i-th reading's line or column in words.
+    """
+
+    path: Path
     lines: list[int]
+    where: Callable[[int], Text]
     separator: str
     notes: list[Text]
     columns: list[Column] = field(default_factory=list)

@@ -1,0 +1,54 @@
+"""Charts of a class's results, one for each quantity that the lab finds."""
+
+from statistics import median
+
+from xlfit.batch.marking.verdicts import Answer, Script
+from xlfit.printable import printable
+from xlfit.reports.charts import Plot, Trace, draw
+from xlfit.reports.page import Box, Page
+from xlfit.text import Text, listing
+
+_NUMBER = Text("No. on the sheet “{sheet}”", "“{sheet}”中的序号")
+_RECOMPUTED = Text("Recomputed from the readings", "由测量数据重算")
+_GIVEN, _MEDIAN = Text("Given, where it differs", "与之不符的学生答案"), Text("Median", "中位数")
+_OFF_SCALE = Text("Answers too far off to be drawn: No. {numbers}.", "偏差过大而未画出的答案：第 {numbers} 号。")
+_NOTHING = Text("No workbook has a result to draw.", "没有可画出的结果。")
+
+
+def draw_results(page: Page, scripts: list[Script], sheet: str) -> None:
+    """`sheet` names the sheet on which these workbooks are numbered."""
+    results: dict[str, dict[int, Answer]] = {}
+    for number, script in enumerate(scripts, 1):
+        for answer in script.answers:
+            if answer.key.removeprefix("result_").isdecimal() and isinstance(answer.expected, float):
+                results.setdefault(answer.key, {})[number] = answer
+    title = next((script.title[page.lang] for script in scripts if script.title), sheet)
+    page.section(Text(printable(title), printable(title)))
+    for answers in results.values():
+        _draw(page, answers, sheet, len(scripts))
+    if not results:
+        page.row(Box(_NOTHING, "text"))
+
+
+def _draw(page: Page, answers: dict[int, Answer], sheet: str, count: int) -> None:
+    expected = {number: float(answer.expected or 0) for number, answer in answers.items()}
+    middle = median(expected.values())
+    # One answer in the wrong unit would otherwise squeeze all the others into a line.
+    reach = max(3 * (max(expected.values()) - min(expected.values())), 0.02 * abs(middle))
+    given = {n: a.number for n, a in answers.items() if a.number is not None and a.verdict != "right"}
+    near = {number: value for number, value in given.items() if abs(value - middle) <= reach}
+
+    def blocks(name: str, points: dict[int, float]) -> tuple[str, str]:
+        x, y = (f"{name}_{axis}_{page.last_row}" for axis in "xy")
+        page.hidden(x, list(points))
+        page.hidden(y, list(points.values()))
+        return x, y
+
+    traces = [Trace("points", _RECOMPUTED, *blocks("recomputed", expected))]
+    if near:
+        traces.append(Trace("crosses", _GIVEN, *blocks("given", near)))
+    traces.append(Trace("dashes", _MEDIAN, *blocks("median", {0: middle, count + 1: middle})))
+    label = printable(next(iter(answers.values())).label[page.lang])
+    draw(page, Plot(_NUMBER.format(sheet=sheet)[page.lang], label, traces), height=280)
+    if far := [number for number in given if number not in near]:
+        page.row(Box(_OFF_SCALE.format(numbers=listing(far, most=40)), "note"))

@@ -1,0 +1,245 @@
+"""Why a student's numbers are what they are: the fewest mistakes that account for all of them."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from decimal import ROUND_HALF_UP, ROUND_UP, Decimal
+
+from xlfit.batch.marking.routes import Route
+from xlfit.batch.marking.verdicts import Code, Verdict
+from xlfit.batch.marking.working import Step, Working
+from xlfit.batch.marking.written import Written
+from xlfit.errors import MathError
+
+# What an account of a workbook costs. A mistake in the route costs 1; the cheapest account is believed.
+_IN_ONE_ANSWER, _UNEXPLAINED = 1.1, 1.6
+# An answer that is right although the route should have spoilt it. Any reading might have been dropped, so one of
+# them may fit a wrong number by chance, and such a route needs more to speak for it.
+_DESPITE_ROUTE, _DESPITE_DROP = 0.05, 0.3
+_MOST_POWER = 40
+_ZERO = 1e-9  # what stands for zero in a calculation on exact data
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: Verdict
+    codes: tuple[Code, ...] = ()
+
+
+@dataclass
+class Account:
+    """One explanation of all the answers. `rejected` is the finding for the readings said to be rejected."""
+
+    route: Route
+    cost: float
+    findings: dict[str, Finding] = field(default_factory=dict)
+
+    def blame(self, name: str, *codes: Code, cost: float = 0.0) -> None:
+        """Lay an answer to these mistakes. Each counts where it first shows, and is carried after that."""
+        seen = {code for finding in self.findings.values() for code in finding.codes}
+        new = tuple(code for code in codes if code not in seen)
+        self.findings[name] = Finding("wrong", new) if new else Finding("carried")
+        self.cost += cost if new and codes[-1] in new else 0.0
+
+
+def is_uncertainty(name: str) -> bool:
+    return name == "s" or "_sd" in name or name.startswith("expanded")
+
+
+@dataclass(frozen=True)
+class Examiner:
+    """Holds one student's `answers`, by the names of their figures, against the course's working, the `key`."""
+
+    answers: Mapping[str, Written]
+    declared: frozenset[int] | None
+    course: Route
+    key: Working
+    rounds_up: bool
+
+    def best_account(self, mistaken: Callable[[], Iterable[Route]], follow: Callable[[Route], Working]) -> Account:
+        best = self._account(self.course, self.key)
+        for route in mistaken() if best.cost else ():
+            if len(route.codes) >= best.cost:
+                break
+            try:
+                working = follow(route)
+            except MathError:
+                continue
+            if self._shows(route, working) and (account := self._account(route, working)).cost < best.cost:
+                best = account
+        return best
+
+    def _shows(self, route: Route, working: Working) -> bool:
+        """Whether a route gives some answer that the course's does not."""
+        if self.declared is not None and self._declares(route) and not self._declares(self.course):
+            return True
+        return any(self._gives(working, name) and not self._is_right(name) for name in self.answers)
+
+    def _declares(self, route: Route) -> bool:
+        return self.declared in (frozenset(route.dropped[0]), frozenset().union(*route.dropped))
+
+    def _account(self, route: Route, working: Working) -> Account:
+        account = Account(route, len(route.codes))
+        despite = _DESPITE_DROP if "point-dropped" in route.codes else _DESPITE_ROUTE
+        if self.declared is not None:
+            self._judge_declared(account, despite)
+        # What each wrong answer stood for in the student's later steps: the least and the most.
+        meant: dict[str, tuple[float, float]] = {}
+        for name in (name for name in self.key.values if name in self.answers):
+            if self._is_right(name):
+                account.findings[name] = Finding("right")
+                account.cost += 0.0 if self._gives(working, name) else despite
+            elif self._gives(working, name):
+                account.blame(name, *self._showing_in(name, route))
+                meant[name] = (working.values[name],) * 2
+            else:
+                meant[name] = self._explain(name, working, meant, account)
+        return account
+
+    def _judge_declared(self, account: Account, despite: float) -> None:
+        if self._declares(self.course):
+            account.findings["rejected"] = Finding("right")
+            account.cost += 0.0 if self._declares(account.route) else despite
+        elif self._declares(account.route):
+            account.blame("rejected", *self._showing_in("rejected", account.route))
+        else:
+            account.findings["rejected"] = Finding("wrong")
+            account.cost += _UNEXPLAINED
+
+    @staticmethod
+    def _showing_in(name: str, route: Route) -> tuple[Code, ...]:
+        """Those of a route's mistakes that touch a figure."""
+        if name in ("rejected", "r"):
+            hidden: tuple[Code, ...] = ("axes-swapped", "n-minus-1")
+        else:
+            hidden = () if is_uncertainty(name) else ("n-minus-1",)
+        return tuple(code for code in route.codes if code not in hidden) or route.codes
+
+    def _explain(
+        self, name: str, working: Working, meant: Mapping[str, tuple[float, float]], account: Account
+    ) -> tuple[float, float]:
+        """Give the finding for an answer that the route alone does not explain, and return what it stood for."""
+        written, steps = self.answers[name], working.steps.get(name, [])
+        spans = [span for step in steps for span in self._carried(step, working, meant)]
+        for low, high in spans:
+            if self._fits(name, low, high):
+                account.findings[name] = Finding("carried")
+                return low, high
+        codes = self._showing_in(name, account.route) if working.accepted(name) != self.key.accepted(name) else ()
+        for value in (*working.accepted(name), *(low for low, high in spans if low == high)):
+            if (factor := self._unit_factor(name, value, account)) is not None:
+                account.blame(name, *codes, "unit-factor", cost=_IN_ONE_ANSWER)
+                return value * factor, value * factor
+        for value in (value for step in steps for value in self._from_rounded(step, working, meant, written)):
+            if self._fits(name, value):
+                account.blame(name, *codes, "rounded-early", cost=_IN_ONE_ANSWER)
+                return value, value
+        account.findings[name] = Finding("wrong")
+        account.cost += _UNEXPLAINED
+        # A cell drops the zeros of 3.00, so the student's own number is taken to have had two digits at least.
+        unit = min(written.unit, 10.0 ** (written.number.adjusted() - 1)) if written.value else 0.0
+        return written.value - unit * (1 if is_uncertainty(name) else 0.5), written.value + unit / 2
+
+    def _carried(
+        self, step: Step, working: Working, meant: Mapping[str, tuple[float, float]]
+    ) -> Iterator[tuple[float, float]]:
+        """The spans that a step gives from the student's wrong answers, as meant or as written."""
+        if not meant:
+            return
+        typed = {name: (written.value,) * 2 for name, written in self.answers.items()}
+        for own in (meant, {name: typed[name] for name in meant}, typed):
+            for follow in (False, True):
+                centre = {name: (low + high) / 2 for name, (low, high) in own.items()}
+                if own is typed and not (set(meant) & set(step.needs)):
+                    continue
+                middle = step(self._figures(working, centre, follow))
+                shifts = [
+                    step(self._figures(working, centre | {name: end}, follow)) - middle
+                    for name, ends in own.items()
+                    for end in ends
+                    if ends[0] != ends[1]
+                ]
+                yield middle + sum(s for s in shifts if s < 0), middle + sum(s for s in shifts if s > 0)
+
+    def _figures(self, working: Working, own: Mapping[str, float], follow: bool) -> dict[str, float]:
+        """The working with the student's `own` numbers in it. Figures that were not written down may `follow`."""
+        figures, changed = working.values | dict(own), set(own)
+        for name, steps in working.steps.items() if follow else ():
+            if name not in self.answers and steps and changed & set(steps[0].needs):
+                figures[name] = steps[0](figures)
+                changed.add(name)
+        return figures
+
+    def _from_rounded(
+        self, step: Step, working: Working, meant: Mapping[str, tuple[float, float]], written: Written
+    ) -> Iterator[float]:
+        """What a step gives from rounded figures: those the student wrote, or one or all to some digits or places."""
+        figures = self._figures(working, {name: sum(span) / 2 for name, span in meant.items()}, follow=False)
+        typed = {name: self.answers[name].value for name in step.needs if name in self.answers}
+        yield step(figures | typed)
+        yield from (step(figures | {name: value}) for name, value in typed.items())
+        if written.digits < 2:
+            return  # too many roundings would fit by chance
+        for count in range(1 if written.digits > 2 else 2, 7):
+            for places, up in ((False, False), (True, False), (False, True)):
+                rounded = {n: _rounded(figures[n], count, places, up and is_uncertainty(n)) for n in step.needs}
+                yield step(figures | rounded)
+                yield step(figures | {name: value for name, value in rounded.items() if not name.startswith("[")})
+                yield from (step(figures | {name: value}) for name, value in rounded.items() if len(rounded) > 1)
+
+    def _unit_factor(self, name: str, value: float, account: Account) -> float | None:
+        """The power of ten by which an answer is off, if it has the digits to show that."""
+        written = self.answers[name]
+        if name == "r" or not written.value * value > 0 or not math.isfinite(ratio := written.value / value):
+            return None
+        power = round(math.log10(ratio))
+        known = any("unit-factor" in finding.codes for finding in account.findings.values())
+        sure = written.shortened(1).digits > 1 or not power % 3 or known
+        return 10.0**power if sure and 0 < abs(power) <= _MOST_POWER and self._fits(name, value * 10.0**power) else None
+
+    def _gives(self, working: Working, name: str) -> bool:
+        return any(self._fits(name, value) for value in working.accepted(name))
+
+    def _is_right(self, name: str) -> bool:
+        if not self._gives(self.key, name):
+            return False
+        written = self.answers[name]
+        if any(written.fits(value, rounded_up=self._up(name)) for value in self.key.accepted(name)):
+            return True
+        # 500 may be 501.1 to two digits. But where it is just 1000/2.0, and the uncertainty asks for more, it is that.
+        sd = self.key.values.get(_sd_of(name), 0.0)
+        if not name.startswith(("result", "stated")) or is_uncertainty(name) or written.shortened(2).unit <= sd:
+            return True
+        steps = self.key.steps[name.replace("stated", "result")]
+        return not any(written.fits(v) for step in steps for v in self._from_rounded(step, self.key, {}, written))
+
+    def _up(self, name: str) -> bool:
+        return self.rounds_up and is_uncertainty(name)
+
+    def _fits(self, name: str, low: float, high: float | None = None) -> bool:
+        written, high = self.answers[name], low if high is None else high
+        if not written.value:
+            # A bare 0 has no digits, so it stands only for what is lost in its own uncertainty.
+            sd = 0.0 if is_uncertainty(name) else self.key.values.get(_sd_of(name), 0.0)
+            reach = written.unit / 2 if written.unit < 1 else min(0.5, max(5 * sd, _ZERO))
+            return low <= reach and -reach <= high
+        if low == high == 0:
+            return abs(written.value) < _ZERO
+        if name == "r" and str(abs(written.number))[:-1].strip("9") == "0.":
+            # Chemists cut R after its first digit that is not 9, and never round it up.
+            low, high = low - written.unit / 2 * (low > 0), high + written.unit / 2 * (high < 0)
+        return written.shortened(1 if is_uncertainty(name) else 2).fits(low, high, self._up(name))
+
+
+def _sd_of(name: str) -> str:
+    kind, _, n = name.partition("_")
+    return f"result_sd_{n}" if kind in ("result", "stated") else f"{name}_sd"
+
+
+def _rounded(value: float, count: int, places: bool, up: bool) -> float:
+    """To `count` significant digits or decimal `places`."""
+    if not (value and math.isfinite(value)):
+        return value
+    number = Decimal(f"{value:.12g}")
+    last = -count if places else number.adjusted() - count + 1
+    return float(number.scaleb(-last).to_integral_value(ROUND_UP if up else ROUND_HALF_UP).scaleb(last)) or value

@@ -57,7 +57,13 @@ def test_a_model_with_a_result_from_two_of_its_parameters():
 def test_a_reading_that_the_transform_cannot_take_is_named():
     shown = typed_into(shown_for(DECAY).data, "data", 7, 0)
     assert (shown["result"], shown.errors) == ([], [])
-    assert "ow 4" in shown.summary
+    assert shown.summary == "No result: ln(U) has no value for reading No. 4. Check it."
+
+
+def test_a_first_row_with_no_value_at_all_does_not_pass_for_a_heading():
+    shown = shown_for(DECAY.replace("fit.y", 'fit.x = "LN(t)"\nfit.y').replace("9.9", "0"))
+    assert shown["result"] == []
+    assert "No. 1" in shown.summary
 
 
 @pytest.mark.parametrize("typed", [None, "2 MΩ"])

@@ -81,7 +81,7 @@ def test_a_typo_is_named_and_gives_no_result(name):
     columns[-1][2] = "2.0l"
     shown = changed(name, columns, form=["power"])
     assert (shown["result"], shown.errors) == ([], [])
-    assert re.search(r"[Rr]ow 3\b", shown.summary)
+    assert re.search(r"([Rr]ow|No\.) 3\b", shown.summary)
 
 
 @each_lab

@@ -24,6 +24,8 @@ from xlfit.reports.page import WIDTH, Page
 from xlfit.reports.styles import ALARM, GREY, INK
 from xlfit.text import Text
 
+Kind = Literal["points", "crosses", "line", "dashes", "dots"]
+
 _EMU_PER_POINT, _EMU_PER_CHARACTER = 12_700, 66_675
 
 
@@ -31,7 +33,7 @@ _EMU_PER_POINT, _EMU_PER_CHARACTER = 12_700, 66_675
 class Trace:
     """A series, from the blocks named `x` and `y`. One with no name stays out of the legend."""
 
-    kind: Literal["points", "crosses", "line", "dashes", "dots"]
+    kind: Kind
     name: Text | str
     x: str
     y: str
@@ -42,6 +44,19 @@ class Plot:
     x_title: str
     y_title: str
     traces: Sequence[Trace]
+
+
+def write_span(page: Page, x: str, points: int = 2) -> None:
+    """The hidden block `span`: evenly spaced values across the numbers in the cells `x`."""
+    low, high = f"MIN({x})", f"MAX({x})"
+    between = (f"{low}+({high}-{low})*{step}/{points - 1}" for step in range(1, points - 1))
+    page.hidden("span", [Calc(f"IF(COUNT({x})=0,NA(),{value})") for value in (low, *between, high)])
+
+
+def along_span(page: Page, name: str, formula: str) -> str:
+    """A hidden block, with the value of a formula in `[@span]` for each of its points."""
+    page.hidden(name, [Calc(f"IFERROR({formula},NA())")] * page.areas["span"].size["rows"])
+    return name
 
 
 def draw(page: Page, *plots: Plot, height: float = 185) -> None:

@@ -7,7 +7,7 @@ from xlfit.reports.methods.base import Method
 from xlfit.reports.page import Box, Page
 from xlfit.reports.readings import QUANTITY, VALUE, Derived, transforms
 from xlfit.reports.results import RESULT, STATED, UNCERTAINTY, label_of_result
-from xlfit.text import Text
+from xlfit.text import Lang, Text
 
 _ANSWERS = Text("Your answers", "计算结果")
 _RULES = Text(
@@ -25,8 +25,8 @@ _QUESTIONS = {
 }
 
 
-def working_columns(lab: Lab) -> list[Derived]:
-    own = [Derived(column.name, column.symbol, column.unit) for column in transforms(lab)]
+def working_columns(lab: Lab, lang: Lang) -> list[Derived]:
+    own = [Derived(column.name, column.symbol, column.unit) for column in transforms(lab, lang)]
     if lab.method in ("line", "calibration"):
         own += [Derived(NO_NAME, symbol) for symbol in ("x²", "xy", "y²")]
     own += [Derived(FITTED, "ŷ"), Derived(RESIDUAL, "v = y − ŷ")]

@@ -8,11 +8,10 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from xlfit.reports.calc import Calc, first, joined, when
+from xlfit.reports.calc import Calc, first, when
 from xlfit.reports.charts import Plot, Trace
-from xlfit.reports.lab import Lab
 from xlfit.reports.page import Box, Page
-from xlfit.reports.readings import QUANTITY, Derived, block, per_unit, unit_of
+from xlfit.reports.readings import QUANTITY, Derived, per_unit
 from xlfit.reports.statistics import STATISTICS
 from xlfit.text import Lang, Text
 
@@ -27,57 +26,6 @@ _HEADS = (
 )
 _POINTS, _CROSSES = Text("Readings", "测量点"), Text("Rejected", "剔除点")
 
-_NO_ADD_IN = Text(
-    "The LSQ_ functions are missing here. Set them up with “xlfit install”, or save this file and run “xlfit recalc”.",
-    "此处没有 LSQ_ 函数。请用“xlfit install”安装，或保存本文件后运行“xlfit recalc”。",
-)
-_BLANK = Text("No result yet. Type your readings into the shaded cells.", "尚无结果。请在带底色的单元格中输入数据。")
-_NOT_YET = Text("No result yet. ", "尚无结果。")
-_FAILS = Text(
-    "The R0 check fails{which}: {what} does not describe these readings, so no result is stated.",
-    "R0 检验未通过{which}：{what}不能描述这组数据，不给出结果。",
-)
-_SUSPECT = Text(
-    " Without reading No. {row} it would pass: look for a slip there.",
-    "去掉第 {row} 号数据即可通过，请检查该数据是否记错。",
-)
-_STRAY = Text(" Look for a slip in reading No. {rows}.", "请检查第 {rows} 号数据是否记错。")
-_NO_REFIT = Text(
-    "No result: the readings that are left cannot be fitted, or a course setting is not valid.",
-    "没有结果：剔除后的数据无法拟合，或课程设置有误。",
-)
-
-_R0_CHECK = Text("R0 check", "R0 检验")
-_PASS = Text(
-    "|R| = {r} ≥ R0 = {~r0} (n = {~n}, α = {profile_alpha}). Passed: {what} describes the readings.",
-    "|R| = {r} ≥ R0 = {~r0}（n = {~n}，α = {profile_alpha}），通过：{what}能够描述这组数据。",
-)
-_FAIL = Text(
-    "|R| = {r} < R0 = {~r0} (n = {~n}, α = {profile_alpha}). Failed: the procedure stops here.",
-    "|R| = {r} < R0 = {~r0}（n = {~n}，α = {profile_alpha}），未通过：处理到此为止。",
-)
-_GROSS = Text("Gross errors", "粗差判别")
-_NO_RULE = Text("The course rejects no readings.", "本课程不剔除数据。")
-_RULES = Text("Grubbs’s test", "格拉布斯准则"), Text("Chauvenet’s criterion", "肖维涅准则")
-_NONE = Text("{rule} rejects no reading.", "按{rule}，没有粗差。")
-_ONE = Text(
-    "{rule} rejects reading No. {rows} ({symbol} = {x}{unit}). ",
-    "按{rule}，剔除第 {rows} 号数据（{symbol} = {x}{unit}）。",
-)
-_SEVERAL = Text("{rule} rejects readings No. {rows}. ", "按{rule}，剔除第 {rows} 号数据。")
-_REFIT = Text("Refit", "重新拟合")
-_NO_NEED = Text("None is needed.", "无需重新拟合。")
-_F_CHECK = Text("F check", "F 检验")
-_F_PASS = Text(
-    "F = {f} > Fα({m}, {~dof}) = {~f_critical}. The regression is significant.",
-    "F = {f} > Fα({m}, {~dof}) = {~f_critical}，回归显著。",
-)
-_F_FAIL = Text(
-    "F = {f} ≤ Fα({m}, {~dof}) = {~f_critical}. The regression is not significant.",
-    "F = {f} ≤ Fα({m}, {~dof}) = {~f_critical}，回归不显著。",
-)
-
-_CHECK_SHARES = (1, 4.5)
 _OWN = re.compile(r'"[^"]*"|(~)')
 
 
@@ -107,11 +55,11 @@ class Fit:
         start = self.tag if last else f"{self.tag}all_"
         return Calc(_OWN.sub(lambda match: match[0].replace("~", start) if match[1] else match[0], template))
 
-    def part(self, part: str, last: bool = True, alpha: str = "[profile_alpha]") -> Calc:
-        return Calc(f'{self.function}([{self.y}],[{self.x}]{self.more},"{part}",{alpha}{self._keep(last)})')
+    def part(self, part: str, last: bool = True) -> Calc:
+        return Calc(f'{self.function}([{self.y}],[{self.x}]{self.more},"{part}",[profile_alpha]{self._keep(last)})')
 
     def if_passed(self, formula: str, last: bool = True) -> Calc:
-        return self.own(when("[~passed]=1", formula), last)
+        return self.own(when("[~passed]>0", formula), last)
 
     def _keep(self, last: bool) -> str:
         return f",[{self.tag}keep]" if last else ""
@@ -124,8 +72,8 @@ class Fit:
             data=f"[{self.y}],[{self.x}]{self._keep(last)}",
             m=self.predictors,
         )
-        started = f"[{self.tag}all_passed]=1" if last else "COUNTA([data])>0"
-        cell = self.own(when(started if statistic.early else "[~passed]=1", formula), last)
+        started = f'[{self.tag}listed]<>""' if last else "COUNTA([data])>0"
+        cell = self.own(when(started if statistic.early else "[~passed]>0", formula), last)
         return Box(cell, "value" if statistic.whole else "figure", self.own(f"~{statistic.cell or name}", last))
 
     def write_rounds(self, page: Page, names: Iterable[str]) -> None:
@@ -140,75 +88,19 @@ class Fit:
         page.table((3.4, 2, 1, 1), (QUANTITY, *_HEADS), rows)
 
     def screen(self, page: Page) -> None:
-        """The hidden cells that decide: passed (1, 0 or empty), the rows rejected, and a keep flag for each row."""
+        """The hidden cells that decide: whether each round passed, the rows rejected, and a keep flag for each row."""
         for last in (False, True):
-            page.hidden_cell(self.own("~passed", last), self.own('IFERROR(IF(ABS([~r])-[~r0]>=0,1,0),"")', last))
-        rows = f'IFERROR({self._rejected("rows", page.lang)},"?")'
-        page.hidden_cell(f"{self.tag}rejected", self.own(f'IF([~all_passed]=1,{rows},"")'))
-        # Where the rule itself failed, no row is kept, so that no result is stated.
-        listed = 'IF([~rejected]="?",0,IF(ISERROR(FIND(" "&[@number]&","," "&[~rejected]&",")),1,0))'
-        page.hidden_column(f"{self.tag}keep", self.own(listed))
+            page.hidden_cell(self.own("~passed", last), self.own("IFERROR(IF(ABS([~r])-[~r0]>=0,1,0),0)", last))
+        # This is " 6, 9," or " ," once the rule has been applied, and empty until then.
+        listed = self.if_passed(f'" "&{self.rejected("rows", page.lang)}&","', last=False)
+        listed = page.hidden_cell(f"{self.tag}listed", listed)
+        page.hidden_cell(f"{self.tag}rejected", f'IFERROR(MID({listed},2,LEN({listed})-2),"")')
+        kept = f'IF(COUNTA({self._cells})=0,1,IF(ISERROR(FIND(" "&[@number]&",",{listed})),1,0))'
+        page.hidden_column(f"{self.tag}keep", kept)
 
-    def _rejected(self, part: str, lang: Lang) -> str:
+    def rejected(self, part: str, lang: Lang) -> Calc:
         data = self.tested or f"[{self.y}],[{self.x}]"
-        return f'LSQ_REJECTED({data},[profile_outlier_rule],[profile_outlier_alpha],"{part}","{lang}")'
-
-    def problem(self, page: Page) -> Calc:
-        """Why this fit gives no result, or empty text."""
-        data = f"[{self.y}],[{self.x}]"
-        why = self.why or f'LSQ_WHY("{page.lang}","{self.function}",{data}{self.more},"f_critical",[profile_alpha])'
-        fails = page.say(_FAILS, what=self.what, which=self.which)
-        # A slip can keep a curve from being fitted at all. It then shows as a y far from all the others.
-        stray = page.say(_STRAY, rows=Calc(f'LSQ_REJECTED([{self.y}],"","grubbs")'))
-        suspect = page.say(_SUSPECT, row=Calc(f"LSQ_SUSPECT({data},[profile_alpha])"))
-        hint = Calc(f'IFERROR({stray if self.tested else suspect},"")')
-        cases = (
-            (self.own("[~passed]=1"), ""),
-            ("COUNTA([data])=0", _BLANK[page.lang]),
-            (self.own("[~all_passed]=0"), joined(fails, hint)),
-            (self.own("[~passed]=0"), fails),
-            (self.own("[~all_passed]=1"), _NO_REFIT[page.lang]),
-        )
-        return first(
-            *cases, otherwise=Calc(f'IFERROR({joined(_NOT_YET[page.lang], Calc(why), hint)},"{_NO_ADD_IN[page.lang]}")')
-        )
-
-    def write_checks(self, page: Page, lab: Lab, f_check: bool = False) -> None:
-        """The verdicts in words."""
-        lang = page.lang
-        refit = first((self.own('[~rejected]=""'), _NO_NEED[lang]), otherwise=self._r0_check(page, last=True))
-        rows = [
-            (_R0_CHECK, Box(self._r0_check(page, last=False))),
-            (_GROSS, Box(self.if_passed_first(self._gross_errors(page, lab)), lines=3)),
-            (_REFIT, Box(self.if_passed_first(refit))),
-        ]
-        if f_check:
-            values = {"f": Calc('IF([~f]="","∞",[~f])'), "m": str(self.predictors)}
-            verdict = first(("[~f]>[~f_critical]", page.say(_F_PASS, **values)), otherwise=page.say(_F_FAIL, **values))
-            rows.append((_F_CHECK, Box(self.if_passed(verdict))))
-        page.table(_CHECK_SHARES, (), ([Box(label[lang] + self.which), box] for label, box in rows))
-
-    def if_passed_first(self, formula: str) -> Calc:
-        return when(f"[{self.tag}all_passed]=1", formula)
-
-    def _r0_check(self, page: Page, last: bool) -> Calc:
-        passes, fails = (page.say(words, r=Calc("ABS([~r])"), what=self.what) for words in (_PASS, _FAIL))
-        return self.own(when('[~passed]<>""', first(("[~passed]=1", passes), otherwise=fails)), last)
-
-    def _gross_errors(self, page: Page, lab: Lab) -> Calc:
-        lang, column = page.lang, lab.columns[0]
-        rule = first(('[profile_outlier_rule]="grubbs"', _RULES[0][lang]), otherwise=_RULES[1][lang])
-        rows = self.own("[~rejected]")
-        x = Calc(f"INDEX([{block(lab, column)}],VALUE({rows}))")
-        unit = unit_of(lab, column)
-        unit = Calc(f'IF({unit}="",""," ")&{unit}') if isinstance(unit, Calc) else f" {unit}".rstrip()
-        one = page.say(_ONE, rule=rule, rows=rows, symbol=column.symbol, x=x, unit=unit)
-        which = first((f'ISERROR(FIND(",",{rows}))', one), otherwise=page.say(_SEVERAL, rule=rule, rows=rows))
-        return first(
-            ('[profile_outlier_rule]="none"', _NO_RULE[lang]),
-            (f'{rows}=""', page.say(_NONE, rule=rule)),
-            otherwise=joined(which, Calc(self._rejected("why", lang))),
-        )
+        return Calc(f'LSQ_REJECTED({data},[profile_outlier_rule],[profile_outlier_alpha],"{part}","{lang}")')
 
     @property
     def _cells(self) -> str:
@@ -228,12 +120,11 @@ class Fit:
         cells, count = self._cells, len(self.columns)
         cases = (
             (f"COUNTA({cells})=0", ""),
-            (f"COUNTA({cells})<{count}", _INCOMPLETE[lang]),
-            (self.own('AND([@~keep]=0,[~rejected]<>"?")'), _REJECTED[lang]),
-            (f"COUNT({cells})<{count}", _TEXT[lang]),
-            (self.own("[~all_passed]=1"), _KEPT[lang]),
+            (self.own("[@~keep]=0"), _REJECTED[lang]),
+            (f"COUNT({cells})={count}", first((self.own('[~listed]<>""'), _KEPT[lang]))),
+            (f"COUNTA({cells})={count}", _TEXT[lang]),
         )
-        return Derived(_VERDICT, self.which, "", f"{self.tag}verdict", first(*cases))
+        return Derived(_VERDICT, self.which, "", f"{self.tag}verdict", first(*cases, otherwise=_INCOMPLETE[lang]))
 
     def mark_rejected(self, page: Page) -> None:
         for name in (self.y, f"{self.tag}verdict"):
@@ -256,9 +147,3 @@ class Fit:
         page.hidden_column(f"{self.tag}plot_v", self.own(f"IFERROR({residual},NA())"))
         traces = self.points(page, "rejected_v", x, f"{self.tag}plot_v")
         return Plot(x_title, per_unit(f"{RESIDUAL[page.lang]} v{self.which}", unit), [*traces, *more])
-
-
-def plotted(page: Page, name: str, *formulas: str) -> str:
-    """A hidden block of values for a chart's line."""
-    page.hidden(name, [Calc(f"IFERROR({formula},NA())") for formula in formulas])
-    return name

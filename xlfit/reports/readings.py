@@ -10,9 +10,10 @@ from xlfit.reports.calc import Calc, first, joined, when
 from xlfit.reports.lab import Constant, Lab, Quantity
 from xlfit.reports.notation import in_cell, on_paper
 from xlfit.reports.page import Box, Page
-from xlfit.text import Text
+from xlfit.text import Lang, Text
 
 QUANTITY, VALUE = Text("Quantity", "物理量"), Text("Value", "数值")
+UNDEFINED = Text("undefined", "无定义")
 _NUMBER = Text("No.", "序号")
 _OTHERS = Text("Other quantities", "其他测量量")
 _HEADS = (
@@ -23,6 +24,10 @@ _HEADS = (
 )
 _READINGS = Text("Readings of {symbol}", "{symbol} 的各次读数")
 _MISSING = Text("No result yet. Type a number for: {name}.", "尚无结果。请输入数值：{name}。")
+_NO_VALUE = Text(
+    "No result: {symbol} has no value for reading No. {row}. Check it.",
+    "没有结果：第 {row} 号数据的 {symbol} 无法计算，请检查。",
+)
 _TOO_FEW = Text("No result yet. Type at least two numbers for: {name}.", "尚无结果。请至少输入两次读数：{name}。")
 
 
@@ -78,16 +83,16 @@ def row_formula(lab: Lab, formula: Formula, **known: str) -> str:
     return in_cell(formula.tree, (cells | known).__getitem__)
 
 
-def transform(lab: Lab, formula: Formula) -> Calc:
-    """A formula filled down beside the readings. It gives "?", which no fit passes over, where it has no value."""
+def transform(lab: Lab, formula: Formula, lang: Lang) -> Calc:
+    """A formula filled down beside the readings. Where it has no value it gives a word, not an error or a gap."""
     gaps = ",".join(f'TRIM([@{block(lab, column)}])=""' for column in lab.columns if column.symbol in formula.names)
-    return Calc(f'IFERROR(IF(OR({gaps}),"",{row_formula(lab, formula)}),"?")')
+    return Calc(f'IFERROR(IF(OR({gaps}),"",{row_formula(lab, formula)}),"{UNDEFINED[lang]}")')
 
 
-def transforms(lab: Lab) -> list[Derived]:
+def transforms(lab: Lab, lang: Lang) -> list[Derived]:
     """The columns for an x and a y that are not read directly."""
     return [
-        Derived(quantity.name, _defined(role, quantity), quantity.unit, role, transform(lab, quantity.formula))
+        Derived(quantity.name, _defined(role, quantity), quantity.unit, role, transform(lab, quantity.formula, lang))
         for role, quantity in (("x", lab.x), ("y", lab.y))
         if quantity.formula
     ]
@@ -179,12 +184,16 @@ def figure(value: str | float, names: str = "") -> Box:
     return Box(value, "figure", names)
 
 
-def missing_constants(page: Page, lab: Lab) -> list[tuple[str, str]]:
-    """For each constant, the condition that it is missing or not a number, and the words that say so."""
-    cases = []
+def faulty_inputs(page: Page, lab: Lab) -> list[tuple[str, str]]:
+    """The conditions that a constant is missing, or that x or y has no value, each with the words that say so."""
+    cases: list[tuple[str, str]] = []
     for number, constant in enumerate(lab.constants, 1):
         needed = f"value_{number}" if constant.exact else f"u_{number}"
         condition = f"OR(COUNT([{needed}])=0,COUNT([constant_{number}])<COUNTA([constant_{number}]))"
         words = _TOO_FEW if constant.readings > 1 else _MISSING
         cases.append((condition, words.format(name=constant.label)[page.lang]))
+    for quantity in (lab.x, lab.y):
+        if quantity.formula:
+            row = Calc(f'MATCH("{UNDEFINED[page.lang]}",[{block(lab, quantity)}],0)')
+            cases.append((f"ISNUMBER({row})", page.say(_NO_VALUE, symbol=quantity.symbol, row=row)))
     return cases

@@ -9,7 +9,7 @@ from openpyxl import Workbook
 from openpyxl.writer.excel import ExcelWriter
 
 from xlfit.errors import InputError
-from xlfit.reports import fields
+from xlfit.reports import fields, verdicts
 from xlfit.reports.calc import Calc, first
 from xlfit.reports.exercise import working_columns, write_answers
 from xlfit.reports.methods import METHODS
@@ -17,7 +17,7 @@ from xlfit.reports.methods.base import Method
 from xlfit.reports.page import Box, Page
 from xlfit.reports.printing import set_up_printing
 from xlfit.reports.profile import OPTIONS, Profile
-from xlfit.reports.readings import QUANTITY, count_columns, figure, missing_constants, write_constants, write_table
+from xlfit.reports.readings import QUANTITY, count_columns, faulty_inputs, figure, write_constants, write_table
 from xlfit.reports.report import Report
 from xlfit.reports.stamp import write_stamp
 from xlfit.text import Text
@@ -63,7 +63,7 @@ def render(report: Report) -> bytes:
 def lay_out(report: Report) -> Workbook:
     lab, lang = report.lab, report.lang
     method = METHODS[lab.method](lab, lang)
-    derived = working_columns(lab) if report.exercise else method.columns()
+    derived = working_columns(lab, lang) if report.exercise else method.columns()
     page = Page(lang, report.entries, report.rows, max(_FEWEST_COLUMNS, count_columns(lab, derived)))
     write_stamp(page, report)
     _write_heading(page, report, method.statement_lines)
@@ -109,8 +109,8 @@ def _write_verdict(page: Page, method: Method) -> None:
     for fit in method.fits:
         fit.screen(page)
         fit.mark_rejected(page)
-    problems = [page.hidden_cell(f"{fit.tag}fit_problem", fit.problem(page)) for fit in method.fits]
-    cases = [("COUNTA([data])=0", problems[0]), *missing_constants(page, lab)]
+    problems = [page.hidden_cell(f"{fit.tag}fit_problem", verdicts.problem(page, fit)) for fit in method.fits]
+    cases = [("COUNTA([data])=0", problems[0]), *faulty_inputs(page, lab)]
     cases += [*((f'{problem}<>""', problem) for problem in problems), *method.problems(page)]
     problem = page.hidden_cell("problem", first(*cases))
     stated = 'COUNTIF([stated],"?*")>=MAX(1,COUNT([result]))' if method.has_uncertainty else "COUNT([result])>0"

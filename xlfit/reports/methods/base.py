@@ -1,10 +1,11 @@
 """What the renderer asks of a method."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import ClassVar
 
 from xlfit.reports.calc import Calc
+from xlfit.reports.charts import Plot, Trace, along_span, draw, write_span
 from xlfit.reports.fit import Fit
 from xlfit.reports.lab import Lab, Quantity
 from xlfit.reports.page import Page
@@ -14,10 +15,10 @@ from xlfit.text import Lang, Text
 
 GRAPHS, CHECKS = Text("Graphs", "图线"), Text("Checks", "检验")
 CALCULATION = Text("Least-squares fit", "最小二乘拟合")
-FITTED_LINE, FITTED_CURVE = Text("Fitted line", "拟合直线"), Text("Fitted curve", "拟合曲线")
+FITTED_LINE, _FITTED_CURVE = Text("Fitted line", "拟合直线"), Text("Fitted curve", "拟合曲线")
 
 # A curve is drawn through this many points.
-CURVE_POINTS = 33
+_CURVE_POINTS = 33
 
 
 class Method(ABC):
@@ -73,15 +74,21 @@ class Method(ABC):
     def title(self, page: Page, quantity: Quantity) -> str:
         return per_unit(name_of(page, self.lab, quantity), unit_of(self.lab, quantity))
 
+    def draw_curve(self, page: Page, value: Callable[[str], str]) -> None:
+        """The graphs of a fitted curve, whose `value` at a cell of x is given as a formula."""
+        fit, x_title = self.fit, self.title(page, self.lab.x)
+        x = fit.plotted_x(page, self.x, self.y)
+        write_span(page, f"[{self.x}]", _CURVE_POINTS)
+        curve = Trace("line", _FITTED_CURVE, "span", along_span(page, "curve", value("[@span]")))
+        page.section(GRAPHS)
+        draw(
+            page,
+            Plot(x_title, self.title(page, self.lab.y), [*fit.points(page, "rejected_y", x, self.y), curve]),
+            fit.residual_plot(page, x, x_title, self.y_unit, "[@v]+0"),
+        )
+
     def used_columns(self) -> list[str]:
         """The blocks of readings from which x and y come."""
         lab = self.lab
         used = {name for axis in (lab.x, lab.y) for name in (axis.formula.names if axis.formula else [axis.symbol])}
         return [block(lab, column) for column in lab.columns if column.symbol in used]
-
-
-def ends(page: Page, name: str, x: str, points: int = 2) -> list[str]:
-    """Write evenly spaced values across the numbers in `x` for a chart's line, and return a reference to each."""
-    steps = [f"MIN({x})+(MAX({x})-MIN({x}))*{step}/{points - 1}" for step in range(1, points - 1)]
-    page.hidden(name, [Calc(f"IF(COUNT({x})=0,NA(),{step})") for step in (f"MIN({x})", *steps, f"MAX({x})")])
-    return [f"[@{name}]"] * points

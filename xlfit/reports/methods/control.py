@@ -5,14 +5,15 @@ from typing import ClassVar
 
 from xlfit.reports import fields
 from xlfit.reports.calc import Calc, first, joined, when
-from xlfit.reports.charts import Plot, Trace, draw
-from xlfit.reports.fit import Fit, plotted
+from xlfit.reports.charts import Kind, Plot, Trace, along_span, draw, write_span
+from xlfit.reports.fit import Fit
 from xlfit.reports.lab import Column
-from xlfit.reports.methods.base import CALCULATION, CHECKS, FITTED_LINE, GRAPHS, Method, ends
+from xlfit.reports.methods.base import CALCULATION, CHECKS, FITTED_LINE, GRAPHS, Method
 from xlfit.reports.page import Box, Page
 from xlfit.reports.readings import QUANTITY, Derived, block, figure, unit_of
 from xlfit.reports.results import RESULT, label_of_result
 from xlfit.reports.statistics import STATISTICS
+from xlfit.reports.verdicts import write_checks
 from xlfit.text import Text
 
 _LEFT = ("n", "b", "a", "s", "b_sd", "a_sd", "dof")
@@ -24,7 +25,13 @@ _Z = Text(
     "The band ŷ ± z·σs must stay within them. z = 2 holds 95.4 % of the readings.",
     "带 ŷ ± z·σs 须在上述范围内。z = 2 时带内含 95.4 % 的点。",
 )
-_LIMIT = Text("Limit", "控制限")
+_LINES: tuple[tuple[Kind, Text | str, str], ...] = (
+    ("line", FITTED_LINE, "[~a]+[~b]*[@span]"),
+    ("dashes", "± z·σs", "[~a]+[~b]*[@span]+[band_z]*[~s]"),
+    ("dashes", "", "[~a]+[~b]*[@span]-[band_z]*[~s]"),
+    ("dots", Text("Limit", "控制限"), "IF(COUNT([@span],[~at_least])=2,[~at_least],NA())"),
+    ("dots", "", "IF(COUNT([@span],[~at_most])=2,[~at_most],NA())"),
+)
 _HEADS = (
     Text("Requirement, numbers put in", "控制条件（代入数据）"),
     Text("Lowest x", "x 的下限"),
@@ -99,27 +106,20 @@ class Control(Method):
         for fit in self.fits:
             for name in ("n", "r", "r0"):
                 page.hidden_cell(f"{fit.tag}all_{name}", str(fit.statistic(name, last=False).value))
-            fit.write_checks(page, self.lab, f_check=True)
+            write_checks(page, self.lab, fit, f_check=True)
         self._write_range(page)
 
     def _write_graphs(self, page: Page) -> None:
-        x_title, span = self.title(page, self.lab.x), ends(page, "line_x", f"[{self.x}]")
+        x_title = self.title(page, self.lab.x)
+        write_span(page, f"[{self.x}]")
         lines, residuals = [], []
         for fit, column in self._properties():
             x = fit.plotted_x(page, self.x, fit.y)
             traces = fit.points(page, "rejected_y", x, fit.y)
-            shapes = [
-                (Trace("line", FITTED_LINE, "line_x", "line"), "[~a]+[~b]*{x}"),
-                (Trace("dashes", "± z·σs", "line_x", "above"), "[~a]+[~b]*{x}+[band_z]*[~s]"),
-                (Trace("dashes", "", "line_x", "below"), "[~a]+[~b]*{x}-[band_z]*[~s]"),
-                (Trace("dots", _LIMIT, "line_x", "floor"), "IF(ISNUMBER([~at_least]),[~at_least],NA())"),
-                (Trace("dots", "", "line_x", "ceiling"), "IF(ISNUMBER([~at_most]),[~at_most],NA())"),
-            ]
-            for trace, shape in shapes:
-                name = plotted(page, fit.tag + trace.y, *(fit.own(shape.format(x=end)) for end in span))
-                traces.append(Trace(trace.kind, trace.name, trace.x, name))
+            for number, (kind, name, shape) in enumerate(_LINES):
+                traces.append(Trace(kind, name, "span", along_span(page, f"{fit.tag}line_{number}", fit.own(shape))))
             lines.append(Plot(x_title, self.title(page, column), traces))
-            residual = f"[@{fit.tag}v]+0*[@{x}]"
+            residual = f"[@{fit.tag}v]+0"
             residuals.append(fit.residual_plot(page, x, x_title, unit_of(self.lab, column), residual))
         page.section(GRAPHS)
         draw(page, *lines, height=200)

@@ -2,13 +2,13 @@
 
 from xlfit.reports import fields
 from xlfit.reports.calc import Calc, joined, when
-from xlfit.reports.charts import Plot, Trace, draw
-from xlfit.reports.fit import Fit, plotted
-from xlfit.reports.methods.base import CHECKS, CURVE_POINTS, FITTED_CURVE, GRAPHS, Method, ends
+from xlfit.reports.fit import Fit
+from xlfit.reports.methods.base import CHECKS, Method
 from xlfit.reports.methods.line import ROUNDS
 from xlfit.reports.page import Box, Page
-from xlfit.reports.readings import Derived, figure
+from xlfit.reports.readings import UNDEFINED, Derived, figure
 from xlfit.reports.results import RESULT, Estimate, write_results
+from xlfit.reports.verdicts import write_checks
 from xlfit.text import Text
 
 # Each form's equation, its X and Y on paper, and in cells its X, its Y and its value.
@@ -77,7 +77,7 @@ class Curve(Method):
                 _STRAIGHT,
                 joined(letter, when('[form_number]<>""', joined(" = ", _chosen(on_paper)))),
                 names=f"straight_{letter.lower()}",
-                formula=f'IFERROR(IF({gap},"",{_chosen(in_cells, **cells)}),"?")',
+                formula=f'IFERROR(IF({gap},"",{_chosen(in_cells, **cells)}),"{UNDEFINED[self.lang]}")',
             )
             for letter, on_paper, in_cells in (("X", _X_ON_PAPER, _X), ("Y", _Y_ON_PAPER, _Y))
         ]
@@ -91,11 +91,11 @@ class Curve(Method):
     def write(self, page: Page) -> None:
         fit = self.fit
         self._write_comparison(page)
-        self._write_graphs(page)
+        self.draw_curve(page, self._value)
         page.section(_FIT)
         fit.write_rounds(page, _ROUNDS)
         page.section(CHECKS)
-        fit.write_checks(page, self.lab)
+        write_checks(page, self.lab, fit)
         page.section(RESULT)
         for n, name in enumerate("ab", 1):
             page.hidden_cell(f"curve_{name}", fit.if_passed(self._part("coef", n)))
@@ -119,17 +119,9 @@ class Curve(Method):
         model = page.hidden_cell("model", f'IF(TRIM([form])="",{best},LOWER(TRIM([form])))')
         page.hidden_cell("form_number", f'IFERROR(MATCH({model},{page.hidden("forms", list(_FORMS))},0),"")')
 
-    def _write_graphs(self, page: Page) -> None:
-        fit, x_title = self.fit, self.title(page, self.lab.x)
-        x = fit.plotted_x(page, self.x, self.y)
-        curve = plotted(page, "curve_y", *map(self._value, ends(page, "curve_x", f"[{self.x}]", CURVE_POINTS)))
-        traces = [*fit.points(page, "rejected_y", x, self.y), Trace("line", FITTED_CURVE, "curve_x", curve)]
-        page.section(GRAPHS)
-        draw(
-            page,
-            Plot(x_title, self.title(page, self.lab.y), traces),
-            fit.residual_plot(page, x, x_title, self.y_unit, "[@v]+0"),
-        )
+    def problems(self, page: Page) -> list[tuple[str, str]]:
+        # A first row that the form rules out passes for a heading in the straight line, but not in the curve.
+        return [('[curve_a]=""', Calc(f'IFERROR({self.fit.why},"")'))]
 
     def statement(self, page: Page) -> Calc:
         return joined(_chosen(_EQUATION), ":    a = ", Calc("[stated_1]"), ";    b = ", Calc("[stated_2]"))

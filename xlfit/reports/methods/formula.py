@@ -5,14 +5,14 @@ from typing import ClassVar
 
 from xlfit.core.formula import Formula
 from xlfit.reports.calc import Calc, quote, when
-from xlfit.reports.charts import Plot, Trace, draw
-from xlfit.reports.fit import Fit, plotted
+from xlfit.reports.fit import Fit
 from xlfit.reports.lab import System
-from xlfit.reports.methods.base import CALCULATION, CHECKS, CURVE_POINTS, FITTED_CURVE, GRAPHS, Method, ends
+from xlfit.reports.methods.base import CALCULATION, CHECKS, Method
 from xlfit.reports.notation import in_cell, on_paper
 from xlfit.reports.page import Box, Page
 from xlfit.reports.readings import VALUE, Derived, figure, row_formula, transform, transforms
 from xlfit.reports.results import RESULT, UNCERTAINTY, Estimate, derive, write_results
+from xlfit.reports.verdicts import write_checks
 from xlfit.text import Text
 
 _ROUNDS = ("n", "ss_total", "ss_residual", "multiple_r", "r0", "dof", "s")
@@ -60,7 +60,7 @@ class AnyFormula(Method):
 
     def columns(self) -> list[Derived]:
         fitted = self.fit.residual_columns(self._value(f"[@{self.x}]"), self.y, self.y_unit)
-        return [*transforms(self.lab), *fitted, self.fit.verdict_column(self.lang)]
+        return [*transforms(self.lab, self.lang), *fitted, self.fit.verdict_column(self.lang)]
 
     def write(self, page: Page) -> None:
         lab, fit = self.lab, self.fit
@@ -69,12 +69,12 @@ class AnyFormula(Method):
         for n in range(1, len(lab.parameters) + 1):
             page.hidden_cell(f"all_p_{n}", fit.if_passed(f"INDEX({fit.part('coef', last=False)},{n},1)", last=False))
         page.hidden_column("first_v", self._residual("all_"))
-        self._write_graphs(page)
+        self.draw_curve(page, self._value)
         page.section(CALCULATION)
         page.row(Box(f"{lab.y.symbol} = {on_paper(self.model.tree)}", "text"))
         fit.write_rounds(page, _ROUNDS)
         page.section(CHECKS)
-        fit.write_checks(page, lab)
+        write_checks(page, lab, fit)
         self._write_parameters(page)
         page.section(RESULT)
         places = {name: n for n, name in enumerate(lab.parameters, 1)}
@@ -85,18 +85,6 @@ class AnyFormula(Method):
     def _residual(self, start: str, condition: str = "TRUE") -> Calc:
         known = f"AND({condition},ISNUMBER([@plot_x]))"
         return when(known, f"[@{self.y}]-({self._value('[@plot_x]', start)})")
-
-    def _write_graphs(self, page: Page) -> None:
-        fit, x_title = self.fit, self.title(page, self.lab.x)
-        x = fit.plotted_x(page, self.x, self.y)
-        curve = plotted(page, "curve_y", *map(self._value, ends(page, "curve_x", f"[{self.x}]", CURVE_POINTS)))
-        traces = [*fit.points(page, "rejected_y", x, self.y), Trace("line", FITTED_CURVE, "curve_x", curve)]
-        page.section(GRAPHS)
-        draw(
-            page,
-            Plot(x_title, self.title(page, self.lab.y), traces),
-            fit.residual_plot(page, x, x_title, self.y_unit, "[@v]+0"),
-        )
 
     def _write_parameters(self, page: Page) -> None:
         lab, fit = self.lab, self.fit
@@ -126,8 +114,8 @@ class AnyFormula(Method):
 
     def _write_system(self, page: Page, system: System) -> None:
         lab = self.lab
-        page.hidden_column("system_y", transform(lab, system.y))
-        page.hidden_column("system_x", *(transform(lab, formula) for formula in system.x))
+        page.hidden_column("system_y", transform(lab, system.y, self.lang))
+        page.hidden_column("system_x", *(transform(lab, formula, self.lang) for formula in system.x))
         places = range(1, len(system.x) + 1)
 
         def unknown(n: int, keep: str) -> str:

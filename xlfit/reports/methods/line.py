@@ -1,12 +1,13 @@
 """The five-step procedure for a straight line."""
 
 from xlfit.reports.calc import joined
-from xlfit.reports.charts import Plot, Trace, draw
-from xlfit.reports.fit import Fit, plotted
-from xlfit.reports.methods.base import CALCULATION, CHECKS, FITTED_LINE, GRAPHS, Method, ends
+from xlfit.reports.charts import Plot, Trace, along_span, draw, write_span
+from xlfit.reports.fit import Fit
+from xlfit.reports.methods.base import CALCULATION, CHECKS, FITTED_LINE, GRAPHS, Method
 from xlfit.reports.page import Box, Page
 from xlfit.reports.readings import Derived, transforms
 from xlfit.reports.results import RESULT, Estimate, derive, rounded, write_results
+from xlfit.reports.verdicts import write_checks
 from xlfit.text import Text
 
 ROUNDS = (
@@ -35,14 +36,14 @@ class Line(Method):
             for name, sign, step, cell in ((_LOWER, "−", "-", "lower"), (_UPPER, "+", "+", "upper"))
         ]
         fitted = self.fit.residual_columns(f"[~a]+[~b]*[@{self.x}]", self.y, self.y_unit, last=False)
-        return [*transforms(self.lab), *fitted, *limits, self.fit.verdict_column(self.lang)]
+        return [*transforms(self.lab, self.lang), *fitted, *limits, self.fit.verdict_column(self.lang)]
 
     def write(self, page: Page) -> None:
         self.write_graphs(page)
         page.section(CALCULATION)
         self.fit.write_rounds(page, ROUNDS)
         page.section(CHECKS)
-        self.fit.write_checks(page, self.lab)
+        write_checks(page, self.lab, self.fit)
         page.section(RESULT)
         equation = joined("y = (", rounded("[a]", "[a_sd]"), ") + (", rounded("[b]", "[b_sd]"), ")x")
         page.row(Box(self.fit.if_passed(joined(_EQUATION[self.lang], equation)), "text"))
@@ -58,10 +59,10 @@ class Line(Method):
         spanned = f"[{self.x}]"
         if self.lab.extrapolate:
             spanned += "," + page.hidden_cell("x_intercept", fit.if_passed("-[a]/[b]"))
-        span = ends(page, "line_x", spanned)
-        line = Trace("line", FITTED_LINE, "line_x", plotted(page, "line_y", *(f"[a]+[b]*{end}" for end in span)))
+        write_span(page, spanned)
+        line = Trace("line", FITTED_LINE, "span", along_span(page, "line", "[a]+[b]*[@span]"))
         limits = [
-            Trace("dashes", name, "line_x", plotted(page, cell, *[f"{sign}[k]*[s]"] * 2))
+            Trace("dashes", name, "span", along_span(page, cell, f"{sign}[k]*[s]"))
             for name, sign, cell in (("± k·σs", "", "limit_above"), ("", "-", "limit_below"))
         ]
         page.section(GRAPHS)

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from xlfit.reports.calc import Calc, joined, when
-from xlfit.reports.charts import Plot, Trace, draw
+from xlfit.reports.charts import Plot, Trace, draw, write_span
 from xlfit.reports.fit import FITTED, Fit
-from xlfit.reports.methods.base import CALCULATION, CHECKS, GRAPHS, Method, ends
+from xlfit.reports.methods.base import CALCULATION, CHECKS, GRAPHS, Method
 from xlfit.reports.page import Box, Page
 from xlfit.reports.readings import VALUE, Derived, block, figure, per_unit
 from xlfit.reports.results import RESULT, Estimate, rounded, write_results
+from xlfit.reports.verdicts import write_checks
 from xlfit.text import Text
 
 ROUNDS = ("n", "ss_total", "ss_residual", "ss_regression", "multiple_r", "r0", "dof", "s", "f", "f_critical")
@@ -48,16 +49,16 @@ class Regression(Method):
             rows.append([Box(label), figure(value, f"a_{n}"), figure(t), p_box, verdict_box])
         page.table((2.4, 1, 1, 1, 2), _HEADS, rows)
         page.section(CHECKS)
-        fit.write_checks(page, lab, f_check=True)
+        write_checks(page, lab, fit, f_check=True)
         page.section(RESULT)
         estimates = [Estimate(f"[a_{n}]", f"INDEX({fit.part('sd')},{n + 1},1)") for n in range(len(labels))]
         write_results(page, lab, estimates)
 
     def _write_graphs(self, page: Page) -> None:
         x = self.fit.plotted_x(page, "fitted", self.y)
-        ends(page, "line_x", "[fitted]")
+        write_span(page, "[fitted]")
         x_title = per_unit(f"{FITTED[self.lang]} ŷ", self.y_unit)
-        traces = [*self.fit.points(page, "rejected_y", x, self.y), Trace("line", "y = ŷ", "line_x", "line_x")]
+        traces = [*self.fit.points(page, "rejected_y", x, self.y), Trace("line", "y = ŷ", "span", "span")]
         page.section(GRAPHS)
         draw(
             page,

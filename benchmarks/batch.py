@@ -1,6 +1,7 @@
 """`xlfit recalc`, the whole command, beside one LibreOffice process that recalculates and saves twin workbooks."""
 
 import io
+import os
 import shutil
 import subprocess
 import sys
@@ -76,11 +77,15 @@ def _measure(work: str, workbooks: Iterable[bytes], goal: float | None = None) -
         paths = _saved(folder / "in", workbooks)
         command = [sys.executable, "-m", "xlfit", "recalc", str(folder / "in"), "-o", str(folder / "out")]
 
+        # An installed package has its bytecode compiled, whatever this shell says.
+        env = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
+        subprocess.run([*command[:4], str(paths[0]), *command[-2:]], check=True, stdout=subprocess.DEVNULL, env=env)
+
         def ours() -> None:
             shutil.rmtree(folder / "out")
-            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+            subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=env)
 
-        peak = int(subprocess.run([sys.executable, "-c", _PEAK, *command], check=True, capture_output=True).stdout)
+        peak = int(subprocess.check_output([sys.executable, "-c", _PEAK, *command], env=env))
         note = f"largest process {peak / 1e6:.0f} MB"
         if goal is None:
             return Row(work, *best_times(ours, rounds=2), note=note)

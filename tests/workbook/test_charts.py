@@ -52,6 +52,11 @@ def test_a_chart_that_is_up_to_date_is_left_alone():
     assert recalculate(data).data == data
 
 
+def test_labels_in_a_number_format_are_left_alone():
+    data = _charted({}, "column", values="=Data!$B$1:$B$5", categories_data=[f"{x}00%" for x in X])
+    assert b"<c:v>100%</c:v>" in parts(recalculate(data).data)[CHART]
+
+
 def test_a_cell_that_is_not_computed_is_drawn_as_it_is_stored():
     series = _series(recalculate(_charted(DOUBLED | {"D1": "=NOSUCH()"})).data)
     assert _points(series.yVal.numRef.numCache) == {0: STALE, 1: 4, 2: 6, 3: 8, 4: 10}

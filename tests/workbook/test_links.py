@@ -52,6 +52,11 @@ def test_every_prefix_is_computed_and_saved_bare(prefix):
     assert _opened(result.data)[0].active["D1"].value == '=2*LSQ_SLOPE(b1:b5,a1:a5)&"_xll.LSQ_R("'
 
 
+def test_another_add_ins_function_keeps_its_prefix():
+    data = workbook({"D1": "=_xll.LSQ_THEIRS(1)"})
+    assert recalculate(data).data == data
+
+
 def test_a_dead_link_to_the_add_in_is_removed():
     result = recalculate(_linked({"D1": f"=[1]!{CALL}", "D2": "=named"}, ADD_IN, name="[1]!LSQ_CHAUVENET_K(10)"))
     assert stored(result.data, "D1:D2") == pytest.approx([1.99, 1.9599639845])

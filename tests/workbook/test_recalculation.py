@@ -70,8 +70,8 @@ def test_any_text_survives_as_a_result(text, freeze):
 def test_another_reader_sees_the_text():
     data = recalculate(workbook({"D1": '=" <a> & "&A1'})).data
     assert (
-        CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
-        .get_sheet_by_index(0)
+        CalamineWorkbook.from_filelike(io.BytesIO(data))
+        .get_sheet_by_index(0, load_merged_cells=False)
         .to_python()[0][3]
         == " <a> & 1"
     )
@@ -124,6 +124,12 @@ def test_freezing_leaves_other_formulas_and_what_cannot_be_computed():
     assert stored(frozen, "D1:D5") == pytest.approx([1.99, 3.98, "(5.00 ± 0.30) =V", STALE, 1.9599639845])
     assert stored(frozen, "E1:F2") == pytest.approx([0.05, 2.04, 1.99, None])
     assert "cm=" not in sheet_xml(frozen)
+
+
+def test_freezing_keeps_a_shared_formula_that_a_cell_still_needs():
+    data = workbook({"C1": 10, "C2": "=NOSUCH()", "D1": "=LSQ_R0(C1)", "D2": "=second"})
+    shared = ("<f>LSQ", '<f t="shared" ref="D1:D2" si="0">LSQ'), ("<f>second</f>", '<f t="shared" si="0"/>')
+    assert _formulas(recalculate(replaced(data, SHEET, *shared), freeze=True).data)[2, 4] == "LSQ_R0(C1)"
 
 
 def test_freezing_drops_the_calculation_chain_that_would_list_cells_without_formulas():

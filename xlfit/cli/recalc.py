@@ -2,11 +2,15 @@
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from xlfit.batch.recalc import FileReport, Report, recalc
 from xlfit.text import LANGS, Lang, Text, listing
+
+if TYPE_CHECKING:
+    from xlfit.batch.recalc import FileReport, Report
 
 _DONE = Text("Recalculated {done} of {count} {workbooks}{where}.", "已重算 {count} 个工作簿中的 {done} 个{where}。")
 _INTO = Text(" into {folder}", "，副本在 {folder}")
@@ -36,6 +40,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    # The workers use the cores. NumPy's own threads, which it starts on import, would only compete with them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from xlfit.batch.recalc import recalc
+
     report = recalc(
         args.paths, output=args.output, in_place=args.in_place, freeze=args.freeze, jobs=args.jobs, progress=True
     )
@@ -54,18 +62,18 @@ def run(args: argparse.Namespace) -> int:
     return int(not report.ok)
 
 
-def _cell_lines(file: FileReport, lang: Lang) -> Iterator[str]:
+def _cell_lines(file: "FileReport", lang: Lang) -> Iterator[str]:
     """Cells with the same reason share a line."""
-    notes = [(error.sheet, f"{error.code} {error.message[lang]}", error.cell) for error in file.errors]
-    notes += [(cell.sheet, f"{_KEPT[lang]} {cell.reason[lang]}", cell.cell) for cell in file.skipped]
-    groups: dict[tuple[str, str], list[str]] = {}
-    for sheet, note, cell in notes:
-        groups.setdefault((sheet, note), []).append(f"{sheet}!{cell}")
-    for (_, note), cells in groups.items():
+    groups: dict[str, list[str]] = {}
+    for error in file.errors:
+        groups.setdefault(f"{error.code} {error.message[lang]}", []).append(f"{error.sheet}!{error.cell}")
+    for cell in file.skipped:
+        groups.setdefault(f"{_KEPT[lang]} {cell.reason[lang]}", []).append(f"{cell.sheet}!{cell.cell}")
+    for note, cells in groups.items():
         yield f"{listing(cells, most=len(cells))[lang]}: {note}"
 
 
-def _closing(report: Report, folder: str | None) -> Iterator[Text]:
+def _closing(report: "Report", folder: str | None) -> Iterator[Text]:
     files = report.files
     yield _DONE.format(
         done=sum(not file.problem for file in files),
@@ -79,7 +87,7 @@ def _closing(report: Report, folder: str | None) -> Iterator[Text]:
         yield _SKIPPED.format(count=skipped)
 
 
-def _as_json(file: FileReport, lang: Lang) -> dict[str, object]:
+def _as_json(file: "FileReport", lang: Lang) -> dict[str, object]:
     return {
         "path": str(file.path),
         "output": file.output and str(file.output),

@@ -10,6 +10,7 @@ LAST_ROW, LAST_COLUMN = 1_048_576, 16_384
 
 Position: TypeAlias = tuple[int, int]
 
+_PLAIN = re.compile(r"\$?([A-Z]{1,2})\$?([1-9][0-9]{0,5})(?::\$?([A-Z]{1,2})\$?([1-9][0-9]{0,5}))?")  # the common case
 _CORNER = re.compile(r"(?:(\$?)([A-Za-z]{1,3}))?(?:(\$?)([0-9]{1,7}))?")
 
 
@@ -33,8 +34,9 @@ class Area(NamedTuple):
     @property
     def ref(self) -> str:
         """`A1` or `A1:B2`, without the sheet."""
-        first = cell_name(self.top, self.left)
-        return first if self.size == 1 else f"{first}:{cell_name(self.bottom, self.right)}"
+        _, top, left, bottom, right = self
+        first = f"{column_letters(left)}{top}"
+        return first if top == bottom and left == right else f"{first}:{column_letters(right)}{bottom}"
 
     def positions(self) -> Iterator[Position]:
         return product(range(self.top, self.bottom + 1), range(self.left, self.right + 1))
@@ -43,10 +45,10 @@ class Area(NamedTuple):
         return self.top <= row <= self.bottom and self.left <= column <= self.right
 
     def overlap(self, other: "Area") -> "Area | None":
-        top, left = max(self.top, other.top), max(self.left, other.left)
-        bottom, right = min(self.bottom, other.bottom), min(self.right, other.right)
-        meets = self.sheet == other.sheet and top <= bottom and left <= right
-        return Area(self.sheet, top, left, bottom, right) if meets else None
+        sheet, top, left, bottom, right = other
+        if left > self.right or right < self.left or top > self.bottom or bottom < self.top or sheet != self.sheet:
+            return None
+        return Area(sheet, max(top, self.top), max(left, self.left), min(bottom, self.bottom), min(right, self.right))
 
     def crossing(self, cell: "Area") -> "Area | None":
         """Implicit intersection: the one cell of this area in the row or column of `cell`."""
@@ -91,6 +93,11 @@ def split_sheet(reference: str) -> tuple[str | None, str]:
 
 def parse_area(sheet: str, ref: str, shift: Position = (0, 0)) -> Area | None:
     """`A1`, `$A$1:B2`, `A:B` or `1:2`, its relative parts moved by `shift`; None for anything else."""
+    if shift == (0, 0) and (plain := _PLAIN.fullmatch(ref)):
+        left, top, right, bottom = plain.groups()
+        area = Area(sheet, int(top), column_number(left), int(bottom or top), column_number(right or left))
+        if area.top <= area.bottom and area.left <= area.right:
+            return area
     rows, columns = [], []
     corners = ref.split(":")
     for corner in corners:

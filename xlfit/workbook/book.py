@@ -54,8 +54,7 @@ class Book:
     def grid(self, area: Area) -> list[list[Value]]:
         """The stored values of an area, as a list of rows."""
         limits.check_cells(area.size)
-        values, columns = self.sheets[area.sheet].values, range(area.left, area.right + 1)
-        return [[values.get((row, column)) for column in columns] for row in range(area.top, area.bottom + 1)]
+        return self.sheets[area.sheet].grid(area)
 
     def saved_at(self) -> datetime | None:
         """When the workbook says that it was last saved, in local time."""
@@ -83,10 +82,11 @@ def read_book(data: bytes) -> Book:
     parts = {name: link.target for name, link in tabs if link.kind == "worksheet"}
     if not parts:
         raise InputError(NOT_A_WORKBOOK)
-    cells = sum(package.text(target).count("</c>") + package.text(target).count(":c>") for target in parts.values())
+    cells = sum(package.text(target).count("c>") for target in parts.values())  # how each cell with content ends
     limits.check_cells(cells)
 
     shared = [package.text(link.target) for link in links.values() if link.kind == "sharedStrings"]
+    limits.check_cells(sum(text.count("<si") + text.count(":si") // 2 for text in shared))
     strings = [rich_text(body) for text in shared for _, body in elements("si", text)]
     epoch = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 30)
     sheets, tables = {}, []

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TypeAlias
 
 from xlfit.values import CellError
@@ -54,7 +55,11 @@ def _refreshed(source: re.Match[str], cells: Callable[[str], Grid | None]) -> st
     else:
         levels, old_levels = [[value for row in rows for value in row]], [old]
     points = [{index: text for index, value in enumerate(level) if (text := _shown(value, kind))} for level in levels]
-    if _count(old) == len(levels[0]) and len(points) == len(old_levels) and all(map(_same, points, old_levels)):
+    if (
+        _count(old) == len(levels[0])
+        and len(points) == len(old_levels)
+        and all(map(partial(_same, kind), points, old_levels))
+    ):
         return source[0]
 
     written = ["".join(f'<{p}pt idx="{i}"><{p}v>{write_text(v)}</{p}v></{p}pt>' for i, v in d.items()) for d in points]
@@ -79,16 +84,23 @@ def _count(cache: str) -> int | None:
     return next((int(count["val"]) for count, _ in elements("ptCount", cache) if count.get("val", "").isdigit()), None)
 
 
-def _same(points: dict[int, str], cache: str) -> bool:
+def _same(kind: str, points: dict[int, str], cache: str) -> bool:
     """Whether a copy says the same, though its writer may spell numbers and gaps in another way."""
     old = {
         point.get("idx"): read_text(text) for point, body in elements("pt", cache) for _, text in elements("v", body)
     }
     for index, text in points.items():
         before = old.pop(str(index), "")
-        try:
-            if before != text and float(before) != float(text):
-                return False
-        except ValueError:
+        number, number_before = _as_number(text), _as_number(before)
+        # A label such as "3/5/2024" or "50%" is a number in its cell's format, which is not worked out here.
+        formatted = kind != "num" and number is not None and number_before is None and re.search(r"\d", before)
+        if not (before == text or formatted or (number is not None and number == number_before)):
             return False
     return all(text in ("", "#N/A") for text in old.values())
+
+
+def _as_number(text: str) -> float | None:
+    try:
+        return float(text)
+    except ValueError:
+        return None

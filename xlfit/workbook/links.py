@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from xlfit.registry import functions
 from xlfit.workbook.book import Book
 from xlfit.workbook.markup import PREFIX, attributes, element, elements
 
@@ -31,7 +32,8 @@ def bare_names(formula: str) -> str:
 
 
 def _bare(match: re.Match[str]) -> str:
-    return match["name"].upper() if match["name"] and match["name"] != match[0] else match[0]
+    name = (match["name"] or "").upper()
+    return name if name in functions() and match["name"] != match[0] else match[0]
 
 
 def mend_links(book: Book) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
 
-PREFIX = r"(?:[\w.-]+:)?"  # any tag may carry a namespace prefix
+PREFIX = r"(?:[\w.-]++:)?"  # any tag may carry a namespace prefix
 
 _ATTRIBUTE = re.compile(rf"""\s{PREFIX}([\w.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
 _ENTITY = re.compile(r"&(#?\w+);")
@@ -18,7 +18,9 @@ _TO_SPELL = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A
 def element(name: str) -> re.Pattern[str]:
     """Matches an element that does not nest, with the groups `prefix`, `attributes` and `body` (None if empty)."""
     attributes = r"""(?P<attributes>(?:\s(?:[^>"'/]++|"[^"]*+"|'[^']*+')*+)?)"""
-    return re.compile(rf"<(?P<prefix>{PREFIX})(?P<name>{name}){attributes}(?:/>|>(?P<body>.*?)</\1\2\s*>)", re.DOTALL)
+    return re.compile(
+        rf"<(?P<prefix>{PREFIX})(?P<name>{name}){attributes}(?:/>|>(?P<body>[^<]*+.*?)</\1\2\s*>)", re.DOTALL
+    )
 
 
 def elements(name: str, xml: str) -> Iterator[tuple[Mapping[str, str], str]]:

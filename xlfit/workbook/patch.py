@@ -23,56 +23,49 @@ class Edit(NamedTuple):
 
 def patch_sheet(sheet: Sheet, edits: Mapping[Position, Edit]) -> str:
     """The sheet's XML with the edits made."""
-    p = sheet.prefix
+    p, xml = sheet.prefix, sheet.xml
+    rows = re.compile(rf'<{p}row r="(\d+)"([^>]*+)(?:(?<=/)>|>((?:[^<]++|<(?!/{p}row))*+)</{p}row\s*>)', re.DOTALL)
+    cells = re.compile(rf'<{p}c r="([A-Z]+)\d+"([^>]*+)(?:(?<=/)>|>((?:[^<]++|<(?!/{p}c\b))*+)</{p}c\s*>)', re.DOTALL)
     by_row: defaultdict[int, dict[int, Edit]] = defaultdict(dict)
-    for (row, column), edit in edits.items():
+    for (row, column), edit in sorted(edits.items()):
         by_row[row][column] = edit
-    rows = re.compile(rf'<{p}row r="(\d+)"([^>]*+)(?:(?<=/)>|>(.*?)</{p}row\s*>)', re.DOTALL)
-    cells = re.compile(rf'<{p}c r="([A-Z]+)\d+"([^>]*+)(?:(?<=/)>|>(.*?)</{p}c\s*>)', re.DOTALL)
-    added: list[Area] = []
 
-    def new_row(row: int, marks: str | None, body: str) -> str:
-        def new_cell(column: int, marks: str | None, body: str) -> str:
-            if marks is None:
-                added.append(Area(sheet.name, row, column, row, column))
-            return _cell(p, cell_name(row, column), marks or "", body, by_row[row][column])
-
-        before = len(added)
-        body = "".join(_merge(body, cells, column_number, by_row[row], new_cell))
-        if marks and len(added) > before:
+    start, end = xml.index(f"<{p}sheetData"), xml.rindex(f"</{p}sheetData")
+    pieces: list[str] = []
+    added: list[Position] = []
+    for row, marks, body in _places(xml[start:end], rows, int, by_row, pieces):
+        inner, count = list[str](), len(added)
+        for column, cell_marks, content in _places(body, cells, column_number, by_row[row], inner):
+            if cell_marks is None:
+                added.append((row, column))
+            inner.append(_cell(p, cell_name(row, column), cell_marks or "", content, by_row[row][column]))
+        if marks and len(added) > count:
             marks = with_attribute(marks, "spans", None)  # a hint at the row's columns, which no longer holds
-        return f'<{p}row r="{row}"{marks or ""}>{body}</{p}row>'
-
-    start, end = sheet.xml.index(f"<{p}sheetData"), sheet.xml.rindex(f"</{p}sheetData")
-    data = _merge(sheet.xml[start:end], rows, int, by_row, new_row)
-    middle = "".join(data)
-    return _widened(sheet.xml[:start], sheet.name, added) + middle + sheet.xml[end:]
+        pieces.append(f'<{p}row r="{row}"{marks or ""}>{"".join(inner)}</{p}row>')
+    return "".join([_widened(xml[:start], sheet.name, added), *pieces, xml[end:]])
 
 
-def _merge(
-    xml: str,
-    pattern: re.Pattern[str],
-    number: Callable[[str], int],
-    wanted: Iterable[int],
-    make: Callable[[int, str | None, str], str],
-) -> Iterator[str]:
-    """Pieces of `xml` in which the wanted rows (or cells) are made anew, those that were absent in their order."""
-    found = {number(match[1]): match for match in pattern.finditer(xml)}
-    present, changes = sorted(found, reverse=True), []
-    for key in sorted(wanted):
-        if match := found.get(key):
-            changes.append((*match.span(), make(key, match[2].removesuffix("/"), match[3] or "")))
-            continue
-        while present and present[-1] < key:
-            present.pop()
-        place = found[present[-1]].start() if present else len(xml)
-        changes.append((place, place, make(key, None, "")))
-    done = 0
-    for start, end, text in sorted(changes, key=lambda change: change[:2]):
-        yield xml[done:start]
-        yield text
-        done = end
-    yield xml[done:]
+def _places(
+    xml: str, pattern: re.Pattern[str], number: Callable[[str], int], wanted: Iterable[int], kept: list[str]
+) -> Iterator[tuple[int, str | None, str]]:
+    """The number, attributes (None if it is absent) and body of each wanted row or cell, which come in order.
+
+    All else in `xml` goes to `kept`, where the caller puts each wanted one anew in its turn.
+    """
+    matches, done = pattern.finditer(xml), 0
+    match = next(matches, None)
+    for key in wanted:
+        while match and number(match[1]) < key:
+            match = next(matches, None)
+        start = match.start() if match else len(xml)
+        kept.append(xml[done:start])
+        if match and number(match[1]) == key:
+            done = match.end()
+            yield key, match[2].removesuffix("/"), match[3] or ""
+        else:
+            done = start
+            yield key, None, ""
+    kept.append(xml[done:])
 
 
 def _cell(p: str, name: str, marks: str, body: str, edit: Edit) -> str:
@@ -93,7 +86,7 @@ def _cell(p: str, name: str, marks: str, body: str, edit: Edit) -> str:
         marks = with_attribute(marks, "vm", None)  # it points at details of the old value
     if attributes(marks).get("t") != kind:
         marks = with_attribute(marks, "t", kind)
-    return f'<{p}c r="{name}"{marks}>{formula}{stored}{_STORED.sub("", body)}</{p}c>'
+    return f'<{p}c r="{name}"{marks}>{formula}{stored}{_STORED.sub("", body) if "ext" in body else ""}</{p}c>'
 
 
 def _stored(value: Value) -> tuple[str | None, str]:
@@ -112,11 +105,11 @@ def number_text(number: float) -> str:
     return repr(number + 0.0).removesuffix(".0").upper()
 
 
-def _widened(head: str, sheet: str, added: list[Area]) -> str:
+def _widened(head: str, sheet: str, added: list[Position]) -> str:
     found = element("dimension").search(head) if added else None
     area = found and parse_area(sheet, attributes(found["attributes"]).get("ref", ""))
     if not found or not area:
         return head
-    for cell in added:
-        area = area.span(cell)
+    rows, columns = zip(*added, strict=True)
+    area = area.span(Area(sheet, min(rows), min(columns), max(rows), max(columns)))
     return head.replace(found[0], f'<{found["prefix"]}dimension ref="{area.ref}"/>', 1)

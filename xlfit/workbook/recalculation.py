@@ -74,9 +74,12 @@ def _drawn_area(book: Book, reference: str) -> Area | None:
 def _store(book: Book, result: Evaluation, freeze: bool) -> None:
     """Patch the cells that change into the package, and into the book's own values for the charts to follow."""
     edits: defaultdict[str, dict[Position, Edit]] = defaultdict(dict)
+    # A shared formula's text stands in its first cell, which must keep it while any other cell still needs it.
+    staying = ((name, book.sheets[name].formulas.get(position)) for name, position in result.skipped)
+    to_freeze = result.from_lsq - {(name, formula.origin) for name, formula in staying if formula} if freeze else set()
     for cell, value in result.values.items():
         sheet, position = book.sheets[cell[0]], cell[1]
-        before, frozen, spill = sheet.values.get(position), freeze and cell in result.from_lsq, result.spills.get(cell)
+        before, frozen, spill = sheet.values.get(position), cell in to_freeze, result.spills.get(cell)
         moved = spill and spill != sheet.formulas[position].area
         if frozen or moved or before != value or type(before) is not type(value):
             edits[sheet.name][position] = Edit(value, spill, frozen)

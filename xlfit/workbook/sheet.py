@@ -1,10 +1,10 @@
 """The values and formulas of one worksheet."""
 
-import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from itertools import repeat
 from typing import Literal, NamedTuple, TypeAlias
 
 from xlfit.values import CellError
@@ -42,6 +42,11 @@ class Sheet:
     values: dict[Position, Value] = field(default_factory=dict)
     formulas: dict[Position, Formula] = field(default_factory=dict)
 
+    def grid(self, area: Area) -> list[list[Value]]:
+        rows = range(area.top, area.bottom + 1)
+        columns = (map(self.values.get, zip(rows, repeat(column))) for column in range(area.left, area.right + 1))
+        return list(map(list, zip(*columns, strict=True)))
+
     def merged(self) -> list[Area]:
         areas = (parse_area(self.name, merge.get("ref", "")) for merge, _ in elements("mergeCell", self.xml))
         return [area for area in areas if area]
@@ -65,14 +70,21 @@ def read_sheet(name: str, part: str, xml: str, strings: Sequence[str], epoch: da
     sheet = Sheet(name, part, _with_addresses(xml, p), p)
     values, shared = sheet.values, _Shared()
     # Cells that hold only a style do not match, and the commonest body is taken apart at once.
-    cell = re.compile(rf'<{p}c r="([A-Z]+)(\d+)"([^>]*+)(?<!/)>(?:<{p}v>([^<]*+)</{p}v></{p}c>|(.*?)</{p}c\s*>)', re.S)
-    for match in cell.finditer(sheet.xml):
-        letters, digits, others, raw, body = match.groups()
-        position = row, column = int(digits), column_number(letters)
-        if not (0 < row <= LAST_ROW and column <= LAST_COLUMN):
-            raise ValueError("a cell lies outside the sheet")
+    body_of_any_kind = rf"((?:[^<]++|<(?!/{p}c\b))*+)</{p}c\s*>"
+    cell = re.compile(rf'<{p}c r="([A-Z]+)(\d+)"([^>]*+)(?<!/)>(?:<{p}v>([^<]*+)</{p}v></{p}c>|{body_of_any_kind})')
+    last, numeric = (0, LAST_COLUMN), {""}  # the attributes that were found to mean a number
+    for letters, digits, others, raw, body in map(re.Match.groups, cell.finditer(sheet.xml)):
+        position = int(digits), column_number(letters)
+        if not last < position or position[0] > LAST_ROW or position[1] > LAST_COLUMN:
+            raise ValueError("a cell is out of order or outside the sheet, which Excel too calls damage")
+        last = position
+        if raw and others in numeric:
+            values[position] = _number(raw)
+            continue
         marks = attributes(others)
         kind = marks.get("t", "n")
+        if kind == "n":
+            numeric.add(others)
         if body:
             if found := _FORMULA.search(body):
                 _add_formula(sheet, position, found, "cm" in marks, shared)
@@ -115,13 +127,17 @@ def _add_formula(sheet: Sheet, position: Position, found: re.Match[str], spills:
     sheet.formulas[position] = formula
 
 
+def _number(raw: str) -> Value:
+    try:
+        number = float(raw)
+    except ValueError:  # some writers store a formula's text result with no type
+        return read_text(raw)
+    return number if number - number == 0 else CellError("#NUM!")
+
+
 def _value(kind: str, raw: str, strings: Sequence[str], epoch: datetime) -> Value:
     if kind == "n":
-        try:
-            number = float(raw)
-        except ValueError:  # some writers store a formula's text result with no type
-            return read_text(raw)
-        return number if math.isfinite(number) else CellError("#NUM!")
+        return _number(raw)
     if kind == "s":
         return strings[int(raw)]
     if kind == "b":

@@ -3,7 +3,7 @@
 The first argument of each is the engine's address of the calling cell, its *site*.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 from itertools import chain
 
@@ -32,12 +32,19 @@ from xlfit.workbook.engine.values import (
     stretched,
 )
 from xlfit.workbook.limits import MOST_CELLS
+from xlfit.workbook.sheet import Sheet
 
 
 class Callbacks:
-    """The Python side of one run of the engine."""
+    """The Python side of the engine."""
 
     def __init__(self, scope: Scope) -> None:
+        self._scope, self._site = scope, ""
+        self.begin({})
+
+    def begin(self, sheets: Mapping[str, Sheet]) -> None:
+        """Start a run, on the sheets of this workbook."""
+        self._sheets = sheets
         self.refused: dict[str, Text] = {}
         self.messages: dict[tuple[str, str], Text] = {}  # of LSQ_ errors, by site and kind
         self.reached: dict[str, set[Area]] = {}  # the ranges that OFFSET, INDEX and INDIRECT led each site to
@@ -45,11 +52,10 @@ class Callbacks:
         self.arrays: list[Kept] = []  # a hidden cell holds an index into these
         self.out_of_memory = False
         self._failures: dict[int, Text | None] = {}
-        self._scope, self._site = scope, ""
 
     def register(self, workbook: fz.Workbook) -> None:
         functions: dict[str, Callable[..., Raw]] = {
-            "LSQ": _lsq,
+            "LSQ": self._lsq,
             "CALL": self._call,
             "AS": lambda kind, value: COERCIONS[kind](value),
             "BELIEVED": _believed,
@@ -67,7 +73,9 @@ class Callbacks:
             "FOUND": lambda address: bool(checked(address)),
         }
         for name, function in functions.items():
-            workbook.register_function(f"XL.{name}", partial(self._guarded, function), min_args=1, max_args=9999)
+            # Volatile, so that a second run of this workbook makes each call again and all is recorded anew.
+            guarded = partial(self._guarded, function)
+            workbook.register_function(f"XL.{name}", guarded, min_args=1, max_args=9999, volatile=True)
 
     def _guarded(self, function: Callable[..., Raw], site: str, *args: Raw) -> Raw:
         """The engine would turn any exception into a #VALUE! that IFERROR hides, and drop its message."""
@@ -85,6 +93,19 @@ class Callbacks:
         except Exception as fault:
             self.refused.setdefault(site, refusals.FAILED.format(error=repr(fault)))
         return error("NImpl")
+
+    def _lsq(self, name: str, open_ended: str, by_address: str, *args: Raw) -> Raw:
+        """In the two texts an `x` marks each argument that is a whole column or row, or is given by its address."""
+        given = list(map(_for_registry, args))
+        for place in _marked(by_address):
+            area = site_area(args[place])
+            given[place] = self._sheets[area.sheet].grid(area)
+        for place in _marked(open_ended):
+            given[place] = _without_empty_end(grid(given[place]))
+        result = registry.call(name, *given)
+        if isinstance(result, CellError):
+            raise Failure(kind_of(result), result.message)
+        return result
 
     def _keep(self, value: Raw) -> int:
         if type(value) is dict:
@@ -149,15 +170,9 @@ def _believed(name: str, value: Raw) -> Raw:
     return value
 
 
-def _lsq(name: str, open_ended: str, *args: Raw) -> Raw:
-    given = list(map(_for_registry, args))
-    for place, mark in enumerate(open_ended):
-        if mark == "o":
-            given[place] = _without_empty_end(grid(given[place]))
-    result = registry.call(name, *given)
-    if isinstance(result, CellError):
-        raise Failure(kind_of(result), result.message)
-    return result
+@cache
+def _marked(marks: str) -> list[int]:
+    return [place for place, mark in enumerate(marks) if mark == "x"]
 
 
 def _for_registry(raw: Raw) -> Raw:

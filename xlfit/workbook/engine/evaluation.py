@@ -1,6 +1,7 @@
 """Computes every formula of a workbook, and finds the cells that cannot be computed."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, time
 from itertools import count
@@ -17,7 +18,7 @@ from xlfit.workbook.engine.run import Run, as_value
 from xlfit.workbook.engine.scope import Scope
 from xlfit.workbook.engine.spills import fit_spills
 from xlfit.workbook.engine.values import DATE_SYSTEM
-from xlfit.workbook.sheet import Value
+from xlfit.workbook.sheet import Sheet, Value
 
 Cell: TypeAlias = tuple[str, Position]  # the name of a sheet, and a place on it
 
@@ -57,11 +58,11 @@ def evaluate(book: Book, extras: Sequence[str] = ()) -> Evaluation:
     now = _clock(book)
     for attempt in count(1):
         program = Program(book, _scope(book, spills), spills, refused, extras)
-        run = Run(book, program, now)
+        run = Run(program, now)
         if run.cut_short:  # a result that changes with the cut depends on the empty cells beyond it
             rows, columns = program.scope.reach
             longer = Program(book, replace(program.scope, reach=(rows + 1, columns + 1)), spills, refused, extras)
-            run.refuse_differences(Run(book, longer, now), spills, refusals.EMPTY_ROWS)
+            run.refuse_differences(Run(longer, now), spills, refusals.EMPTY_ROWS)
         skipped = run.skipped()
         refused |= {site: skipped[site] for site in stored if site in skipped}
         arrays = {site: run.array(site) for site in stored if site not in skipped}
@@ -87,6 +88,8 @@ def evaluate(book: Book, extras: Sequence[str] = ()) -> Evaluation:
     for extra in extras:
         if (array := run.array(extra)) and program.arrays[extra] not in skipped:
             result.extras[extra] = [list(map(as_value, row)) for row in array]
+    if not skipped:
+        run.finish()
     return result
 
 
@@ -98,12 +101,22 @@ def _clock(book: Book) -> datetime:
 
 
 def _scope(book: Book, spills: Mapping[Site, Area | None]) -> Scope:
-    sheets = book.sheets.values()
-    arrays = [*spills.values(), *(formula.area for sheet in sheets for formula in sheet.formulas.values())]
-    groups: list[Iterable[Position]] = [[(area.bottom, area.right) for area in arrays if area]]
-    groups += [cells for sheet in sheets for cells in (sheet.values, sheet.formulas)]
-    rows, columns = (max(max(map(itemgetter(axis), group), default=0) for group in groups) for axis in (0, 1))
+    sheets = {f"S{index}": sheet for index, sheet in enumerate(book.sheets.values())}
     filled = frozenset(area._replace(sheet=site.sheet) for site, area in spills.items() if area)
-    hidden = frozenset((f"S{index}", row) for index, sheet in enumerate(sheets) for row in sheet.hidden_rows())
+    computed = {area for alias, sheet in sheets.items() for area in _computed(alias, sheet)} | filled
+    groups: list[Iterable[Position]] = [[area[3:] for area in computed], *(sheet.values for sheet in sheets.values())]
+    rows, columns = (max(max(map(itemgetter(axis), group), default=0) for group in groups) for axis in (0, 1))
+    hidden = frozenset((alias, row) for alias, sheet in sheets.items() for row in sheet.hidden_rows())
     # Rounded up, so that workbooks which differ by a few cells still share one scope.
-    return Scope(tuple(book.sheets), book.names, book.tables, filled, (rows + 32 & -32, columns + 32 & -32), hidden)
+    reach = rows + 32 & -32, columns + 32 & -32
+    return Scope(tuple(book.sheets), book.names, book.tables, filled, reach, hidden, frozenset(computed))
+
+
+def _computed(alias: str, sheet: Sheet) -> Iterator[Area]:
+    """Areas that between them hold all the cells that formulas fill."""
+    rows: defaultdict[int, list[int]] = defaultdict(list)
+    for (row, column), formula in sheet.formulas.items():
+        rows[column].append(row)
+        if formula.area:
+            yield formula.area._replace(sheet=alias)
+    yield from (Area(alias, min(found), column, max(found), column) for column, found in rows.items())

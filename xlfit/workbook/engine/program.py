@@ -77,6 +77,8 @@ class Program:
         extras: Iterable[str],
     ) -> None:
         self.scope = scope
+        self.sheets = dict(zip(scope.aliases.values(), book.sheets.values(), strict=True))
+        self.columns_read: set[tuple[str, int, int]] = set()
         self.formulas: dict[Site, str] = {}
         self.refused: dict[Site, Text] = {}
         self.arrays: dict[Site | str, Site] = {}  # the hidden cell behind each cell of an array, and each extra
@@ -85,7 +87,7 @@ class Program:
         self.cut_short = False
         self._spills_used: list[tuple[list[Site], Area]] = []
         self._rewriter = _rewriter(scope)
-        for alias, sheet in zip(scope.aliases.values(), book.sheets.values(), strict=True):
+        for alias, sheet in self.sheets.items():
             for position, formula in sheet.formulas.items():
                 site = Site(alias, *position)
                 reason = refusals.AS_SHOWN if book.rounds_as_shown else refused.get(site)
@@ -107,6 +109,7 @@ class Program:
         for row, text in rewriting.hidden.items():
             self.formulas[Site(HIDDEN, row, 1)] = text
         self.cut_short |= rewriting.cut_short
+        self.columns_read |= rewriting.columns_read
         return rewriting
 
     def _add(self, site: Site, formula: Formula, area: Area | None, reason: Text | None) -> None:

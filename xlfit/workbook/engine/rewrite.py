@@ -39,6 +39,7 @@ class Rewriting:
     hidden: dict[int, str] = field(default_factory=dict)  # the formulas that it needs on the hidden sheet, by row
     calls_lsq: bool = False
     cut_short: bool = False  # a whole column was cut where that might show
+    columns_read: set[tuple[str, int, int]] = field(default_factory=set)  # by the engine: sheet, first and last
     spills_used: tuple[Area, ...] = ()
     _written: int = 0
 
@@ -75,7 +76,7 @@ class Rewriting:
         """An expression whose value is needed."""
         return self._value(self._expression(node, mode, context), mode)
 
-    def _value(self, code: Code, mode: Mode, open_ended: bool = False) -> Code:
+    def _value(self, code: Code, mode: Mode, for_lsq: bool = False) -> Code:
         if code.area:
             area = code.area.crossing(self.cell) if mode.intersects else self.scope.cut(code.area)
             if area is None:
@@ -84,9 +85,12 @@ class Rewriting:
                 raise Refusal(refusals.CYCLE)
             if area.size > MOST_CELLS:
                 raise Refusal(refusals.TOO_LARGE)
-            self.cut_short |= area != code.area and not (mode.intersects or open_ended)
+            self.cut_short |= area != code.area and not (mode.intersects or for_lsq)
+            if not (for_lsq and self.scope.is_bulk_data(area)):
+                self.columns_read.add((area.sheet, area.left, area.right))
             return code if area == code.area else fixed(area)
-        if code.address and not (code.text and mode.intersects):
+        if code.address and (not code.text or (code.many and mode is not Mode.ARRAY)):
+            self.columns_read.update((alias, 1, self.scope.reach[1]) for alias in self.scope.aliases.values())
             reach = xl("REACH", code.address, f'"{engine_ref(self.cell)}"', int(mode.intersects))
             # INDIRECT alone would turn any error into #VALUE!.
             return Code(f"IF({xl('FOUND', reach)},INDIRECT({reach}))", not mode.intersects)
@@ -200,24 +204,27 @@ class Rewriting:
 
     def _lsq(self, name: str, nodes: _Nodes, context: Context) -> Code:
         self.calls_lsq = True
-        open_ended, args = "", []
+        open_ended, by_address, args = "", "", []
         for node in nodes:
             code = self._expression(node, Mode.ARRAY, context)
-            value = self._value(code, Mode.ARRAY, open_ended=True)
-            open_ended += "o" if value.area != code.area else "-"
-            args.append(value.text or EMPTY)
-        return Code(xl("LSQ", f'"{name}"', f'"{open_ended.rstrip("-")}"', *args), functions()[name].returns_array)
+            value = self._value(code, Mode.ARRAY, for_lsq=True)
+            bulk = value.area is not None and self.scope.is_bulk_data(value.area)
+            open_ended, by_address = open_ended + "-x"[value.area != code.area], by_address + "-x"[bulk]
+            args.append(value.address if bulk else value.text or EMPTY)
+        marks = (f'"{each.rstrip("-")}"' for each in (open_ended, by_address))
+        return Code(xl("LSQ", f'"{name}"', *marks, *args), functions()[name].returns_array)
 
     def _index(self, array: Code, row: Code, column: Code, mode: Mode) -> Code:
+        address, area = None, array.area
+        own = (1, 1) if mode is Mode.ONE else ()
         if array.address and not (row.many or column.many):
-            address, area = xl("PART", array.address, row.text, column.text), array.area
-            if not (mode.intersects and area and area.size < 1_000_000 and not area.overlap(self.cell)):
+            address = xl("PART", array.address, row.text, column.text)
+            if mode is Mode.RANGE or not area or area.size >= 1_000_000 or area.overlap(self.cell):
                 return moving(address)
-            # The common case does without INDIRECT, which slows the engine down.
-            own = self.cell.top - area.top + 1, self.cell.left - area.left + 1
-            return Code(xl("PICK", self._hoist(array).text, row.text, column.text, *own), address=address)
-        kept = self._hoist(self._value(array, Mode.ARRAY)).text
-        return Code(xl("PICK", kept, row.text, column.text, *(1, 1) * (mode is Mode.ONE)), mode is not Mode.ONE)
+            # Where the values will do there is no need for INDIRECT, which slows the engine down.
+            own = (self.cell.top - area.top + 1, self.cell.left - area.left + 1) if mode.intersects else ()
+        kept = self._hoist(self._value(array, Mode.ARRAY))
+        return Code(xl("PICK", kept.text, row.text, column.text, *own), many=not own, address=address)
 
     def _places(self, name: str, reference: Code, mode: Mode) -> Code:
         """ROW or COLUMN. The engine gives only the first, and takes ROW(A1) in A1 for a cycle."""
@@ -231,17 +238,20 @@ class Rewriting:
         if (kinds := signature.kinds(len(nodes))) is None:
             raise Refusal(refusals.ARGUMENTS, name=name)
         if signature[:2] == ("r", "R"):
-            args = [self._value(piece, mode.of("r")) for node in nodes for piece in self._pieces(node, mode, context)]
+            args = [self._argument(piece, "r", mode) for node in nodes for piece in self._pieces(node, mode, context)]
             return call(name, "r" * len(args), args)
         codes = [self._expression(node, mode.of(kind), context) for kind, node in zip(kinds, nodes, strict=True)]
         if name in ("SUMIF", "AVERAGEIF") and len(codes) == 3 and codes[0].area and (summed := codes[2].area):
             codes[2] = fixed(summed.resized(*codes[0].area.shape))  # only its first cell counts
         if name in ("SUBTOTAL", "AGGREGATE") and any(self.scope.hides(code.area) for code in codes if code.many):
             raise unsupported(f"{name} over hidden rows", f"含隐藏行的 {name}")
-        args = [self._value(code, mode.of(kind)) for kind, code in zip(kinds, codes, strict=True)]
-        return call(
-            name, kinds, [self._hoist(arg) if kind == "k" else arg for kind, arg in zip(kinds, args, strict=True)]
-        )
+        return call(name, kinds, [self._argument(code, kind, mode) for kind, code in zip(kinds, codes, strict=True)])
+
+    def _argument(self, code: Code, kind: str, mode: Mode) -> Code:
+        if kind == "r" and code.address and not code.area:
+            code = moving(code.address)  # SUM passes over text in a reference, but not in a value
+        value = self._value(code, mode.of(kind))
+        return self._hoist(value) if kind == "k" else value
 
     def _pieces(self, node: fz.ASTNode, mode: Mode, context: Context) -> Iterator[Code]:
         """SUM and its like take a union, or a reference across sheets, as so many arguments."""

@@ -2,7 +2,6 @@
 
 import signal
 import threading
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
@@ -12,37 +11,25 @@ import formualizer as fz
 from xlfit.text import Text
 from xlfit.values import CellError
 from xlfit.workbook.address import cell_name
-from xlfit.workbook.book import Book
 from xlfit.workbook.engine import refusals
-from xlfit.workbook.engine.callbacks import Callbacks
-from xlfit.workbook.engine.code import HIDDEN, SITE
+from xlfit.workbook.engine.code import HIDDEN
+from xlfit.workbook.engine.loading import Engine
 from xlfit.workbook.engine.program import Program, Site
 from xlfit.workbook.engine.refusals import unsupported
 from xlfit.workbook.engine.scope import site_area
-from xlfit.workbook.engine.values import Raw, cell_error, error, kind_of, new_workbook
-from xlfit.workbook.sheet import Sheet, Value
+from xlfit.workbook.engine.values import Raw, cell_error
+from xlfit.workbook.sheet import Value
 
 
 class Run:
-    """Loads a program and the workbook's values into the engine, and computes."""
+    """Computes a program, and tells what came of it."""
 
-    def __init__(self, book: Book, program: Program, now: datetime) -> None:
-        self._program, self._callbacks = program, Callbacks(program.scope)
-        self._names = dict(zip(program.scope.aliases.values(), book.sheets, strict=True))
-        self._refused = dict(program.refused)
-        self._workbook = workbook = new_workbook()
+    def __init__(self, program: Program, now: datetime) -> None:
+        self._program, self._engine = program, Engine.loaded(program)
+        self._callbacks = self._engine.callbacks
+        self._workbook = workbook = self._engine.workbook
+        self._refused = program.refused | dict.fromkeys(self._engine.unreadable, refusals.UNREADABLE)
         workbook.set_deterministic_clock(now, "utc")
-        self._callbacks.register(workbook)
-        for alias in [*self._names, HIDDEN]:
-            workbook.add_sheet(alias)
-        for alias, name in self._names.items():
-            for top, block in _blocks(book.sheets[name]):
-                workbook.set_values_batch(alias, top, 1, block)
-        for site, formula in program.formulas.items():
-            try:
-                workbook.set_formula(*site, "=" + (formula.replace(SITE, f'"{site}"') if SITE in formula else formula))
-            except RuntimeError:  # the rewriting is nested more deeply than the engine allows
-                self._refused[site] = refusals.UNREADABLE
         with _interruptible(workbook):
             workbook.evaluate_all()
         if self._callbacks.out_of_memory:
@@ -50,6 +37,10 @@ class Run:
         self._refused.update((_site(site), reason) for site, reason in self._callbacks.refused.items())
         self._raw: dict[Site, Raw] = {site: workbook.get_value(*site) for site in program.formulas}
         self.cut_short = program.cut_short or self._callbacks.cut_short
+
+    def finish(self) -> None:
+        """Let the engine serve another workbook. Nothing may be asked of this run afterwards."""
+        self._engine.hand_back(self._program)
 
     def array(self, key: Site | str) -> list[list[Raw]] | None:
         """The whole result of an array formula or an extra."""
@@ -77,7 +68,7 @@ class Run:
         for site, is_cause in queue:
             reason = reasons[site]
             if is_cause and site.sheet != HIDDEN:  # a hidden cell is a part of its users' own formulas
-                where = f"{self._names[site.sheet]}!{cell_name(site.row, site.column)}"
+                where = f"{self._program.sheets[site.sheet].name}!{cell_name(site.row, site.column)}"
                 reason, is_cause = refusals.DEPENDS.format(cell=where), False
             for dependent in self._dependents(site):
                 if dependent not in reasons:
@@ -112,28 +103,6 @@ def as_value(raw: Raw) -> Value:
 
 def _site(address: str) -> Site:
     return Site(*site_area(address)[:3])
-
-
-def _blocks(sheet: Sheet) -> Iterator[tuple[int, list[list[Raw]]]]:
-    """The constants of a sheet in blocks of rows, since the engine takes single values very slowly."""
-    computed = set(sheet.formulas).union(
-        *(formula.area.positions() for formula in sheet.formulas.values() if formula.area)
-    )
-    rows: defaultdict[int, dict[int, Raw]] = defaultdict(dict)
-    for position, value in sheet.values.items():
-        if position not in computed:
-            rows[position[0]][position[1]] = error(kind_of(value)) if type(value) is CellError else value
-    block: list[list[Raw]] = []
-    top = 0
-    for row in sorted(rows):
-        if block and row > top + len(block) + 20:
-            yield top, block
-            block = []
-        top = top if block else row
-        block += [[None]] * (row - top - len(block))
-        block.append(list(map(rows[row].get, range(1, max(rows[row]) + 1))))
-    if block:
-        yield top, block
 
 
 @contextmanager

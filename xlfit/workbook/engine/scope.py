@@ -39,6 +39,7 @@ class Scope:
     spills: frozenset[Area]
     reach: Position
     hidden_rows: frozenset[tuple[str, int]]
+    computed: frozenset[Area]  # between them they hold every formula
 
     @cached_property
     def aliases(self) -> dict[str, str]:
@@ -57,6 +58,10 @@ class Scope:
 
     def spill(self, anchor: Area) -> Area | None:
         return self._spills.get(anchor[:3])
+
+    def is_bulk_data(self, area: Area) -> bool:
+        """Whether an area is large and has only constants: an LSQ_ function gets them quicker without the engine."""
+        return area.size >= 2_000 and not any(map(area.overlap, self.computed))
 
     def hides(self, area: Area | None) -> bool:
         """Whether an area has a hidden row; for an area that is not known, whether any sheet has one."""
@@ -78,6 +83,8 @@ class Scope:
 
         An empty list stands for the row of a table that `cell` is not in.
         """
+        if area := parse_area(cell.sheet, reference, shift):
+            return [area]
         sheet, ref = split_sheet(reference)
         if sheet is not None and _OTHER_BOOK.search(sheet) and sheet.casefold() not in self.aliases:
             raise Refusal(refusals.OUTSIDE, name=reference)

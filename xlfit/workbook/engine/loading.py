@@ -1,0 +1,97 @@
+"""Getting a program and a workbook's constants into the engine."""
+
+import re
+from collections import defaultdict
+from itertools import groupby
+from typing import TypeAlias
+
+from xlfit.values import CellError
+from xlfit.workbook.address import Position
+from xlfit.workbook.engine.callbacks import Callbacks
+from xlfit.workbook.engine.code import HIDDEN, SITE
+from xlfit.workbook.engine.program import Program, Site
+from xlfit.workbook.engine.values import DATE_SYSTEM, Raw, error, kind_of, new_workbook
+from xlfit.workbook.sheet import Sheet
+
+_Constants: TypeAlias = dict[str, dict[Position, Raw]]
+
+_MOST_SPARE, _MOST_SPARE_CELLS = 4, 5_000
+_STATEFUL = re.compile(r"RAND|INDIRECT")  # what these give depends on the runs that came before
+_spare: dict[object, "Engine"] = {}
+
+
+class Engine:
+    """The engine's workbook, loaded and ready to compute.
+
+    Loading formulas takes it longer than computing them, and the workbooks of a class have the same formulas. So
+    an engine that was handed back serves the next such workbook, with only the constants changed.
+    """
+
+    def __init__(self, program: Program, constants: _Constants) -> None:
+        self.workbook, self.callbacks = new_workbook(), Callbacks(program.scope)
+        self.unreadable: list[Site] = []  # rewritten into something nested more deeply than the engine allows
+        self._constants: _Constants = {alias: {} for alias in constants}
+        self.callbacks.register(self.workbook)
+        for alias in [*constants, HIDDEN]:
+            self.workbook.add_sheet(alias)
+        self._set_constants(constants)
+        for site, formula in program.formulas.items():
+            try:
+                self.workbook.set_formula(*site, "=" + formula.replace(SITE, f'"{site}"'))
+            except RuntimeError:
+                self.unreadable.append(site)
+
+    @classmethod
+    def loaded(cls, program: Program) -> "Engine":
+        constants = {alias: _constants(program, alias, sheet) for alias, sheet in program.sheets.items()}
+        if _is_small(program, constants) and (engine := _spare.pop(_key(program), None)):
+            engine._set_constants(constants)
+        else:
+            engine = cls(program, constants)
+        engine.callbacks.begin(program.sheets)
+        return engine
+
+    def _set_constants(self, constants: _Constants) -> None:
+        """Set those that differ, a run down a column at a time: the engine takes single values very slowly."""
+        for alias, new in constants.items():
+            old = self._constants[alias]
+            columns: defaultdict[int, list[int]] = defaultdict(list)
+            for position in old | new:
+                before, now = old.get(position), new.get(position)
+                if before != now or type(before) is not type(now):
+                    columns[position[1]].append(position[0])
+            for column, rows in columns.items():
+                for _, run in groupby(enumerate(sorted(rows)), lambda pair: pair[1] - pair[0]):
+                    together = [row for _, row in run]
+                    values = [[new.get((row, column))] for row in together]
+                    self.workbook.set_values_batch(alias, together[0], column, values)
+        self._constants = constants
+
+    def hand_back(self, program: Program) -> None:
+        if _is_small(program, self._constants) and not _STATEFUL.search("".join(program.formulas.values())):
+            if len(_spare) >= _MOST_SPARE:
+                _spare.clear()
+            _spare[_key(program)] = self
+
+
+def _key(program: Program) -> object:
+    return program.scope, DATE_SYSTEM.get(), tuple(program.formulas.items())
+
+
+def _is_small(program: Program, constants: _Constants) -> bool:
+    return len(program.formulas) + sum(map(len, constants.values())) <= _MOST_SPARE_CELLS
+
+
+def _constants(program: Program, alias: str, sheet: Sheet) -> dict[Position, Raw]:
+    """The constants in those columns that the formulas can reach."""
+    spans = [range(left, right + 1) for name, left, right in program.columns_read if name == alias]
+    if not spans:
+        return {}
+    columns = set().union(*spans)
+    arrays = (formula.area.positions() for formula in sheet.formulas.values() if formula.area)
+    computed = set(sheet.formulas).union(*arrays)
+    return {
+        position: error(kind_of(value)) if type(value) is CellError else value
+        for position, value in sheet.values.items()
+        if position[1] in columns and position not in computed
+    }

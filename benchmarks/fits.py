@@ -38,11 +38,10 @@ def _their_statistics(fit):
 def _regression(n, m):
     x = RNG.normal(5, 2, (n, m))
     y = 1 + x[:, 1:] @ RNG.normal(size=m - 1) + RNG.normal(size=n)  # the first column has no effect
-    design = sm.add_constant(x)
     return _beside(
         f"`fit_regression` with its statistics, {n:,} × {m}",
         lambda: _our_statistics(xlfit.fit_regression(x=x, y=y)),
-        {"statsmodels": lambda: _their_statistics(sm.OLS(y, design).fit())},
+        {"statsmodels": lambda: _their_statistics(sm.OLS(y, sm.add_constant(x)).fit())},
     )
 
 

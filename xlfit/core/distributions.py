@@ -51,7 +51,7 @@ def tau_critical(alpha: float, dof: float) -> float:
 
 def f_tail(f: float, dof1: float, dof2: float) -> float:
     """The probability that F(dof1, dof2) exceeds `f`."""
-    if f < 1e-300:
+    if not f > 1e-300:
         return 1.0
     return math.exp(_log_tail(min(f, 1e300), dof1 / 2, dof2 / 2)[0])
 
@@ -88,17 +88,16 @@ def _log_tail(f: float, a: float, b: float) -> tuple[float, float]:
     """
     total, mix = a + b, a * f + b
     x, y, excess = a * f / mix, b / mix, (f - 1) / mix
-    log_slope = (
-        0.5 * math.log(a * b / total)
-        - _HALF_LOG_TAU
-        + (_stirling(total) - _stirling(a) - _stirling(b))
-        - a * _deviance(b * excess, total * (f / mix))
-        - b * _deviance(-a * excess, total / mix)
-    )
+    log_slope = _log_peak(a, b) - _deviance(a, b * excess, total * (f / mix)) - _deviance(b, -a * excess, total / mix)
     offset = a * b * excess
     if x * (total + 2) > a + 1:
         return log_slope - math.log(_beta_fraction(b, a, y, offset)), log_slope
     return math.log1p(-math.exp(log_slope) / _beta_fraction(a, b, x, -offset)), log_slope
+
+
+@lru_cache(maxsize=256)
+def _log_peak(a: float, b: float) -> float:
+    return 0.5 * math.log(a * b / (a + b)) - _HALF_LOG_TAU + (_stirling(a + b) - _stirling(a) - _stirling(b))
 
 
 def _stirling(z: float) -> float:
@@ -109,17 +108,19 @@ def _stirling(z: float) -> float:
     return (1 / 12 - w * (1 / 360 - w * (1 / 1260 - w * (1 / 1680 - w / 1188)))) / z
 
 
-def _deviance(u: float, one_plus_u: float) -> float:
-    """u − log(1 + u), without cancellation near u = 0."""
+def _deviance(weight: float, u: float, one_plus_u: float) -> float:
+    """weight·(u − log(1 + u)), by a series where the difference would cancel too much."""
     if abs(u) > 0.5:
-        return u - math.log(one_plus_u)
+        return weight * (u - math.log(one_plus_u))
+    if weight * abs(u) < 50:
+        return weight * (u - math.log1p(u))
     v = u / (2 + u)
     total, term, order = u * v, 2 * v, 1
     while abs(term) > 1e-17 * total:
         order += 2
         term *= v * v
         total -= term / order
-    return total
+    return weight * total
 
 
 def _beta_fraction(a: float, b: float, x: float, offset: float) -> float:
@@ -129,14 +130,17 @@ def _beta_fraction(a: float, b: float, x: float, offset: float) -> float:
     it without cancellation.
     """
     value = upper = a * (offset + 1) / (a + 1) or 1e-300
-    lower, change, m = 0.0, 0.0, 0
-    while abs(change - 1) > 4e-16:
-        m += 1
-        odd = a + 2 * m - 1
-        shared = m * (b - m) * x / odd
-        numerator = shared * (a + m - 1) * (a + b + m - 1) * x / odd
-        denominator = m + shared + (a + m) * (offset + 1 + m * (2 - x)) / (odd + 2)
-        lower = 1 / (denominator + numerator * lower)
+    lower = change = m = 0.0
+    odd, lift, rise = a - 1.0, offset + 1.0, 2.0 - x
+    while not 1 - 2e-15 < change < 1 + 2e-15:
+        before = a + m
+        m += 1.0
+        odd += 2.0
+        part = x / odd
+        shared = m * (b - m) * part
+        numerator = shared * before * (before + b) * part
+        denominator = m + shared + (a + m) * (lift + m * rise) / (odd + 2.0)
+        lower = 1.0 / (denominator + numerator * lower)
         upper = denominator + numerator / upper
         change = upper * lower
         value *= change

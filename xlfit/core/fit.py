@@ -95,7 +95,8 @@ class Fit:
 
     @property
     def t(self) -> Floats | None:
-        return self.coef / self.sd if self.scale else None
+        scale = self.scale
+        return self.coef / (self._unit_sd * scale) if scale else None
 
     @property
     def p(self) -> Floats | None:
@@ -104,7 +105,7 @@ class Fit:
 
     def interval(self, alpha: float = 0.05) -> Floats:
         """Lower and upper confidence limits, one row a coefficient."""
-        coef, half_width = self.coef, self._half_widths(np.array(self.solution.root), alpha)
+        coef, half_width = self.coef, self._half_widths(self.solution.root, alpha)
         limits = around(coef, half_width)
         if self.solution.log_first:
             limits[0] = coef[0] * np.exp(np.array([-1, 1]) * half_width[0] / coef[0])
@@ -121,11 +122,13 @@ class Fit:
     @property
     def intercept(self) -> float:
         """a; zero for a line through the origin."""
-        return self._line.coef[0] if len(self._line.coef) == 2 else 0.0
+        coef = self._line.coef
+        return coef[0] if len(coef) == 2 else 0.0
 
     @property
     def intercept_sd(self) -> float:
-        return math.hypot(*self._line.root[0]) * self.scale if len(self._line.coef) == 2 else 0.0
+        root = self._line.root
+        return math.hypot(*root[0]) * self.scale if len(root) == 2 else 0.0
 
     # The scatter
 
@@ -177,7 +180,8 @@ class Fit:
     @property
     def r(self) -> float:
         """R: signed for a straight line, otherwise the multiple correlation coefficient."""
-        judged, r2 = self._judged.solution, self.r2
+        fit = self._judged
+        judged, r2 = fit.solution, fit._explained_share
         if r2 < 0:
             raise MathError(_WORSE_THAN_MEAN)
         return math.copysign(math.sqrt(r2), judged.coef[-1] if judged.is_line else 1)
@@ -265,12 +269,13 @@ class Fit:
             half_widths = np.hypot(half_widths, self.quantile(1 - level) * self.reading_sd(x, sigma0))
         return around(self.predict(x), half_widths)
 
-    def _half_widths(self, rows: Floats, alpha: float) -> Floats:
+    def _half_widths(self, rows: ArrayLike, alpha: float) -> Floats:
         """Columns beyond one a coefficient are errors that the residuals share, so they take τ in place of t."""
-        factors = np.full(rows.shape[1], self.quantile(alpha))
-        if len(factors) > len(self.names):
-            factors[len(self.names) :] = tau_critical(alpha, self.dof)
-        return _lengths(rows * factors) * self.scale
+        scale, shared = self.scale, len(self.solution.root[0]) - len(self.names)
+        factors = [scale * self.quantile(alpha)] * len(self.names)
+        if shared:
+            factors += [scale * tau_critical(alpha, self.dof)] * shared
+        return _lengths(np.multiply(rows, factors))
 
     def _rows(self, x: ArrayLike) -> Floats:
         rows, m = np.asarray(x, dtype=float), self.sample.x.shape[1]
@@ -293,10 +298,10 @@ class Fit:
     @property
     def _spare(self) -> int:
         """The degrees of freedom, where at least one is needed."""
-        dof = self.dof
-        if dof < 1:
-            require_points(self.n, self.n - dof + 1)
-        return dof
+        n, count = len(self.sample.y), len(self.solution.coef)
+        if n <= count:
+            require_points(n, count + 1)
+        return n - count
 
     @property
     def _scale_dof(self) -> float:
@@ -307,7 +312,7 @@ class Fit:
         plain = self.solution.misfit / math.sqrt(self._spare)
         return self.solution.scatter or plain
 
-    @property
+    @cached_property
     def _unit_sd(self) -> Floats:
         return np.array([math.hypot(*row) for row in self.solution.root])
 
@@ -329,7 +334,7 @@ class Fit:
 
 def around(centre: Floats, half_width: Floats | float) -> Floats:
     """Two columns: `centre` less and plus `half_width`."""
-    return np.stack([centre - half_width, centre + half_width], axis=1)
+    return np.array([centre - half_width, centre + half_width]).T
 
 
 def _lengths(rows: Floats) -> Floats:

@@ -1,7 +1,5 @@
 """Linear least squares: lines, polynomials and multiple regression, to 13 digits in every coefficient."""
 
-import numpy as np
-
 from xlfit.core.fit import Fit
 from xlfit.core.linear.line import quick_line
 from xlfit.core.linear.solver import solve
@@ -14,7 +12,4 @@ def fit_linear(sample: Sample, origin: bool = False, degree: int = 1) -> Fit:
     """Fit y to the columns of x, or to the powers of its one column up to `degree`; through zero if `origin`."""
     plain_line = degree == 1 == sample.x.shape[1] and sample.sigma is None and not origin
     solution = quick_line(sample.x[:, 0], sample.y) if plain_line else None
-    if solution is None:
-        with np.errstate(all="ignore"):
-            solution = solve(sample, origin, degree)
-    return Fit(sample, solution)
+    return Fit(sample, solution or solve(sample, origin, degree))

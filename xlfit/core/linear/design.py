@@ -1,25 +1,29 @@
 """The columns of a linear problem, centred and scaled without any rounding error."""
 
 import math
+from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from xlfit.core.arrays import Floats
-from xlfit.core.linear.model import terms
+from xlfit.core.sample import Sample
+from xlfit.errors import MathError
+from xlfit.text import Text
 
 # An array of Python's unbounded integers.
 Integers: TypeAlias = NDArray[Any]
 
 GRID_BITS = 24
+GRID = 2.0**GRID_BITS
 
-
-def on_grid(values: Floats, bits: int) -> Floats:
-    """Each value rounded to a multiple of 2⁻ᵇⁱᵗˢ."""
-    rounded: Floats = np.rint(values * 2.0**bits)
-    rounded *= 2.0**-bits
-    return rounded
+CONSTANT_X = Text("All x are equal, so no slope can be found.", "x 全部相同，无法求出斜率。")
+_CONSTANT_COLUMN = Text(
+    "Column {column} of x is constant, so it cannot be told from the intercept. Remove it, or set origin to TRUE "
+    "if it stands for the intercept.",
+    "x 的第 {column} 列是常数，无法与截距区分。请去掉该列；若它代表截距，请把 origin 设为 TRUE。",
+)
 
 
 def to_integers(values: Floats, bits: int) -> Integers:
@@ -37,65 +41,130 @@ def to_floats(values: Integers, bits: int) -> Floats:
 
 
 class Design:
-    """The terms of the model and, in the last row, y; all at most 1 in size.
+    """The terms of the model, one a row, with y as the last row; in the scaled problem none exceeds 1 in size.
 
-    Each variable is scaled by a power of two and shifted by a point of a coarse grid, which are exact steps. `high`
-    lies on that grid, so its products with other short numbers are exact too; `low` is the small remainder.
+    Each variable is scaled by a power of two and shifted by a whole number of steps of 1/GRID, which loses nothing.
+    The rows are made a block of points at a time, so that they stay in the processor's cache.
     """
 
-    def __init__(self, variables: Floats, centre: Floats, reach: Floats, constant: bool, degree: int) -> None:
-        """`variables` has a row for each x and one for y, each within `reach` of its `centre`. It is overwritten."""
-        self.constant, self.degree = constant, degree
-        self.exponent: list[int] = np.maximum(np.frexp(reach)[1], -1000).tolist()
-        factor = np.ldexp(1.0, np.negative(self.exponent))
-        self.centre = on_grid(centre * factor, GRID_BITS)
-        variables *= factor[:, None]
-        self.high = np.empty((constant + (len(variables) - 1) * degree + 1, variables.shape[1]))
-        self.low = np.empty_like(self.high)
-        self.high[0], self.low[0] = 1.0, 0.0
-        coarse = on_grid(variables, GRID_BITS)
-        np.subtract(coarse, self.centre[:, None], out=self.high[-len(variables) :])
-        np.subtract(variables, coarse, out=self.low[-len(variables) :])
-        self._scaled = variables
-        if degree > 1:
-            self._raise_to_powers()
+    def __init__(self, sample: Sample, origin: bool, degree: int) -> None:
+        x, y = sample.x, sample.y
+        self.n, self.degree = len(y), degree
+        self.columns = list(range(x.shape[1]))  # of x, less one that stands for the constant
+        self.ones_column: int | None = None
+        self.sigma_exponent = 0
+        self.sigma: Floats | None = None  # scaled, so that the least lies between 1 and 2
+        self.weights: Floats | None = None
+        if sample.sigma is not None:
+            self.sigma_exponent = math.frexp(sample.sigma.min())[1] - 1
+            self.sigma = np.ldexp(sample.sigma, -self.sigma_exponent)
+            self.weights = 1 / self.sigma
 
-    def _raise_to_powers(self) -> None:
-        high, low, first = self.high, self.low, int(self.constant)
-        high[first], low[first] = high[-2], low[-2]
-        whole = high[first] + low[first]
-        for row in range(first + 1, first + self.degree):
-            product = high[row - 1] * high[first]
-            high[row] = on_grid(product, GRID_BITS)
-            low[row] = (product - high[row]) + (high[row - 1] * low[first] + low[row - 1] * whole)
+        variables = np.empty((x.shape[1] + 2, self.n))
+        variables[0], variables[-1] = 1.0, y
+        for points in self.blocks(2048):
+            variables[1:-1, points] = x[points].T
+        sums = (variables.sum(axis=1) if self.weights is None else variables.dot(self.weights**2)).tolist()
+        ranges = list(zip(variables.min(axis=1).tolist(), variables.max(axis=1).tolist(), sums, strict=True))[1:]
+        for column, (lowest, highest, _) in enumerate(ranges[:-1]):
+            if lowest == highest and (not origin or degree > 1):
+                raise MathError(CONSTANT_X if x.shape[1] == 1 else _CONSTANT_COLUMN.format(column=column + 1))
+            if lowest == highest != 0 and self.ones_column is None and x.shape[1] > 1:
+                self.ones_column = self.columns.pop(column)
+        if self.ones_column is not None:
+            variables = np.delete(variables, self.ones_column + 1, axis=0)
+            del ranges[self.ones_column]
+        self.constant = not origin or self.ones_column is not None
+        self.size = self.constant + len(self.columns) * degree
+        self.total_weight: float = sums[0]
+
+        # For each x and for y: the power of two that scales it, and its centre in steps.
+        self.exponents: list[int] = []
+        self.centres: list[int] = []
+        for lowest, highest, total in ranges:
+            centre = min(max(total / sums[0], lowest), highest) if self.constant else 0.0
+            reach = max(highest - centre, centre - lowest) or abs(centre)
+            if not reach < math.inf:
+                raise OverflowError
+            self.exponents.append(max(math.frexp(reach)[1], -990))
+            self.centres.append(round(math.ldexp(centre, GRID_BITS - self.exponents[-1])))
+        first = 1 - self.constant
+        factors = [GRID, *(math.ldexp(GRID, -exponent) for exponent in self.exponents)]
+        scales = np.array([factors, [0.0, *self.centres]], dtype=float)[:, first:, None]
+        self._steps, self._centres = variables[first:], scales[1]
+        self._steps *= scales[0]
+
+    def blocks(self, length: int) -> Iterator[slice]:
+        return (slice(start, start + length) for start in range(0, self.n, length))
+
+    def plain(self, points: slice) -> Floats:
+        """The weighted rows in steps, rounded to floats."""
+        rows = self._with_room(self._steps[:, points] - self._centres)
+        for row in self._higher_powers():
+            rows[row] *= rows[row - 1] / GRID
+        return rows if self.weights is None else rows * self.weights[points]
+
+    def split(self, points: slice) -> tuple[Floats, Floats]:
+        """The rows as whole steps, whose products with other short numbers are exact, and the small remainders."""
+        steps = self._steps[:, points]
+        high = np.rint(steps)
+        low = self._with_room(steps - high)
+        high -= self._centres
+        high = self._with_room(high)
+        for row in self._higher_powers():
+            product = high[row - 1] * high[row] / GRID
+            rest = (high[row - 1] * low[row] + low[row - 1] * (high[row] + low[row])) / GRID
+            np.rint(product, out=high[row])
+            np.add(product - high[row], rest, out=low[row])
+        return high, low
 
     def exact(self, points: slice) -> tuple[Integers, int]:
-        """The same rows for some points, as whole numbers, and the number of bits by which they are scaled."""
-        scaled = self._scaled[:, points]
-        bits = max(GRID_BITS, 53 - int(np.frexp(scaled)[1].min()))
-        t = to_integers(scaled, bits) - to_integers(self.centre, bits)[:, None]
-        rows: Integers = np.vstack([terms(t[:-1], self.constant, self.degree), t[-1:]])
-        for row, power in enumerate([*self._powers(), 1]):
-            if power < self.degree:
-                rows[row] <<= bits * (self.degree - power)
+        """The rows as whole numbers, and the number of bits by which they are scaled up."""
+        steps = self._steps[:, points]
+        bits = max(0, 53 - int(np.frexp(steps)[1].min()))
+        rows = self._with_room(to_integers(steps, bits) - to_integers(self._centres, bits))
+        bits += GRID_BITS
+        if self.degree > 1:
+            powers = np.array([1] * self.constant + list(range(1, self.degree + 1)) + [1], dtype=object)[:, None]
+            rows = rows**powers << bits * (self.degree - powers)
         return rows, bits * self.degree
 
-    def _powers(self) -> list[int]:
-        return [0] * self.constant + list(range(1, self.degree + 1)) * (len(self.exponent) - 1)
+    def _with_room(self, rows: NDArray[Any]) -> NDArray[Any]:
+        """The variables with x repeated for each of its powers."""
+        return rows if self.degree == 1 else rows.repeat([1] * self.constant + [self.degree, 1], axis=0)
 
-    def uncentring(self) -> tuple[Integers, int]:
-        """The matrix that turns coefficients of the centred terms into those of the scaled ones, and its bits."""
-        size, bits = len(self.high) - 1, GRID_BITS * self.degree
-        matrix: Integers = np.identity(size, dtype=object) << bits
-        if self.constant and size > 1:
-            shifts = [-int(centre * 2**GRID_BITS) for centre in self.centre[:-1].tolist()]
-            if self.degree == 1:
-                matrix[0, 1:] = shifts
-            else:
-                for j, k in zip(*(index.tolist() for index in np.triu_indices(size, 1)), strict=True):
-                    matrix[j, k] = math.comb(k, j) * shifts[0] ** (k - j) << (bits - GRID_BITS * (k - j))
-        return matrix, bits
+    def _higher_powers(self) -> range:
+        return range(self.constant + 1, self.constant + self.degree)
 
+    def uncentre(self, beta: list[int]) -> list[int]:
+        """From coefficients of the centred terms to those of the terms that are only scaled; both in fixed point."""
+        coef = list(beta)
+        if self.constant and self.degree == 1:
+            coef[0] -= sum(value * centre for value, centre in zip(beta[1:], self.centres, strict=False)) >> GRID_BITS
+        elif self.constant:
+            for lowest in range(self.degree):
+                for power in range(self.degree - 1, lowest - 1, -1):
+                    coef[power] -= coef[power + 1] * self.centres[0] >> GRID_BITS
+        return coef
+
+    def uncentre_rows(self, matrix: Floats) -> Floats:
+        """The same map, rounded, for each column of a matrix."""
+        if not self.constant or self.size == 1:
+            return matrix
+        shifts, rows = [-centre / GRID for centre in self.centres[:-1]], matrix.copy()
+        if self.degree == 1:
+            rows[0] += np.dot(shifts, matrix[1:])
+            return rows
+        powers = range(self.size)
+        pascal = [[math.comb(k, j) * shifts[0] ** max(k - j, 0) for k in powers] for j in powers]
+        return np.array(pascal) @ matrix
+
+    @property
+    def bits(self) -> int:
+        """Places enough for fixed-point coefficients to survive `uncentre` with 160 of them intact."""
+        return 160 + self.degree * max(1, max(map(abs, self.centres[:-1]), default=0).bit_length() - GRID_BITS + 1)
+
+    @property
     def term_exponents(self) -> list[int]:
         """The power of two by which each term was scaled down."""
-        return [0] * self.constant + [e * k for e in self.exponent[:-1] for k in range(1, self.degree + 1)]
+        return [0] * self.constant + [e * k for e in self.exponents[:-1] for k in range(1, self.degree + 1)]

@@ -9,15 +9,6 @@ from xlfit.core.arrays import Floats
 from xlfit.core.sample import Sample
 
 
-def terms(t: Floats, constant: bool, degree: int) -> Floats:
-    """The model's terms, one a row, from its variables, one a row."""
-    rows = np.ones((constant + len(t) * degree, t.shape[1]), dtype=t.dtype)
-    rows[int(constant) :] = t
-    for row in range(constant + 1, constant + degree):
-        rows[row] *= rows[row - 1]
-    return rows
-
-
 @dataclass(slots=True)
 class LinearModel:
     """ŷ = level + beta · terms((x − centre) / unit).
@@ -47,5 +38,10 @@ class LinearModel:
         return np.asarray(self.beta) @ self._terms(x)
 
     def _terms(self, x: Floats) -> Floats:
+        """One row a term."""
         used = x if self.variables is None else x[:, self.variables]
-        return terms(((used - self.centre) / self.unit).T, self.constant, self.degree)
+        rows = np.ones((len(self.beta), len(x)))
+        rows[int(self.constant) :] = ((used - self.centre) / self.unit).T
+        for row in range(self.constant + 1, self.constant + self.degree):
+            rows[row] *= rows[row - 1]
+        return rows

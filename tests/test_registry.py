@@ -32,13 +32,28 @@ def test_unknown_names_and_surplus_arguments():
 
 def test_a_repeated_call_is_computed_once(monkeypatch):
     computed = []
-    compute = registry._compute
-    monkeypatch.setattr(registry, "_compute", lambda *call: computed.append(call) or compute(*call))
+    evaluate = registry.Function.evaluate
+    monkeypatch.setattr(registry.Function, "evaluate", lambda *call: computed.append(call) or evaluate(*call))
     y = with_cell(Y, 1, 2.125)
     first = xlfit.call("LSQ_LINE", y, X, "coef")
     first[0][0] = "spoilt by the caller"
     assert xlfit.call("LSQ_LINE", y, X, "coef")[0][0] == pytest.approx(0.07)
     assert len(computed) == 1
+
+
+def test_why_gives_its_notes_for_a_fit_that_is_remembered():
+    y = with_cell(Y, 3, None)
+    for name in ("LSQ_SLOPE", "LSQ_INTERCEPT"):
+        xlfit.call(name, y, X)
+        assert "gap: 3" in xlfit.call("LSQ_WHY", name, y, X)
+
+
+def test_a_range_that_is_edited_in_place_is_read_again():
+    y = list(Y)
+    assert "gap" not in xlfit.call("LSQ_WHY", "LSQ_SD", y, X)
+    y[0] = None
+    assert xlfit.call("LSQ_LINE", y, X, "n") == 4
+    assert "gap" not in xlfit.call("LSQ_WHY", "LSQ_R", list(Y), X)
 
 
 def test_the_memory_tells_true_from_one():

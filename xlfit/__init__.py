@@ -6,74 +6,54 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from xlfit.api import (
-        chauvenet,
-        compare_forms,
-        fit_curve,
-        fit_formula,
-        fit_line,
-        fit_poly,
-        fit_regression,
-        fit_york,
-        grubbs,
-        mean_uncertainty,
-    )
-    from xlfit.batch.recalc import recalc
-    from xlfit.core.calibration import control_range, detection_limit, inverse, quantification_limit
-    from xlfit.core.fit import Fit
-    from xlfit.core.rounding import format_result, round_result
-    from xlfit.core.uncertainty import propagate
-    from xlfit.errors import InputError, MathError, XlfitError
-    from xlfit.registry import call
-    from xlfit.values import CellError
+    from xlfit.api import chauvenet as chauvenet
+    from xlfit.api import compare_forms as compare_forms
+    from xlfit.api import fit_curve as fit_curve
+    from xlfit.api import fit_formula as fit_formula
+    from xlfit.api import fit_line as fit_line
+    from xlfit.api import fit_poly as fit_poly
+    from xlfit.api import fit_regression as fit_regression
+    from xlfit.api import fit_york as fit_york
+    from xlfit.api import grubbs as grubbs
+    from xlfit.api import mean_uncertainty as mean_uncertainty
+    from xlfit.batch.recalc import recalc as recalc
+    from xlfit.core.calibration import control_range as control_range
+    from xlfit.core.calibration import detection_limit as detection_limit
+    from xlfit.core.calibration import inverse as inverse
+    from xlfit.core.calibration import quantification_limit as quantification_limit
+    from xlfit.core.fit import Fit as Fit
+    from xlfit.core.rounding import format_result as format_result
+    from xlfit.core.rounding import round_result as round_result
+    from xlfit.core.uncertainty import propagate as propagate
+    from xlfit.errors import InputError as InputError
+    from xlfit.errors import MathError as MathError
+    from xlfit.errors import XlfitError as XlfitError
+    from xlfit.registry import call as call
+    from xlfit.values import CellError as CellError
 
-__all__ = [
-    "CellError",
-    "Fit",
-    "InputError",
-    "MathError",
-    "XlfitError",
-    "call",
-    "chauvenet",
-    "compare_forms",
-    "control_range",
-    "detection_limit",
-    "fit_curve",
-    "fit_formula",
-    "fit_line",
-    "fit_poly",
-    "fit_regression",
-    "fit_york",
-    "format_result",
-    "grubbs",
-    "inverse",
-    "mean_uncertainty",
-    "propagate",
-    "quantification_limit",
-    "recalc",
-    "round_result",
-]
+# The same names again: each is imported on first use, so that a command starts without what it does not need.
+_NAMES = {
+    "api": "chauvenet compare_forms grubbs mean_uncertainty "
+    "fit_curve fit_formula fit_line fit_poly fit_regression fit_york",
+    "batch.recalc": "recalc",
+    "core.calibration": "control_range detection_limit inverse quantification_limit",
+    "core.fit": "Fit",
+    "core.rounding": "format_result round_result",
+    "core.uncertainty": "propagate",
+    "errors": "InputError MathError XlfitError",
+    "registry": "call",
+    "values": "CellError",
+}
+_HOMES = {name: f"xlfit.{module}" for module, names in _NAMES.items() for name in names.split()}
 
-# Each name is imported on first use, from the first of these that has it, so that nothing loads before it is needed.
-_HOMES = (
-    "errors",
-    "values",
-    "registry",
-    "api",
-    "core.rounding",
-    "core.calibration",
-    "core.uncertainty",
-    "batch.recalc",
-)
+if not TYPE_CHECKING:
+    __all__ = sorted(_HOMES)
 
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'xlfit' has no attribute {name!r}")
+        globals()[name] = value = getattr(import_module(_HOMES[name]), name)
+        return value
 
-def __getattr__(name: str) -> object:
-    if name not in __all__:
-        raise AttributeError(f"module 'xlfit' has no attribute {name!r}")
-    homes = (vars(import_module(f"xlfit.{home}")) for home in _HOMES)
-    globals()[name] = value = next(home[name] for home in homes if name in home)
-    return value
-
-
-def __dir__() -> list[str]:
-    return __all__
+    def __dir__() -> list[str]:
+        return __all__

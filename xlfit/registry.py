@@ -1,7 +1,6 @@
 """Worksheet functions are declared once, here; every host, the wizard's help and the manual read this registry."""
 
 import inspect
-import pickle
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -10,14 +9,16 @@ from typing import Any, TypeVar, get_args
 
 import numpy as np
 
+from xlfit.cells.block import Block
 from xlfit.errors import InputError, MathError, XlfitError
+from xlfit.memory import Memory, fingerprints
 from xlfit.text import Text
 from xlfit.values import CellError, Result, Scalar
 
 _Body = TypeVar("_Body", bound=Callable[..., object])
 
-# A call's arguments may weigh this much, all remembered calls together, before the memory is emptied.
-_REMEMBERED_BYTES = 8_000_000
+# A report asks many things of one range, and `INDEX(LSQ_…(), i)` filled down repeats one call on every row.
+_memory = Memory()
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,16 @@ class Param:
     takes_range: bool
     read: Callable[[Any, str], object]
     default: object
+
+    def value(self, cells: object, key: bytes | None) -> object:
+        if key is None or not self.takes_range:
+            return self.read(cells, self.name)
+        value = _memory.get((self.read, self.name, key))
+        if value is None:
+            value = self.read(cells, self.name)
+            if type(value) is Block:
+                _memory.add((self.read, self.name, key), value, len(key))
+        return value
 
 
 @dataclass(frozen=True)
@@ -69,20 +80,25 @@ class Function:
     example: Example
     body: Callable[..., object]
 
-    def evaluate(self, args: tuple[object, ...]) -> Result:
-        """Read the arguments and run the function; a failure is raised as an `XlfitError`."""
-        if any(arg is not None for arg in args[len(self.params) :]):
-            raise InputError(_TOO_MANY.format(name=self.name, most=len(self.params)))
+    @np.errstate(all="ignore")
+    def evaluate(self, args: tuple[object, ...], keys: tuple[bytes, ...] | None = None) -> Result:
+        """Read the arguments and run the function; a failure is raised as an `XlfitError`.
+
+        With the arguments' `keys`, a range that was read before is the very same object again.
+        """
+        params = self.params
+        if len(args) > len(params) and any(arg is not None for arg in args[len(params) :]):
+            raise InputError(_TOO_MANY.format(name=self.name, most=len(params)))
         values = []
-        for index, param in enumerate(self.params):
-            cells = args[index] if index < len(args) else None
-            value = None if cells is None else param.read(cells, param.name)
+        for index, (param, cells) in enumerate(zip(params, args, strict=False)):
+            value = None if cells is None else param.value(cells, keys[index] if keys else None)
             if value is None and not param.optional:
                 raise InputError(MISSING.format(name=param.name))
             values.append(param.default if value is None else value)
+        if len(values) < len(params) and not params[len(values)].optional:
+            raise InputError(MISSING.format(name=params[len(values)].name))
         try:
-            with np.errstate(all="ignore"):
-                return _to_result(self.body(*values))
+            return _to_result(self.body(*values))
         except (OverflowError, ZeroDivisionError):
             raise MathError(_OUT_OF_RANGE) from None
 
@@ -128,46 +144,21 @@ def lookup(name: str) -> Function:
     return found
 
 
-class _Memory:
-    """Results of recent calls, since `INDEX(LSQ_…(), i)` filled down repeats one call on every row."""
-
-    def __init__(self) -> None:
-        self.results: dict[bytes, Result] = {}
-        self.weight = 0
-
-    def add(self, key: bytes, result: Result) -> None:
-        if self.weight > _REMEMBERED_BYTES:
-            self.results.clear()
-            self.weight = 0
-        self.results[key] = result
-        self.weight += len(key) + (100 * len(result) if isinstance(result, list) else 100)
-
-
-_memory = _Memory()
-
-
 def call(name: str, *args: object) -> Result:
     """Call a worksheet function as a cell would: a failure comes back as a `CellError` and is not raised.
 
     An argument is a cell value, a sequence (a column) or a sequence of rows (a range); None skips it.
     """
-    # Pickled, TRUE differs from 1, and a whole range makes one key quickly. Nothing is ever unpickled.
-    try:
-        key = pickle.dumps((name, args))
-    except (pickle.PicklingError, TypeError, AttributeError):
-        return _compute(name, args)
-    result = _memory.results.get(key)
+    keys = fingerprints(args)
+    result: Result | None = _memory.get((name, keys))
     if result is None:
-        result = _compute(name, args)
-        _memory.add(key, result)
-    return [row[:] for row in result] if isinstance(result, list) else result
-
-
-def _compute(name: str, args: tuple[object, ...]) -> Result:
-    try:
-        return lookup(name).evaluate(args)
-    except XlfitError as error:
-        return CellError(error.code, error.message)
+        try:
+            result = lookup(name).evaluate(args, keys)
+        except XlfitError as error:
+            result = CellError(error.code, error.message)
+        if keys is not None:
+            _memory.add((name, keys), result, sum(map(len, keys)) + (200 * len(result) if type(result) is list else 0))
+    return [row[:] for row in result] if type(result) is list else result
 
 
 def _to_result(value: object) -> Result:
@@ -183,7 +174,7 @@ def _to_result(value: object) -> Result:
 
 
 def _to_scalar(value: Any) -> Scalar:
-    if isinstance(value, str | bool):
+    if isinstance(value, (str, bool)):
         return value
     if value is None:
         return ""

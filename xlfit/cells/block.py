@@ -14,13 +14,15 @@ from xlfit.errors import InputError
 from xlfit.text import Text
 from xlfit.values import CellError, OpenRange
 
+_ONLY_FLOATS = {float}
+
 _RAGGED = Text("{name} must be a range whose rows are equally long.", "{name} 应为各行等长的区域。")
 _ROW = Text("In row {row} of {name}, the cell", "{name} 第 {row} 行的单元格")
 _ROW_AND_COLUMN = Text("In row {row} of {name}, column {column}", "{name} 第 {row} 行第 {column} 列")
 _ALONE = Text("{name}", "{name} ")
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Block:
     """`values` is NaN wherever a cell is no number. Those that are no gap either are in `odd`, by row and column."""
 
@@ -51,7 +53,7 @@ def named(name: str) -> Text:
 
 def flatten(cells: Any, name: str) -> tuple[Sequence[Any], int]:
     """An argument's cells row by row, and the length of a row. A plain sequence is a column."""
-    if not isinstance(cells, list | tuple):
+    if not isinstance(cells, (list, tuple)):
         if hasattr(cells, "__array__"):
             array = np.asanyarray(cells)
             if array.dtype.kind in "mM":  # finer times than microseconds would come out as whole numbers
@@ -60,7 +62,7 @@ def flatten(cells: Any, name: str) -> tuple[Sequence[Any], int]:
         if isinstance(cells, str | bytes | dict | set) or not isinstance(cells, Iterable):
             return [cells], 1
         cells = list(cells)
-    if not cells or not isinstance(cells[0], list | tuple | np.ndarray):
+    if not cells or not isinstance(cells[0], (list, tuple, np.ndarray)):
         return cells, 1
     try:
         widths = set(map(len, cells))
@@ -84,14 +86,14 @@ def read_block(cells: Any, name: str, convert: Callable[[object], float | None] 
             return None
         if isinstance(flat[0], CellError):
             raise refusal(flat[0], named(name))
-    if set(map(type, flat)) == {float} and math.isfinite(sum(flat)):
-        return Block(name, np.array(flat).reshape(-1, width), {}, True, is_open)
+    if set(map(type, flat)) == _ONLY_FLOATS and math.isfinite(sum(flat)):
+        return Block(name, np.fromiter(flat, float, len(flat)).reshape(-1, width), {}, True, is_open)
     numbers, odd, complete = [], {}, True
     for index, cell in enumerate(flat):
         number = cell if cell is None or (type(cell) is float and cell - cell == 0) else convert(cell)
         if number is None:
             number, complete = math.nan, False
-            if not is_gap(cell):
+            if cell is not None and not is_gap(cell):
                 odd[divmod(index, width)] = cell
         numbers.append(number)
     return Block(name, np.array(numbers, dtype=float).reshape(-1, width), odd, complete, is_open)

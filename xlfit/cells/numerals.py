@@ -50,7 +50,11 @@ def is_heading(cell: object) -> bool:
 
 def to_number(cell: object) -> float | None:
     """The finite number that a cell stands for, if any."""
-    if isinstance(cell, str):
+    if type(cell) is float:
+        number = cell
+    elif type(cell) is int:
+        number = float(cell) if cell.bit_length() < 1024 else math.inf
+    elif isinstance(cell, str):
         text = plain(cell)
         if not _NUMBER.fullmatch(text) or _THOUSANDS.fullmatch(text):
             return None
@@ -58,7 +62,7 @@ def to_number(cell: object) -> float | None:
     elif isinstance(cell, bool):
         return None
     elif isinstance(cell, Real | Decimal):
-        number = math.inf if isinstance(cell, int) and cell.bit_length() > 1023 else float(cell)
+        number = float(cell)
     elif isinstance(cell, datetime):
         number = (cell.replace(tzinfo=None) - _DAY_ZERO) / _DAY
     elif isinstance(cell, date):
@@ -74,7 +78,7 @@ def to_number(cell: object) -> float | None:
 
 def to_flag(cell: object) -> float | None:
     """1 or 0 for a cell that says yes or no, as a logical value, a number or the words TRUE and FALSE."""
-    if isinstance(cell, bool | np.bool_):
+    if isinstance(cell, (bool, np.bool_)):
         return float(cell)
     if isinstance(cell, str) and (word := plain(cell).upper()) in ("TRUE", "FALSE"):
         return float(word == "TRUE")

@@ -15,7 +15,7 @@ from xlfit.core.calibration import control_range, detection_limit, inverse, quan
 from xlfit.core.fit import Fit, around
 from xlfit.functions.arguments import Alpha01, Alpha05, Keep, Origin, Sigma, Sigma0, XData, YData, chance, data
 from xlfit.functions.examples import RESISTANCE
-from xlfit.functions.line import line
+from xlfit.functions.fitting import line
 from xlfit.functions.remarks import note_extrapolation
 from xlfit.registry import Arg, Example, function
 from xlfit.text import Text

@@ -14,6 +14,7 @@ from xlfit.core.outliers import Rule, kept
 from xlfit.core.procedure import suspect
 from xlfit.functions.arguments import Alpha01, Alpha05, Count, Keep, OptionalX, Origin, Sigma, XColumns, XData, YData
 from xlfit.functions.examples import RESISTANCE, SLIPPED
+from xlfit.functions.fitting import fitted
 from xlfit.functions.remarks import note_beyond_reach
 from xlfit.registry import Arg, Example, function
 from xlfit.text import Text
@@ -44,7 +45,7 @@ def lsq_r0(n: Count, alpha: Alpha01 = 0.01, m: Predictors = 1) -> float:
     example=Example(RESISTANCE, gives=True),
 )
 def lsq_r0check(y: YData, x: XColumns, alpha: Alpha01 = 0.01, keep: Keep = None, sigma: Sigma = None) -> bool:
-    return fit_linear(read_points(y, x, keep, sigma, several_x=True).sample).is_significant(alpha)
+    return fitted(y, x, keep, sigma, several_x=True)[0].is_significant(alpha)
 
 
 @function(
@@ -66,7 +67,7 @@ def lsq_fcheck(y: YData, x: XColumns, alpha: Alpha01 = 0.01, keep: Keep = None, 
     example=Example(SLIPPED, gives=4.0),
 )
 def lsq_suspect(y: YData, x: XColumns, alpha: Alpha01 = 0.01, keep: Keep = None) -> int | None:
-    return suspect(fit_linear(read_points(y, x, keep, several_x=True).sample), alpha)
+    return suspect(fitted(y, x, keep, several_x=True)[0], alpha)
 
 
 @function(
@@ -133,10 +134,8 @@ def lsq_grubbs(
     returns_array=True,
 )
 def lsq_limits(y: YData, x: XData, keep: Keep = None, sigma: Sigma = None, origin: Origin = False) -> object:
-    points = read_points(y, x, keep, sigma)
-    fit = fit_linear(points.sample, origin)
-    fitted = fit.fitted
-    limits = around(fitted, chauvenet_k(fit.n) * fit.point_sd)
+    fit, points = fitted(y, x, keep, sigma, origin)
+    limits = around(fit.fitted, chauvenet_k(fit.n) * fit.point_sd)
     if notes.wanted():
         note_beyond_reach(fit)
-    return points.line_up(np.column_stack([fitted, fit.residuals, limits]))
+    return points.line_up(np.column_stack([fit.fitted, fit.residuals, limits]))

@@ -1,17 +1,11 @@
 """The straight line y = a + bx."""
 
-from xlfit.cells.points import read_points
-from xlfit.core.fit import Fit
-from xlfit.core.linear import fit_linear
 from xlfit.functions.arguments import Alpha05, Keep, Language, Origin, Sigma, XData, YData
 from xlfit.functions.examples import RESISTANCE
+from xlfit.functions.fitting import fitted, line
 from xlfit.functions.parts import LinePart, part_of
 from xlfit.registry import Example, function
 from xlfit.text import Text
-
-
-def line(y: YData, x: XData, keep: Keep = None, sigma: Sigma = None, origin: Origin = False) -> Fit:
-    return fit_linear(read_points(y, x, keep, sigma).sample, origin)
 
 
 @function(
@@ -79,5 +73,4 @@ def lsq_line(
     origin: Origin = False,
     lang: Language = "en",
 ) -> object:
-    points = read_points(y, x, keep, sigma)
-    return part_of(fit_linear(points.sample, origin), points, part, alpha, lang)
+    return part_of(*fitted(y, x, keep, sigma, origin), part, alpha, lang)

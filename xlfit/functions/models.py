@@ -7,10 +7,10 @@ from xlfit.cells.lists import read_start
 from xlfit.cells.options import choice, read_count, read_text
 from xlfit.cells.points import read_points, read_york_points
 from xlfit.core.curves import FORMS, compare_forms, fit_curve
-from xlfit.core.linear import fit_linear
 from xlfit.core.york import fit_york
 from xlfit.functions.arguments import Alpha05, Keep, Language, Origin, Sigma, XColumns, XData, YData, data
 from xlfit.functions.examples import CURRENT, DECAY, RESISTANCE, VOLTAGE
+from xlfit.functions.fitting import fitted
 from xlfit.functions.parts import LinePart, Part, part_of
 from xlfit.functions.tables import comparison_table
 from xlfit.registry import Arg, Example, function
@@ -79,8 +79,7 @@ def lsq_regress(
     origin: Origin = False,
     lang: Language = "en",
 ) -> object:
-    points = read_points(y, x, keep, sigma, several_x=True)
-    return part_of(fit_linear(points.sample, origin), points, part, alpha, lang)
+    return part_of(*fitted(y, x, keep, sigma, origin, several_x=True), part, alpha, lang)
 
 
 @function(
@@ -99,8 +98,7 @@ def lsq_poly(
     origin: Origin = False,
     lang: Language = "en",
 ) -> object:
-    points = read_points(y, x, keep, sigma)
-    return part_of(fit_linear(points.sample, origin, degree), points, part, alpha, lang)
+    return part_of(*fitted(y, x, keep, sigma, origin, degree), part, alpha, lang)
 
 
 @function(

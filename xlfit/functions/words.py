@@ -12,7 +12,7 @@ from xlfit.core.rounding import fill
 from xlfit.errors import InputError, XlfitError
 from xlfit.functions.arguments import Alpha01, Keep, Language, OptionalX, Origin, Sigma, XData, YData, chance
 from xlfit.functions.examples import RESISTANCE, VOLTAGE
-from xlfit.functions.line import line
+from xlfit.functions.fitting import line
 from xlfit.functions.remarks import note_beyond_reach
 from xlfit.functions.tables import labelled
 from xlfit.functions.working import HEADING, equation, outlier_test, steps

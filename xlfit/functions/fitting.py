@@ -1,0 +1,27 @@
+"""From a function's arguments to its linear fit."""
+
+from functools import lru_cache
+
+from xlfit.cells.block import Block
+from xlfit.cells.points import Points, read_points
+from xlfit.core.fit import Fit
+from xlfit.core.linear import fit_linear
+
+
+@lru_cache(maxsize=4)
+def fitted(
+    y: Block,
+    x: Block,
+    keep: Block | None = None,
+    sigma: Block | str | None = None,
+    origin: bool = False,
+    degree: int = 1,
+    several_x: bool = False,
+) -> tuple[Fit, Points]:
+    """Remembered, since a sheet takes many parts from one fit. Blocks are compared by identity."""
+    points = read_points(y, x, keep, sigma, several_x=several_x)
+    return fit_linear(points.sample, origin, degree), points
+
+
+def line(y: Block, x: Block, keep: Block | None = None, sigma: Block | str | None = None, origin: bool = False) -> Fit:
+    return fitted(y, x, keep, sigma, origin)[0]

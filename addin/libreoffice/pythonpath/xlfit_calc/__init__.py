@@ -1,0 +1,1 @@
+"""The extension's own modules; LibreOffice puts the folder `pythonpath` on its path."""

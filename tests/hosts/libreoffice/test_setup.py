@@ -1,0 +1,103 @@
+"""`xlfit install`, `doctor` and `uninstall` on a real LibreOffice."""
+
+import site
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+
+import xlfit
+from tests.hosts.libreoffice.office import Profile
+from tests.hosts.table import VALUE
+from tests.needs import needs_libreoffice
+from xlfit.errors import InputError
+from xlfit.hosts.libreoffice import oxt, setup
+from xlfit.hosts.libreoffice.unopkg import Unopkg
+from xlfit.registry import functions
+
+
+@pytest.fixture
+def profile(tmp_path, monkeypatch):
+    profile = Profile(tmp_path / "profile")
+    for name, value in profile.env.items():
+        monkeypatch.setenv(name, value)
+    return profile
+
+
+@pytest.fixture
+def python(tmp_path):
+    """A second interpreter, which sees xlfit through one file that a test can delete."""
+    home = tmp_path / "我的 Python"
+    venv.create(home, symlinks=True)
+    finder = Path(sysconfig.get_path("purelib", "venv", {"base": home}), "xlfit.pth")
+    finder.write_text("\n".join([str(Path(xlfit.__file__).parents[1]), *site.getsitepackages()]))
+    return home / "bin" / "python", finder
+
+
+@needs_libreoffice
+def test_from_installing_to_removing(profile, python):
+    interpreter, _ = python
+    assert "not installed" in profile.xlfit("doctor").stdout
+    profile.install()
+    profile.install("--lang", "zh", python=interpreter)
+    doctor = profile.xlfit("doctor")
+    assert doctor.returncode == 0 and f"extension starts {interpreter}" in doctor.stdout
+
+    with profile.running() as calc:
+        calc.open()
+        calc.type("A1", "=LSQ_CHAUVENET_K(10)")
+        assert calc.value("A1") == pytest.approx(1.9599639845)
+        assert {entry[1] for entry in calc.wizard()} == {function.summary.zh for function in functions().values()}
+
+    assert "Removed from LibreOffice" in profile.xlfit("uninstall").stdout
+    files = [path for path in profile.folder.rglob("*") if path.is_file()]
+    assert files and [path for path in files if "xlfit.oxt" in str(path)] == []
+    assert "Nothing to remove" in profile.xlfit("uninstall", "libreoffice").stdout
+    with profile.running() as calc:
+        calc.open()
+        assert calc.wizard() == []
+
+
+@needs_libreoffice
+def test_a_python_that_lost_xlfit(profile, python):
+    interpreter, finder = python
+    profile.install(python=interpreter)
+    finder.unlink()
+    with profile.running() as calc:
+        calc.open()
+        calc.fill("A1:A2", [["=LSQ_R0(11)"], ['=LSQ_WHY("LSQ_R0";11)']])
+        assert calc.value("A1") == VALUE
+        assert "xlfit doctor" in calc.value("A2")
+    doctor = profile.xlfit("doctor")
+    assert doctor.returncode == 1
+    assert "No module named 'xlfit'" in doctor.stdout and "xlfit install libreoffice" in doctor.stdout
+
+    interpreter.unlink()
+    (fault,) = setup.diagnose()
+    assert not fault.ok and str(interpreter) in fault.what.zh
+
+
+@needs_libreoffice
+def test_an_extension_from_another_version(profile, tmp_path, monkeypatch):
+    monkeypatch.setattr(oxt, "fingerprint", lambda: "older")
+    (tmp_path / "xlfit.oxt").write_bytes(setup.build("en"))
+    Unopkg.find().add(tmp_path / "xlfit.oxt")
+    (fault,) = setup.diagnose()
+    assert not fault.ok and "another version" in fault.what.en
+
+
+def test_no_libreoffice(monkeypatch):
+    monkeypatch.setattr(Unopkg, "find", lambda: None)
+    with pytest.raises(InputError, match="LibreOffice was not found"):
+        setup.install("en")
+    assert setup.uninstall() == []
+    assert [finding.ok for finding in setup.diagnose()] == [True]
+
+
+def test_a_libreoffice_without_python(tmp_path, monkeypatch):
+    (tmp_path / "libsclo.so").touch()
+    monkeypatch.setattr(Unopkg, "find", lambda: Unopkg(tmp_path / "unopkg"))
+    monkeypatch.setattr("platform.system", lambda: "Linux")
+    with pytest.raises(InputError, match=r"lacks Python support.*python3-uno"):
+        setup.install("en")

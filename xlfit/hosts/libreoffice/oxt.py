@@ -1,0 +1,97 @@
+"""The extension's package: the files of addin/libreoffice, and those generated from the registry."""
+
+import hashlib
+import io
+import json
+import sys
+import zipfile
+
+from xlfit import __version__
+from xlfit.hosts.sources import addin_folder
+from xlfit.registry import Function, functions
+from xlfit.text import Lang, Text
+
+IDENTIFIER = "org.xlfit"
+# -E ignores LibreOffice's PYTHON variables and -P keeps the current folder off the path. -I would do both, but would
+# also hide an xlfit installed with `pip install --user`.
+FLAGS = ("-E", "-P")
+_MAIN, _TWIN = "org.xlfit.Functions", "org.xlfit.Ranges"
+# The arguments that a function's twin takes as cells; see xlfit_calc/binding.py.
+_DATA = ("y", "x", "readings")
+_TITLE = Text("xlfit: least squares", "xlfit：最小二乘法")
+_FAILURE = Text(
+    "xlfit's Python gives no result ({reason}). Run `xlfit doctor`.",
+    "xlfit 的 Python 没有给出结果（{reason}）。请运行 `xlfit doctor`。",
+)
+
+
+def build(lang: Lang) -> bytes:
+    """xlfit.oxt for the running interpreter, with the wizard's help in `lang`."""
+    generated = {
+        "description.xml": _description(lang),
+        # `unopkg list` shows this line, which is how `xlfit doctor` learns what was installed.
+        "description.txt": json.dumps({"python": sys.executable, "build": fingerprint()}),
+        "settings.json": _settings(lang),
+    }
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as package:
+        for name, text in (_code() | generated).items():
+            package.writestr(name, text)
+    return stream.getvalue()
+
+
+def fingerprint() -> str:
+    """Changes when an installed extension no longer fits this xlfit."""
+    return hashlib.sha256(json.dumps(_code()).encode()).hexdigest()[:12]
+
+
+def _code() -> dict[str, str]:
+    folder = addin_folder() / "libreoffice"
+    paths = [path for path in sorted(folder.rglob("[!.]*")) if path.is_file() and "__pycache__" not in path.parts]
+    return {path.relative_to(folder).as_posix(): path.read_text("utf-8") for path in paths} | {"xlfit.idl": _idl()}
+
+
+def _data(function: Function) -> list[int]:
+    return [index for index, param in enumerate(function.params) if param.name in _DATA and param.takes_range]
+
+
+def _description(lang: Lang) -> str:
+    return (
+        '<description xmlns="http://openoffice.org/extensions/description/2006">'
+        f'<identifier value="{IDENTIFIER}"/><version value="{__version__}"/>'
+        f'<display-name><name lang="en-US">{_TITLE[lang]}</name></display-name>'
+        '<extension-description><src xmlns:x="http://www.w3.org/1999/xlink" x:href="description.txt" lang="en-US"/>'
+        "</extension-description></description>"
+    )
+
+
+def _idl() -> str:
+    """LibreOffice reads the interfaces as plain text. It fills an XPropertySet with the calling workbook."""
+
+    def method(function: Function, as_cells: list[int]) -> str:
+        kinds = ["com::sun::star::table::XCellRange" if i in as_cells else "any" for i in range(len(function.params))]
+        params = "".join(f", [in] {kind} arg{index}" for index, kind in enumerate(kinds))
+        result = "sequence< sequence< any > >" if function.returns_array else "any"
+        return f"  {result} {function.name}([in] com::sun::star::beans::XPropertySet document{params});\n"
+
+    main = "".join(method(function, []) for function in functions().values())
+    twins = "".join(method(function, _data(function)) for function in functions().values() if _data(function))
+    interfaces = f"interface XFunctions {{\n{main}}};\ninterface XRanges {{\n{twins}}};\n"
+    return f"module org {{ module xlfit {{\n{interfaces}}}; }};\n"
+
+
+def _settings(lang: Lang) -> str:
+    described = {
+        name: {
+            "summary": function.summary[lang],
+            "params": [{"name": param.name, "help": param.help[lang]} for param in function.params],
+            "returns_array": function.returns_array,
+            "data": _data(function),
+            "zero_matters": [index for index, param in enumerate(function.params) if param.default != 0],
+        }
+        for name, function in functions().items()
+    }
+    command = [sys.executable, *FLAGS, "-m", "xlfit.hosts.libreoffice.worker"]
+    return json.dumps(
+        {"command": command, "services": [_MAIN, _TWIN], "failure": _FAILURE[lang], "functions": described}
+    )

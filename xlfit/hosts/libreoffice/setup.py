@@ -1,0 +1,110 @@
+"""Building, installing, removing and checking the extension for LibreOffice Calc."""
+
+import json
+import platform
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from xlfit.errors import InputError
+from xlfit.hosts.checks import Finding
+from xlfit.hosts.libreoffice import oxt
+from xlfit.hosts.libreoffice.oxt import IDENTIFIER, build
+from xlfit.hosts.libreoffice.unopkg import Unopkg
+from xlfit.text import Lang, Text, sentences
+
+__all__ = ["build", "diagnose", "install", "uninstall"]
+
+_SECONDS_TO_START = 60
+_PROBE = "import xlfit.hosts.libreoffice.worker, xlfit.hosts.libreoffice.oxt as oxt; print(oxt.fingerprint())"
+
+_NOT_FOUND = Text("LibreOffice was not found.", "没有找到 LibreOffice。")
+_SHOW_IT = Text(
+    "Install it, or put its folder `program` on PATH. The Snap and Flatpak builds are not supported.",
+    "请安装它，或把它的 program 文件夹加入 PATH。不支持 Snap 和 Flatpak 版本。",
+)
+_NOT_INSTALLED = Text("The LibreOffice extension is not installed.", "尚未安装 LibreOffice 扩展。")
+_INSTALLED = Text("The LibreOffice extension starts {python}.", "LibreOffice 扩展使用 {python}。")
+_INSTALL = Text(
+    "Close LibreOffice and run `xlfit install libreoffice`.",
+    "请关闭 LibreOffice，然后运行 `xlfit install libreoffice`。",
+)
+_DISABLED = Text("The LibreOffice extension is disabled.", "LibreOffice 扩展已被禁用。")
+_ENABLE = Text("Enable it under Tools > Extensions.", "请在“工具 > 扩展”中启用它。")
+_OUTDATED = Text(
+    "The LibreOffice extension was built by another version of xlfit.", "LibreOffice 扩展由另一版本的 xlfit 生成。"
+)
+_NO_START = Text("{python} cannot serve LibreOffice: {reason}", "{python} 无法为 LibreOffice 提供服务：{reason}")
+_REPAIR_PYTHON = Text(
+    "Install xlfit with pip, then run `xlfit install libreoffice`.",
+    "请用 pip 安装 xlfit，然后运行 `xlfit install libreoffice`。",
+)
+_LACKS = Text("This LibreOffice lacks {part}.", "此 LibreOffice 缺少{part}。")
+_ADD_PACKAGE = Text(
+    "Install the package that has it (on Debian and Ubuntu, {package}).",
+    "请安装相应的软件包（Debian 和 Ubuntu 上是 {package}）。",
+)
+# Linux distributions split LibreOffice into packages.
+_PARTS = (
+    ("libsclo.so", Text("Calc", "电子表格 Calc"), "libreoffice-calc"),
+    ("libpythonloaderlo.so", Text("Python support", "对 Python 的支持"), "python3-uno"),
+)
+
+
+def install(lang: Lang) -> Path:
+    """Add the extension, which Calc loads at its next start. Returns the folder of that LibreOffice."""
+    unopkg = Unopkg.find()
+    if unopkg is None:
+        raise InputError(sentences([_NOT_FOUND, _SHOW_IT]))
+    for fault in (*_missing_parts(unopkg), *_try_python(sys.executable, oxt.fingerprint())):
+        raise InputError(sentences(filter(None, (fault.what, fault.cure))))
+    with TemporaryDirectory() as folder:
+        package = Path(folder, "xlfit.oxt")
+        package.write_bytes(build(lang))
+        unopkg.add(package)
+    return unopkg.program.parent
+
+
+def uninstall() -> list[Path]:
+    """Remove the extension. Returns the folder of the LibreOffice that had it, if one did."""
+    unopkg = Unopkg.find()
+    if unopkg is None or not unopkg.describe(IDENTIFIER):
+        return []
+    unopkg.remove(IDENTIFIER)
+    return [unopkg.program.parent]
+
+
+def diagnose() -> list[Finding]:
+    """What is wrong with the set-up, or else the one finding that nothing is."""
+    unopkg = Unopkg.find()
+    if unopkg is None:
+        return [Finding(True, _NOT_FOUND, _SHOW_IT)]
+    fields = unopkg.describe(IDENTIFIER)
+    if not fields:
+        return [Finding(True, _NOT_INSTALLED, _INSTALL)]
+    built = json.loads(fields["Description"])
+    faults = [*_missing_parts(unopkg), *_try_python(built["python"], built["build"])]
+    if fields["is registered"] == "no":
+        faults.append(Finding(False, _DISABLED, _ENABLE))
+    return faults or [Finding(True, _INSTALLED.format(python=built["python"]))]
+
+
+def _missing_parts(unopkg: Unopkg) -> Iterator[Finding]:
+    for library, part, package in _PARTS if platform.system() == "Linux" else ():
+        if not unopkg.program.with_name(library).exists():
+            yield Finding(False, _LACKS.format(part=part), _ADD_PACKAGE.format(package=package))
+
+
+def _try_python(python: str, fingerprint: str) -> Iterator[Finding]:
+    """Start it as the extension does."""
+    command = [python, *oxt.FLAGS, "-c", _PROBE]
+    try:
+        probe = subprocess.run(command, capture_output=True, errors="replace", timeout=_SECONDS_TO_START, check=True)
+    except (OSError, subprocess.SubprocessError) as error:
+        lines = error.stderr.splitlines() if isinstance(error, subprocess.CalledProcessError) else []
+        yield Finding(False, _NO_START.format(python=python, reason=lines[-1] if lines else error), _REPAIR_PYTHON)
+    else:
+        if probe.stdout.strip() != fingerprint:
+            yield Finding(False, _OUTDATED, _INSTALL)

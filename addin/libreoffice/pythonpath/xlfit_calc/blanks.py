@@ -48,7 +48,7 @@ class Blanks:
             self.forget()
         zeros = frozenset(index for index in FUNCTIONS[name]["zero_matters"] if args[index] == 0.0)
         # A script can call a function with no workbook.
-        empty = self._empty(document, name, zeros) if zeros and hasattr(document, "Sheets") else ()
+        empty = self._empty(document, name, zeros) if zeros and getattr(document, "Sheets", None) else ()
         yield [None if index in empty else arg for index, arg in enumerate(args)]
         self.last_call = time.monotonic()
 

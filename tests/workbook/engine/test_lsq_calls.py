@@ -72,10 +72,13 @@ def test_a_plain_formula_shows_the_first_element_of_an_array():
     assert computed({"D1": '=LSQ_LINE(B1:B5,A1:A5,"coef")'}, "D1:D2") == [pytest.approx(0.05), None]
 
 
-def test_index_filled_down_calls_the_function_once(monkeypatch):
+@pytest.mark.parametrize(
+    "formula", ["=INDEX(LSQ_CHAUVENET(B$1:B$11,A$1:A$11),ROW())", "=IF(LSQ_R(B1:B999,A1:A999),ROW()<>6)"]
+)
+def test_a_call_that_is_filled_down_is_made_once(monkeypatch, formula):
     calls, call = [], registry.call
     monkeypatch.setattr(registry, "call", lambda *args: calls.append(args) or call(*args))
-    flags = {f"D{row}": "=INDEX(LSQ_CHAUVENET($B$1:$B$11,$A$1:$A$11),ROW())" for row in range(1, 12)}
+    flags = {f"D{row}": formula for row in range(1, 12)}
     result = recalculate(workbook(GROSS | flags))
     assert stored(result.data, "D1:D11") == [row != 6 for row in range(1, 12)]
     assert len(calls) == 1

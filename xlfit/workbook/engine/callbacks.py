@@ -61,6 +61,7 @@ class Callbacks:
             "BELIEVED": _believed,
             "FIRST": lambda value: grid(value)[0][0],
             "KEEP": self._keep,
+            "WHOLE": self._whole,
             "AT": lambda kept, row, column: stretched(self._array(kept), int(row), int(column)),
             "PICK": lambda kept, *places: each(partial(addresses.pick, self._array(kept)), places),
             "PART": addresses.part,
@@ -118,6 +119,10 @@ class Callbacks:
         if kept in self._failures:
             raise Failure(array[0][0]["kind"], self._failures[kept])
         return array
+
+    def _whole(self, kept: Raw) -> Raw:
+        array = self._array(kept)
+        return array[0][0] if len(array) == len(array[0]) == 1 else list(array)
 
     def _call(self, name: str, *args: Raw) -> Raw:
         function, kinds = _callee(name, len(args))

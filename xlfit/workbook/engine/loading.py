@@ -1,6 +1,5 @@
 """Getting a program and a workbook's constants into the engine."""
 
-import re
 from collections import defaultdict
 from itertools import groupby
 from typing import TypeAlias
@@ -16,7 +15,6 @@ from xlfit.workbook.sheet import Sheet
 _Constants: TypeAlias = dict[str, dict[Position, Raw]]
 
 _MOST_SPARE, _MOST_SPARE_CELLS = 4, 5_000
-_STATEFUL = re.compile(r"RAND|INDIRECT")  # what these give depends on the runs that came before
 _spare: dict[object, "Engine"] = {}
 
 
@@ -68,7 +66,9 @@ class Engine:
         self._constants = constants
 
     def hand_back(self, program: Program) -> None:
-        if _is_small(program, self._constants) and not _STATEFUL.search("".join(program.formulas.values())):
+        # What RAND and INDIRECT give may depend on the runs that came before.
+        stateful = program.roams or "RAND" in "".join(program.formulas.values())
+        if _is_small(program, self._constants) and not stateful:
             if len(_spare) >= _MOST_SPARE:
                 _spare.clear()
             _spare[_key(program)] = self
@@ -84,10 +84,12 @@ def _is_small(program: Program, constants: _Constants) -> bool:
 
 def _constants(program: Program, alias: str, sheet: Sheet) -> dict[Position, Raw]:
     """The constants in those columns that the formulas can reach."""
-    spans = [range(left, right + 1) for name, left, right in program.columns_read if name == alias]
+    spans = {(area.left, area.right) for _, areas in program.reads for area in areas if area.sheet == alias}
+    if program.roams:
+        spans = {(1, program.scope.reach[1])}
     if not spans:
         return {}
-    columns = set().union(*spans)
+    columns = {column for left, right in spans for column in range(left, right + 1)}
     arrays = (formula.area.positions() for formula in sheet.formulas.values() if formula.area)
     computed = set(sheet.formulas).union(*arrays)
     return {

@@ -78,7 +78,8 @@ class Program:
     ) -> None:
         self.scope = scope
         self.sheets = dict(zip(scope.aliases.values(), book.sheets.values(), strict=True))
-        self.columns_read: set[tuple[str, int, int]] = set()
+        self.reads: list[tuple[Site, set[Area]]] = []
+        self.roams = False
         self.formulas: dict[Site, str] = {}
         self.refused: dict[Site, Text] = {}
         self.arrays: dict[Site | str, Site] = {}  # the hidden cell behind each cell of an array, and each extra
@@ -109,7 +110,8 @@ class Program:
         for row, text in rewriting.hidden.items():
             self.formulas[Site(HIDDEN, row, 1)] = text
         self.cut_short |= rewriting.cut_short
-        self.columns_read |= rewriting.columns_read
+        self.roams |= rewriting.roams
+        self.reads.append((site if formula.kind == "plain" else _kept(rewriting), rewriting.reads))
         return rewriting
 
     def _add(self, site: Site, formula: Formula, area: Area | None, reason: Text | None) -> None:
@@ -129,6 +131,8 @@ class Program:
             self.formulas[site] = rewriting.text
             return
         self.arrays.update(dict.fromkeys(sites, _kept(rewriting)))
+        kept = {Area(*self.arrays[site], *self.arrays[site][1:])}
+        self.reads += [(cell, kept) for cell in sites]
         self.followers.update(sites[1:])
         for cell in sites:
             pick = xl("AT", rewriting.text, cell.row - site.row, cell.column - site.column)

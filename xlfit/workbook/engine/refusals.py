@@ -16,6 +16,7 @@ EMPTY_ROWS = Text(
 )
 AS_SHOWN = Text("The workbook is set to use precision as displayed.", "工作簿设置了“将精度设为所显示的精度”。")
 UNSETTLED = Text("The size of the spill does not settle.", "溢出区域的大小无法确定。")
+ENGINE = Text("The engine cannot compute this formula.", "计算引擎无法计算此公式。")
 DEPENDS = Text("It depends on {cell}, which cannot be computed.", "它依赖于无法计算的 {cell}。")
 FAILED = Text("xlfit failed on this formula: {error}", "xlfit 计算此公式时出错：{error}")
 

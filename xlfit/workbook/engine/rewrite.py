@@ -22,6 +22,7 @@ from xlfit.workbook.limits import MOST_CELLS
 from xlfit.workbook.links import bare_names
 
 _MOST_CHARACTERS = 200_000  # names and variables that use others can grow exponentially when written out
+_MANY_CELLS = 500  # a call on more cells is made once, however many formulas repeat it
 _FUTURE = re.compile(r"^(?:_XL(?:FN|WS)\.)+")
 _BARE_COLUMN = re.compile(r"(\[\[#This Row],)([^\[\]]+)(?=])")  # as XlsxWriter spells it, and the parser refuses
 
@@ -39,7 +40,8 @@ class Rewriting:
     hidden: dict[int, str] = field(default_factory=dict)  # the formulas that it needs on the hidden sheet, by row
     calls_lsq: bool = False
     cut_short: bool = False  # a whole column was cut where that might show
-    columns_read: set[tuple[str, int, int]] = field(default_factory=set)  # by the engine: sheet, first and last
+    reads: set[Area] = field(default_factory=set)  # the ranges that the engine reads for it
+    roams: bool = False  # it may read others too, through INDIRECT
     spills_used: tuple[Area, ...] = ()
     _written: int = 0
 
@@ -70,6 +72,7 @@ class Rewriting:
         text = xl("KEEP", code.text)
         row = self.hidden_rows.setdefault(text, len(self.hidden_rows) + 1)
         self.hidden[row] = text
+        self.reads.add(Area(HIDDEN, row, 1, row, 1))
         return Code(f"{HIDDEN}!A{row}")
 
     def _walk(self, node: fz.ASTNode, mode: Mode, context: Context) -> Code:
@@ -87,10 +90,10 @@ class Rewriting:
                 raise Refusal(refusals.TOO_LARGE)
             self.cut_short |= area != code.area and not (mode.intersects or for_lsq)
             if not (for_lsq and self.scope.is_bulk_data(area)):
-                self.columns_read.add((area.sheet, area.left, area.right))
+                self.reads.add(area)
             return code if area == code.area else fixed(area)
         if code.address and (not code.text or (code.many and mode is not Mode.ARRAY)):
-            self.columns_read.update((alias, 1, self.scope.reach[1]) for alias in self.scope.aliases.values())
+            self.roams = True
             reach = xl("REACH", code.address, f'"{engine_ref(self.cell)}"', int(mode.intersects))
             # INDIRECT alone would turn any error into #VALUE!.
             return Code(f"IF({xl('FOUND', reach)},INDIRECT({reach}))", not mode.intersects)
@@ -204,15 +207,18 @@ class Rewriting:
 
     def _lsq(self, name: str, nodes: _Nodes, context: Context) -> Code:
         self.calls_lsq = True
-        open_ended, by_address, args = "", "", []
+        open_ended, by_address, args, cells = "", "", [], 0
         for node in nodes:
             code = self._expression(node, Mode.ARRAY, context)
             value = self._value(code, Mode.ARRAY, for_lsq=True)
             bulk = value.area is not None and self.scope.is_bulk_data(value.area)
             open_ended, by_address = open_ended + "-x"[value.area != code.area], by_address + "-x"[bulk]
             args.append(value.address if bulk else value.text or EMPTY)
-        marks = (f'"{each.rstrip("-")}"' for each in (open_ended, by_address))
-        return Code(xl("LSQ", f'"{name}"', *marks, *args), functions()[name].returns_array)
+            cells += value.area.size if value.area else 0
+        text = xl("LSQ", f'"{name}"', f'"{open_ended.rstrip("-")}"', f'"{by_address.rstrip("-")}"', *args)
+        if cells > _MANY_CELLS:
+            text = xl("WHOLE", self._hoist(Code(text)).text)
+        return Code(text, functions()[name].returns_array)
 
     def _index(self, array: Code, row: Code, column: Code, mode: Mode) -> Code:
         address, area = None, array.area

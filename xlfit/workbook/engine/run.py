@@ -15,7 +15,7 @@ from xlfit.workbook.engine import refusals
 from xlfit.workbook.engine.code import HIDDEN
 from xlfit.workbook.engine.loading import Engine
 from xlfit.workbook.engine.program import Program, Site
-from xlfit.workbook.engine.refusals import unsupported
+from xlfit.workbook.engine.readers import Readers
 from xlfit.workbook.engine.scope import site_area
 from xlfit.workbook.engine.values import Raw, cell_error
 from xlfit.workbook.sheet import Value
@@ -27,7 +27,7 @@ class Run:
     def __init__(self, program: Program, now: datetime) -> None:
         self._program, self._engine = program, Engine.loaded(program)
         self._callbacks = self._engine.callbacks
-        self._workbook = workbook = self._engine.workbook
+        workbook = self._engine.workbook
         self._refused = program.refused | dict.fromkeys(self._engine.unreadable, refusals.UNREADABLE)
         workbook.set_deterministic_clock(now, "utc")
         with _interruptible(workbook):
@@ -55,32 +55,28 @@ class Run:
 
     def skipped(self) -> dict[Site, Text]:
         """The sites that were refused and all that depend on them, whatever IFERROR made of them."""
-        reasons: dict[Site, Text] = {}
-        self._spread(self._refused, reasons)
         signals = {site: raw["kind"] for site, raw in self._raw.items() if type(raw) is dict and not cell_error(raw)}
-        self._spread({site: refusals.CYCLE for site, kind in signals.items() if kind == "Circ"}, reasons)
-        self._spread(dict.fromkeys(signals, unsupported("this formula", "此公式").reason), reasons)
+        reasons: dict[Site, Text] = {}
+        if self._refused or signals:
+            reads = [*self._program.reads, *((_site(site), areas) for site, areas in self._callbacks.reached.items())]
+            readers = Readers((site, area) for site, areas in reads for area in areas)
+            cycles = {site: refusals.CYCLE for site, kind in signals.items() if kind == "Circ"}
+            for causes in (self._refused, cycles, dict.fromkeys(signals, refusals.ENGINE)):
+                self._spread(causes, readers, reasons)
         return reasons
 
-    def _spread(self, causes: Mapping[Site, Text], reasons: dict[Site, Text]) -> None:
+    def _spread(self, causes: Mapping[Site, Text], readers: Readers, reasons: dict[Site, Text]) -> None:
         queue = [(site, True) for site in causes if site not in reasons]
         reasons.update((site, causes[site]) for site, _ in queue)
         for site, is_cause in queue:
             reason = reasons[site]
-            if is_cause and site.sheet != HIDDEN:  # a hidden cell is a part of its users' own formulas
+            if is_cause and site.sheet != HIDDEN:  # a hidden cell is a part of its readers' own formulas
                 where = f"{self._program.sheets[site.sheet].name}!{cell_name(site.row, site.column)}"
                 reason, is_cause = refusals.DEPENDS.format(cell=where), False
-            for dependent in self._dependents(site):
-                if dependent not in reasons:
-                    reasons[dependent] = reason
-                    queue.append((dependent, is_cause))
-
-    def _dependents(self, site: Site) -> Iterator[Site]:
-        for dependent in self._workbook.dependents(str(site), max_results=10**9, max_work=10**12).dependents:
-            yield _site(dependent.cell)
-        for user, areas in self._callbacks.reached.items():
-            if any(area.sheet == site.sheet and area.holds(site.row, site.column) for area in areas):
-                yield _site(user)
+            for reader in readers.take(site):
+                if reader not in reasons:
+                    reasons[reader] = reason
+                    queue.append((reader, is_cause))
 
     def values(self) -> Iterator[tuple[Site, Value]]:
         """An error that an LSQ_ function returned has its message, in the first cell if it fills an array."""

@@ -14,7 +14,19 @@ from xlfit.core.linear import fit_linear
 from xlfit.core.sample import Sample
 from xlfit.errors import MathError
 from xlfit.workbook.engine.refusals import unsupported
-from xlfit.workbook.engine.values import Failure, Raw, cells, checked, error, matrix, number, numbers, truth, whole
+from xlfit.workbook.engine.values import (
+    Failure,
+    Raw,
+    builtin,
+    cells,
+    checked,
+    error,
+    matrix,
+    number,
+    numbers,
+    truth,
+    whole,
+)
 
 
 def _pairs(first: Raw, second: Raw) -> tuple[Floats, Floats]:
@@ -134,6 +146,22 @@ def _chi_right(value: Raw, dof: Raw) -> float:
     return min(1.0, math.fsum(terms) + count % 2 * math.erfc(math.sqrt(half)))
 
 
+def _t_dist(t: Raw, dof: Raw, cumulative: Raw) -> Raw:
+    return _t_right(-number(t), dof) if truth(cumulative) else builtin("T.DIST", t, _dof(dof), False)
+
+
+def _chi_dist(value: Raw, dof: Raw, cumulative: Raw) -> Raw:
+    if truth(cumulative) and _dof(dof) > 1000:  # the engine cuts its series short from about here
+        return 1 - _chi_right(value, dof)
+    return builtin("CHISQ.DIST", value, _dof(dof), cumulative)
+
+
+def _poisson(count: Raw, mean: Raw, cumulative: Raw) -> Raw:
+    if truth(cumulative):
+        return _chi_right(2 * _within(mean, 0), 2 * int(_within(count, 0)) + 2)
+    return builtin("POISSON", count, mean, False)
+
+
 def _t_test(first: Raw, second: Raw, tails: Raw, kind: Raw) -> float:
     test = _within(whole(kind), 1, 3)
     samples = (
@@ -176,6 +204,9 @@ _BY_NAMES: dict[str, Callable[..., Raw]] = {
     "FDIST F.DIST.RT": lambda f, dof1, dof2: f_tail(_within(f, 0), _dof(dof1), _dof(dof2)),
     "FINV F.INV.RT": _f_inverse,
     "CHIDIST CHISQ.DIST.RT": _chi_right,
+    "T.DIST": _t_dist,
+    "CHISQ.DIST": _chi_dist,
+    "POISSON POISSON.DIST": _poisson,
     "TTEST T.TEST": _t_test,
 }
 FUNCTIONS = {name: function for names, function in _BY_NAMES.items() for name in names.split()}

@@ -10,7 +10,10 @@ _MANY = Text(
     "{path} has {count} columns of numbers: {columns}. Choose two with --x and --y.",
     "{path} 有 {count} 列数值：{columns}。请用 --x 和 --y 选择两列。",
 )
-_FEW = Text("{path} needs two columns of numbers, and has {count}.", "{path} 需要两列数值，现有 {count} 列。")
+_FEW = Text(
+    "{path} needs two columns of numbers, and has {count}. A column of dates or times must be named with --x.",
+    "{path} 需要两列数值，现有 {count} 列。日期或时间列须用 --x 指定。",
+)
 _UNKNOWN = Text(
     "{path}: “{name}” does not name one column. The columns are {columns}.",
     "{path}：无法由“{name}”确定一列。现有的列：{columns}。",

@@ -9,6 +9,7 @@ from itertools import islice
 from xlfit.errors import InputError
 from xlfit.tables.grid import SAMPLE, Grid, Row, check_cells
 from xlfit.tables.spelling import number
+from xlfit.tables.units import split_cell
 from xlfit.text import Text
 
 # The likelier a mark is to turn up inside a cell, the later it stands.
@@ -89,4 +90,4 @@ def _separator(text: str) -> str:
 def _is_cut_well(row: list[str]) -> bool:
     if len(row) < 2 or any(_TWO_NUMBERS.fullmatch(cell) and number(cell) is None for cell in row):
         return False
-    return any(number(cell) is not None for cell in row)
+    return any(number(cell) is not None or split_cell(cell) for cell in row)

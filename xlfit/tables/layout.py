@@ -8,8 +8,8 @@ from itertools import zip_longest
 from xlfit.cells.numerals import is_blank, is_heading, plain
 from xlfit.errors import InputError
 from xlfit.tables.grid import SAMPLE, Grid, Row
-from xlfit.tables.headings import is_unit
 from xlfit.tables.spelling import number
+from xlfit.tables.units import is_unit
 from xlfit.text import Text
 from xlfit.values import Cell, CellError
 

@@ -11,6 +11,7 @@ from xlfit.tables.delimited import read_text
 from xlfit.tables.grid import MOST_BYTES, Grid, check_bytes, check_cells
 from xlfit.tables.layout import Layout, find_layout
 from xlfit.tables.table import Column, Table
+from xlfit.tables.units import split_heading, without_units
 from xlfit.text import Text, listing
 from xlfit.values import Cell
 from xlfit.workbook.address import column_letters
@@ -34,9 +35,9 @@ def read_table(path: Path, encoding: str | None = None, sheet: str | None = None
             data = stream.read(MOST_BYTES + 1)
         check_bytes(len(data))
         best = None
-        for grid in _grids(data, encoding, sheet):
+        for grid, units in map(without_units, _grids(data, encoding, sheet)):
             if layout := find_layout(grid):
-                table = _table(grid, layout, path)
+                table = _table(grid, layout, units, path)
                 if len(table.numeric) > 1:
                     return table
                 best = best or table
@@ -55,7 +56,7 @@ def _grids(data: bytes, encoding: str | None, sheet: str | None) -> Iterable[Gri
     return read_sheets(data, sheet)
 
 
-def _table(grid: Grid, layout: Layout, path: Path) -> Table:
+def _table(grid: Grid, layout: Layout, units: dict[int, str], path: Path) -> Table:
     rows, lines = [grid.rows[index] for index in layout.body], [grid.lines[index] for index in layout.body]
     check_cells(len(rows) * max(map(len, rows)))
     notes = [_SHEET.format(sheet=grid.sheet)] if grid.sheet else []
@@ -84,7 +85,9 @@ def _table(grid: Grid, layout: Layout, path: Path) -> Table:
     table = Table(path, lines, lambda index: _LINE.format(line=lines[index]), grid.separator, notes)
     headings = dict(enumerate(layout.headings, 1))
     for number, cells in filled.items():
-        heading = headings.get(number, "")
+        heading, unit = headings.get(number, ""), units.get(number - 1)
+        if unit and split_heading(heading)[1] != unit:
+            heading = f"{split_heading(heading)[0] or column_letters(number)} ({unit})"
         table.columns.append(Column(heading, column_letters(number), cells, partial(down, heading, number), table))
     return table
 

@@ -1,17 +1,29 @@
 """Spreadsheet files: xlsx, xlsm, xlsb, xls and ods."""
 
 import io
+import re
 from collections.abc import Iterator
+from typing import Any
 
 import python_calamine as calamine
 
 from xlfit.errors import InputError
-from xlfit.tables.grid import Grid, Row, check_cells
+from xlfit.tables.grid import MOST_CELLS, Grid, Row, check_cells
 from xlfit.text import Text, listing
 from xlfit.values import CellError
+from xlfit.workbook import read_book, recalculate
+from xlfit.workbook.address import parse_area
+from xlfit.workbook.package import Package
+
+_NO_VALUE = re.compile(r"</f>(?:<v ?/>|<v></v>)?</c>")
+_EXTENT = re.compile(r'<dimension ref="([A-Z0-9:]+)"')
 
 _UNREADABLE = Text(
     "The workbook cannot be read: it is damaged, or encrypted with a password.", "无法读取工作簿：文件已损坏或已加密。"
+)
+_UNCOMPUTED = Text(
+    "The formula in {sheet}!{cell} has no stored value. Save the workbook from a spreadsheet program. {why}",
+    "{sheet}!{cell} 的公式没有保存计算结果，请用电子表格程序打开后保存。{why}",
 )
 _NO_SHEET = Text(
     "There is no sheet “{sheet}”. The sheets are: {names}.", "没有工作表“{sheet}”。现有的工作表：{names}。"
@@ -20,6 +32,7 @@ _NO_SHEET = Text(
 
 def read_sheets(data: bytes, wanted: str | None) -> Iterator[Grid]:
     """The sheet that is `wanted`, or else each visible one."""
+    data = _checked(data) if data.startswith(b"PK") else data
     try:
         with calamine.CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
             sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
@@ -33,12 +46,32 @@ def read_sheets(data: bytes, wanted: str | None) -> Iterator[Grid]:
         raise InputError(_UNREADABLE) from None
 
 
+def _checked(data: bytes) -> bytes:
+    """calamine lays a whole sheet out in memory, and reads a formula that was never computed as a gap."""
+    package = Package(data)
+    sheets = [package.text(part) for part in package.parts() if re.fullmatch(r"xl/worksheets/[^/]+\.xml", part)]
+    extents = [parse_area("", match[1]) if (match := _EXTENT.search(xml, 0, 5000)) else None for xml in sheets]
+    if all(area and area.size <= MOST_CELLS for area in extents) and not any(map(_NO_VALUE.search, sheets)):
+        return data
+    book = read_book(data)
+    for sheet in book.sheets.values():
+        check_cells(max((row for row, _ in sheet.values), default=0) * max((col for _, col in sheet.values), default=0))
+    if all(at in sheet.values for sheet in book.sheets.values() for at in sheet.formulas):
+        return data
+    computed = recalculate(data)
+    for skipped in computed.skipped:
+        area = parse_area(skipped.sheet, skipped.cell)
+        if area and book.grid(area) == [[None]]:
+            raise InputError(_UNCOMPUTED.format(sheet=skipped.sheet, cell=skipped.cell, why=skipped.reason))
+    return computed.data
+
+
 def _grid(sheet: calamine.CalamineSheet) -> Grid:
     bottom, right = sheet.end or (0, 0)
     check_cells((bottom + 1) * (right + 1))
     rows: list[Row] = []
     lines = []
-    cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    cells: Any = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     for line, row in enumerate(cells, 1):
         if any(not isinstance(cell, str) or cell.strip() for cell in row):
             rows.append([CellError(cell.value) if isinstance(cell, calamine.CellError) else cell for cell in row])

@@ -15,7 +15,7 @@ from xlfit.core.arrays import Floats
 from xlfit.errors import InputError
 from xlfit.tables import spelling
 from xlfit.tables.grid import SAMPLE
-from xlfit.tables.headings import split_heading
+from xlfit.tables.units import split_heading
 from xlfit.text import Text
 from xlfit.values import Cell
 
@@ -118,11 +118,18 @@ class Column:
             return "decimals" if mark == "." and not own else ""
         if decimal:
             return "decimals" if mark in decimal else "thousands"
-        # A spreadsheet writes semicolons where the comma is the decimal mark.
         doubtful = {spelling.doubtful_mark(cell) for column in self.table.numeric for cell in column.sample}
+        if self.table.separator == ";" and self._runs_past_999():
+            return ""
+        # A spreadsheet writes semicolons where the comma is the decimal mark.
         if mark == ".":
             return "" if "," in doubtful else "decimals"
         return "decimals" if self.table.separator == ";" and "." not in doubtful else ""
+
+    def _runs_past_999(self) -> bool:
+        """Whether the column looks like 750, 998, 1.002: whole hundreds, and small numbers only with a mark."""
+        hundreds = [cell for cell in self.sample if abs(spelling.number(cell) or 0) >= 100]
+        return bool(hundreds) and not any(map(spelling.doubtful_mark, hundreds))
 
 
 @dataclass(eq=False)
@@ -141,10 +148,8 @@ class Table:
 
     @cached_property
     def numeric(self) -> list[Column]:
-        """The columns that mostly hold numbers. Dates and times count only where there are not two others."""
-        found = [c for c in self.columns if c.sample and 2 * sum(map(_is_number, c.sample)) >= len(c.sample)]
-        undated = [column for column in found if spelling.moment(column.sample[0]) is None]
-        return undated if len(undated) > 1 else found
+        """The columns that mostly hold numbers. Dates and times do not count, though `numbers` can read them."""
+        return [c for c in self.columns if c.sample and 2 * sum(map(_is_number, c.sample)) >= len(c.sample)]
 
     def find(self, name: str) -> Column | None:
         """The one column with this heading, with or without its unit. Case counts only where it must (t and T)."""
@@ -162,7 +167,7 @@ def _squeezed(text: str) -> str:
 
 
 def _is_number(cell: Cell) -> bool:
-    return spelling.number(cell) is not None
+    return spelling.number(cell) is not None and spelling.moment(cell) is None
 
 
 def _is_gap(cell: Cell) -> bool:

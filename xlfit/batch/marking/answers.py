@@ -28,6 +28,7 @@ _NO_FIT = Text("The R0 check fails, so no result should be stated.", "R0 检验�
 _NO_RANGE = Text("No x meets all the requirements.", "没有一个 x 能同时满足各项要求。")
 _DROPPED = Text("The numbers are those without readings No. {rows}.", "答案是去掉第 {rows} 号数据后算得的。")
 _COURSE_WAY = Text("The course would state {symbol} as {stated}.", "按课程规定，{symbol} 应表示为 {stated}。")
+_SOLVER_DIGITS = 5  # a student's solver may stop sooner than ours
 _NONE = re.compile(r"none|no|nil|n/?a|无|没有|[-–—/0]", re.IGNORECASE)
 
 
@@ -74,6 +75,8 @@ def mark_answers(report: Report, key: Key) -> tuple[list[Answer], list[Text]]:
         read = (read_stated if q.name.startswith("stated") else _read_one)(q.cell, q.unit, values[q.name])
         names = q.name, q.name.replace("stated", "expanded")
         written |= {name: number for name, number in zip(names, read, strict=True) if number and name in values}
+    if report.lab.model:
+        written = {name: replace(number, sure_digits=_SOLVER_DIGITS) for name, number in written.items()}
     said = _cell(report, "answer_rejected", 0)
     declared = _declared(said, key.measured)
     barred = {q.name for q in questions if q.should_be_blank}
@@ -104,11 +107,11 @@ def _cell(report: Report, name: str, index: int) -> Cell:
 
 def _questions(report: Report, key: Key) -> Iterator[Question]:
     lab, values = report.lab, key.working.values
-    for name, symbol in _FIGURES.items():
+    for name, sign in _FIGURES.items():
         cell = _cell(report, f"{'answer' if report.exercise else 'fit'}_{name}", 0)
         # After a failed R0 check the procedure stops, but whatever was worked out anyway is still marked.
         if name in values and (key.fitter.passed or not is_blank(cell)):
-            yield Question(name, Text(symbol, symbol), cell)
+            yield Question(name, Text(sign, sign), cell)
     for index, outcome in enumerate(lab.results):
         symbol = outcome.label if lab.method in ("control", "calibration") else Text(outcome.symbol, outcome.symbol)
         unit = _unit(report, outcome)

@@ -16,7 +16,9 @@ _IN_ONE_ANSWER, _UNEXPLAINED = 1.1, 1.6
 # An answer that is right although the route should have spoilt it. Any reading might have been dropped, so one of
 # them may fit a wrong number by chance, and such a route needs more to speak for it.
 _DESPITE_ROUTE, _DESPITE_DROP = 0.05, 0.3
+_AMPLE_DIGITS = 5
 _MOST_POWER = 40
+_USUAL_FACTORS = [10.0**power for power in (-9, -6, -3, -2, 2, 3, 6, 9)]
 _ZERO = 1e-9  # what stands for zero in a calculation on exact data
 
 
@@ -34,19 +36,22 @@ class Account:
     cost: float
     findings: dict[str, Finding] = field(default_factory=dict)
 
+    @property
+    def codes(self) -> set[Code]:
+        return {code for finding in self.findings.values() for code in finding.codes}
+
     def blame(self, name: str, *codes: Code, cost: float = 0.0) -> None:
         """Lay an answer to these mistakes. Each counts where it first shows, and is carried after that."""
-        seen = {code for finding in self.findings.values() for code in finding.codes}
-        new = tuple(code for code in codes if code not in seen)
+        new = tuple(code for code in dict.fromkeys(codes) if code not in self.codes)
         self.findings[name] = Finding("wrong", new) if new else Finding("carried")
-        self.cost += cost if new and codes[-1] in new else 0.0
+        self.cost += cost if set(new) - set(self.route.codes) else 0.0
 
 
 def is_uncertainty(name: str) -> bool:
     return name == "s" or "_sd" in name or name.startswith("expanded")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Examiner:
     """Holds one student's `answers`, by the names of their figures, against the course's working, the `key`."""
 
@@ -55,6 +60,13 @@ class Examiner:
     course: Route
     key: Working
     rounds_up: bool
+
+    def __post_init__(self) -> None:
+        self.answers = {name: self._as_meant(name, written) for name, written in self.answers.items()}
+        self._right: set[str] = set()
+        for name in (name for name in self.key.values if name in self.answers):
+            if self._gives(self.key, name) or self._follows_soundly(name):
+                self._right.add(name)
 
     def best_account(self, mistaken: Callable[[], Iterable[Route]], follow: Callable[[Route], Working]) -> Account:
         best = self._account(self.course, self.key)
@@ -73,7 +85,7 @@ class Examiner:
         """Whether a route gives some answer that the course's does not."""
         if self.declared is not None and self._declares(route) and not self._declares(self.course):
             return True
-        return any(self._gives(working, name) and not self._is_right(name) for name in self.answers)
+        return any(self._gives(working, name) for name in self.answers.keys() - self._right)
 
     def _declares(self, route: Route) -> bool:
         return self.declared in (frozenset(route.dropped[0]), frozenset().union(*route.dropped))
@@ -86,9 +98,9 @@ class Examiner:
         # What each wrong answer stood for in the student's later steps: the least and the most.
         meant: dict[str, tuple[float, float]] = {}
         for name in (name for name in self.key.values if name in self.answers):
-            if self._is_right(name):
+            if name in self._right:
                 account.findings[name] = Finding("right")
-                account.cost += 0.0 if self._gives(working, name) else despite
+                account.cost += 0.0 if working is self.key or self._gives(working, name) else despite
             elif self._gives(working, name):
                 account.blame(name, *self._showing_in(name, route))
                 meant[name] = (working.values[name],) * 2
@@ -130,10 +142,17 @@ class Examiner:
             if (factor := self._unit_factor(name, value, account)) is not None:
                 account.blame(name, *codes, "unit-factor", cost=_IN_ONE_ANSWER)
                 return value * factor, value * factor
-        for value in (value for step in steps for value in self._from_rounded(step, working, meant, written)):
+        from_rounded = [value for step in steps for value in self._from_rounded(step, working, meant, written)]
+        for value in from_rounded:
             if self._fits(name, value):
                 account.blame(name, *codes, "rounded-early", cost=_IN_ONE_ANSWER)
                 return value, value
+        for value in from_rounded:
+            # Two mistakes in one number are easily imagined, so the factor must be a usual one.
+            factor = self._unit_factor(name, value, account)
+            if factor and ("unit-factor" in account.codes or (written.digits > 2 and factor in _USUAL_FACTORS)):
+                account.blame(name, *codes, "rounded-early", "unit-factor", cost=_UNEXPLAINED)
+                return value * factor, value * factor
         account.findings[name] = Finding("wrong")
         account.cost += _UNEXPLAINED
         # A cell drops the zeros of 3.00, so the student's own number is taken to have had two digits at least.
@@ -190,31 +209,28 @@ class Examiner:
     def _unit_factor(self, name: str, value: float, account: Account) -> float | None:
         """The power of ten by which an answer is off, if it has the digits to show that."""
         written = self.answers[name]
-        if name == "r" or not written.value * value > 0 or not math.isfinite(ratio := written.value / value):
+        if name == "r" or not value or not 0 < (ratio := written.value / value) < math.inf:
             return None
         power = round(math.log10(ratio))
-        known = any("unit-factor" in finding.codes for finding in account.findings.values())
-        sure = written.shortened(1).digits > 1 or not power % 3 or known
+        sure = written.shortened(1).digits > 1 or not power % 3 or "unit-factor" in account.codes
         return 10.0**power if sure and 0 < abs(power) <= _MOST_POWER and self._fits(name, value * 10.0**power) else None
 
     def _gives(self, working: Working, name: str) -> bool:
         return any(self._fits(name, value) for value in working.accepted(name))
 
-    def _is_right(self, name: str) -> bool:
-        if not self._gives(self.key, name):
-            return False
-        written = self.answers[name]
-        if any(written.fits(value, rounded_up=self._up(name)) for value in self.key.accepted(name)):
-            return True
-        # 500 may be 501.1 to two digits. But where it is just 1000/2.0, and the uncertainty asks for more, it is that.
-        sd = self.key.values.get(_sd_of(name), 0.0)
-        if not name.startswith(("result", "stated")) or is_uncertainty(name) or written.shortened(2).unit <= sd:
-            return True
-        steps = self.key.steps[name.replace("stated", "result")]
-        return not any(written.fits(v) for step in steps for v in self._from_rounded(step, self.key, {}, written))
+    def _follows_soundly(self, name: str) -> bool:
+        """Whether an answer comes from earlier right ones that were written with digits to spare."""
+        ample = {n: self.answers[n].value for n in self._right - {"r"} if self.answers[n].digits >= _AMPLE_DIGITS}
+        steps = (step for step in self.key.steps[name] if ample.keys() & step.needs)
+        return any(self._fits(name, step(self.key.values | ample)) for step in steps)
 
-    def _up(self, name: str) -> bool:
-        return self.rounds_up and is_uncertainty(name)
+    def _as_meant(self, name: str, written: Written) -> Written:
+        """500 may be 501.1 to two digits, but not where it is just 1000/2.0 and the uncertainty asks for more."""
+        short = written.shortened(1 if is_uncertainty(name) else 2)
+        if short.unit == written.unit or is_uncertainty(name) or short.unit <= self.key.values.get(_sd_of(name), 0.0):
+            return short
+        rounded = (value for step in self.key.steps[name] for value in self._from_rounded(step, self.key, {}, written))
+        return written if any(map(written.fits, rounded)) else short
 
     def _fits(self, name: str, low: float, high: float | None = None) -> bool:
         written, high = self.answers[name], low if high is None else high
@@ -228,7 +244,7 @@ class Examiner:
         if name == "r" and str(abs(written.number))[:-1].strip("9") == "0.":
             # Chemists cut R after its first digit that is not 9, and never round it up.
             low, high = low - written.unit / 2 * (low > 0), high + written.unit / 2 * (high < 0)
-        return written.shortened(1 if is_uncertainty(name) else 2).fits(low, high, self._up(name))
+        return written.fits(low, high, self.rounds_up and is_uncertainty(name))
 
 
 def _sd_of(name: str) -> str:

@@ -1,6 +1,7 @@
 """The summary workbook: a sheet for each lab with a row for each student, and a sheet of charts."""
 
 import io
+import math
 import re
 import zipfile
 from collections import defaultdict
@@ -10,6 +11,7 @@ from typing import Any
 
 from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.properties import PageSetupProperties
 from openpyxl.worksheet.worksheet import Worksheet
 
 from xlfit.batch.marking.chart import draw_results
@@ -17,8 +19,9 @@ from xlfit.batch.marking.verdicts import STATUSES, SUMMARY, Script, joined
 from xlfit.errors import InputError
 from xlfit.files import write_atomically
 from xlfit.printable import printable
-from xlfit.reports.page import Page
-from xlfit.reports.styles import ALARM, INK
+from xlfit.reports.page import LINE_HEIGHT, Page, _lines
+from xlfit.reports.printing import set_up_printing
+from xlfit.reports.styles import ALARM, BODY_SIZE, INK, decimals
 from xlfit.text import Lang, Text, sentences
 from xlfit.workbook import recalculate
 
@@ -37,16 +40,21 @@ _COLUMNS = {
     Text("Name", "姓名"): 16,
     Text("Student ID", "学号"): 13,
     Text("Verdict", "总评"): 12,
-    Text("Mistakes", "错误数"): 9,
+    Text("Mistakes", "错误数"): 11,
     Text("Which", "错误"): 26,
     Text("Notes", "说明"): 54,
 }
-_PARTS = {Text("given", "学生答案"): 13, Text("recomputed", "重算值"): 13, Text("verdict", "判定"): 19}
-_STATED_WIDTH, _LONGEST = 24, 1000
+_PARTS = {Text("given", "学生答案"): 13, Text("recomputed", "重算值"): 14, Text("verdict", "判定"): 20}
+_STATED_WIDTH, _LONGEST, _MOST_LINES = 24, 1000, 12
 _FILLS = {"right": "E6F2E2", "wrong": "FBE5E1", "mistakes": "FBE5E1", "carried": "FFF4D6", "unreadable": "FFF4D6"}
 _FILLS |= {"incomplete": "FFF4D6", "unmarked": "E4E4E4"}
-_WORDS, _NUMBERS = Alignment("left", "top", wrap_text=True, indent=1), Alignment("right", "top")
-_HEAD = Font(bold=True, color=INK), PatternFill("solid", "EAF0F9"), Alignment("center", "center", wrap_text=True)
+_WORDS, _NUMBERS = Alignment("left", "center", wrap_text=True), Alignment("center", "center", shrink_to_fit=True)
+_PLAIN, _WRONG = Font("Calibri", BODY_SIZE), Font("Calibri", BODY_SIZE, bold=True, color=ALARM)
+_HEAD = (
+    Font("Calibri", BODY_SIZE, bold=True, color=INK),
+    PatternFill("solid", "EAF0F9"),
+    Alignment("center", "center", wrap_text=True),
+)
 
 
 def check_summary_path(path: Path) -> None:
@@ -72,6 +80,8 @@ def write_summary(scripts: list[Script], path: Path, lang: Lang = "en") -> None:
         title = _MARKS[lang] + f" {number + 1}" * (len(groups) > 1)
         _write_marks(page.book.create_sheet(title, number), group, lang)
         draw_results(page, group, title)
+    set_up_printing(page)
+    page.sheet.protection.sheet = False
     book, buffer = page.finish(), io.BytesIO()
     page.sheet.sheet_view.tabSelected = False
     book.active = 0
@@ -98,7 +108,7 @@ def _write_marks(sheet: Worksheet, scripts: list[Script], lang: Lang) -> None:
     for answer in (answer for script in fullest for answer in script.answers):
         labels.setdefault(answer.key, answer.label)
     title = next((script.title for script in scripts if script.title), _MARKS)
-    _put(sheet, 1, 1, title[lang]).font = Font(bold=True, size=14, color=INK)
+    _put(sheet, 1, 1, title[lang]).font = Font("Calibri", 14, bold=True, color=INK)
     sheet["A1"].alignment = Alignment(vertical="center")
     columns: list[tuple[Text | None, Text, int]] = [(None, head, width) for head, width in _COLUMNS.items()]
     for key, label in labels.items():
@@ -111,14 +121,17 @@ def _write_marks(sheet: Worksheet, scripts: list[Script], lang: Lang) -> None:
         if group:
             sheet.merge_cells(None, 2, column, 2, column + len(_PARTS) - 1)
     for number, script in enumerate(scripts, 1):
-        _write_row(sheet, number, script, list(labels), lang)
+        _write_row(sheet, number, script, list(labels), [width for *_, width in columns], lang)
     sheet.freeze_panes = "D4"
     sheet.auto_filter.ref = f"A3:{get_column_letter(len(columns))}{len(scripts) + 3}"
-    sheet.print_title_rows, sheet.print_title_cols = "2:3", "A:C"
-    sheet.page_setup.paperSize, sheet.page_setup.orientation, sheet.page_setup.scale = 9, "landscape", 70
+    # Paper takes the overview alone, without the single answers.
+    sheet.print_area, sheet.print_title_rows = f"A1:{get_column_letter(len(_COLUMNS))}{len(scripts) + 3}", "3:3"
+    sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
+    sheet.page_setup.paperSize, sheet.page_setup.orientation = sheet.PAPERSIZE_A4, "landscape"
+    sheet.page_setup.fitToHeight = 0
 
 
-def _write_row(sheet: Worksheet, number: int, script: Script, keys: list[str], lang: Lang) -> None:
+def _write_row(sheet: Worksheet, number: int, script: Script, keys: list[str], widths: list[int], lang: Lang) -> None:
     notes = sentences([script.problem, *script.notes] if script.problem else script.notes)
     cells: list[tuple[float | str | None, str]] = [
         *((value, "") for value in (number, script.shown, script.name, script.student_id)),
@@ -131,16 +144,20 @@ def _write_row(sheet: Worksheet, number: int, script: Script, keys: list[str], l
     for answer in map(answers.get, keys):
         values = (answer.given, answer.expected, answer.words[lang]) if answer else (None, None, None)
         cells += zip(values, ("", "", answer.verdict if answer else ""), strict=True)
+    sizes = zip((value for value, _ in cells), widths, strict=True)
+    lines = max(_lines(value[:_LONGEST], width) for value, width in sizes if isinstance(value, str))
+    sheet.row_dimensions[number + 3].height = min(lines, _MOST_LINES) * LINE_HEIGHT + 3
     for column, (value, verdict) in enumerate(cells, 1):
         cell = _put(sheet, number + 3, column, value)
         if verdict in _FILLS:
             cell.fill = PatternFill("solid", _FILLS[verdict])
         if verdict in ("wrong", "mistakes"):
-            cell.font = Font(bold=True, color=ALARM)
+            cell.font = _WRONG
 
 
 def _put(sheet: Worksheet, row: int, column: int, value: float | str | None) -> Any:
     cell: Any = sheet.cell(row, column)
+    cell.font = _PLAIN
     if isinstance(value, str):
         if value:
             # A file spells a character as _x0041_, so the same letters typed by a student need escaping.
@@ -149,4 +166,7 @@ def _put(sheet: Worksheet, row: int, column: int, value: float | str | None) -> 
             cell.quotePrefix = value[0] in "=+-@"  # still text after the cell is edited
     elif value is not None:
         cell.value, cell.alignment = value, _NUMBERS
+        if float(f"{value:.6g}") != value:  # the cell keeps every digit, and shows six
+            power = math.floor(math.log10(abs(value)))
+            cell.number_format = decimals(5 - power) if -4 < power < 6 else "0.00000E+00"
     return cell

@@ -27,7 +27,7 @@ VERDICTS: dict[Verdict, Text] = {
     "right": Text("right", "正确"),
     "blank": Text("blank", "未填"),
     "unreadable": Text("cannot be read", "无法识别"),
-    "carried": Text("follows from an earlier mistake", "由前面的错误带来"),
+    "carried": Text("mistake carried over", "沿用前面的错误"),
     "wrong": Text("wrong", "错误"),
 }
 STATUSES: dict[Status, Text] = {
@@ -37,7 +37,7 @@ STATUSES: dict[Status, Text] = {
     "unmarked": Text("not marked", "未批改"),
 }
 
-_UNEXPLAINED = Text("{label} wrong", "{label} 错误")
+_UNEXPLAINED = Text("wrong: {label}", "{label} 有误")
 
 
 @dataclass(frozen=True)

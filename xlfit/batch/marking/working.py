@@ -28,12 +28,16 @@ class Step:
     needs: Sequence[str]
     formula: Callable[..., float]
 
+    @np.errstate(all="ignore")
     def __call__(self, figures: Mapping[str, float]) -> float:
         """NaN where there is no value."""
         try:
             return float(self.formula(*(figures[name] for name in self.needs)))
         except (ArithmeticError, ValueError):
             return math.nan
+
+    def times(self, name: str) -> "Step":
+        return Step((name, *self.needs), lambda factor, *rest: factor * self.formula(*rest))
 
 
 @dataclass
@@ -57,6 +61,7 @@ class Working:
         return [self.values[name], *self.others.get(name, ())] if name in self.values else []
 
 
+@np.errstate(all="ignore")
 def work(measured: Measured, route: Route, fits: list[Fit], coverage: float) -> Working:
     """The figures of the fit go by the names of their answers; the N-th result is `result_N` with `result_sd_N`."""
     working, lab = Working(), measured.lab
@@ -87,14 +92,15 @@ def work(measured: Measured, route: Route, fits: list[Fit], coverage: float) -> 
         if f"result_{n}" in working.values:
             factor = coverage if coverage >= 1 else t_critical(1 - coverage, math.floor(round(dof, 6)))
             working.add(f"factor_{n}", value=factor)
-            working.add(f"expanded_{n}", Step((f"factor_{n}", f"result_sd_{n}"), lambda k, u: k * u))
+            ways = [Step((f"result_sd_{n}",), float), *working.steps[f"result_sd_{n}"]]
+            working.add(f"expanded_{n}", *(way.times(f"factor_{n}") for way in ways))
             working.others[f"expanded_{n}"] = [factor * u for u in working.others.get(f"result_sd_{n}", ())]
             _stated(working, n)
     return working
 
 
 def _stated(working: Working, n: int) -> None:
-    working.add(f"stated_{n}", Step((f"result_{n}",), float))
+    working.add(f"stated_{n}", Step((f"result_{n}",), float), *working.steps[f"result_{n}"])
     working.others[f"stated_{n}"] = working.others.get(f"result_{n}", [])
 
 
@@ -171,7 +177,6 @@ def _derived(working: Working, n: int, fit: Fit, formula: Formula, measured: Mea
             gradient[:2] = -gradient[0] / b, (a * gradient[0] - gradient[1]) / b**2
         return float(value), gradient
 
-    @np.errstate(all="ignore")
     def parts(inverted: bool, *values: float) -> list[float]:
         """What the fit as a whole, and then each constant, adds to the uncertainty."""
         gradient = at(values[: len(names)], inverted)[1]

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from xlfit.cells.numerals import plain
@@ -18,8 +18,8 @@ _CONCISE = re.compile(rf"{_NAME}([-+]?{_DIGITS})\(([0-9]{{1,3}})\){_POWER}{_UNIT
 _PREFIXES = {"": 0, "p": -12, "n": -9, "μ": -6, "u": -6, "m": -3, "c": -2, "k": 3, "K": 3, "M": 6, "G": 9}
 _ALIKE = str.maketrans({"µ": "μ", "\u2126": "Ω", "–": "-", "。": ".", "∙": "·"})
 _LONGEST = 100
-# Two sound calculations can differ by this much, for instance where one goes by the textbook's sums.
-_NOISE = 2e-6
+# Two sound calculations can differ beyond so many digits, for instance where one goes by the textbook's sums.
+_SURE_DIGITS = 7
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Written:
     """A number with the digits it was given to. The zeros that end a whole number count as digits."""
 
     number: Decimal
+    sure_digits: int = _SURE_DIGITS
 
     @property
     def value(self) -> float:
@@ -44,7 +45,8 @@ class Written:
     def fits(self, low: float, high: float | None = None, rounded_up: bool = False) -> bool:
         """Whether a value from `low` to `high` gives these digits: rounded to the nearest, or else `rounded_up`."""
         high = low if high is None else high
-        value, unit, noise = self.value, self.unit, _NOISE * abs(self.value)
+        value, unit = self.value, self.unit
+        noise = abs(value) * (10.0 ** (1 - self.sure_digits) if self.digits >= self.sure_digits else 1e-10)
         if rounded_up and value - unit + noise < high and low <= value:
             return True
         return low - noise <= value + unit / 2 and value - unit / 2 <= high + noise
@@ -55,10 +57,7 @@ class Written:
         if exponent != 0:
             return self
         kept = max(least, len("".join(map(str, digits)).rstrip("0")))
-        return Written(Decimal((sign, digits[:kept], max(0, len(digits) - kept))))
-
-    def scaled(self, power: int) -> "Written":
-        return Written(self.number.scaleb(power))
+        return replace(self, number=Decimal((sign, digits[:kept], max(0, len(digits) - kept))))
 
 
 def _read_number(cell: Cell, unit: str, expected: float) -> Written | None:

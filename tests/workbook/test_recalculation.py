@@ -3,6 +3,8 @@
 import io
 import re
 from datetime import date, datetime
+from importlib.util import find_spec
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -29,11 +31,20 @@ def test_only_the_stored_values_change():
         page.conditional_format("B1:B5", {"type": "data_bar"})
         page.data_validation("A1:A5", {"validate": "integer", "criteria": ">", "value": 0})
 
-    before = parts(workbook(extend=dress)) | {"xl/vbaProject.bin": bytes(range(256))}
+    before = parts(workbook(extend=dress))
     after = parts(recalculate(packed(before)).data)
     [value] = re.findall(rb"</f><v>(.*?)</v>", after[SHEET])
     assert float(value) == pytest.approx(1.99)
     assert list(after.items()) == list((before | {SHEET: before[SHEET].replace(b"-999", value)}).items())
+
+
+def test_a_macro_workbook_that_excel_wrote_keeps_every_other_part():
+    original = Path(find_spec("xlwings").origin).with_name("quickstart.xlsm").read_bytes()
+    row = '<sheetData><row r="1"><c r="A1"><f>LSQ_CHAUVENET_K(10)</f></c></row></sheetData>'
+    result = recalculate(replaced(original, SHEET, ("<sheetData/>", row))).data
+    assert stored(result, "A1") == pytest.approx(1.9599639845)
+    assert [name for name, content in parts(original).items() if parts(result)[name] != content] == [SHEET]
+    assert "xl/vbaProject.bin" in parts(result)
 
 
 def test_values_are_fresh_after_a_script_has_changed_an_input():

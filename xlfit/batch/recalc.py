@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from xlfit.batch.discovery import PathLike, find_workbooks
@@ -63,7 +64,9 @@ def recalc(
     """
     found = find_workbooks(paths, skip=None if in_place else output)
     inputs = set() if in_place else {_identity(file.path) for file in found} - {None}
-    functions()  # loaded once, before the workers are forked
+    # Loaded once, before the workers are forked.
+    import_module("xlfit.workbook.engine")
+    functions()
     reports: dict[int, FileReport] = {}
     work = partial(_recalculate_file, freeze=freeze)
     # Only this process writes, so a worker can be killed at any moment.

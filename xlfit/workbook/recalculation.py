@@ -2,15 +2,18 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from xlfit.text import Text
 from xlfit.values import CellError
 from xlfit.workbook.address import Area, Position, cell_name
 from xlfit.workbook.book import Book, read_book
 from xlfit.workbook.charts import Grid, chart_references, refresh_charts
-from xlfit.workbook.engine import Evaluation, evaluate
 from xlfit.workbook.links import mend_links
 from xlfit.workbook.patch import Edit, patch_sheet
+
+if TYPE_CHECKING:
+    from xlfit.workbook.engine import Evaluation
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +50,8 @@ def recalculate(data: bytes, *, freeze: bool = False) -> Recalculation:
 
     Raises InputError for a file that is no workbook, is damaged or is beyond the limits.
     """
+    from xlfit.workbook.engine import evaluate  # those who only read a workbook need not load it
+
     book = read_book(data)
     drawn = {reference: _drawn_area(book, reference) for reference in chart_references(book.package)}
     result = evaluate(book, [reference for reference, area in drawn.items() if not area])
@@ -71,7 +76,7 @@ def _drawn_area(book: Book, reference: str) -> Area | None:
     return area if area and area.size < 1_000_000 else None
 
 
-def _store(book: Book, result: Evaluation, freeze: bool) -> None:
+def _store(book: Book, result: "Evaluation", freeze: bool) -> None:
     """Patch the cells that change into the package, and into the book's own values for the charts to follow."""
     edits: defaultdict[str, dict[Position, Edit]] = defaultdict(dict)
     # A shared formula's text stands in its first cell, which must keep it while any other cell still needs it.

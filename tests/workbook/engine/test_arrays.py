@@ -69,6 +69,17 @@ def test_a_blocked_spill_overwrites_nothing(cells, extend):
     assert recalculate(result.data).data == result.data
 
 
+def test_a_formula_that_a_script_put_into_a_spill_is_never_cleared():
+    data = replaced(workbook({"D1:D2": "#=A1:A2"}), SHEET, ('<c r="D2"><v>0</v>', '<c r="D2"><f>NOSUCH()</f><v>0</v>'))
+    assert "NOSUCH()" in sheet_xml(recalculate(data).data)
+
+
+def test_a_spill_is_not_refused_for_the_old_size_of_another():
+    assert computed({"D1": "#=LINEST(F1#,G1#)", "F1": "#=B1:B5", "G1": "#=A1:A5"}, "D1:E1") == pytest.approx(
+        [1.99, 0.05]
+    )
+
+
 def test_two_spills_never_share_a_cell():
     assert computed({"E1": "#=A1:A3", "D2": "#={7,8}"}, "D2:E2") == ["#SPILL!", 2]
 

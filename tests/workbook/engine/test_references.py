@@ -88,6 +88,10 @@ def test_subtotal_over_a_hidden_row_is_refused_and_slope_is_not():
     assert stored(result.data, "D2:D4") == [pytest.approx(1.99), None, 3]
 
 
+def test_subtotal_leaves_other_subtotals_out():
+    assert computed({"A6": "=SUBTOTAL(9,A1:A5)", "A7": "=SUBTOTAL(9,A1:A6)"}, "A7") == 15
+
+
 def test_dates_counted_from_1904():
     cells = {"D1": "=YEAR(A1)", "D2": '=TEXT(A1,"yyyy-mm-dd")', "D3": "=DATE(1904,1,3)"}
     assert computed(cells, "D1:D3", options={"date_1904": True}) == [1904, "1904-01-02", 2]

@@ -44,8 +44,10 @@ def call(name: str, kinds: str, args: Sequence[Code]) -> Code:
         for kind, arg in pairs:
             if kind == "n" and not _POSITIVE.fullmatch(arg.text):  # the engine would give an error of its own choice
                 text = f"IF(ISERROR({arg.text or 0}),{arg.text},{text})"
-    if name in SUMMED and (summed := args[SUMMED[name] :][:1]) and summed[0] != args[1 - bool(SUMMED[name])]:
-        text = f"IF(ISERROR({_believed(name, f'SUM({summed[0].text})')}),0,{text})"
+    if name in SUMMED and len(args) > 2:
+        summed, tested = (args[place].text for place in SUMMED[name])
+        if summed != tested:  # or the criterion itself leaves the errors out
+            text = f"IF(ISERROR({_believed(name, f'SUM({summed})')}),0,{text})"
     return Code(_believed(name, text) if name in DOUBTED else text, many)
 
 

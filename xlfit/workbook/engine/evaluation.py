@@ -21,8 +21,9 @@ from xlfit.workbook.engine.values import DATE_SYSTEM
 from xlfit.workbook.sheet import Sheet, Value
 
 Cell: TypeAlias = tuple[str, Position]  # the name of a sheet, and a place on it
+_Spills: TypeAlias = Mapping[Site, Area | None]
 
-_MOST_RUNS = 30
+_MOST_RUNS = 20
 _BLOCKED = Text("The cells that the result needs are not all empty.", "结果所需的单元格不全是空白的。")
 
 
@@ -42,55 +43,68 @@ def evaluate(book: Book, extras: Sequence[str] = ()) -> Evaluation:
 
     Each dynamic array is given the cells that it filled before. Where it needs others, all is computed again.
     """
-    result = Evaluation()
     if not extras and not any(sheet.formulas for sheet in book.sheets.values()):
-        return result
+        return Evaluation()
     DATE_SYSTEM.set("1904" if book.dates_from_1904 else "1900")
-    names = {f"S{index}": name for index, name in enumerate(book.sheets)}
     stored = {
         Site(alias, *position): formula.area
-        for alias, name in names.items()
-        for position, formula in book.sheets[name].formulas.items()
+        for alias, sheet in _aliased(book).items()
+        for position, formula in sheet.formulas.items()
         if formula.kind == "spill" and formula.area
     }
-    spills: dict[Site, Area | None] = dict(stored)
+    spills: _Spills = stored
     refused: dict[Site, Text] = {}
     now = _clock(book)
     for attempt in count(1):
-        program = Program(book, _scope(book, spills), spills, refused, extras)
-        run = Run(program, now)
-        if run.cut_short:  # a result that changes with the cut depends on the empty cells beyond it
-            rows, columns = program.scope.reach
-            longer = Program(book, replace(program.scope, reach=(rows + 1, columns + 1)), spills, refused, extras)
-            run.refuse_differences(Run(longer, now), spills, refusals.EMPTY_ROWS)
+        run = _run(book, spills, refused, extras, now)
         skipped = run.skipped()
-        refused |= {site: skipped[site] for site in stored if site in skipped}
         arrays = {site: run.array(site) for site in stored if site not in skipped}
         fitted = fit_spills(book, stored, {site: (len(rows), len(rows[0])) for site, rows in arrays.items() if rows})
         if fitted == spills:
             break
         if attempt >= _MOST_RUNS:
-            refused |= {site: refusals.UNSETTLED for site in stored if fitted[site] != spills[site]}
+            refused |= {site: skipped.get(site, refusals.UNSETTLED) for site in stored if fitted[site] != spills[site]}
         spills = fitted
-
-    def cell(site: Site) -> Cell:
-        return names[site.sheet], site[1:]
-
-    for site in arrays:
-        result.spills[cell(site)] = spills[site] or stored[site].resized(1, 1)
-        result.values.update({(names[site.sheet], position): None for position in stored[site].positions()})
-    for site, value in run.values():
-        if site.sheet in names and site not in skipped:
-            blocked = site in arrays and not spills[site] and site in program.from_lsq
-            result.values[cell(site)] = CellError("#SPILL!", _BLOCKED) if blocked else value
-    result.from_lsq = {cell(site) for site in program.from_lsq if spills.get(site, True)}
-    result.skipped = {cell(site): skipped[site] for site in sorted(skipped) if site.sheet in names}
-    for extra in extras:
-        if (array := run.array(extra)) and program.arrays[extra] not in skipped:
-            result.extras[extra] = [list(map(as_value, row)) for row in array]
+    result = _gathered(run, skipped, {site: (stored[site], spills[site]) for site in arrays})
     if not skipped:
         run.finish()
     return result
+
+
+def _run(book: Book, spills: _Spills, refused: Mapping[Site, Text], extras: Sequence[str], now: datetime) -> Run:
+    scope = _scope(book, spills)
+    run = Run(Program(book, scope, spills, refused, extras), now)
+    if run.cut_short:  # a result that changes with the cut depends on the empty cells beyond it
+        longer = replace(scope, reach=(scope.reach[0] + 1, scope.reach[1] + 1))
+        run.refuse_differences(Run(Program(book, longer, spills, refused, extras), now), spills, refusals.EMPTY_ROWS)
+    return run
+
+
+def _gathered(run: Run, skipped: Mapping[Site, Text], spills: Mapping[Site, tuple[Area, Area | None]]) -> Evaluation:
+    """The results by the workbook's own sheet names. `spills` has the old and the new area of each."""
+    program, sheets, result = run.program, run.program.sheets, Evaluation()
+
+    def cell(site: Site) -> Cell:
+        return sheets[site.sheet].name, site[1:]
+
+    for site, (old, new) in spills.items():
+        sheet = sheets[site.sheet]
+        result.spills[cell(site)] = new or old.resized(1, 1)
+        result.values.update({(sheet.name, at): None for at in old.positions() if at not in sheet.formulas})
+    blocked = {site for site, (_, new) in spills.items() if not new} & program.from_lsq
+    for site, value in run.values():
+        if site.sheet in sheets and site not in skipped:
+            result.values[cell(site)] = CellError("#SPILL!", _BLOCKED) if site in blocked else value
+    result.from_lsq = set(map(cell, program.from_lsq - blocked))
+    result.skipped = {cell(site): skipped[site] for site in sorted(skipped) if site.sheet in sheets}
+    for extra, kept in program.arrays.items():
+        if isinstance(extra, str) and kept not in skipped and (array := run.array(extra)):
+            result.extras[extra] = [list(map(as_value, row)) for row in array]
+    return result
+
+
+def _aliased(book: Book) -> dict[str, Sheet]:
+    return {f"S{index}": sheet for index, sheet in enumerate(book.sheets.values())}
 
 
 def _clock(book: Book) -> datetime:
@@ -100,15 +114,15 @@ def _clock(book: Book) -> datetime:
     return (saved if saved and saved.date() == midnight.date() else midnight).replace(tzinfo=UTC)
 
 
-def _scope(book: Book, spills: Mapping[Site, Area | None]) -> Scope:
-    sheets = {f"S{index}": sheet for index, sheet in enumerate(book.sheets.values())}
+def _scope(book: Book, spills: _Spills) -> Scope:
+    sheets = _aliased(book)
     filled = frozenset(area._replace(sheet=site.sheet) for site, area in spills.items() if area)
     computed = {area for alias, sheet in sheets.items() for area in _computed(alias, sheet)} | filled
     groups: list[Iterable[Position]] = [[area[3:] for area in computed], *(sheet.values for sheet in sheets.values())]
     rows, columns = (max(max(map(itemgetter(axis), group), default=0) for group in groups) for axis in (0, 1))
     hidden = frozenset((alias, row) for alias, sheet in sheets.items() for row in sheet.hidden_rows())
     # Rounded up, so that workbooks which differ by a few cells still share one scope.
-    reach = rows + 32 & -32, columns + 32 & -32
+    reach = 32 * (rows // 32 + 1), 32 * (columns // 32 + 1)
     return Scope(tuple(book.sheets), book.names, book.tables, filled, reach, hidden, frozenset(computed))
 
 

@@ -117,12 +117,11 @@ class Program:
     def _add(self, site: Site, formula: Formula, area: Area | None, reason: Text | None) -> None:
         sites = [Site(site.sheet, *position) for position in area.positions()] if area else [site]
         try:
-            rewriting = None if reason else self._rewrite(site, formula)
+            if reason:
+                raise Refusal(reason)
+            rewriting = self._rewrite(site, formula)
         except Refusal as refusal:
-            rewriting, reason = None, refusal.reason
-        if not rewriting:
-            assert reason
-            self.refused.update(dict.fromkeys(sites, reason))
+            self.refused.update(dict.fromkeys(sites, refusal.reason))
             return
         if rewriting.calls_lsq:
             self.from_lsq.update(sites)

@@ -25,7 +25,7 @@ class Refusal(Exception):
     """The cell's value cannot be had for certain, so it keeps the one that is stored."""
 
     def __init__(self, reason: Text, **values: object) -> None:
-        self.reason = reason.format(**values)
+        self.reason = reason.format(**values) if values else reason
 
 
 def unsupported(en: str, zh: str) -> Refusal:

@@ -25,7 +25,7 @@ class Run:
     """Computes a program, and tells what came of it."""
 
     def __init__(self, program: Program, now: datetime) -> None:
-        self._program, self._engine = program, Engine.loaded(program)
+        self.program, self._engine = program, Engine.loaded(program)
         self._callbacks = self._engine.callbacks
         workbook = self._engine.workbook
         self._refused = program.refused | dict.fromkeys(self._engine.unreadable, refusals.UNREADABLE)
@@ -40,25 +40,25 @@ class Run:
 
     def finish(self) -> None:
         """Let the engine serve another workbook. Nothing may be asked of this run afterwards."""
-        self._engine.hand_back(self._program)
+        self._engine.hand_back(self.program)
 
     def array(self, key: Site | str) -> list[list[Raw]] | None:
         """The whole result of an array formula or an extra."""
-        kept = self._raw[self._program.arrays[key]] if key in self._program.arrays else None
+        kept = self._raw[self.program.arrays[key]] if key in self.program.arrays else None
         return self._callbacks.arrays[int(kept)] if isinstance(kept, int | float) else None
 
     def refuse_differences(self, other: "Run", spills: Mapping[Site, object], reason: Text) -> None:
         differing = [site for site, raw in self._raw.items() if site.sheet != HIDDEN and raw != other._raw.get(site)]
         differing += [site for site in spills if self.array(site) != other.array(site)]
         for site in differing:  # an array is computed whole or not at all
-            self._refused.setdefault(self._program.arrays.get(site, site), reason)
+            self._refused.setdefault(self.program.arrays.get(site, site), reason)
 
     def skipped(self) -> dict[Site, Text]:
         """The sites that were refused and all that depend on them, whatever IFERROR made of them."""
         signals = {site: raw["kind"] for site, raw in self._raw.items() if type(raw) is dict and not cell_error(raw)}
         reasons: dict[Site, Text] = {}
         if self._refused or signals:
-            reads = [*self._program.reads, *((_site(site), areas) for site, areas in self._callbacks.reached.items())]
+            reads = [*self.program.reads, *((_site(site), areas) for site, areas in self._callbacks.reached.items())]
             readers = Readers((site, area) for site, areas in reads for area in areas)
             cycles = {site: refusals.CYCLE for site, kind in signals.items() if kind == "Circ"}
             for causes in (self._refused, cycles, dict.fromkeys(signals, refusals.ENGINE)):
@@ -71,7 +71,7 @@ class Run:
         for site, is_cause in queue:
             reason = reasons[site]
             if is_cause and site.sheet != HIDDEN:  # a hidden cell is a part of its readers' own formulas
-                where = f"{self._program.sheets[site.sheet].name}!{cell_name(site.row, site.column)}"
+                where = f"{self.program.sheets[site.sheet].name}!{cell_name(site.row, site.column)}"
                 reason, is_cause = refusals.DEPENDS.format(cell=where), False
             for reader in readers.take(site):
                 if reader not in reasons:
@@ -81,7 +81,7 @@ class Run:
     def values(self) -> Iterator[tuple[Site, Value]]:
         """An error that an LSQ_ function returned has its message, in the first cell if it fills an array."""
         for site, raw in self._raw.items():
-            if type(raw) is dict and site not in self._program.followers:
+            if type(raw) is dict and site not in self.program.followers:
                 found = cell_error(raw)
                 yield site, found and CellError(found.code, self._callbacks.messages.get((str(site), raw["kind"])))
             else:

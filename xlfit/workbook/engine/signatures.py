@@ -92,8 +92,8 @@ DOUBTED = {
 }
 # The engine accepts ranges of unequal shapes in these, where a spreadsheet gives #VALUE!.
 SAME_SHAPES = {"SUMPRODUCT", "COUNTIFS", "SUMIFS", "AVERAGEIFS", "MINIFS", "MAXIFS"}
-# The place of the range that each of these adds up. The engine passes over errors there, so they are refused.
-SUMMED = {"SUMIF": 2, "AVERAGEIF": 2, "SUMIFS": 0, "AVERAGEIFS": 0, "MINIFS": 0, "MAXIFS": 0}
+# The places of the summed and the tested range. The engine passes over errors in the first, so they are refused.
+SUMMED = {"SUMIF": (2, 0), "AVERAGEIF": (2, 0)} | dict.fromkeys(["SUMIFS", "AVERAGEIFS", "MINIFS", "MAXIFS"], (0, 1))
 
 
 class Signature(NamedTuple):

@@ -10,8 +10,8 @@ from xlfit.text import Text
 
 _SUFFIXES = {"excel": ".xlam", "libreoffice": ".oxt"}
 _INSTALLED = Text(
-    "Installed in {path}. Start {host} afresh and type =LSQ_SLOPE( in a cell.",
-    "已安装到 {path}。请重新启动 {host}，然后在单元格中输入 =LSQ_SLOPE(。",
+    "Added to {host} ({path}). Restart it and type =LSQ_SLOPE( in a cell.",
+    "已安装到 {host}（{path}）。请重新启动它，然后在单元格中输入 =LSQ_SLOPE(。",
 )
 _BUILT = Text("Wrote {path}.", "已写入 {path}。")
 _WRONG_SUFFIX = Text("{path}: the name must end in {suffix}.", "{path}：文件名必须以 {suffix} 结尾。")

@@ -28,10 +28,10 @@ class Driver:
         self.desktop = self.services.createInstance("com.sun.star.frame.Desktop")
         self.document = None
 
-    def open(self, url="private:factory/scalc"):
+    def open(self, url="private:factory/scalc", read_only=False):
         if self.document:
             self.document.close(True)
-        self.document = self.desktop.loadComponentFromURL(url, "_blank", 0, _options(Hidden=True))
+        self.document = self.desktop.loadComponentFromURL(url, "_blank", 0, _options(Hidden=True, ReadOnly=read_only))
 
     def save(self, url, kind="Calc MS Excel 2007 XML"):
         self.document.storeToURL(url, _options(FilterName=kind))

@@ -1,9 +1,14 @@
 """What is particular to Calc: empty cells that arrive as 0, and ranges that it will not pass as values."""
 
+import os
+import signal
+import subprocess
+
 import openpyxl
 import pytest
 from openpyxl.workbook.defined_name import DefinedName
 from openpyxl.worksheet.formula import ArrayFormula
+from openpyxl.worksheet.table import Table
 
 from tests.hosts.table import DIV0, NUM, VALUE, X, Y
 from tests.needs import needs_libreoffice
@@ -41,6 +46,15 @@ def test_array_constants_and_computed_arrays(sheet):
 
 def test_a_script_can_call_with_no_workbook(calc):
     assert calc.call("LSQ_FORMAT", 0.0, 0.12) == "0.00 ± 0.12"
+
+
+def test_a_worker_that_died_is_restarted(sheet):
+    sheet.type("D1", "=LSQ_SLOPE(B1:B5;A1:A5)")
+    assert sheet.value("D1") == SLOPE
+    found = subprocess.check_output(["pgrep", "-g", str(sheet.office.pid), "-f", "xlfit.hosts.libreoffice.worker"])
+    os.kill(int(found), signal.SIGKILL)
+    sheet.type("B2", None)
+    assert sheet.value("D1") == SLOPE_OF_FOUR
 
 
 def test_errors_are_real(sheet):
@@ -108,7 +122,8 @@ def test_both_in_one_formula_is_an_error_and_no_guess(sheet):
     assert sheet.value("D1") == VALUE
 
 
-def test_a_workbook_from_elsewhere(calc, tmp_path):
+@pytest.mark.parametrize("read_only", [False, True])
+def test_a_workbook_from_elsewhere(calc, tmp_path, read_only):
     book = openpyxl.Workbook()
     front, data = book.active, book.create_sheet("测量 1")
     for x, y in zip(X, Y, strict=True):
@@ -121,12 +136,17 @@ def test_a_workbook_from_elsewhere(calc, tmp_path):
         front.append([f"={prefix}LSQ_SLOPE({y},{x})"])
     front["B1"], front["B2"], front["B3"] = "=b", f"=LSQ_SLOPE(gappy,{x})", "=LSQ_R0(11,level)"
     front["B4"] = "=LSQ_SLOPE('测量 1'!C:C,'测量 1'!A:A)"
+    table = book.create_sheet("table")
+    for row in [["u", "i"], *(u + i for u, i in zip(X, Y, strict=True))]:
+        table.append(row)
+    table.add_table(Table(displayName="readings", ref="A1:B6"))
+    front["B5"] = "=LSQ_SLOPE(readings[i],readings[[#Data],[u]])"
     front["C1"] = ArrayFormula("C1:C2", f'=LSQ_LINE({y},{x},"coef")')
     book.save(tmp_path / "book.xlsx")
 
-    calc.open((tmp_path / "book.xlsx").as_uri())
+    calc.open((tmp_path / "book.xlsx").as_uri(), read_only)
     assert calc.read("A1:A6") == [[SLOPE]] * len(prefixes)
-    assert calc.read("B1:B4") == [[SLOPE], [SLOPE_OF_FOUR], [R0], [SLOPE_OF_FOUR]]
+    assert calc.read("B1:B5") == [[SLOPE], [SLOPE_OF_FOUR], [R0], [SLOPE_OF_FOUR], [SLOPE]]
     assert calc.read("C1:C2") == [[pytest.approx(0.05)], [SLOPE]]
     assert calc.history() == (False, False)
 

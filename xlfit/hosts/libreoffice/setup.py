@@ -81,7 +81,7 @@ def diagnose() -> list[Finding]:
     unopkg = Unopkg.find()
     if unopkg is None:
         return [Finding(True, _NOT_FOUND, _SHOW_IT)]
-    fields = unopkg.describe(IDENTIFIER)
+    fields = unopkg.describe(IDENTIFIER) or Unopkg(unopkg.program, for_all_users=True).describe(IDENTIFIER)
     if not fields:
         return [Finding(True, _NOT_INSTALLED, _INSTALL)]
     built = json.loads(fields["Description"])

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from xlfit.errors import InputError
 from xlfit.text import Text
@@ -18,9 +19,10 @@ _PATIENCE = 120
 
 @dataclass(frozen=True)
 class Unopkg:
-    """`program` is unopkg itself, which stands beside soffice."""
+    """`program` is unopkg itself, which stands beside soffice. It lets root install only for all users."""
 
     program: Path
+    for_all_users: bool = hasattr(os, "geteuid") and os.geteuid() == 0
 
     @classmethod
     def find(cls) -> "Unopkg | None":
@@ -51,18 +53,15 @@ class Unopkg:
         return {name.strip(): value.strip() for name, _, value in (line.partition(":") for line in lines)}
 
     def _run(self, verb: str, *args: str) -> str:
-        # unopkg lets root install only for all users.
-        scope = ["--shared"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-        try:
-            done = subprocess.run(
-                [self.program, verb, *scope, *args],
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                errors="replace",
-                timeout=_PATIENCE,
-            )
-        except subprocess.TimeoutExpired as error:
-            raise InputError(_FAILED.format(output=f"{error}.")) from None
+        scope = ["--shared"] if self.for_all_users else []
+        with TemporaryDirectory() as scratch:
+            # unopkg would leave its working copies of the extension in the user's profile.
+            folders = [f"-env:{kind}_EXTENSIONS={Path(scratch, kind).as_uri()}" for kind in ("TMP", "BAK")]
+            command = [str(self.program), verb, *scope, *folders, *args]
+            try:
+                done = subprocess.run(command, input="", capture_output=True, errors="replace", timeout=_PATIENCE)
+            except subprocess.TimeoutExpired as error:
+                raise InputError(_FAILED.format(output=f"{error}.")) from None
         if done.returncode:
             raise InputError(_FAILED.format(output=" ".join(done.stderr.split())[:400]))
         return done.stdout

@@ -21,7 +21,11 @@ def main() -> None:
             name, args = pickle.load(requests)
         except EOFError:
             return
-        pickle.dump(_answer(call(name, *map(_argument, args))), answers, protocol=4)
+        try:
+            result = call(name, *map(_argument, args))
+        except Exception:  # such as a lack of memory: one cell's failure must not take the others with it
+            result = CellError("#VALUE!")
+        pickle.dump(_answer(result), answers, protocol=4)
         answers.flush()
 
 

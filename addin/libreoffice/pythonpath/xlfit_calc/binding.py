@@ -53,7 +53,8 @@ class Binder:
 
 
 def _apply(document, changes) -> None:
-    undo = document.UndoManager
+    undo, could_change = document.UndoManager, document.IsChangeReadOnlyEnabled
+    document.IsChangeReadOnlyEnabled = True  # a workbook opened read-only must compute too
     undo.lock()  # the user did not do this, so Undo must not stop at it
     document.addActionLock()
     try:
@@ -62,6 +63,7 @@ def _apply(document, changes) -> None:
     finally:
         document.removeActionLock()
         undo.unlock()
+        document.IsChangeReadOnlyEnabled = could_change
 
 
 def _name_changes(document):

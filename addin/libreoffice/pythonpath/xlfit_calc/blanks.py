@@ -44,7 +44,7 @@ class Blanks:
     @contextmanager
     def restored(self, document, name: str, args: tuple):
         """Give the arguments with None for each 0 that stands for an empty cell."""
-        if time.monotonic() - self.last_call > _PAUSE:
+        if time.monotonic() - self.last_call > _PAUSE and not self.asked:
             self.forget()
         zeros = frozenset(index for index in FUNCTIONS[name]["zero_matters"] if args[index] == 0.0)
         # A script can call a function with no workbook.

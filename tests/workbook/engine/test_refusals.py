@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.workbook.books import SHEET, STALE, reasons, replaced, stored, workbook
+from tests.workbook.books import SHEET, STALE, computed, reasons, replaced, stored, workbook
 from xlfit.workbook import recalculate
 
 
@@ -50,6 +50,11 @@ def test_a_moving_reference_depends_only_on_the_cells_that_it_reaches():
     result = recalculate(workbook(cells))
     assert set(reasons(result)) == {"A6", "D2", "D3"}
     assert stored(result.data, "D1") == 15
+
+
+def test_the_engines_trial_run_of_a_moving_reference_refuses_nothing():
+    cells = {"D1": "=SUM(OFFSET(A1,E1,0,2))*INDEX(B1:B5,E1)*SUBTOTAL(1,E1:E2)", "E1": "=A2", "E2": "=E1"}
+    assert computed(cells, "D1") == pytest.approx(7 * 3.9 * 2)
 
 
 def test_dependents_are_found_through_names_lookups_and_other_sheets():

@@ -45,13 +45,17 @@ class Callbacks:
     def begin(self, sheets: Mapping[str, Sheet]) -> None:
         """Start a run, on the sheets of this workbook."""
         self._sheets = sheets
+        self.arrays: list[Kept] = []  # a hidden cell holds an index into these
+        self._failures: dict[int, Text | None] = {}
+        self.out_of_memory = False
+        self.forget()
+
+    def forget(self) -> None:
+        """Drop what was recorded about the calls so far."""
         self.refused: dict[str, Text] = {}
         self.messages: dict[tuple[str, str], Text] = {}  # of LSQ_ errors, by site and kind
         self.reached: dict[str, set[Area]] = {}  # the ranges that OFFSET, INDEX and INDIRECT led each site to
         self.cut_short = False
-        self.arrays: list[Kept] = []  # a hidden cell holds an index into these
-        self.out_of_memory = False
-        self._failures: dict[int, Text | None] = {}
 
     def register(self, workbook: fz.Workbook) -> None:
         functions: dict[str, Callable[..., Raw]] = {

@@ -32,6 +32,10 @@ class Run:
         workbook.set_deterministic_clock(now, "utc")
         with _interruptible(workbook):
             workbook.evaluate_all()
+            if program.roams:
+                # To learn where INDIRECT leads, the engine first tries formulas whose inputs are not yet computed.
+                self._callbacks.forget()
+                workbook.evaluate_all()
         if self._callbacks.out_of_memory:
             raise MemoryError
         self._refused.update((_site(site), reason) for site, reason in self._callbacks.refused.items())

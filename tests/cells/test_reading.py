@@ -119,7 +119,7 @@ def test_keep_leaves_a_row_out_whatever_it_holds(flag):
 
 
 def test_an_empty_optional_argument_takes_its_default():
-    for empty in (None, "", [[None]], [[" "]]):
+    for empty in (None, "", [[None]], [[" "]], []):
         assert lsq("LINE", Y, X, *[empty] * 6) == lsq("LINE", Y, X)
     assert lsq("SLOPE_SD", Y, X, sigma=[None] * 5) == lsq("SLOPE_SD", Y, X)
 
@@ -134,4 +134,5 @@ def test_bad_options():
     fails(lsq("SLOPE", Y, X, sigma=[1, 1, 0, 1, 1]), NUM, "row 3 of sigma")
     fails(lsq("SLOPE", Y, [0, 1, 2, 3, 4], sigma="1/x"), NUM, "Row 1 of x")
     fails(lsq("POLY", Y, X, 1.5), VALUE, "degree")
+    fails(lsq("R0", 1e300), NUM, "n must be")
     fails(lsq("R0", 2), NUM, "at least 3")

@@ -81,6 +81,8 @@ def read_block(cells: Any, name: str, convert: Callable[[object], float | None] 
             return Block(name, values, {}, True)
     flat, width = flatten(cells, name)
     is_open = type(cells) is OpenRange
+    if not flat:
+        flat, width = [None], 1
     if len(flat) == 1 and not is_open:
         if is_blank(flat[0]):
             return None

@@ -12,7 +12,7 @@ from xlfit.values import CellError
 
 _ONE_CELL = Text("{name} must be one value, not a range.", "{name} 应为单个值，不能是区域。")
 _NOT_WHOLE = Text("{name} must be a whole number.", "{name} 应为整数。")
-_TOO_SMALL = Text("{name} must be at least 1.", "{name} 至少应为 1。")
+_NOT_A_COUNT = Text("{name} must be from 1 to 10⁹.", "{name} 应在 1 至 10⁹ 之间。")
 _NOT_POSITIVE = Text("{name} must be greater than zero.", "{name} 应大于零。")
 _NOT_A_CHANCE = Text(
     "{name} must lie between 0 and 1, such as 0.05 or 0.95.", "{name} 应在 0 与 1 之间，如 0.05 或 0.95。"
@@ -55,8 +55,8 @@ def read_count(cells: Any, name: str) -> int | None:
         return None
     if not number.is_integer():
         raise InputError(_NOT_WHOLE.format(name=name))
-    if number < 1:
-        raise MathError(_TOO_SMALL.format(name=name))
+    if not 1 <= number <= 1e9:
+        raise MathError(_NOT_A_COUNT.format(name=name))
     return int(number)
 
 

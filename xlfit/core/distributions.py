@@ -132,7 +132,7 @@ def _beta_fraction(a: float, b: float, x: float, offset: float) -> float:
     value = upper = a * (offset + 1) / (a + 1) or 1e-300
     lower = change = m = 0.0
     odd, lift, rise = a - 1.0, offset + 1.0, 2.0 - x
-    while not 1 - 2e-15 < change < 1 + 2e-15:
+    while abs(change - 1.0) > 2e-15:
         before = a + m
         m += 1.0
         odd += 2.0

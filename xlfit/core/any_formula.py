@@ -6,9 +6,10 @@ import numpy as np
 
 from xlfit.core import nonlinear
 from xlfit.core.arrays import Floats
-from xlfit.core.fit import Fit, Solution
+from xlfit.core.fit import Fit
 from xlfit.core.noise import is_exact
 from xlfit.core.sample import Sample, norm
+from xlfit.core.solution import Solution
 
 
 @dataclass(slots=True)

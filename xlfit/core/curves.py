@@ -8,10 +8,11 @@ from functools import partial
 import numpy as np
 
 from xlfit.core.arrays import Floats
-from xlfit.core.fit import Fit, Model, Solution
+from xlfit.core.fit import Fit
 from xlfit.core.linear import fit_linear
 from xlfit.core.noise import is_exact
 from xlfit.core.sample import Sample, norm
+from xlfit.core.solution import Model, Solution
 from xlfit.errors import InputError, MathError
 from xlfit.text import Text, listing
 

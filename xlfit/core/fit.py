@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +10,7 @@ from numpy.typing import ArrayLike
 from xlfit.core.arrays import Floats
 from xlfit.core.distributions import f_critical, f_tail, t_critical, t_tail, tau_critical
 from xlfit.core.sample import Sample, norm, relative_sigma, require_points
+from xlfit.core.solution import Solution
 from xlfit.errors import InputError, MathError
 from xlfit.text import Text
 
@@ -25,34 +25,6 @@ _SIGMA0 = Text(
     "sigma 各行不同，需要给出 sigma0（一次新测量的不确定度）。",
 )
 _COLUMNS = Text("x needs {m} column(s), as in the fit.", "x 应与拟合时一样有 {m} 列。")
-
-
-class Model(Protocol):
-    """A fitted function of x (n × m)."""
-
-    def predict(self, x: Floats) -> Floats: ...
-
-    def residuals(self, sample: Sample) -> Floats: ...
-
-    def reach(self, x: Floats) -> Floats:
-        """∂ŷ/∂coef times the solution's `root`: a row's length is that ŷ's uncertainty at unit scale."""
-
-
-@dataclass(slots=True)
-class Solution:
-    """What a solver hands over. Sums of squares are weighted, and kept as their roots so as not to overflow."""
-
-    model: Model
-    names: tuple[str, ...]
-    coef: list[float]
-    root: list[list[float]]  # the covariance at unit scale is root·rootᵀ
-    misfit: float  # √Q; zero on exact data
-    explained: float | None = None  # √U, where S = U + Q holds by construction
-    centred: bool = True  # S is taken about the mean, not about zero
-    is_line: bool = False
-    straight: "Fit | None" = None  # the line that R and F speak of, if not this fit itself
-    scatter: float | None = None  # the scale of the uncertainties, if not √(Q/dof)
-    log_first: bool = False  # the first coefficient was fitted as its logarithm
 
 
 @dataclass(frozen=True, eq=False, repr=False)

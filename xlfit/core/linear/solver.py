@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from xlfit.core.arrays import EPS
-from xlfit.core.fit import Solution
 from xlfit.core.linear.design import GRID, GRID_BITS, Design
 from xlfit.core.linear.factors import Factors
 from xlfit.core.linear.gradients import exact_gradient, split_gradient
@@ -13,6 +12,7 @@ from xlfit.core.linear.line import TOLERANCE
 from xlfit.core.linear.model import LinearModel
 from xlfit.core.noise import is_exact
 from xlfit.core.sample import Sample, require_points
+from xlfit.core.solution import Solution
 from xlfit.errors import MathError
 from xlfit.text import Text
 

@@ -111,7 +111,7 @@ def test_columns_are_found_by_heading_unit_or_order(new, heading, columns):
         ("young", "m,s", [VOLTAGE, CURRENT], "needs the columns m, s1, s2"),
         ("pendulum", "L,T", [[1, -2, 3], [1, 2, 3]], "line 3, column A.* is -2"),
         ("line", "x,y", [[1, 2, 3, 4], [1, "2.0l", 3, 4]], "line 3, column B"),
-        ("line", "x,y", [range(20_001)] * 2, "at most 20000 rows"),
+        ("line", "x,y", [range(10_001)] * 2, "at most 10000 rows"),
     ],
 )
 def test_a_table_that_does_not_suit_the_lab_is_refused(new, capsys, lab, heading, columns, said):

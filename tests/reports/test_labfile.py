@@ -3,7 +3,9 @@
 import copy
 import io
 import math
+import re
 import tomllib
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -16,6 +18,7 @@ from tests.reports.workbooks import Shown, typed_into
 from xlfit.errors import InputError
 from xlfit.reports import BUILT_IN, example_report, load_lab, render
 from xlfit.reports.labfile import parse_lab
+from xlfit.reports.profile import parse_profile
 from xlfit.reports.render import lay_out
 
 DECAY = """
@@ -52,6 +55,13 @@ def test_a_model_with_a_result_from_two_of_its_parameters():
     shown = shown_for(text)
     assert shown["result"] == [pytest.approx(start * tau)]
     assert shown["result_sd"] == [pytest.approx(np.sqrt([tau, start] @ cov @ [tau, start]), rel=1e-5)]
+
+
+def test_the_manuals_profile_and_lab_are_valid():
+    manual = (Path(__file__).parents[2] / "docs" / "labs.md").read_text("utf-8")
+    profile, lab = re.findall("```toml(.*?)```", manual, re.DOTALL)
+    assert parse_profile(tomllib.loads(profile), "course.toml").coverage == 0.95
+    assert shown_for(lab)["result"] == shown_for(DECAY)["result"]
 
 
 def test_a_reading_that_the_transform_cannot_take_is_named():

@@ -106,7 +106,7 @@ def test_an_exercise_has_empty_answer_cells_and_gives_nothing_away(name):
     with ZipFile(io.BytesIO(shown.data)) as package:
         everything = "".join(package.read(part).decode() for part in package.namelist())
     assert "LSQ_" not in everything
-    assert "printed" not in everything
+    assert not re.search("printed|accepted", everything)
     assert f"{abs(example(name)['result'][0]):.5g}"[:6] not in everything
 
 

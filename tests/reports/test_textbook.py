@@ -96,6 +96,11 @@ def test_exact_readings_state_a_result_and_reject_nothing():
     assert "rejected" not in shown.values
 
 
+def test_the_report_says_when_chauvenet_has_too_few_points_to_reject_any():
+    assert "it never can" in example("photoelectric").text
+    assert "it never can" not in example("steel").text
+
+
 def test_steel_flags_its_extrapolation_and_follows_z():
     assert "extrapolation" in example("steel").text
     assert changed("steel", band_z=[1.28])["result"] == pytest.approx([-0.011561, 0.131420], abs=1e-6)

@@ -127,7 +127,8 @@ class Fit:
         return Derived(_VERDICT, self.which, "", f"{self.tag}verdict", first(*cases, otherwise=_INCOMPLETE[lang]))
 
     def mark_rejected(self, page: Page) -> None:
-        for name in (self.y, f"{self.tag}verdict"):
+        # A calculated y has formats for its digits, and LibreOffice applies only one set of formats to a cell.
+        for name in ("number", *({self.y} & set(self.columns)), f"{self.tag}verdict"):
             page.alarm(name, self.own(f'[@~verdict]="{_REJECTED[page.lang]}"'))
 
     def points(self, page: Page, name: str, x: str, y: str) -> list[Trace]:

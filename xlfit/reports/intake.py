@@ -7,11 +7,11 @@ from dataclasses import replace
 from xlfit import tables
 from xlfit.cells.numerals import plain
 from xlfit.errors import InputError
+from xlfit.printable import printable
 from xlfit.reports.example import by_rows
 from xlfit.reports.lab import MAX_COLUMNS, MAX_ROWS, REPLICATES, SAMPLES, Column, Lab, Quantity
 from xlfit.reports.labfile import parse_lab
 from xlfit.reports.report import Report
-from xlfit.reports.schema import UNPRINTABLE
 from xlfit.reports.start import filled
 from xlfit.text import LANGS, Text, listing
 from xlfit.values import Cell
@@ -58,12 +58,12 @@ def with_table(report: Report, table: tables.Table, source: str) -> tuple[Report
     entries["data"] = by_rows(columns)
     if lab.general:
         entries["column_names"] = [
-            wanted.name[report.lang] if column.name in ("", wanted.symbol) else _printable(column.name)
+            wanted.name[report.lang] if column.name in ("", wanted.symbol) else printable(column.name)
             for wanted, column in pairs
         ]
-        entries["column_units"] = [_printable(column.unit) or wanted.unit for wanted, column in pairs]
+        entries["column_units"] = [printable(column.unit) or wanted.unit for wanted, column in pairs]
     if lab.label.en and (words := [column.texts() for column in table.columns if column not in table.numeric]):
-        entries["labels"] = [_printable(", ".join(filter(None, row))) for row in zip(*words, strict=True)]
+        entries["labels"] = [printable(", ".join(filter(None, row))) for row in zip(*words, strict=True)]
     taken = listing((f"{wanted.symbol} ← {column.label}" for wanted, column in pairs), most=MAX_COLUMNS)
     return filled(replace(report, lab=lab), entries), _TAKEN.format(pairs=taken)
 
@@ -155,7 +155,3 @@ def _readings(wanted: Column, column: tables.Column, source: str) -> list[Cell]:
         if (wanted.least is not None and value < wanted.least) or (wanted.most is not None and value > wanted.most):
             raise InputError(_OUT_OF_RANGE.format(place=column.place(index), value=value, symbol=wanted.symbol))
     return [value if value == value else None for value in values]
-
-
-def _printable(text: str) -> str:
-    return UNPRINTABLE.sub("", text)

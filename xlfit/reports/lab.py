@@ -8,7 +8,7 @@ from xlfit.core.formula import Formula
 from xlfit.text import LANGS, Text
 from xlfit.values import Cell
 
-MAX_ROWS = 20_000
+MAX_ROWS = 10_000
 MAX_COLUMNS = 13
 # The unknowns of a calibration, and the readings of each.
 SAMPLES, REPLICATES = 4, 6

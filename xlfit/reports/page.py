@@ -56,7 +56,6 @@ class Page:
         self.areas: dict[str, CellRange] = {}
         self.last_row = 0
         self.edges = [0.0, *accumulate([6.0] + [(WIDTH - 6) / (columns - 1)] * (columns - 1))]
-        self._set_up()
         self._entries = entries
         self._taken: Counter[str] = Counter()
         self._styles = styles.named_styles()
@@ -66,9 +65,13 @@ class Page:
         self._alarms: list[tuple[str, str]] = []
         self.sections: list[int] = []
         self._helper_columns = 0
+        self._validations: dict[str, DataValidation] = {}
+        self._set_up()
 
     def _set_up(self) -> None:
-        """Size the columns, and lock all but the inputs, with no password."""
+        """Register the styles, size the columns, and lock all but the inputs, with no password."""
+        for style in self._styles.values():
+            self.book.add_named_style(style)
         for column, (left, right) in enumerate(pairwise(self.edges), 1):
             self.sheet.column_dimensions[get_column_letter(column)].width = right - left
         self.sheet.sheet_view.showGridLines = False
@@ -106,7 +109,7 @@ class Page:
             size = styles.FONT_SIZES.get(box.style, styles.BODY_SIZE)
             lines = box.lines
             if isinstance(cell.value, str) and self._styles[box.style].alignment.wrap_text:
-                lines = _lines(cell.value, (self.edges[end] - self.edges[start] - 1) * 12 / size)
+                lines = line_count(cell.value, (self.edges[end] - self.edges[start] - 1) * 12 / size)
             heights.append(lines * size * 1.5 - 1.5 + 4 * (box.style == "banner"))
         self.sheet.row_dimensions[self.last_row].height = height or round(max(heights) * 4 / 3) * 0.75  # whole pixels
 
@@ -156,6 +159,9 @@ class Page:
             cell.value = "=" + self._resolved(formula, cell.parent.title, index)
         for defined, name in self._published.items():
             self.book.defined_names[defined] = DefinedName(defined, attr_text=self.address(name))
+        for name, validation in self._validations.items():
+            validation.sqref = self.areas[name].coord
+            self.sheet.add_data_validation(validation)
         formats = self.sheet.conditional_formatting
         for name, condition in self._alarms:
             formats.add(self.areas[name].coord, styles.alarm(self._resolved(condition, self.sheet.title, 0)))
@@ -175,7 +181,7 @@ class Page:
 
     def _place(self, box: Box, column: int, index: int) -> Any:
         cell = self.sheet.cell(self.last_row, column)
-        cell.style = self._styles[box.style]
+        cell.style = self._styles[box.style].name
         if box.number_format:
             cell.number_format = box.number_format
         names = box.names.split()
@@ -192,16 +198,10 @@ class Page:
         if box.style == "figure":
             self._digits[""].append(cell.coordinate)
         if box.validation is not None:
-            self._validate(box.validation, cell)
+            shared = f"validation {id(box.validation)}"  # the cells that share one form a block
+            self._validations[shared] = box.validation
+            self._extend(shared, cell)
         return cell
-
-    def _validate(self, validation: DataValidation, cell: Any) -> None:
-        """Cells that share a validation form one block."""
-        if not validation.sqref:
-            self.sheet.add_data_validation(validation)
-        name = f"validation {id(validation)}"
-        self._extend(name, cell)
-        validation.sqref = self.areas[name].coord
 
     def _write(self, cell: Any, value: object, index: int) -> None:
         if isinstance(value, Calc):
@@ -234,7 +234,7 @@ class Page:
         return _PLACEHOLDER.sub(reference, formula)
 
 
-def _lines(text: str, room: float) -> int:
+def line_count(text: str, room: float) -> int:
     """How many lines a text needs where a line has `room` for so many average letters."""
     widths = (sum(2.3 if east_asian_width(letter) in "WF" else 1 for letter in line) for line in text.split("\n"))
     return sum(max(1, math.ceil(width / room)) for width in widths)

@@ -51,7 +51,7 @@ _SETTING_NAMES = {
     "outlier_alpha": Text("α for Grubbs", "格拉布斯 α"),
     "digits": Text("Digits of u", "u 的位数"),
     "rounding": Text("Rounding", "u 的修约"),
-    "coverage": Text("Coverage k or P", "包含因子或概率"),
+    "coverage": Text("Coverage", "包含因子或概率"),
 }
 
 

@@ -10,8 +10,8 @@ from xlfit.reports.page import Box, Page
 from xlfit.reports.readings import QUANTITY, VALUE, figure, per_unit, unit_of
 from xlfit.text import Text
 
-RESULT, UNCERTAINTY = Text("Result", "结果"), Text("Uncertainty u", "标准不确定度 u")
-_FACTOR, STATED = Text("Coverage k", "包含因子 k"), Text("Stated result", "结果表示")
+RESULT, UNCERTAINTY = Text("Result", "结果"), Text("Uncertainty u", "不确定度 u")
+_FACTOR, STATED = Text("Coverage", "包含因子"), Text("Stated result", "结果表示")
 _BUDGET = (
     Text("Input q", "输入量 q"),
     VALUE,

@@ -1,19 +1,16 @@
 """Reading a TOML table key by key, so that a wrong key or value is named."""
 
 import math
-import re
 import tomllib
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 from xlfit.errors import InputError
+from xlfit.printable import printable
 from xlfit.text import Text, listing
 
 MAX_BYTES = 1_000_000
-
-# XML, and so a workbook, cannot hold these characters.
-UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
 TEXTS = Text("a list of short texts", "由短文本组成的列表")
 _AT = Text("{source}: {key} {problem}", "{source}：{key} {problem}")
@@ -22,7 +19,7 @@ _NOT_TOML = Text("{source} is not TOML in UTF-8: {why}", "{source} 不是 UTF-8 
 _UNKNOWN = Text("is not a known key. The keys here are {keys}.", "不是有效的键。此处可用的键：{keys}。")
 _MISSING = Text("is missing.", "缺失。")
 _MUST_BE = Text("must be {wanted}, not {given}.", "应为{wanted}，而不是 {given}。")
-_TEXT = Text("text of at most {most} characters", "不超过 {most} 个字符的文本")
+_TEXT = Text("printable text of at most {most} characters", "不超过 {most} 个字符的可打印文本")
 _ONE_OF = Text("one of {options}", "以下之一：{options}")
 
 
@@ -42,7 +39,7 @@ def is_number(value: object) -> bool:
 
 
 def is_text(value: object, most: int = 80) -> bool:
-    return isinstance(value, str) and len(value) <= most and not UNPRINTABLE.search(value)
+    return isinstance(value, str) and len(value) <= most and "\ufffd" not in printable(value)
 
 
 class Section:

@@ -1,6 +1,8 @@
 """A new report: blank, or with the lab's example."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from xlfit.reports.example import example_entries
 from xlfit.reports.lab import Entries, Lab
@@ -9,9 +11,15 @@ from xlfit.reports.report import Report
 from xlfit.text import Lang
 
 
+def _without(table: Mapping[str, Any], unwanted: str) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if key != unwanted}
+
+
 def blank_report(lab: Lab, lang: Lang = "en", exercise: bool = False) -> Report:
     # The book's figures belong to the book's readings, and in an exercise they would be the answers.
-    definition = {key: value for key, value in lab.definition.items() if key != "book"}
+    definition = _without(lab.definition, "book")
+    if exercise and "results" in definition:
+        definition["results"] = [_without(result, "accepted") for result in definition["results"]]
     return Report(parse_lab(definition, lab.source), lang, exercise, lab.rows, {})
 
 

@@ -61,8 +61,8 @@ STATISTICS = {
     "ss_regression": Statistic(
         Text("Regression sum of squares U = S − Q", "回归差方和 U = S − Q"), working="{~ss_total} − {~ss_residual}"
     ),
-    "dof": Statistic(Text("Degrees of freedom ν", "自由度 ν"), whole=True),
-    "s": Statistic(Text("Scatter σs = √(Q/ν)", "剩余标准差 σs = √(Q/ν)"), working="√({~ss_residual}/{~dof})"),
+    "dof": Statistic(Text("Degrees of freedom df", "自由度 df"), whole=True),
+    "s": Statistic(Text("Scatter σs = √(Q/df)", "剩余标准差 σs = √(Q/df)"), working="√({~ss_residual}/{~dof})"),
     "k": Statistic(
         Text("Chauvenet’s coefficient k", "肖维涅系数 k"),
         'IF([profile_outlier_rule]="chauvenet",LSQ_CHAUVENET_K([~n]),"")',
@@ -77,8 +77,8 @@ STATISTICS = {
         "{~b_sd} × √({~sum_xx}/{~n})",
     ),
     "f": Statistic(
-        Text("Variance ratio F = (U/m)/(Q/ν)", "方差比 F = (U/m)/(Q/ν)"),
+        Text("Variance ratio F = (U/m)/(Q/df)", "方差比 F = (U/m)/(Q/df)"),
         working="({~ss_regression}/{m})/({~ss_residual}/{~dof})",
     ),
-    "f_critical": Statistic(Text("Critical value Fα(m, ν)", "临界值 Fα(m, ν)")),
+    "f_critical": Statistic(Text("Critical value Fα(m, df)", "临界值 Fα(m, df)")),
 }

@@ -77,9 +77,8 @@ def six_digits() -> list[Rule]:
 
 def places_of(scatter: str) -> list[Rule]:
     """Show as many decimals as give the number in the cell `scatter` three digits."""
-    return [
-        _shown_as(decimals(places), "expression", [f"N({scatter})>={10.0 ** (2 - places)!r}"]) for places in range(7)
-    ]
+    formats = [*((10.0 ** (2 - places), decimals(places)) for places in range(7)), (0, "0.00000E+00")]
+    return [_shown_as(code, "expression", [f"N({scatter})>{size!r}"]) for size, code in formats]
 
 
 def _shown_as(code: str, kind: Any, formula: list[str], **more: Any) -> Rule:

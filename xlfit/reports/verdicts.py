@@ -40,6 +40,7 @@ _GROSS = Text("Gross errors", "粗差判别")
 _NO_RULE = Text("The course rejects no readings.", "本课程不剔除数据。")
 _GRUBBS, _CHAUVENET = Text("Grubbs’s test", "格拉布斯准则"), Text("Chauvenet’s criterion", "肖维涅准则")
 _NONE = Text("{rule} rejects no reading.", "按{rule}，没有粗差。")
+_POWERLESS = Text(" With five points or fewer it never can.", "点数不超过 5 时，该准则不可能剔除任何点。")
 _ONE = Text(
     "{rule} rejects reading No. {rows} ({symbol} = {x}{unit}). ",
     "按{rule}，剔除第 {rows} 号数据（{symbol} = {x}{unit}）。",
@@ -109,8 +110,11 @@ def _gross_errors(page: Page, lab: Lab, fit: Fit) -> Calc:
     unit = Calc(f'IF({unit}="",""," ")&{unit}') if isinstance(unit, Calc) else f" {unit}".rstrip()
     one = page.say(_ONE, rule=rule, rows=rows, symbol=column.symbol, x=x, unit=unit)
     which = first((f'ISERROR(FIND(",",{rows}))', one), otherwise=page.say(_SEVERAL, rule=rule, rows=rows))
+    none = page.say(_NONE, rule=rule)
+    if not fit.tested:
+        none = joined(none, first((fit.own('AND([~n]<=5,[profile_outlier_rule]="chauvenet")'), _POWERLESS[lang])))
     return first(
         ('[profile_outlier_rule]="none"', _NO_RULE[lang]),
-        (f'{rows}=""', page.say(_NONE, rule=rule)),
+        (f'{rows}=""', none),
         otherwise=joined(which, fit.rejected("why", lang)),
     )

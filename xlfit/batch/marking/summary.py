@@ -19,7 +19,7 @@ from xlfit.batch.marking.verdicts import STATUSES, SUMMARY, Script, joined
 from xlfit.errors import InputError
 from xlfit.files import write_atomically
 from xlfit.printable import printable
-from xlfit.reports.page import LINE_HEIGHT, Page, _lines
+from xlfit.reports.page import LINE_HEIGHT, Page, line_count
 from xlfit.reports.printing import set_up_printing
 from xlfit.reports.styles import ALARM, BODY_SIZE, INK, decimals
 from xlfit.text import Lang, Text, sentences
@@ -145,7 +145,7 @@ def _write_row(sheet: Worksheet, number: int, script: Script, keys: list[str], w
         values = (answer.given, answer.expected, answer.words[lang]) if answer else (None, None, None)
         cells += zip(values, ("", "", answer.verdict if answer else ""), strict=True)
     sizes = zip((value for value, _ in cells), widths, strict=True)
-    lines = max(_lines(value[:_LONGEST], width) for value, width in sizes if isinstance(value, str))
+    lines = max(line_count(value[:_LONGEST], width) for value, width in sizes if isinstance(value, str))
     sheet.row_dimensions[number + 3].height = min(lines, _MOST_LINES) * LINE_HEIGHT + 3
     for column, (value, verdict) in enumerate(cells, 1):
         cell = _put(sheet, number + 3, column, value)

@@ -62,7 +62,7 @@ class Method(ABC):
 
     @property
     def statement_lines(self) -> int:
-        return 2 + len(self.lab.results) // 7
+        return 2 + len(self.lab.results) // 6
 
     def statement(self, page: Page) -> Calc:
         return statement(page, self.lab)

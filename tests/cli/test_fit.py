@@ -67,6 +67,12 @@ def test_x_in_the_second_of_two_columns(fit, head, words):
     assert fit(table(head, "{i},{u}"), *words, "--json")["slope"] == pytest.approx(EXACT["slope"])
 
 
+def test_figures_jotted_beside_the_table(fit):
+    lines = table("U,I,,R,501", "{u},{i},,,").splitlines()
+    lines[1], lines[-1] = "0,0,,slope,2", "10,19.94,,mean,9.9"
+    assert fit("\n".join(lines), "--json")["slope"] == pytest.approx(EXACT["slope"])
+
+
 def test_a_typo_in_a_column_that_is_not_used_does_no_harm(fit):
     text = table("T,U,I", "2{n},{u},{i}").replace("23,", "2E,")
     assert fit(text, "--x", "U", "--y", "I", "--json")["n"] == 10

@@ -6,6 +6,8 @@ from xlfit.tables.table import Column, Table
 from xlfit.text import Text, listing
 from xlfit.workbook.address import column_letters
 
+_FEWEST_POINTS = 3
+
 _MANY = Text(
     "{path} has {count} columns of numbers: {columns}. Choose two with --x and --y.",
     "{path} 有 {count} 列数值：{columns}。请用 --x 和 --y 选择两列。",
@@ -30,6 +32,8 @@ def choose_columns(table: Table, x_name: str | None, y_name: str | None) -> tupl
         return x, y
     free = [column for column in table.numeric if column not in (x, y)]
     needed = 1 if x or y else 2
+    if len(long := [column for column in free if len(column.sample) >= _FEWEST_POINTS]) == needed:
+        free = long
     if len(free) > needed:
         raise InputError(_MANY.format(path=table.path, count=len(table.numeric), columns=_listed(table.numeric)))
     if len(free) < needed:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 
 from xlfit.cells.numerals import is_blank, is_heading, plain
 from xlfit.errors import InputError
@@ -67,7 +67,7 @@ def find_layout(grid: Grid) -> Layout | None:
     for index in range(last + 1, len(rows)):
         if belongs(index, last if any(_is_words(cell) for cell in cells(index)) and end == last + 1 else index - 1):
             end = index + 1
-    while end > first and any(isinstance(cell, str) and _SUMMARY.fullmatch(plain(cell)) for cell in rows[end - 1]):
+    while end > first and _is_summary(rows[end - 1]):
         end -= 1
     remarks = {i for i in range(first, end) if _is_remark(rows[i]) and not _is_reading(cells(i))}
     body = [index for index in range(first, end) if index not in remarks]
@@ -102,7 +102,9 @@ def _number_columns(rows: list[Row]) -> list[int]:
     numbers = Counter(column for columns in found if len(columns) >= least for column in columns)
     readings = [row for row, columns in zip(rows, found, strict=True) if len(columns) >= least]
     filled = Counter(column for row in readings for column, cell in enumerate(row) if not is_blank(cell))
-    return sorted(column for column, count in numbers.items() if 2 * count > filled[column])
+    ranked = [(column, count) for column, count in numbers.most_common() if 2 * count > filled[column]]
+    # A few figures jotted beside the table must not decide where it begins and ends.
+    return sorted(column for rank, (column, count) in enumerate(ranked) if rank < 2 or 4 * count > 3 * ranked[0][1])
 
 
 def _is_words(cell: Cell) -> bool:
@@ -118,6 +120,12 @@ def _is_reading(cells: list[Cell]) -> bool:
 
 def _heads(cells: list[Cell]) -> bool:
     return len(cells) > 1 and not _is_reading(cells)
+
+
+def _is_summary(row: Row) -> bool:
+    """Whether a word such as Total stands before the row's first number."""
+    leading = takewhile(lambda cell: number(cell) is None, row)
+    return any(_SUMMARY.fullmatch(plain(str(cell))) for cell in leading)
 
 
 def _is_remark(row: Row) -> bool:

@@ -34,7 +34,7 @@ def _draw(page: Page, answers: dict[int, Answer], sheet: str, count: int) -> Non
     expected = {number: float(answer.expected or 0) for number, answer in answers.items()}
     middle = median(expected.values())
     # One answer in the wrong unit would otherwise squeeze all the others into a line.
-    reach = max(3 * (max(expected.values()) - min(expected.values())), 0.02 * abs(middle))
+    reach = max(1.5 * (max(expected.values()) - min(expected.values())), 0.02 * abs(middle))
     given = {n: a.number for n, a in answers.items() if a.number is not None and a.verdict != "right"}
     near = {number: value for number, value in given.items() if abs(value - middle) <= reach}
 

@@ -64,6 +64,14 @@ def test_a_confidence_level_is_checked(level):
             attempt()
 
 
+@pytest.mark.parametrize("how", [{"sigma": "1/x"}, {"origin": True}])
+def test_limits_that_assume_even_scatter_refuse_other_lines(how):
+    fit = xlfit.fit_line(x=X, y=Y, **how)
+    for limit in (xlfit.detection_limit, xlfit.quantification_limit, lambda fit: xlfit.control_range(fit, 3)):
+        with pytest.raises(xlfit.InputError, match="unweighted"):
+            limit(fit)
+
+
 def test_every_public_name_exists():
     assert all(getattr(xlfit, name).__doc__ for name in xlfit.__all__)
     assert not hasattr(xlfit, "fit_lines")

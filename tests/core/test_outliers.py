@@ -104,3 +104,8 @@ def test_grubbs_flags_one_clean_set_in_twenty(with_x):
 
 def test_too_few_points():
     fails(lsq("CHAUVENET", [1, 2], [1, 2]), NUM, "at least 3")
+
+
+def test_chauvenet_takes_a_point_from_as_many_clean_sets_as_the_manual_says():
+    lost = [not xlfit.chauvenet(y=y, x=U).all() for y in np.random.default_rng(6).normal(size=(3000, 11))]
+    assert np.mean(lost) == pytest.approx(0.18, abs=0.02)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from xlfit.core.distributions import t_critical
 from xlfit.core.fit import Fit
 from xlfit.errors import InputError, MathError
 from xlfit.text import Text
@@ -24,7 +23,9 @@ _NO_LOQ = Text(
     "The line is too uncertain for any x to be found to within a third.",
     "直线的不确定度太大，任何 x 都达不到 1/3 的相对精度。",
 )
+_ONE_SIDED = Text("alpha must be below 0.5 for this limit.", "此限值要求 alpha 小于 0.5。")
 _METHOD = Text('There is no method "{method}" for this limit.', "此限值没有 “{method}” 方法。")
+_NOT_PLAIN = Text("This needs an unweighted straight line with an intercept.", "这需要一条不加权且含截距的直线。")
 _NO_LIMITS = Text("Give y_min, y_max or both.", "请给出 y_min、y_max 或两者。")
 _NO_RANGE = Text("No x keeps the whole band within the limits on y.", "没有 x 能使整个区间落在 y 的限值之内。")
 
@@ -85,7 +86,13 @@ def x_intercept_sd(fit: Fit) -> float:
     return float(fit.predict_sd(x_intercept(fit))[0]) / abs(fit.slope)
 
 
+def _require_plain_line(fit: Fit) -> None:
+    if fit.sample.sigma is not None or fit.names != ("a", "b") or not fit.solution.is_line:
+        raise InputError(_NOT_PLAIN)
+
+
 def _scatter_in_x(fit: Fit) -> float:
+    _require_plain_line(fit)
     if not fit.s:
         raise MathError(_NO_SCATTER)
     _require_slope(fit, 0.05)
@@ -99,8 +106,9 @@ def detection_limit(fit: Fit, method: str = "ich", alpha: float = 0.01) -> float
         return 3.3 * scatter
     if method not in ("din", "critical"):
         raise InputError(_METHOD.format(method=method))
-    one_sided = math.copysign(t_critical(2 * min(alpha, 1 - alpha), fit.dof), 0.5 - alpha) if alpha != 0.5 else 0.0
-    decision = one_sided * scatter * math.hypot(1, fit.intercept_sd / fit.s)
+    if alpha >= 0.5:
+        raise MathError(_ONE_SIDED)
+    decision = fit.quantile(2 * alpha) * scatter * math.hypot(1, fit.intercept_sd / fit.s)
     return decision if method == "critical" else 2 * decision
 
 
@@ -127,6 +135,7 @@ def control_range(
     """
     if y_min is None and y_max is None:
         raise InputError(_NO_LIMITS)
+    _require_plain_line(fit)
     x_mean, y_mean = _centre(fit)
     margin, width = (z * fit.s, 0.0) if level is None else (0.0, fit.quantile(1 - level) * fit.s)
     lowest, highest = -math.inf, math.inf

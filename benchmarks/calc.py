@@ -19,10 +19,9 @@ _WORKS = (
 
 
 def _time(calc: Calc, function: str, points: int, calls: int, args: str) -> float:
-    random = np.random.default_rng(points)
-    x = np.arange(points) + random.random(points)
     calc.open()
-    calc.fill(f"A1:B{points}", np.column_stack([x, 2 * x + random.normal(size=points)]).tolist())
+    # Each recalculation draws new readings, so that no call is answered from memory.
+    calc.fill(f"A1:B{points}", [[x, f"={2 * x}+RAND()"] for x in range(points)])
     calc.fill(f"D1:D{calls}", [[f"={function}({args.format(i=i, j=i + 10)})"] for i in range(1, calls + 1)])
     (seconds,) = best_times(calc.recalculate, rounds=3)
     assert abs(calc.value("D1") - 2) < 0.5
@@ -36,7 +35,7 @@ def run() -> Iterator[Row]:
         with profile.running() as calc:
             for work, *size in _WORKS:
                 ours, theirs = _time(calc, "LSQ_SLOPE", *size), _time(calc, "SLOPE", *size)
-                yield Row(f"LibreOffice: {work}", ours, "SLOPE", theirs, note="repeated calls are remembered")
+                yield Row(f"LibreOffice: {work}", ours, "SLOPE", theirs)
             calc.open((Path(__file__).parents[1] / "templates" / "resistance-en.xlsx").as_uri())
             readings = iter(np.linspace(1.95, 2.05, 10_000).tolist())
             (edit,) = best_times(lambda: (calc.type("data", next(readings), 1, 1), calc.read_sheets()))

@@ -7,16 +7,16 @@ from __future__ import annotations
 
 from functools import partial
 
+import uno
 import unohelper
 from com.sun.star.lang import Locale, XServiceName
 from com.sun.star.sheet import LocalizedName, XAddIn, XCompatibilityNames
 from com.sun.star.task import XJob
 from com.sun.star.util import XModifyListener
-from org.xlfit import XFunctions, XRanges
 from xlfit_calc import binding, cells
 from xlfit_calc.blanks import Blanks, Undecided
 from xlfit_calc.link import Link, WorkerError
-from xlfit_calc.settings import FUNCTIONS, MAIN, SETTINGS, TWIN
+from xlfit_calc.settings import FUNCTIONS, MAIN, SERVICES, SETTINGS
 
 _link = Link(SETTINGS["command"])
 _blanks = Blanks()
@@ -35,7 +35,6 @@ def _call(name: str, document, *args):
 
 class _AddIn(unohelper.Base, XAddIn, XServiceName, XCompatibilityNames):
     service: str
-    category: str
 
     def __init__(self, context):
         self.locale = Locale()
@@ -43,7 +42,7 @@ class _AddIn(unohelper.Base, XAddIn, XServiceName, XCompatibilityNames):
             setattr(self, name, partial(_call, name))
 
     def getServiceName(self):
-        return self.service
+        return f"org.xlfit.{self.service}"
 
     def setLocale(self, locale):
         self.locale = locale
@@ -71,17 +70,9 @@ class _AddIn(unohelper.Base, XAddIn, XServiceName, XCompatibilityNames):
         return FUNCTIONS[name]["params"][index - 1]["help"]
 
     def getProgrammaticCategoryName(self, name):
-        return self.category
+        return "Statistical" if self.service == MAIN else "Add-In"
 
     getDisplayCategoryName = getProgrammaticCategoryName
-
-
-class Functions(_AddIn, XFunctions):
-    service, category = MAIN, "Statistical"
-
-
-class Ranges(_AddIn, XRanges):
-    service, category = TWIN, "Add-In"
 
 
 class Opened(unohelper.Base, XJob, XModifyListener):
@@ -106,6 +97,7 @@ class Opened(unohelper.Base, XJob, XModifyListener):
 
 
 g_ImplementationHelper = unohelper.ImplementationHelper()
-g_ImplementationHelper.addImplementation(Functions, MAIN, (MAIN, "com.sun.star.sheet.AddIn"))
-g_ImplementationHelper.addImplementation(Ranges, TWIN, (TWIN, "com.sun.star.sheet.AddIn"))
-g_ImplementationHelper.addImplementation(Opened, "org.xlfit.Opened", ("org.xlfit.Opened",))
+g_ImplementationHelper.addImplementation(Opened, "org.xlfit.Opened", ())
+for _service in SERVICES:
+    _class = type(_service, (_AddIn, uno.getClass(f"org.xlfit.X{_service}")), {"service": _service})
+    g_ImplementationHelper.addImplementation(_class, f"org.xlfit.{_service}", ())

@@ -85,6 +85,17 @@ def test_repeated_readings_with_a_gap(sheet):
     assert sheet.read("D1:D5") == [[1], [""], [1], [1], [1]]
 
 
+@pytest.mark.parametrize(
+    "args", ['"LSQ_SLOPE"', "D2", '"en";"LSQ_SLOPE"', "D1;D2", '"LSQ_PREDICT";2', '"en";"LSQ_PREDICT";A1']
+)
+def test_why_sees_the_errors_in_the_data(sheet, args):
+    sheet.fill("D1:D3", [["en"], ["LSQ_SLOPE"], [f"=LSQ_WHY({args};B1:B5;A1:A5)"]])
+    sheet.type("B2", "=NA()")
+    assert sheet.value("D3").startswith("OK")
+    sheet.type("A4", "=1/0")
+    assert "#DIV/0!" in sheet.value("D3")
+
+
 def test_whole_rows(calc):
     calc.fill("A1:E2", [[x for (x,) in X], [y for (y,) in Y]])
     calc.type("A4", "=LSQ_SLOPE(2:2;1:1)")

@@ -8,6 +8,8 @@ from scipy.stats import linregress
 
 from tests.needs import needs_libreoffice
 from xlfit.cli import main
+from xlfit.reports import BUILT_IN
+from xlfit.text import LANGS
 from xlfit.values import CellError
 
 pytestmark = needs_libreoffice
@@ -21,14 +23,12 @@ def _same(stored):
     return CellError(stored) if stored == "#N/A" else stored or ""
 
 
-def _named(path, name):
-    book = openpyxl.load_workbook(path, data_only=True)
+def _named(book, name):
     ((sheet, address),) = book.defined_names[name].destinations
     return book[sheet][address]
 
 
-@pytest.mark.parametrize("path", sorted(TEMPLATES.glob("*.xlsx")), ids=lambda path: path.stem)
-def test_a_template_computes_the_values_that_it_stores(calc, path):
+def _check_against_stored_values(calc, path):
     calc.open(path.as_uri())
     calc.recalculate()
     computed = calc.read_sheets()
@@ -38,6 +38,27 @@ def test_a_template_computes_the_values_that_it_stores(calc, path):
     assert {(sheet, cell.coordinate): computed[sheet][cell.row - 1][cell.column - 1] for sheet, cell in cells} == {
         (sheet, cell.coordinate): _same(stored[sheet][cell.coordinate].value) for sheet, cell in cells
     }
+
+
+@pytest.mark.parametrize("lang", LANGS)
+@pytest.mark.parametrize("lab", BUILT_IN)
+def test_a_template_computes_the_values_that_it_stores(calc, lab, lang):
+    _check_against_stored_values(calc, TEMPLATES / f"{lab}-{lang}.xlsx")
+
+
+@pytest.mark.parametrize("lab", BUILT_IN)
+def test_a_report_with_gaps_agrees_with_recalc(calc, lab, tmp_path):
+    book = openpyxl.load_workbook(TEMPLATES / f"{lab}-en.xlsx")
+    data = _named(book, "data")
+    data[1][-1].value, data[3][0].value = None, "=NA()"
+    book.save(tmp_path / "gaps.xlsx")
+    assert main(["recalc", str(tmp_path / "gaps.xlsx"), "--in-place"]) == 0
+    _check_against_stored_values(calc, tmp_path / "gaps.xlsx")
+
+
+def test_a_blank_report_agrees_with_recalc(calc, tmp_path):
+    assert main(["new", "young", "--blank", "-o", str(tmp_path / "blank.xlsx")]) == 0
+    _check_against_stored_values(calc, tmp_path / "blank.xlsx")
 
 
 def test_the_result_follows_an_edit_and_survives_recalc(calc, tmp_path):
@@ -52,8 +73,8 @@ def test_the_result_follows_an_edit_and_survives_recalc(calc, tmp_path):
 
     saved = tmp_path / "saved.xlsx"
     calc.save(saved.as_uri())
-    assert main(["recalc", str(saved), "--in-place"]) == 0
-    assert _named(saved, "result").value == pytest.approx(calc.value("result"), rel=1e-12)
-    openpyxl.load_workbook(saved).save(saved)  # drops every stored value
-    assert main(["recalc", str(saved), "--in-place"]) == 0
-    assert _named(saved, "result").value == pytest.approx(calc.value("result"), rel=1e-12)
+    openpyxl.load_workbook(saved).save(tmp_path / "no values.xlsx")
+    for path in (saved, tmp_path / "no values.xlsx"):
+        assert main(["recalc", str(path), "--in-place"]) == 0
+        result = _named(openpyxl.load_workbook(path, data_only=True), "result")
+        assert result.value == pytest.approx(calc.value("result"), rel=1e-12)

@@ -15,7 +15,7 @@ IDENTIFIER = "org.xlfit"
 # -E ignores LibreOffice's PYTHON variables and -P keeps the current folder off the path. -I would do both, but would
 # also hide an xlfit installed with `pip install --user`.
 FLAGS = ("-E", "-P")
-_MAIN, _TWIN = "org.xlfit.Functions", "org.xlfit.Ranges"
+_MAIN, *_TWINS = _SERVICES = ("Functions", "Ranges", "Ranges2", "Ranges3")
 # The arguments that a function's twin takes as cells; see xlfit_calc/binding.py.
 _DATA = ("y", "x", "readings")
 _TITLE = Text("xlfit: least squares", "xlfit：最小二乘法")
@@ -31,6 +31,7 @@ def build(lang: Lang) -> bytes:
         "description.xml": _description(lang),
         # `unopkg list` shows this line, which is how `xlfit doctor` learns what was installed.
         "description.txt": json.dumps({"python": sys.executable, "build": fingerprint()}),
+        "xlfit.components": _components(),
         "settings.json": _settings(lang),
     }
     stream = io.BytesIO()
@@ -51,8 +52,31 @@ def _code() -> dict[str, str]:
     return {path.relative_to(folder).as_posix(): path.read_text("utf-8") for path in paths} | {"xlfit.idl": _idl()}
 
 
-def _data(function: Function) -> list[int]:
-    return [index for index, param in enumerate(function.params) if param.name in _DATA and param.takes_range]
+def _as_cells(function: Function) -> dict[str, list[int]]:
+    """For each service that has the function, the arguments that it takes as cells."""
+    if function.name == "LSQ_WHY":  # its y and x come after the name, and perhaps after a language and an x0
+        twins = {service: [first, first + 1] for first, service in enumerate(_TWINS, 1)}
+    else:
+        data = [index for index, param in enumerate(function.params) if param.name in _DATA and param.takes_range]
+        twins = {_TWINS[0]: data} if data else {}
+    return {_MAIN: [], **twins}
+
+
+def _components() -> str:
+    """Declared, so that installing runs no code: an install for all users could not yet see the interfaces.
+
+    The main service comes first, because a typed name means the first function that has it.
+    """
+    add_in = '<service name="com.sun.star.sheet.AddIn"/>'
+    implementations = "".join(
+        f'<implementation name="org.xlfit.{name}"><service name="org.xlfit.{name}"/>{more}</implementation>'
+        for name, more in {**dict.fromkeys(_SERVICES, add_in), "Opened": ""}.items()
+    )
+    return (
+        '<components xmlns="http://openoffice.org/2010/uno-components">'
+        f'<component loader="com.sun.star.loader.Python" uri="./component.py">{implementations}</component>'
+        "</components>"
+    )
 
 
 def _description(lang: Lang) -> str:
@@ -74,9 +98,12 @@ def _idl() -> str:
         result = "sequence< sequence< any > >" if function.returns_array else "any"
         return f"  {result} {function.name}([in] com::sun::star::beans::XPropertySet document{params});\n"
 
-    main = "".join(method(function, []) for function in functions().values())
-    twins = "".join(method(function, _data(function)) for function in functions().values() if _data(function))
-    interfaces = f"interface XFunctions {{\n{main}}};\ninterface XRanges {{\n{twins}}};\n"
+    def interface(service: str) -> str:
+        members = [(function, _as_cells(function)) for function in functions().values()]
+        methods = "".join(method(function, cells[service]) for function, cells in members if service in cells)
+        return f"interface X{service} {{\n{methods}}};\n"
+
+    interfaces = "".join(map(interface, _SERVICES))
     return f"module org {{ module xlfit {{\n{interfaces}}}; }};\n"
 
 
@@ -86,12 +113,10 @@ def _settings(lang: Lang) -> str:
             "summary": function.summary[lang],
             "params": [{"name": param.name, "help": param.help[lang]} for param in function.params],
             "returns_array": function.returns_array,
-            "data": _data(function),
+            "as_cells": _as_cells(function),
             "zero_matters": [index for index, param in enumerate(function.params) if param.default != 0],
         }
         for name, function in functions().items()
     }
     command = [sys.executable, *FLAGS, "-m", "xlfit.hosts.libreoffice.worker"]
-    return json.dumps(
-        {"command": command, "services": [_MAIN, _TWIN], "failure": _FAILURE[lang], "functions": described}
-    )
+    return json.dumps({"command": command, "services": _SERVICES, "failure": _FAILURE[lang], "functions": described})

@@ -8,17 +8,19 @@ column. Such a call is bound to the function's twin, which takes its data as cel
 
 from __future__ import annotations
 
+import re
 import time
 from functools import lru_cache, partial
 
 from xlfit_calc import cells
 from xlfit_calc.formulas import Call, calls
-from xlfit_calc.settings import FUNCTIONS, MAIN, TWIN
+from xlfit_calc.settings import FUNCTIONS, MAIN
 from xlfit_calc.sheets import Sheet, sheets
 
 # Calc does not say which cell changed, so an edit means looking at every formula. That may take this share of the
 # time, after the first second; beyond it, as under a script that writes cell after cell, edits are passed over.
 _SHARE, _CREDIT = 0.1, 1.0
+_BLOCK = re.compile(r"((?:[^()]+\.)?\$?[A-Z]+)\$?\d+:(\$?[A-Z]+)\$?\d{1,6}")
 
 
 class Binder:
@@ -69,46 +71,67 @@ def _apply(document, changes) -> None:
 def _name_changes(document):
     for names in (document.NamedRanges, *(sheet.NamedRanges for sheet in document.Sheets)):
         for name in names:
-            bound = _bound(name.Content, lambda call: False)
+            bound = _bound(name.Content, lambda call: MAIN)
             if bound != name.Content:
                 yield partial(name.setContent, bound)
 
 
 def _cell_changes(sheet: Sheet):
     @lru_cache(maxsize=None)  # noqa: UP033
-    def needs_reading(argument: str) -> bool:
-        return cells.needs_reading(sheet.referred(argument), sheet.document)
+    def is_plain(argument: str) -> bool:
+        referred = sheet.referred(argument)
+        return referred is None or not cells.holds_errors_or_flags(referred, sheet.document)
 
-    def needs_twin(call: Call) -> bool:
-        data = [arg for index, arg in enumerate(call.args) if arg and index in FUNCTIONS[call.name]["data"]]
-        return all(sheet.referred(arg) is not None for arg in data) and any(map(needs_reading, data))
+    def needs_reading(argument: str) -> bool:
+        # One look at the whole columns usually settles every range in them.
+        block = _BLOCK.fullmatch(argument)
+        if block and is_plain(":".join(block.groups())):
+            return False
+        referred = sheet.referred(argument)
+        return referred is not None and (cells.is_whole(referred.RangeAddress) or not is_plain(argument))
+
+    def best_service(call: Call) -> str:
+        """The first of those that can read the most arguments that need it."""
+        as_cells = FUNCTIONS[call.name]["as_cells"]
+
+        def merit(service: str) -> int:
+            data = [arg for index, arg in enumerate(call.args) if arg and index in as_cells[service]]
+            count = sum(map(needs_reading, data))
+            return count if count and all(sheet.referred(arg) is not None for arg in data) else 0
+
+        return max(as_cells, key=merit)
 
     for column, row, text in sheet.formulas():
-        bound = _bound(text, needs_twin)
-        if bound == text:
-            continue
-        cell = sheet.sheet.getCellByPosition(column, row)
-        if not text.startswith("{"):
-            yield partial(cell.setFormula, bound)
-            continue
-        array = sheet.sheet.createCursorByRange(cell)
-        array.collapseToCurrentArray()
-        if (array.RangeAddress.StartColumn, array.RangeAddress.StartRow) == (column, row):
-            yield partial(array.setArrayFormula, bound[1:-1])
+        bound = _bound(text, best_service)
+        if bound != text:
+            yield partial(_enter, sheet.sheet, column, row, bound)
 
 
-def _bound(formula: str, needs_twin) -> str:
+def _enter(sheet, column: int, row: int, formula: str) -> None:
+    """The cell is fetched only now, because every cell object that is held slows every change."""
+    cell = sheet.getCellByPosition(column, row)
+    if not formula.startswith("{"):
+        cell.setFormula(formula)
+        return
+    array = sheet.createCursorByRange(cell)
+    array.collapseToCurrentArray()
+    if (array.RangeAddress.StartColumn, array.RangeAddress.StartRow) == (column, row):
+        array.setArrayFormula(formula[1:-1])
+
+
+def _bound(formula: str, best_service) -> str:
     edits = []
     for call in calls(formula):
-        main, twin = (f"{service.upper()}.{call.name}" for service in (MAIN, TWIN))
-        if call.name not in FUNCTIONS or call.spelling == twin:
+        if call.name not in FUNCTIONS:
             continue
-        if needs_twin(call):
+        as_cells = FUNCTIONS[call.name]["as_cells"]
+        spellings = {service: f"org.xlfit.{service}.{call.name}".upper() for service in as_cells}
+        service = best_service(call)
+        # Calc spells a name that it does not know in small letters. A twin that is no longer needed does no harm.
+        if call.spelling not in ([call.name, *spellings.values()] if service == MAIN else [spellings[service]]):
             # An argument that takes cells may be empty, but its separator must be there.
-            separators = ";" * (max(FUNCTIONS[call.name]["data"]) + 1 - len(call.args))
-            edits += [(call.start, len(call.spelling), twin), (call.end, 0, separators)]
-        elif call.spelling not in (call.name, main):  # Calc spells a name that it does not know in small letters
-            edits.append((call.start, len(call.spelling), main))
+            separators = ";" * (max(as_cells[service], default=0) + 1 - len(call.args))
+            edits += [(call.start, len(call.spelling), spellings[service]), (call.end, 0, separators)]
     for start, length, text in sorted(edits, reverse=True):
         formula = formula[:start] + text + formula[start + length :]
     return formula

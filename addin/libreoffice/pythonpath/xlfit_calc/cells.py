@@ -52,14 +52,13 @@ def _transposed(rows: tuple) -> tuple:
     return tuple(zip(*rows))  # noqa: B905
 
 
-def needs_reading(cells, document) -> bool:
-    """Whether Calc would fail to pass these cells as values, be slow about it, or lose what they are."""
-    return _is_whole(cells.RangeAddress) or bool(_errors(cells) or _logicals(cells, document))
+def holds_errors_or_flags(cells, document) -> bool:
+    return bool(_errors(cells) or _logicals(cells, document))
 
 
 def _read(cells, document):
     address = cells.RangeAddress
-    top, left, whole = address.StartRow, address.StartColumn, _is_whole(address)
+    top, left, whole = address.StartRow, address.StartColumn, is_whole(address)
     if whole:
         used = cells.queryContentCells(VALUE | DATETIME | STRING | FORMULA).RangeAddresses
         bottom = max((part.EndRow for part in used), default=top)
@@ -77,7 +76,7 @@ def _read(cells, document):
     return rows, whole
 
 
-def _is_whole(address) -> bool:
+def is_whole(address) -> bool:
     return address.EndRow >= _ROWS - 1 or address.EndColumn >= _COLUMNS - 1
 
 

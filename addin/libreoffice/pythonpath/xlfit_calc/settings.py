@@ -5,4 +5,5 @@ from pathlib import Path
 
 SETTINGS = json.loads(Path(__file__).parents[2].joinpath("settings.json").read_bytes())
 FUNCTIONS = SETTINGS["functions"]
-MAIN, TWIN = SETTINGS["services"]
+SERVICES = SETTINGS["services"]
+MAIN = SERVICES[0]

@@ -102,6 +102,8 @@ def test_bad_files_get_a_line_each_and_stop_nothing(folder, tmp_path, monkeypatc
 def test_a_summary_is_not_marked_and_is_replaced_only_while_untouched(folder, mark, capsys):
     shutil.copy(folder / "01.xlsx", "01.xlsx")
     assert mark(".") == mark(".")
+    assert mark("mistyped", status=1)["summary"] is None
+    assert len(rows()) == 1
     book = openpyxl.load_workbook("summary.xlsx")
     book.worksheets[0]["A20"] = "the teacher’s own grades"
     book.save("summary.xlsx")
@@ -178,6 +180,22 @@ def test_formulas_overwritten_in_a_live_report(live, mark):
     [cell] = cells(openpyxl.load_workbook(live / "1.xlsx"), "result")
     assert students[1]["overwritten"] == [f"Report!{cell.coordinate}"]
     assert students[0]["answers"]["result_1"]["expected"] == pytest.approx(501.1161223)
+
+
+def test_a_class_with_two_labs_has_a_sheet_for_each(tmp_path, mark):
+    hand_in(tmp_path / "1.xlsx", student("resistance", 1))
+    (tmp_path / "2.xlsx").write_bytes(render(example_report(load_lab("steel"))))
+    mark(".")
+    book = openpyxl.load_workbook("summary.xlsx")
+    assert [sheet["B4"].value for sheet in book.worksheets[:2]] == ["1.xlsx", "2.xlsx"]
+    assert len(book["Charts"]._charts) == 3
+
+
+def test_a_report_that_was_laid_out_otherwise_is_checked_by_its_names(tmp_path, mark):
+    book = openpyxl.load_workbook(hand_in(tmp_path / "1.xlsx", {"result": [501.1]}, exercise=False))
+    book.defined_names["notes"].attr_text = "Report!$A$200"
+    book.save(tmp_path / "1.xlsx")
+    assert len(mark(".")["students"][0]["overwritten"]) == 1
 
 
 @needs_libreoffice

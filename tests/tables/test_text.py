@@ -129,6 +129,11 @@ def test_a_typo_is_named_wherever_it_stands(read, typo, row, column, head):
     assert typo in str(caught.value)
 
 
+def test_a_mistyped_first_reading_is_no_title_even_before_an_empty_line(read):
+    with pytest.raises(InputError, match="line 2, column A"):
+        numbers(read("U,I\nO,0.1\n\n" + body()))
+
+
 def test_a_second_table_is_not_run_together_with_the_first(read):
     with pytest.raises(InputError, match="line 8, column A"):
         numbers(read(f"U,I\n{body()}\nU,I\n{body()}"))

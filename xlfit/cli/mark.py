@@ -39,10 +39,13 @@ def run(args: argparse.Namespace) -> int:
     check_summary_path(args.output)
     marked = mark(args.paths, profile, jobs=args.jobs, progress=True)
     scripts, lang = marked.scripts, args.lang
-    write_summary(scripts, args.output, lang)
+    # A mistyped folder must not replace yesterday's summary with an empty one.
+    summary = str(args.output) if any(script.lab for script in scripts) else None
+    if summary:
+        write_summary(scripts, args.output, lang)
     unmarked = [(script.path, script.problem) for script in scripts if script.problem]
     if args.json:
-        print(json.dumps({"ok": not unmarked, "summary": str(args.output), **_as_json(marked, lang)}, indent=2))
+        print(json.dumps({"ok": not unmarked, "summary": summary, **_as_json(marked, lang)}, indent=2))
         return int(bool(unmarked))
     for script in scripts:
         if not script.problem:
@@ -50,14 +53,15 @@ def run(args: argparse.Namespace) -> int:
     sys.stdout.flush()
     for path, problem in unmarked:
         print(printable(f"xlfit: {path}: {problem[lang]}"), file=sys.stderr)
+    if summary:
+        print(_closing(scripts, summary)[lang])
+    return int(bool(unmarked))
+
+
+def _closing(scripts: list[Script], summary: str) -> Text:
     counts = Counter(script.status for script in scripts)
     parts = [_COUNT.format(status=words, count=counts[key]) for key, words in STATUSES.items() if counts[key]]
-    print(
-        _DONE.format(done=len(scripts) - len(unmarked), count=len(scripts), counts=joined(parts), path=args.output)[
-            lang
-        ]
-    )
-    return int(bool(unmarked))
+    return _DONE.format(done=len(scripts) - counts["unmarked"], count=len(scripts), counts=joined(parts), path=summary)
 
 
 def _line(script: Script) -> Text:

@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import takewhile, zip_longest
+from functools import partial
+from itertools import compress, filterfalse, takewhile, zip_longest
+from operator import itemgetter
 
 from xlfit.cells.numerals import is_blank, is_heading, plain
 from xlfit.errors import InputError
@@ -50,27 +52,29 @@ def find_layout(grid: Grid) -> Layout | None:
     def is_full(index: int) -> bool:
         return len(own := cells(index)) >= min(2, len(columns)) and all(number(cell) is not None for cell in own)
 
-    full = (index for index in range(len(rows)) if is_full(index))
-    first = next(full, None)
+    first = next(filter(is_full, range(len(rows))), None)
     if first is None:
         first = next(index for index in range(len(rows)) if _is_reading(cells(index)))
-    last = next((index for index in range(len(rows) - 1, first, -1) if is_full(index)), first)
-    # A reading with a gap or a typo at either end belongs to the table, unless an empty line sets it apart.
+    last = next(filter(is_full, range(len(rows) - 1, first, -1)), first)
     spaced = last > first and grid.lines[last] - grid.lines[first] >= 2 * (last - first)
 
-    def belongs(index: int, above: int) -> bool:
-        apart = not spaced and grid.lines[above + 1] - grid.lines[above] > 1
-        return _is_reading(cells(index)) and not (apart and any(_is_words(cell) for cell in cells(index)))
+    def belongs(index: int, full: int) -> bool:
+        """A row with a gap or a typo is a reading, unless it has words and an empty line sets it apart."""
+        apart = not spaced and abs(grid.lines[index] - grid.lines[full]) > abs(index - full)
+        return _is_reading(cells(index)) and not (apart and any(map(_is_words, cells(index))))
 
-    first = _top(first, [belongs(index, index) for index in range(first)], [_heads(cells(i)) for i in range(first)])
-    end = last + 1
-    for index in range(last + 1, len(rows)):
-        if belongs(index, last if any(_is_words(cell) for cell in cells(index)) and end == last + 1 else index - 1):
-            end = index + 1
+    end = max((index for index in range(last + 1, len(rows)) if belongs(index, last)), default=last) + 1
+    # Under a row of headings, whatever looks like a reading is one.
+    headings_at = next((index for index in reversed(range(first)) if _heads(cells(index))), None)
+    if headings_at is None:
+        first = min(takewhile(partial(belongs, full=first), reversed(range(first))), default=first)
+    else:
+        first = next(index for index in range(headings_at, first + 1) if _is_reading(cells(index)))
     while end > first and _is_summary(rows[end - 1]):
         end -= 1
-    remarks = {i for i in range(first, end) if _is_remark(rows[i]) and not _is_reading(cells(i))}
-    body = [index for index in range(first, end) if index not in remarks]
+    marked = compress(range(first, end), map(_REMARK.match, map(str, map(itemgetter(0), rows[first:end]))))
+    remarks = {index for index in marked if not _is_reading(cells(index))}
+    body = list(filterfalse(remarks.__contains__, range(first, end)))
     if not body:
         return None
     headings = _headings(grid, first, columns)
@@ -78,17 +82,6 @@ def find_layout(grid: Grid) -> Layout | None:
         headings = []  # words with spaces between them cannot be matched to the columns
     _check_widths(grid, body, len(headings))
     return Layout(headings, body, [*sorted(remarks), *range(end, len(rows))])
-
-
-def _top(first: int, belongs: list[bool], heads: list[bool]) -> int:
-    """The first reading: all that lies under a row of headings is one, once a reading has been seen."""
-    top = first
-    for index in reversed(range(first)):
-        if belongs[index]:
-            top = index
-        elif heads[index] or not any(heads[:index]):
-            break
-    return top
 
 
 def _at(row: Row, column: int) -> Cell:
@@ -128,10 +121,6 @@ def _is_summary(row: Row) -> bool:
     return any(_SUMMARY.fullmatch(plain(str(cell))) for cell in leading)
 
 
-def _is_remark(row: Row) -> bool:
-    return isinstance(row[0], str) and bool(_REMARK.match(row[0]))
-
-
 def _headings(grid: Grid, first: int, columns: list[int]) -> list[str]:
     """The nearest row above that has words over the numbers. A row of units is joined to the one above it."""
 
@@ -159,7 +148,7 @@ def _check_widths(grid: Grid, body: list[int], headed: int) -> None:
     """A decimal comma among commas, or a gap among spaces, would move numbers into the wrong column."""
     if grid.separator not in (",", " "):
         return
-    widths = Counter(len(grid.rows[index]) for index in body)
+    widths = Counter(map(len, map(grid.rows.__getitem__, body)))
     width = headed or widths.most_common(1)[0][0]
     if set(widths) == {width}:
         return

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import zip_longest
 from pathlib import Path
 
 from xlfit.cells.numerals import is_blank, is_heading
@@ -58,11 +57,12 @@ def _grids(data: bytes, encoding: str | None, sheet: str | None) -> Iterable[Gri
 
 def _table(grid: Grid, layout: Layout, units: dict[int, str], path: Path) -> Table:
     rows, lines = [grid.rows[index] for index in layout.body], [grid.lines[index] for index in layout.body]
-    check_cells(len(rows) * max(map(len, rows)))
+    width = max(map(len, rows))
+    check_cells(len(rows) * width)
     notes = [_SHEET.format(sheet=grid.sheet)] if grid.sheet else []
     if layout.left_out:
         notes.append(_LEFT_OUT.format(lines=listing(grid.lines[index] for index in layout.left_out)))
-    upright = zip_longest(*rows, fillvalue="")
+    upright = ([row[column] if column < len(row) else "" for row in rows] for column in range(width))
     filled = {number: cells for number, cells in enumerate(upright, 1) if not all(map(is_blank, cells))}
 
     def place(heading: str, line: int, column: int) -> Text:
@@ -84,11 +84,13 @@ def _table(grid: Grid, layout: Layout, units: dict[int, str], path: Path) -> Tab
         return table
     table = Table(path, lines, lambda index: _LINE.format(line=lines[index]), grid.separator, notes)
     headings = dict(enumerate(layout.headings, 1))
-    for number, cells in filled.items():
+    for number in filled:
         heading, unit = headings.get(number, ""), units.get(number - 1)
         if unit and split_heading(heading)[1] != unit:
             heading = f"{split_heading(heading)[0] or column_letters(number)} ({unit})"
-        table.columns.append(Column(heading, column_letters(number), cells, partial(down, heading, number), table))
+        table.columns.append(
+            Column(heading, column_letters(number), filled[number], partial(down, heading, number), table)
+        )
     return table
 
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -92,7 +93,7 @@ class Column:
         """The whole column in one step, where no cell needs a closer look."""
         kinds, cells = set(map(type, self.cells)), self.cells
         if kinds == {str}:
-            text = "\n".join(map(str, cells))
+            text = "\n".join(cast("Sequence[str]", cells))
             if not _PLAIN.fullmatch(text) or any(mark in text and meanings[mark] != "decimals" for mark in meanings):
                 return None
             cells = [cell or "nan" for cell in text.replace(",", ".").split("\n")]

@@ -73,6 +73,11 @@ def test_the_key_is_what_the_live_report_shows(name):
             assert answer.expected.removesuffix(" %") in named_cells(book, "summary")[0]
 
 
+def test_zero_is_not_plancks_constant():
+    report = read_report(read_book(render(example_report(load_lab("photoelectric"), exercise=True))))
+    assert mistakes_in(marked(replace(report, entries={**report.entries, "result": [0.0]}))) == ["result_1"]
+
+
 def test_a_teachers_own_lab_needs_no_lab_file_to_be_marked(tmp_path):
     (tmp_path / "hooke.toml").write_text(OWN_LAB)
     report = example_report(load_lab(str(tmp_path / "hooke.toml")), exercise=True)

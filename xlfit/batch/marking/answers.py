@@ -51,9 +51,8 @@ class Key:
         self.fitter = Fitter(measured, Rule(profile.outlier_rule, profile.outlier_alpha), profile.alpha)
         self.working = self.follow(self.fitter.course)
         values = self.working.values
-        crossed = measured.lab.method == "control" and values.get("result_1", -math.inf) > values.get(
-            "result_2", math.inf
-        )
+        lowest, highest = values.get("result_1", -math.inf), values.get("result_2", math.inf)
+        crossed = measured.lab.method == "control" and lowest > highest
         self.no_result = _NO_FIT if not self.fitter.passed else _NO_RANGE if crossed else None
 
     def follow(self, route: Route) -> Working:
@@ -72,9 +71,11 @@ def mark_answers(report: Report, key: Key) -> tuple[list[Answer], list[Text]]:
     questions, values = list(_questions(report, key)), key.working.values
     written: dict[str, Written] = {}
     for q in (q for q in questions if not is_blank(q.cell)):
-        read = (read_stated if q.name.startswith("stated") else _read_one)(q.cell, q.unit, values[q.name])
-        names = q.name, q.name.replace("stated", "expanded")
-        written |= {name: number for name, number in zip(names, read, strict=True) if number and name in values}
+        number, u = read_stated(q.cell, q.unit, values[q.name])
+        if number:
+            written[q.name] = number
+        if u and q.name.startswith("stated") and (expanded := q.name.replace("stated", "expanded")) in values:
+            written[expanded] = u
     if report.lab.model:
         written = {name: replace(number, sure_digits=_SOLVER_DIGITS) for name, number in written.items()}
     said = _cell(report, "answer_rejected", 0)
@@ -94,10 +95,6 @@ def mark_answers(report: Report, key: Key) -> tuple[list[Answer], list[Text]]:
         expected = ", ".join(map(str, sorted(course.dropped[0]))) or None
         answers.insert(0, Answer("rejected", _REJECTED, _shown(said), expected, finding.verdict, finding.codes))
     return answers, list(_remarks(answers, key, written, account.route))
-
-
-def _read_one(cell: Cell, unit: str, expected: float) -> tuple[Written | None, None]:
-    return read_stated(cell, unit, expected)[0], None
 
 
 def _cell(report: Report, name: str, index: int) -> Cell:

@@ -22,8 +22,8 @@ def draw_results(page: Page, scripts: list[Script], sheet: str) -> None:
         for answer in script.answers:
             if answer.key.removeprefix("result_").isdecimal() and isinstance(answer.expected, float):
                 results.setdefault(answer.key, {})[number] = answer
-    title = next((script.title[page.lang] for script in scripts if script.title), sheet)
-    page.section(Text(printable(title), printable(title)))
+    title = printable(next(script.title[page.lang] for script in scripts if script.title))
+    page.section(Text(title, title))
     for answers in results.values():
         _draw(page, answers, sheet, len(scripts))
     if not results:

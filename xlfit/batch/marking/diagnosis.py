@@ -234,13 +234,13 @@ class Examiner:
 
     def _fits(self, name: str, low: float, high: float | None = None) -> bool:
         written, high = self.answers[name], low if high is None else high
+        if self.key.values["s"] == 0 and max(abs(written.value), abs(low), abs(high)) < _ZERO:
+            return True
         if not written.value:
             # A bare 0 has no digits, so it stands only for what is lost in its own uncertainty.
             sd = 0.0 if is_uncertainty(name) else self.key.values.get(_sd_of(name), 0.0)
-            reach = written.unit / 2 if written.unit < 1 else min(0.5, max(5 * sd, _ZERO))
+            reach = written.unit / 2 if written.unit < 1 else min(0.5, 5 * sd)
             return low <= reach and -reach <= high
-        if low == high == 0:
-            return abs(written.value) < _ZERO
         if name == "r" and str(abs(written.number))[:-1].strip("9") == "0.":
             # Chemists cut R after its first digit that is not 9, and never round it up.
             low, high = low - written.unit / 2 * (low > 0), high + written.unit / 2 * (high < 0)

@@ -29,7 +29,7 @@ def compare_formulas(book: Book, report: Report) -> Formulas:
     sheets = {theirs.sheet: own.sheet for theirs, own in areas.values() if theirs and own}
     same_layout = all(own and theirs and own[1:] == theirs[1:] for theirs, own in areas.values())
     if same_layout:
-        cells = [(name, at, sheets[name], at) for name in sheets for at in fresh.sheets[name].formulas]
+        cells = [(name, at, sheets[name], at) for name, sheet in fresh.sheets.items() for at in sheet.formulas]
     else:  # rows were inserted, or another release laid it out: only the cells with names can be matched
         cells = [
             (theirs.sheet, there, own.sheet, here)

@@ -70,6 +70,7 @@ def check_summary_path(path: Path) -> None:
 
 
 def write_summary(scripts: list[Script], path: Path, lang: Lang = "en") -> None:
+    """At least one of the `scripts` must be a report."""
     check_summary_path(path)
     groups = _by_lab(scripts)
     page = Page(lang, {}, 0, 8)
@@ -98,7 +99,7 @@ def _by_lab(scripts: list[Script]) -> list[list[Script]]:
     counted: defaultdict[str, list[Script]] = defaultdict(list)
     for script in scripts:
         counted[script.lab].append(script)
-    labs = sorted(filter(None, counted), key=lambda lab: -len(counted[lab])) or [""]
+    labs = sorted(filter(None, counted), key=lambda lab: -len(counted[lab]))
     return [[script for script in scripts if script.lab in (labs[0], "")], *(counted[lab] for lab in labs[1:])]
 
 
@@ -107,7 +108,7 @@ def _write_marks(sheet: Worksheet, scripts: list[Script], lang: Lang) -> None:
     labels: dict[str, Text] = {}
     for answer in (answer for script in fullest for answer in script.answers):
         labels.setdefault(answer.key, answer.label)
-    title = next((script.title for script in scripts if script.title), _MARKS)
+    title = next(script.title for script in scripts if script.title)
     _put(sheet, 1, 1, title[lang]).font = Font("Calibri", 14, bold=True, color=INK)
     sheet["A1"].alignment = Alignment(vertical="center")
     columns: list[tuple[Text | None, Text, int]] = [(None, head, width) for head, width in _COLUMNS.items()]

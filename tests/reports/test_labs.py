@@ -12,6 +12,7 @@ from tests.reports import oracle
 from tests.reports.workbooks import Shown, cells, changed, example, readings
 from xlfit.reports import BUILT_IN, blank_report, load_lab, read_report, render
 from xlfit.text import LANGS
+from xlfit.values import CellError
 from xlfit.workbook import read_book
 
 each_lab = pytest.mark.parametrize("name", BUILT_IN)
@@ -50,6 +51,16 @@ def test_other_readings_with_gaps_and_an_outlier_match_scipy(name):
     assert re.search(r"rejects readings? No\. 5\b", shown.text)
     assert {"rejected", "incomplete"} <= set(shown.values)
     assert not shown.errors
+
+
+@pytest.mark.parametrize("name", ["resistance", "pendulum", "curve", "diprotic", "regression"])
+@pytest.mark.parametrize("gap", [CellError("#N/A"), " "])
+def test_na_and_spaces_are_gaps_too(name, gap):
+    columns = readings(name)
+    columns[0][3] = gap
+    shown = changed(name, columns)
+    columns[0][3] = None
+    check_against_scipy(shown, name, columns)
 
 
 @each_lab

@@ -82,7 +82,7 @@ class Page:
     def words(self, text: Text | str) -> str:
         return text[self.lang] if isinstance(text, Text) else text
 
-    def say(self, pattern: Text | str, **values: Text | str) -> Calc:
+    def say(self, pattern: Text | str, /, **values: Text | str) -> Calc:
         """Words with numbers put in; see `with_numbers`."""
         return with_numbers(self.words(pattern), {name: self.words(value) for name, value in values.items()})
 

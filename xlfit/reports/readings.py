@@ -13,7 +13,7 @@ from xlfit.reports.page import Box, Page
 from xlfit.text import Lang, Text
 
 QUANTITY, VALUE = Text("Quantity", "物理量"), Text("Value", "数值")
-UNDEFINED = Text("undefined", "无定义")
+_UNDEFINED = Text("undefined", "无定义")
 _NUMBER = Text("No.", "序号")
 _OTHERS = Text("Other quantities", "其他测量量")
 _HEADS = (
@@ -76,17 +76,22 @@ def per_unit(label: str, unit: str) -> str:
     return joined(label, ending) if isinstance(label, Calc) else label + ending
 
 
-def row_formula(lab: Lab, formula: Formula, **known: str) -> str:
+def row_formula(lab: Lab, formula: Formula, /, **known: str) -> str:
     """A formula in the lab's symbols, for a row of the table. `known` gives the cells of further symbols."""
     cells = {column.symbol: f"[@{block(lab, column)}]" for column in lab.columns}
     cells |= {constant.symbol: f"[value_{number}]" for number, constant in enumerate(lab.constants, 1)}
     return in_cell(formula.tree, (cells | known).__getitem__)
 
 
+def beside(blocks: Sequence[str], formula: str, lang: Lang) -> Calc:
+    """A formula filled down beside these readings. A gap stays a gap; where it has no value it gives a word."""
+    gaps = ",".join(f'IFERROR(TRIM([@{name}])="",ISNA([@{name}]))' for name in blocks)
+    return Calc(f'IF(OR({gaps}),"",IFERROR({formula},"{_UNDEFINED[lang]}"))')
+
+
 def transform(lab: Lab, formula: Formula, lang: Lang) -> Calc:
-    """A formula filled down beside the readings. Where it has no value it gives a word, not an error or a gap."""
-    gaps = ",".join(f'TRIM([@{block(lab, column)}])=""' for column in lab.columns if column.symbol in formula.names)
-    return Calc(f'IFERROR(IF(OR({gaps}),"",{row_formula(lab, formula)}),"{UNDEFINED[lang]}")')
+    used = [block(lab, column) for column in lab.columns if column.symbol in formula.names]
+    return beside(used, row_formula(lab, formula), lang)
 
 
 def transforms(lab: Lab, lang: Lang) -> list[Derived]:
@@ -194,6 +199,6 @@ def faulty_inputs(page: Page, lab: Lab) -> list[tuple[str, str]]:
         cases.append((condition, words.format(name=constant.label)[page.lang]))
     for quantity in (lab.x, lab.y):
         if quantity.formula:
-            row = Calc(f'MATCH("{UNDEFINED[page.lang]}",[{block(lab, quantity)}],0)')
+            row = Calc(f'MATCH("{_UNDEFINED[page.lang]}",[{block(lab, quantity)}],0)')
             cases.append((f"ISNUMBER({row})", page.say(_NO_VALUE, symbol=quantity.symbol, row=row)))
     return cases

@@ -63,11 +63,11 @@ class Calibration(Line):
             x, known = f"[result_{n}]", f'[result_{n}]<>""'
             working = page.say("({mean} − {a})/{b}", mean=Calc(f"AVERAGE([sample_{n}])"))
             verdict = first(
-                (f"{x}<[lod]", _BELOW_LOD[self.lang]),
-                (f"{x}<[loq]", _BELOW_LOQ[self.lang]),
+                (f"{x}<N([lod])", _BELOW_LOD[self.lang]),
+                (f"{x}<N([loq])", _BELOW_LOQ[self.lang]),
                 otherwise=_INSIDE[self.lang],
             )
-            outside = joined(_OUTSIDE[self.lang], first((f"{x}<[lod]", f"; {_BELOW_LOD[self.lang]}")))
+            outside = joined(_OUTSIDE[self.lang], first((f"{x}<N([lod])", f"; {_BELOW_LOD[self.lang]}")))
             verdict = first((f"OR({x}<MIN([kept_x]),{x}>MAX([kept_x]))", outside), otherwise=verdict)
             page.row(
                 Box(Calc(f'[sample_name_{n}]&""')),

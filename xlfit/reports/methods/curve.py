@@ -1,28 +1,40 @@
 """Empirical curves: compare the usual forms, then make the chosen one straight and fit it."""
 
+from typing import NamedTuple
+
 from xlfit.reports import fields
-from xlfit.reports.calc import Calc, joined, when
+from xlfit.reports.calc import Calc, joined, quote, when
 from xlfit.reports.fit import Fit
 from xlfit.reports.methods.base import CHECKS, Method
 from xlfit.reports.methods.line import ROUNDS
 from xlfit.reports.page import Box, Page
-from xlfit.reports.readings import UNDEFINED, Derived, figure
+from xlfit.reports.readings import Derived, beside, figure
 from xlfit.reports.results import RESULT, Estimate, write_results
 from xlfit.reports.verdicts import write_checks
 from xlfit.text import Text
 
-# Each form's equation, its X and Y on paper, and in cells its X, its Y and its value.
+
+class _Form(NamedTuple):
+    """A form and its X and Y on paper; then X, Y and its value as cell formulas."""
+
+    equation: str
+    x_shown: str
+    y_shown: str
+    x: str
+    y: str
+    value: str
+
+
 _FORMS = {
-    "line": ("y = a + b·x", "x", "y", "{x}+0", "{y}+0", "{a}+{b}*{x}"),
-    "power": ("y = a·x^b", "ln x", "ln y", "LN({x})", "LN({y})", "{a}*{x}^{b}"),
-    "exp": ("y = a·e^(bx)", "x", "ln y", "{x}+0", "LN({y})", "{a}*EXP({b}*{x})"),
-    "exp_inverse": ("y = a·e^(b/x)", "1/x", "ln y", "1/{x}", "LN({y})", "{a}*EXP({b}/{x})"),
-    "log": ("y = a + b·ln x", "ln x", "y", "LN({x})", "{y}+0", "{a}+{b}*LN({x})"),
-    "inverse": ("y = a + b/x", "1/x", "y", "1/{x}", "{y}+0", "{a}+{b}/{x}"),
-    "hyperbola": ("1/y = a + b/x", "1/x", "1/y", "1/{x}", "1/{y}", "{x}/({a}*{x}+{b})"),
-    "logistic": ("1/y = a + b·e^(−x)", "e^(−x)", "1/y", "EXP(-{x})", "1/{y}", "1/({a}+{b}*EXP(-{x}))"),
+    "line": _Form("y = a + b·x", "x", "y", "{x}+0", "{y}+0", "{a}+{b}*{x}"),
+    "power": _Form("y = a·x^b", "ln x", "ln y", "LN({x})", "LN({y})", "{a}*{x}^{b}"),
+    "exp": _Form("y = a·e^(bx)", "x", "ln y", "{x}+0", "LN({y})", "{a}*EXP({b}*{x})"),
+    "exp_inverse": _Form("y = a·e^(b/x)", "1/x", "ln y", "1/{x}", "LN({y})", "{a}*EXP({b}/{x})"),
+    "log": _Form("y = a + b·ln x", "ln x", "y", "LN({x})", "{y}+0", "{a}+{b}*LN({x})"),
+    "inverse": _Form("y = a + b/x", "1/x", "y", "1/{x}", "{y}+0", "{a}+{b}/{x}"),
+    "hyperbola": _Form("1/y = a + b/x", "1/x", "1/y", "1/{x}", "1/{y}", "{x}/({a}*{x}+{b})"),
+    "logistic": _Form("1/y = a + b·e^(−x)", "e^(−x)", "1/y", "EXP(-{x})", "1/{y}", "1/({a}+{b}*EXP(-{x}))"),
 }
-_EQUATION, _X_ON_PAPER, _Y_ON_PAPER, _X, _Y, _VALUE = range(6)
 _ROUNDS = [name for name in ROUNDS if name not in ("k", "worst")]
 # The columns of LSQ_COMPARE that the report shows.
 _COMPARED = (1, 2, 3, 8)
@@ -31,8 +43,8 @@ _STRAIGHT = Text("Made straight", "曲线改直")
 _CURVE = Text("the chosen form", "所选函数形式")
 _COMPARE = Text("Choice of a form", "函数形式的选择")
 _CHOOSE = Text(
-    "The form to fit. Left empty, it is the best in this list, the parabola apart.",
-    "要拟合的函数形式；留空则取下表中除抛物线外最好的一种。",
+    "The form to fit. Left empty, it is the best for all readings, the parabola apart.",
+    "要拟合的函数形式；留空则取按全部数据比较最好的一种（抛物线除外）。",
 )
 _FIT = Text("The straight line, with X and Y as its x and y", "改直后的直线（以 X、Y 作为 x、y）")
 _ORIGINAL = Text("Scatter σs in the original y", "按原变量 y 计算的剩余标准差 σs")
@@ -43,9 +55,11 @@ _EVEN = Text(
 _HEADS = (Text("Form", "名称"), Text("Equation", "函数形式"), Text("σs in y", "y 的 σs"), Text("Remark", "备注"))
 
 
-def _chosen(place: int, **cells: str) -> Calc:
+def _chosen(field: str, **cells: str) -> Calc:
     """The chosen form's entry: as words, or as a formula in the given cells."""
-    entries = (form[place].format(**cells) if cells else f'"{form[place]}"' for form in _FORMS.values())
+    entries = (
+        getattr(form, field).format(**cells) if cells else quote(getattr(form, field)) for form in _FORMS.values()
+    )
     return Calc(f"CHOOSE([form_number],{','.join(entries)})")
 
 
@@ -61,7 +75,7 @@ class Curve(Method):
         return Text("Give the figures of the straightened line, in its last round.", "请填写改直后末轮直线拟合的数值。")
 
     def _value(self, x: str) -> Calc:
-        return _chosen(_VALUE, x=x, a="[curve_a]", b="[curve_b]")
+        return _chosen("value", x=x, a="[curve_a]", b="[curve_b]")
 
     def _part(self, part: str, row: int) -> str:
         data, rest = f"[{self.y}],[{self.x}]", f'"{part}",0.05,[keep]'
@@ -71,15 +85,14 @@ class Curve(Method):
 
     def columns(self) -> list[Derived]:
         cells = {"x": f"[@{self.x}]", "y": f"[@{self.y}]"}
-        gap = f'OR([form_number]="",TRIM({cells["x"]})="",TRIM({cells["y"]})="")'
         straight = [
             Derived(
                 _STRAIGHT,
-                joined(letter, when('[form_number]<>""', joined(" = ", _chosen(on_paper)))),
-                names=f"straight_{letter.lower()}",
-                formula=f'IFERROR(IF({gap},"",{_chosen(in_cells, **cells)}),"{UNDEFINED[self.lang]}")',
+                joined(axis.upper(), when('[form_number]<>""', joined(" = ", _chosen(f"{axis}_shown")))),
+                names=f"straight_{axis}",
+                formula=when('[form_number]<>""', beside(self.fit.columns, _chosen(axis, **cells), self.lang)),
             )
-            for letter, on_paper, in_cells in (("X", _X_ON_PAPER, _X), ("Y", _Y_ON_PAPER, _Y))
+            for axis in "xy"
         ]
         fitted = self.fit.residual_columns(self._value(cells["x"]), self.y, self.y_unit, "curve_s")
         return [*straight, *fitted, self.fit.verdict_column(self.lang)]
@@ -100,7 +113,9 @@ class Curve(Method):
         for n, name in enumerate("ab", 1):
             page.hidden_cell(f"curve_{name}", fit.if_passed(self._part("coef", n)))
         scatter = figure(fit.if_passed(self._part("s", 1)), "curve_s")
-        page.row(Box(fit.if_passed(_chosen(_EQUATION)), "text"), Box(_ORIGINAL, "caption"), scatter, shares=(2.4, 4, 1))
+        page.row(
+            Box(fit.if_passed(_chosen("equation")), "text"), Box(_ORIGINAL, "caption"), scatter, shares=(2.4, 4, 1)
+        )
         page.row(Box(_EVEN, "note"))
         estimates = [Estimate(f"[curve_{name}]", self._part("sd", n)) for n, name in enumerate("ab", 1)]
         write_results(page, self.lab, estimates)
@@ -124,4 +139,4 @@ class Curve(Method):
         return [('[curve_a]=""', Calc(f'IFERROR({self.fit.why},"")'))]
 
     def statement(self, page: Page) -> Calc:
-        return joined(_chosen(_EQUATION), ":    a = ", Calc("[stated_1]"), ";    b = ", Calc("[stated_2]"))
+        return joined(_chosen("equation"), ":    a = ", Calc("[stated_1]"), ";    b = ", Calc("[stated_2]"))

@@ -25,6 +25,7 @@ from xlfit.workbook import recalculate
         ("=IFERROR(SUM(OFFSET(A1,0,3,1)),0)", "its own result"),
         ("=1+*2", "cannot be read"),
         ("=" + "(" * 500 + "1" + ")" * 500, "nested too deeply"),
+        ("=" + "LEN(" * 60 + "A1" + ")" * 60, "nested too deeply"),
         ("=ROUND(1)", "number of arguments"),
         ("=SUMPRODUCT(F1:ZZ999999*1)", "too many cells"),
         ('=SUMPRODUCT(--(A:A=""))', "empty part"),

@@ -4,6 +4,8 @@ from collections import defaultdict
 from itertools import groupby
 from typing import TypeAlias
 
+import formualizer as fz
+
 from xlfit.values import CellError
 from xlfit.workbook.address import Position
 from xlfit.workbook.engine.callbacks import Callbacks
@@ -34,10 +36,13 @@ class Engine:
             self.workbook.add_sheet(alias)
         self._set_constants(constants)
         for site, formula in program.formulas.items():
+            text = "=" + formula.replace(SITE, f'"{site}"')
             try:
-                self.workbook.set_formula(*site, "=" + formula.replace(SITE, f'"{site}"'))
-            except RuntimeError:
+                fz.parse(text)  # or the one formula would stop the whole run
+            except (fz.ParserError, fz.TokenizerError):
                 self.unreadable.append(site)
+            else:
+                self.workbook.set_formula(*site, text)
 
     @classmethod
     def loaded(cls, program: Program) -> "Engine":

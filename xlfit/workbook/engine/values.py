@@ -60,7 +60,9 @@ def new_workbook() -> fz.Workbook:
     config = fz.EvaluationConfig()
     config.enable_parallel = False
     config.date_system = DATE_SYSTEM.get()
-    workbook = fz.Workbook(config=fz.WorkbookConfig(mode=fz.WorkbookMode.Ephemeral, eval_config=config))
+    # This mode links the formulas all at once. The other does so one by one, which can take quadratic time.
+    mode = fz.WorkbookMode.Interactive
+    workbook = fz.Workbook(config=fz.WorkbookConfig(mode=mode, eval_config=config, enable_changelog=False))
     workbook.set_temporal_egress("serial")
     return workbook
 

@@ -138,6 +138,13 @@ def test_identical_readings_in_any_order(tmp_path, mark):
     assert found["students"][0]["status"] == "incomplete"
 
 
+def test_an_incomplete_workbook_says_what_is_missing(tmp_path, mark):
+    hand_in(tmp_path / "a.xlsx", student("resistance", 1) | {"answer_r": [None]})
+    [found] = mark(".")["students"]
+    assert found["status"] == "incomplete"
+    assert found["notes"][-1].startswith("The answers given are right. Still open: R")
+
+
 def test_a_student_who_changed_the_settings(tmp_path, mark):
     for seed in (1, 2):
         hand_in(tmp_path / f"{seed}.xlsx", student("resistance", seed))

@@ -12,7 +12,7 @@ import numpy as np
 from xlfit.batch.marking.answers import Key, as_the_key, mark_answers
 from xlfit.batch.marking.live import compare_formulas
 from xlfit.batch.marking.measured import measure, read_columns
-from xlfit.batch.marking.verdicts import SUMMARY, Script
+from xlfit.batch.marking.verdicts import SUMMARY, Script, joined
 from xlfit.core.arrays import Floats
 from xlfit.errors import InputError, XlfitError
 from xlfit.reports import BUILT_IN, Profile, Report, example_report, load_lab, named_cells, read_report
@@ -29,6 +29,7 @@ _STALE = Text(
     "The results stored in the file are missing or out of date; its formulas were computed afresh.",
     "文件中保存的结果缺失或已过时，已按其中的公式重新计算。",
 )
+_STILL_OPEN = Text("The answers given are right. Still open: {labels}.", "已作答的部分正确。尚缺：{labels}。")
 _EXAMPLE = Text("The readings are those of the lab’s example.", "测量数据与该实验的示例数据相同。")
 
 
@@ -77,6 +78,9 @@ def _mark(script: Script, report: Report, profile: Profile | None, book: Book, d
         if [answer.verdict for answer in stored] != [answer.verdict for answer in script.answers]:
             remarks.append(_STALE)
     script.notes += [key.no_result, *remarks] if key.no_result else remarks
+    still_open = [answer.label for answer in script.answers if answer.verdict != "right"]
+    if script.status == "incomplete" and len(still_open) < len(script.answers):
+        script.notes.append(_STILL_OPEN.format(labels=joined(still_open)))
 
 
 def _read(book: Book) -> Report:

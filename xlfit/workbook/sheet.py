@@ -69,15 +69,17 @@ def read_sheet(name: str, part: str, xml: str, strings: Sequence[str], epoch: da
     p = start[1] if start else ""
     sheet = Sheet(name, part, _with_addresses(xml, p), p)
     values, shared = sheet.values, _Shared()
-    # Cells that hold only a style do not match, and the commonest body is taken apart at once.
-    body_of_any_kind = rf"((?:[^<]++|<(?!/{p}c\b))*+)</{p}c\s*>"
-    cell = re.compile(rf'<{p}c r="([A-Z]+)(\d+)"([^>]*+)(?<!/)>(?:<{p}v>([^<]*+)</{p}v></{p}c>|{body_of_any_kind})')
+    # Cells that hold only a style do not match, and the commonest bodies are taken apart at once.
+    common, any_body = rf"(?:<{p}f>([^<]++)</{p}f>)?<{p}v>([^<]*+)</{p}v>", rf"((?:[^<]++|<(?!/{p}c\b))*+)"
+    cell = re.compile(rf'<{p}c r="([A-Z]+)(\d+)"([^>]*+)(?<!/)>(?:{common}</{p}c>|{any_body}</{p}c\s*>)')
     last, numeric = (0, LAST_COLUMN), {""}  # the attributes that were found to mean a number
-    for letters, digits, others, raw, body in map(re.Match.groups, cell.finditer(sheet.xml)):
+    for letters, digits, others, plain, raw, body in map(re.Match.groups, cell.finditer(sheet.xml)):
         position = int(digits), column_number(letters)
         if not last < position or position[0] > LAST_ROW or position[1] > LAST_COLUMN:
             raise ValueError("a cell is out of order or outside the sheet, which Excel too calls damage")
         last = position
+        if plain:
+            sheet.formulas[position] = Formula(unescape(plain).removeprefix("="), position)
         if raw and others in numeric:
             values[position] = _number(raw)
             continue

@@ -1,6 +1,6 @@
 """`python -m xlfit`."""
 
-from xlfit.cli import main
+from xlfit.cli import start
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(start())

@@ -90,8 +90,8 @@ def shown(cell: object) -> Text:
     if isinstance(cell, str):
         text = cell if len(cell) <= 40 else cell[:40] + "…"
         return Text(f'"{text}"', f"“{text}”")
-    text = str(cell).upper() if isinstance(cell, bool | np.bool_) else f"{cell:g}" if type(cell) is float else cell
-    return Text(str(text)[:40], f" {str(text)[:40]}")
+    text = str(cell).upper() if isinstance(cell, bool | np.bool_) else str(cell)[:40]
+    return Text(text, f" {text}")
 
 
 def refusal(cell: object, place: Text) -> InputError:

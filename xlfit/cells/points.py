@@ -64,7 +64,7 @@ def line_up(values: Floats | Flags, rows: Indices, length: int, across: bool) ->
         faulty = ~np.isfinite(table).all(axis=1)
         if faulty.any():
             raise MathError(_OUT_OF_RANGE.format(row=rows[faulty.argmax()] + 1))
-        table = table + 0.0
+        table = np.add(table, 0.0)  # no −0
     grid = np.full((length, table.shape[1]), "", dtype=object)
     grid[rows] = table
     cells: list[list[Scalar]] = (grid.T if across else grid).tolist()

@@ -5,6 +5,7 @@ module of the command that was typed is imported. An `XlfitError` or `OSError` t
 """
 
 import argparse
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -35,6 +36,16 @@ def _parser(typed: Sequence[str]) -> argparse.ArgumentParser:
             module.configure(command)
             command.set_defaults(run=module.run)
     return parser
+
+
+def start() -> int:
+    """The entry point of a process that runs one command and ends."""
+    # Most objects are made by imports and live to the end. Looking through them for garbage, on the way and again
+    # on exit, would take a fifth of a short command's time.
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:

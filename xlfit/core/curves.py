@@ -118,7 +118,7 @@ def fit_curve(sample: Sample, name: str) -> Fit:
         # The trendline's error has two parts: that of the best curve in y, and its own miss of that curve.
         tangent, effect = np.linalg.qr(pulls / stretch)[0], pulls * stretch
         along = effect.T @ tangent
-        model.carry = np.hstack([along, np.linalg.qr(effect - tangent @ along.T, mode="r").T])
+        model.carry = np.hstack([along, np.linalg.qr(effect - tangent @ along.T).R.T])
         # That miss swells σs, but is no scatter of the readings.
         scatter = norm(v - tangent @ (v @ tangent)) / math.sqrt(line.dof) if misfit else None
     elif sample.weighting and misfit:

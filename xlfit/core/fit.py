@@ -63,7 +63,8 @@ class Fit:
     @property
     def cov(self) -> Floats:
         root = np.array(self.solution.root) * self.scale
-        return root @ root.T
+        cov: Floats = root @ root.T
+        return cov
 
     @property
     def t(self) -> Floats | None:
@@ -226,7 +227,7 @@ class Fit:
         """The standard uncertainty of one new reading at each x: `sigma0` if given."""
         rows, sample = self._rows(x), self.sample
         if sigma0 is not None:
-            return np.zeros(len(rows)) + np.asarray(sigma0, dtype=float)
+            return np.full(len(rows), sigma0, dtype=float)
         if sample.weighting:
             return self.scale * relative_sigma(sample.weighting, rows, self.predict(rows))
         own = self.point_sd

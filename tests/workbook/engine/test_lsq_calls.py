@@ -37,6 +37,13 @@ def test_ways_to_write_one_call(formula):
     assert computed({"D9": formula}, "D9") == SLOPE
 
 
+def test_a_call_on_constants_feeds_other_formulas_and_one_on_formulas_waits_for_them():
+    cells = {"D1": "=LSQ_SLOPE(B1:B5,A1:A5)", "D2": "=2*D1", "D3": "=LSQ_SLOPE(C1:C5,A1:A5)", "D4": "=SUM(D1:D3)"}
+    cells |= {f"C{row}": f"=D$1*A{row}" for row in range(1, 6)}
+    for second, slope in ((3.9, 1.99), (4.9, 1.89)):  # the second workbook gets the first one's engine
+        assert computed(cells | {"B2": second}, "D1:D4") == pytest.approx([slope, 2 * slope, slope, 4 * slope])
+
+
 def test_arguments_are_computed_as_arrays_in_a_plain_formula():
     expected = linregress(1 / np.array(X), np.log(Y)).slope
     assert computed({"D2": "=LSQ_SLOPE(LN(B1:B5),1/A1:A5)"}, "D2") == pytest.approx(expected)

@@ -157,7 +157,7 @@ class Design:
             return rows
         powers = range(self.size)
         pascal = [[math.comb(k, j) * shifts[0] ** max(k - j, 0) for k in powers] for j in powers]
-        return np.array(pascal) @ matrix
+        return np.array(pascal, dtype=np.float64) @ matrix
 
     @property
     def bits(self) -> int:

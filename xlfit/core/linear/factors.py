@@ -36,7 +36,7 @@ class Factors:
         lengths = np.hypot.reduce(terms, axis=0).tolist()
         pivots = zip(terms.diagonal().tolist(), lengths, strict=True)
         _refuse_dependent(design, [not abs(pivot) * _COLLINEAR_ABOVE > length for pivot, length in pivots])
-        self.inverse: Floats = np.linalg.inv(terms)
+        self.inverse: Floats = np.linalg.inv(terms).astype(np.float64, copy=False)
         # A column whose own part is no larger than its last bits (kelvin beside celsius) has none.
         last_bits = [0.0] * size
         if len(design.columns) > 1 and design.constant:
@@ -77,7 +77,7 @@ def _refuse_dependent(design: Design, dependent: list[bool]) -> None:
 
 def _triangle(blocks: Iterable[Floats]) -> Floats:
     """The square R of a matrix that comes transposed, a block of its rows at a time."""
-    triangles = []
+    triangles: list[Floats] = []
     for block in blocks:
         size, count = block.shape
         tall = block if count >= size else np.hstack([block, np.zeros((size, size - count))])

@@ -32,10 +32,10 @@ class LinearModel:
         return (sample.y - self.level) - self._rise(sample.x)
 
     def reach(self, x: Floats) -> Floats:
-        return self._terms(x).T @ np.asarray(self.root)
+        return self._terms(x).T @ np.asarray(self.root, dtype=np.float64)
 
     def _rise(self, x: Floats) -> Floats:
-        return np.asarray(self.beta) @ self._terms(x)
+        return np.asarray(self.beta, dtype=np.float64) @ self._terms(x)
 
     def _terms(self, x: Floats) -> Floats:
         """One row a term."""

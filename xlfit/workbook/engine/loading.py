@@ -97,7 +97,10 @@ def _constants(program: Program, alias: str, sheet: Sheet) -> dict[Position, Raw
     columns = {column for left, right in spans for column in range(left, right + 1)}
     arrays = (formula.area.positions() for formula in sheet.formulas.values() if formula.area)
     computed = set(sheet.formulas).union(*arrays)
-    return {
+    direct = {
+        site[1:]: value for site, value in program.direct.items() if site.sheet == alias and site.column in columns
+    }
+    return direct | {
         position: error(kind_of(value)) if type(value) is CellError else value
         for position, value in sheet.values.items()
         if position[1] in columns and position not in computed

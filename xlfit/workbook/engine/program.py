@@ -10,6 +10,7 @@ from xlfit.workbook.address import LAST_COLUMN, LAST_ROW, Area, Position, cell_n
 from xlfit.workbook.book import Book
 from xlfit.workbook.engine import refusals
 from xlfit.workbook.engine.code import HIDDEN, xl
+from xlfit.workbook.engine.direct import direct_value
 from xlfit.workbook.engine.refusals import Refusal, unsupported
 from xlfit.workbook.engine.rewrite import Rewriting
 from xlfit.workbook.engine.scope import Scope
@@ -81,6 +82,7 @@ class Program:
         self.reads: list[tuple[Site, set[Area]]] = []
         self.roams = False
         self.formulas: dict[Site, str] = {}
+        self.direct: dict[Site, float] = {}  # computed already, and constants to the engine
         self.refused: dict[Site, Text] = {}
         self.arrays: dict[Site | str, Site] = {}  # the hidden cell behind each cell of an array, and each extra
         self.followers: set[Site] = set()  # the cells of arrays, other than the first of each
@@ -92,7 +94,12 @@ class Program:
             for position, formula in sheet.formulas.items():
                 site = Site(alias, *position)
                 reason = refusals.AS_SHOWN if book.rounds_as_shown else refused.get(site)
-                self._add(site, formula, spills.get(site, formula.area), reason)
+                value = None if reason else direct_value(formula, site, sheet, scope)
+                if value is None:
+                    self._add(site, formula, spills.get(site, formula.area), reason)
+                else:
+                    self.direct[site] = value
+        self.from_lsq.update(self.direct)
         for extra in extras:
             corner: Position = LAST_ROW, LAST_COLUMN
             with suppress(Refusal):

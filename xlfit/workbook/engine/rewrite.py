@@ -15,6 +15,7 @@ from xlfit.workbook.address import Area, Position
 from xlfit.workbook.engine import refusals
 from xlfit.workbook.engine.calls import call, operation
 from xlfit.workbook.engine.code import EMPTY, HIDDEN, Code, Context, Mode, fixed, in_python, moving, xl
+from xlfit.workbook.engine.direct import MANY_CELLS
 from xlfit.workbook.engine.refusals import Refusal, unsupported
 from xlfit.workbook.engine.scope import Scope, engine_ref
 from xlfit.workbook.engine.signatures import SIGNATURES
@@ -22,7 +23,6 @@ from xlfit.workbook.limits import MOST_CELLS
 from xlfit.workbook.links import bare_names
 
 _MOST_CHARACTERS = 200_000  # names and variables that use others can grow exponentially when written out
-_MANY_CELLS = 500  # a call on more cells is made once, however many formulas repeat it
 _FUTURE = re.compile(r"^(?:_XL(?:FN|WS)\.)+")
 _BARE_COLUMN = re.compile(r"(\[\[#This Row],)([^\[\]]+)(?=])")  # as XlsxWriter spells it, and the parser refuses
 
@@ -216,7 +216,7 @@ class Rewriting:
             args.append(value.address if bulk else value.text or EMPTY)
             cells += value.area.size if value.area else 0
         text = xl("LSQ", f'"{name}"', f'"{open_ended.rstrip("-")}"', f'"{by_address.rstrip("-")}"', *args)
-        if cells > _MANY_CELLS:
+        if cells > MANY_CELLS:
             text = xl("WHOLE", self._hoist(Code(text)).text)
         return Code(text, functions()[name].returns_array)
 

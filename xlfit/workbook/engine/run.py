@@ -84,6 +84,7 @@ class Run:
 
     def values(self) -> Iterator[tuple[Site, Value]]:
         """An error that an LSQ_ function returned has its message, in the first cell if it fills an array."""
+        yield from self.program.direct.items()
         for site, raw in self._raw.items():
             if type(raw) is dict and site not in self.program.followers:
                 found = cell_error(raw)

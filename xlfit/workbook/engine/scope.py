@@ -59,9 +59,12 @@ class Scope:
     def spill(self, anchor: Area) -> Area | None:
         return self._spills.get(anchor[:3])
 
+    def is_constant(self, area: Area) -> bool:
+        return not any(map(area.overlap, self.computed))
+
     def is_bulk_data(self, area: Area) -> bool:
         """Whether an area is large and has only constants: an LSQ_ function gets them quicker without the engine."""
-        return area.size >= 2_000 and not any(map(area.overlap, self.computed))
+        return area.size >= 2_000 and self.is_constant(area)
 
     def hides(self, area: Area | None) -> bool:
         """Whether an area has a hidden row; for an area that is not known, whether any sheet has one."""

@@ -10,6 +10,7 @@ import signal
 import formualizer as fz
 import openpyxl
 import pytest
+from scipy import stats
 
 from tests.workbook.books import X, Y, computed, reasons, workbook
 from xlfit import registry
@@ -156,6 +157,18 @@ def test_ctrl_c_in_a_callback_stops_the_run(monkeypatch):
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
-            recalculate(workbook({"D1": "=LSQ_SLOPE(B1:B5,A1:A5)"}))
+            recalculate(workbook({"D1": "=1+LSQ_SLOPE(B1:B5,A1:A5)"}))
     finally:
         signal.signal(signal.SIGINT, previous)
+
+
+def test_the_far_tails_of_tests_keep_their_digits():
+    wide = [value * 1e6 for value in Y]
+    cells = {f"C{row}": value for row, value in enumerate(wide, 1)}
+    cells |= {"D1": "=FTEST(C1:C5,A1:A5)", "D2": "=ZTEST(B1:B5,-20)", "D3": "=CHITEST({90,10},{20,80})"}
+    expected = [
+        2 * stats.f.sf(stats.tvar(wide) / stats.tvar(X), 4, 4),
+        stats.norm.sf((stats.tmean(Y) + 20) / stats.sem(Y)),
+        stats.chisquare([90, 10], [20, 80]).pvalue,
+    ]
+    assert computed(cells, "D1:D3") == pytest.approx(expected, rel=1e-10, abs=0)

@@ -97,3 +97,10 @@ _PIECES = 'A1 B1:B5 A:A 1 0 -1 , , ( ) ) + ^ & = : % # @ "a" {1,2} #N/A SUM( IF(
 def test_any_formula_is_computed_or_refused_for_a_reason(formulas):
     result = recalculate(workbook({f"D{row}": f"={formula}" for row, formula in enumerate(formulas, 1)}))
     assert [reason for reason in reasons(result).values() if "xlfit failed" in reason] == []
+
+
+@pytest.mark.parametrize("formula", ["=C1*2", "=IFERROR(1/C1,0)", "=--C1", "=SUMPRODUCT(C1:C2*A1:A2)", '="2,01"*2'])
+def test_arithmetic_on_text_that_only_a_locale_can_read(formula):
+    result = recalculate(workbook({"C1": "2,01", "D1": formula, "D2": "=-A2*B2%"}))
+    assert list(reasons(result)) == ["D1"]
+    assert stored(result.data, "D1:D2") == [STALE, pytest.approx(-0.078)]

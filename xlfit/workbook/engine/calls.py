@@ -18,12 +18,13 @@ _PLAIN = {
 }
 
 
-def operation(sign: str, left: Code, right: Code) -> Code:
+def operation(sign: str, left: Code, right: Code, local_numbers: bool) -> Code:
     many = left.many or right.many
     # The engine gives up on arrays of unequal shapes, where a spreadsheet pads them with #N/A.
     unequal = left.many and right.many and not (left.area and right.area and left.area.shape == right.area.shape)
     rank = _RANKS.get(sign)
-    if rank and not unequal and (sign != "^" or _POSITIVE.fullmatch(right.text)):
+    on_text = local_numbers or left.text.startswith('"') or right.text.startswith('"')
+    if rank and not (unequal or on_text) and (sign != "^" or _POSITIVE.fullmatch(right.text)):
         return Code(f"{left.within(rank)}{sign}{right.within(rank + 1)}", many, rank=rank)
     if not (rank or many) and (right.text == "0.0" or (right.text == '""' and sign in ("=", "<>"))):
         return Code(f"{left.within(2)}{sign}{right.text}", rank=1)  # no rounding to 15 digits can change these

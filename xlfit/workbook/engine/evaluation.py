@@ -17,7 +17,7 @@ from xlfit.workbook.engine.program import Program, Site
 from xlfit.workbook.engine.run import Run, as_value
 from xlfit.workbook.engine.scope import Scope
 from xlfit.workbook.engine.spills import fit_spills
-from xlfit.workbook.engine.values import DATE_SYSTEM
+from xlfit.workbook.engine.values import DATE_SYSTEM, is_local_number
 from xlfit.workbook.sheet import Sheet, Value
 
 Cell: TypeAlias = tuple[str, Position]  # the name of a sheet, and a place on it
@@ -123,7 +123,9 @@ def _scope(book: Book, spills: _Spills) -> Scope:
     hidden = frozenset((alias, row) for alias, sheet in sheets.items() for row in sheet.hidden_rows())
     # Rounded up, so that workbooks which differ by a few cells still share one scope.
     reach = 32 * (rows // 32 + 1), 32 * (columns // 32 + 1)
-    return Scope(tuple(book.sheets), book.names, book.tables, filled, reach, hidden, frozenset(computed))
+    texts = {value for sheet in sheets.values() for value in sheet.values.values() if type(value) is str}
+    local = any(map(is_local_number, texts))
+    return Scope(tuple(book.sheets), book.names, book.tables, filled, reach, hidden, frozenset(computed), local)
 
 
 def _computed(alias: str, sheet: Sheet) -> Iterator[Area]:

@@ -140,6 +140,8 @@ class Rewriting:
         if sign in "@#":
             return self._function("SINGLE" if sign == "@" else "ANCHORARRAY", nodes, mode, context)
         code = self._walk(nodes[0], mode.of("v"), context)
+        if self.scope.local_numbers and sign != "+":
+            return in_python("/", code, Code("100.0" if sign == "%" else "-1.0"), many=code.many)
         return Code(f"{code.within(9)}%" if sign == "%" else sign + code.within(9), code.many, rank=1)
 
     def _binary(self, sign: str, nodes: _Nodes, mode: Mode, context: Context) -> Code:
@@ -148,7 +150,8 @@ class Rewriting:
                 nodes[:1] = nodes[0].children()
             return self._builtin("CONCATENATE", nodes, mode, context)
         if sign not in ":, ":
-            return operation(sign, *(self._walk(node, mode.of("v"), context) for node in nodes))
+            left, right = (self._walk(node, mode.of("v"), context) for node in nodes)
+            return operation(sign, left, right, self.scope.local_numbers)
         left, right = (self._located(node, mode, context) for node in nodes)
         if sign != "," and left.area and right.area and left.area.sheet == right.area.sheet:
             area = left.area.span(right.area) if sign == ":" else left.area.overlap(right.area)

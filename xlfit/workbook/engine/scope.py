@@ -40,6 +40,7 @@ class Scope:
     reach: Position
     hidden_rows: frozenset[tuple[str, int]]
     computed: frozenset[Area]  # between them they hold every formula
+    local_numbers: bool  # some cell holds a number as text in a spelling that the engine's arithmetic does not know
 
     @cached_property
     def aliases(self) -> dict[str, str]:

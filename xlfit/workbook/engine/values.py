@@ -85,6 +85,11 @@ def checked(raw: Raw) -> Raw:
     return raw
 
 
+def is_local_number(spelled: str) -> bool:
+    """Whether text is a number with a comma or a currency sign, which spreadsheets read by their locale."""
+    return bool(_LOCAL_NUMBER.fullmatch(spelled) and set(spelled) & set(",$¥￥€£．") and ", " not in spelled)
+
+
 def number(raw: Raw) -> float:
     if type(raw) is float:
         return raw

@@ -21,6 +21,7 @@ from xlfit.workbook.engine.values import (
     cells,
     checked,
     error,
+    grid,
     matrix,
     number,
     numbers,
@@ -180,6 +181,34 @@ def _t_test(first: Raw, second: Raw, tails: Raw, kind: Raw) -> float:
     return t_tail(gap / math.sqrt(variance), dof) * _tails(tails) / 2
 
 
+def _sample(given: Raw) -> tuple[float, float, int]:
+    """Mean, variance and size."""
+    values = np.array(numbers(given))
+    if len(values) < 2:
+        raise Failure("Div")
+    return float(values.mean()), float(values.var(ddof=1)), len(values)
+
+
+def _f_test(first: Raw, second: Raw) -> float:
+    (_, one, n), (_, other, m) = _sample(first), _sample(second)
+    return 2 * min(f_tail(one / other, n - 1, m - 1), f_tail(other / one, m - 1, n - 1))
+
+
+def _z_test(given: Raw, mean: Raw, sigma: Raw = None) -> float:
+    found, variance, n = _sample(given)
+    spread = math.sqrt(variance) if sigma is None else _within(sigma, math.ulp(0.0))
+    return math.erfc((found - number(mean)) / spread * math.sqrt(n / 2)) / 2
+
+
+def _chi_test(observed: Raw, expected: Raw) -> float:
+    counts, due = _pairs(observed, expected)
+    rows, columns = len(grid(observed)), len(grid(observed)[0])
+    if not due.all() or len(due) < 2:
+        raise Failure("Na" if due.all() else "Div")
+    dof = (rows - 1) * (columns - 1) or rows * columns - 1
+    return _chi_right(math.fsum((counts - due) ** 2 / due), dof)
+
+
 def _frequency(data: Raw, bins: Raw) -> Raw:
     """Each value counts for the lowest bin that holds it, whatever the order of the bins."""
     limits = [*numbers(bins), math.inf]
@@ -208,5 +237,8 @@ _BY_NAMES: dict[str, Callable[..., Raw]] = {
     "CHISQ.DIST": _chi_dist,
     "POISSON POISSON.DIST": _poisson,
     "TTEST T.TEST": _t_test,
+    "FTEST F.TEST": _f_test,
+    "ZTEST Z.TEST": _z_test,
+    "CHITEST CHISQ.TEST": _chi_test,
 }
 FUNCTIONS = {name: function for names, function in _BY_NAMES.items() for name in names.split()}

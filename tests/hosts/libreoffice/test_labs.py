@@ -1,5 +1,6 @@
 """The lab templates in real LibreOffice."""
 
+import shutil
 from pathlib import Path
 
 import openpyxl
@@ -15,6 +16,11 @@ from xlfit.values import CellError
 pytestmark = needs_libreoffice
 
 TEMPLATES = Path(__file__).parents[3] / "templates"
+
+
+def _copy(template, folder):
+    """LibreOffice locks a file that it has open, and another test may want the same one."""
+    return Path(shutil.copy(TEMPLATES / template, folder))
 
 
 def _same(stored):
@@ -42,8 +48,8 @@ def _check_against_stored_values(calc, path):
 
 @pytest.mark.parametrize("lang", LANGS)
 @pytest.mark.parametrize("lab", BUILT_IN)
-def test_a_template_computes_the_values_that_it_stores(calc, lab, lang):
-    _check_against_stored_values(calc, TEMPLATES / f"{lab}-{lang}.xlsx")
+def test_a_template_computes_the_values_that_it_stores(calc, lab, lang, tmp_path):
+    _check_against_stored_values(calc, _copy(f"{lab}-{lang}.xlsx", tmp_path))
 
 
 @pytest.mark.parametrize("lab", BUILT_IN)
@@ -62,7 +68,7 @@ def test_a_blank_report_agrees_with_recalc(calc, tmp_path):
 
 
 def test_the_result_follows_an_edit_and_survives_recalc(calc, tmp_path):
-    calc.open((TEMPLATES / "resistance-en.xlsx").as_uri())
+    calc.open(_copy("resistance-en.xlsx", tmp_path).as_uri())
     assert calc.value("result") == pytest.approx(501.1, abs=0.05)
 
     # With the gross error at U = 5 V mended, every point is kept.

@@ -102,3 +102,27 @@ def test_york_refuses_impossible_uncertainties():
     fails(lsq("YORK", Y, X, 0.1, [0.1, -1, 0.1, 0.1, 0.1]), NUM, "Row 2 of sigma_x")
     fails(lsq("YORK", Y, X, 0, 0), NUM, "both zero")
     fails(lsq("YORK", Y, X, 0.1, 0.1, 1.5), NUM, "rho")
+
+
+@pytest.mark.parametrize("part", ["residuals", "chi2", "band"])
+def test_york_loses_no_digits_to_timestamps(part):
+    stamps = [x + 1.7e12 for x in X]
+    # With equal uncertainties the line is the points' principal axis.
+    run, rise = np.linalg.eigh(np.cov(X, Y))[1][:, -1]
+    assert flat("YORK", Y, stamps, 0.1, 0.1, part="coef")[1] == pytest.approx(rise / run, rel=1e-13)
+    near_zero = array("YORK", Y, X, 0.1, 0.1, part=part)
+    assert array("YORK", Y, stamps, 0.1, 0.1, part=part) == pytest.approx(near_zero, rel=1e-11)
+
+
+def test_a_substitution_that_loses_the_digits_is_refused():
+    for name in ("log", "inverse", "logistic"):
+        fails(lsq("CURVE", Y, [x + 1.7e12 for x in X], name), NUM, "values of x")
+    fails(lsq("CURVE", [y + 1e12 for y in Y], X, "exp"), NUM, "values of y")
+    years = np.add(X, 2020)
+    assert flat("CURVE", Y, years, "log", "coef")[1] == pytest.approx(stats.linregress(np.log(years), Y).slope)
+
+
+@pytest.mark.parametrize("sigma", [None, 0.1, "1/y"])
+def test_with_y_as_it_is_the_residual_intervals_are_the_lines(sigma):
+    of_line = array("LINE", Y, np.log(X), "residual_interval", sigma=sigma)
+    assert array("CURVE", Y, X, "log", "residual_interval", sigma=sigma) == pytest.approx(of_line)

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from xlfit.core.arrays import Floats
+from xlfit.core.arrays import EPS, Floats
 from xlfit.core.fit import Fit
 from xlfit.core.linear import fit_linear
 from xlfit.core.noise import is_exact
@@ -26,6 +26,11 @@ _NO_RECIPROCAL = Text(
 )
 _NO_EXP = Text(
     "Row {row} of {variable} is too large in size for e^(−x).", "{variable} 的第 {row} 行绝对值过大，无法计算 e^(−x)。"
+)
+_DIGITS_LOST = Text(
+    "The substitution would lose the digits in which the values of {variable} differ. "
+    "Measure {variable} from a point near the data.",
+    "变量代换会丢失 {variable} 各值之间的差别。请把 {variable} 的起点移到数据附近。",
 )
 _POLE = Text("The fitted curve has no finite value at row {row}.", "拟合曲线在第 {row} 行没有有限值。")
 _A_OUT_OF_RANGE = Text(
@@ -48,6 +53,9 @@ class _Change:
     def apply(self, values: Floats, sample: Sample, variable: str) -> Floats:
         changed = self.forward(values)
         sample.refuse(~np.isfinite(changed), self.refusal, variable=variable)
+        # The logarithms of timestamps agree in all but their last few digits.
+        if self is not _SAME and len(values) and np.ptp(values) and np.ptp(changed) <= 1e9 * EPS * abs(changed).max():
+            raise MathError(_DIGITS_LOST.format(variable=variable))
         return changed
 
 

@@ -21,6 +21,8 @@ def leverage(fit: Fit) -> Floats:
 def residual_interval(fit: Fit, alpha: float = 0.05) -> Floats:
     """v ± t·s₍ᵢ₎·√(1 − h), where s₍ᵢ₎ is the scatter without that point: MATLAB's `rint`."""
     v, own, straight = fit.residuals, leverage(fit), fit.solution.straight
+    if straight and not fit.sample.absolute and np.array_equal(straight.sample.y, fit.sample.y):
+        return residual_interval(straight, alpha)  # only x was substituted
     # For a straightened curve ŷ follows the line's leverage, but scatters by its own.
     free = np.maximum(1 - 2 * (leverage(straight) if straight else own) + own, 0.0)
     sd = fit.point_sd

@@ -9,6 +9,7 @@ from xlfit.core.arrays import EPS, Floats
 from xlfit.core.fit import Fit
 from xlfit.core.linear import fit_linear
 from xlfit.core.sample import Sample, require_points
+from xlfit.core.solution import Model
 from xlfit.errors import MathError
 from xlfit.text import Text
 
@@ -67,6 +68,24 @@ class _Points:
         return new
 
 
+@dataclass(slots=True)
+class _MovedLine:
+    """A line that was fitted with (x0, y0) as its origin."""
+
+    line: Model
+    x0: float
+    y0: float
+
+    def predict(self, x: Floats) -> Floats:
+        return self.y0 + self.line.predict(x - self.x0)
+
+    def residuals(self, sample: Sample) -> Floats:
+        return self.line.residuals(Sample(sample.y - self.y0, sample.x - self.x0))
+
+    def reach(self, x: Floats) -> Floats:
+        return self.line.reach(x - self.x0)
+
+
 @np.errstate(all="ignore")
 def fit_york(sample: Sample, sigma_y: Floats, sigma_x: Floats, rho: Floats) -> Fit:
     """The line of least χ², with its uncertainties taken at the adjusted points.
@@ -92,8 +111,18 @@ def fit_york(sample: Sample, sigma_y: Floats, sigma_x: Floats, rho: Floats) -> F
     if not (np.isfinite(sigma) & (sigma > 0)).all():
         raise MathError(_NO_MINIMUM)
     weighted = replace(sample, sigma=sigma)
-    v = (y - weighted.mean(y)) - slope * (x - weighted.mean(x))
+    straight = fit_linear(weighted)
+    if not plain.solution.misfit:
+        return straight
+    # Counted from the centre, so that the adjustments are not rounded away where x are timestamps.
+    x0, y0 = weighted.mean(x), weighted.mean(y)
+    x, y = x - x0, y - y0
+    v = y - slope * x
+    v -= weighted.mean(v)
     shift = (v / sigma) * (sigma_x / sigma) * (slope * sigma_x - rho * sigma_y)
     # At the minimum, the weighted line through the points slid along it to their adjusted x is the line itself.
-    adjusted = fit_linear(Sample(y + slope * shift, (x + shift)[:, None], sigma, None, sample.rows))
-    return Fit(weighted, replace(adjusted.solution, explained=None, straight=fit_linear(weighted)))
+    adjusted = fit_linear(Sample(y + slope * shift, (x + shift)[:, None], sigma, None, sample.rows)).solution
+    (a, b), (a_root, b_root) = adjusted.coef, np.array(adjusted.root)
+    coef, root = [y0 - b * x0 + a, b], [(a_root - x0 * b_root).tolist(), b_root.tolist()]
+    model = _MovedLine(adjusted.model, x0, y0)
+    return Fit(weighted, replace(adjusted, model=model, coef=coef, root=root, explained=None, straight=straight))

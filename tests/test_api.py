@@ -75,3 +75,25 @@ def test_limits_that_assume_even_scatter_refuse_other_lines(how):
 def test_every_public_name_exists():
     assert all(getattr(xlfit, name).__doc__ for name in xlfit.__all__)
     assert not hasattr(xlfit, "fit_lines")
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda fit: xlfit.control_range(fit, 3, 8, z=-2),
+        lambda fit: xlfit.control_range(fit, np.nan, 8),
+        lambda fit: xlfit.inverse(fit, 5, sigma0=-1),
+        lambda _: xlfit.mean_uncertainty(Y, limit=np.nan),
+        lambda _: xlfit.propagate("2*a", {"a": (1, np.nan)}),
+        lambda _: xlfit.propagate("a*b", {"a": (1, 0.1, 2), "b": (2, 0.1, 2)}),
+    ],
+)
+def test_options_that_a_cell_would_refuse_are_refused(call):
+    with pytest.raises(xlfit.XlfitError):
+        call(xlfit.fit_line(x=X, y=Y))
+
+
+def test_a_limits_method_may_be_in_capitals():
+    fit = xlfit.fit_line(x=X, y=Y)
+    assert xlfit.detection_limit(fit, "ICH") == pytest.approx(3.3 * (0.107 / 3) ** 0.5 / 1.99)
+    assert xlfit.quantification_limit(fit, "ICH") == pytest.approx(10 * (0.107 / 3) ** 0.5 / 1.99)

@@ -61,3 +61,19 @@ def test_bad_inputs():
     fails(lsq("PROPAGATE", "SQRT(a)", [["a", 0, 0.1]]), NUM, "no derivative")
     fails(lsq("PROPAGATE", "a+b", [["a", 1], ["b", 1]], cov=[[1, 2], [2, 1]]), NUM, "no covariance")
     fails(lsq("PROPAGATE", "a+b", [["a", 1], ["b", 1]], cov=[[1]]), VALUE, "2 by 2")
+
+
+def test_the_noise_of_a_difference_of_large_readings_does_not_round_up():
+    assert lsq("FORMAT", 5, 100000.3 - 100000) == "5.00 ± 0.30"
+    assert lsq("FORMAT", 5, 0.30000001) == "5.00 ± 0.31"
+
+
+def test_an_input_is_not_passed_over_for_a_constant_of_its_name():
+    fails(lsq("PROPAGATE", "π/T", [["π", 2.4, 0.1], ["T", 300, 1]]), VALUE, "π", "another name")
+    fails(lsq("PROPAGATE", "e^n", [["e", 0.9, 0.01], ["n", 3, 0]]), VALUE, "another name")
+    assert lsq("PROPAGATE", "pi*d", [["pi", 3.14, 0], ["d", 2, 0.1]]) == pytest.approx(0.1 * math.pi)
+    assert lsq("PROPAGATE", "2*e", [["e", 0.9, 0.01]]) == pytest.approx(0.02)
+
+
+def test_an_error_in_place_of_an_inputs_name_is_passed_on():
+    fails(lsq("PROPAGATE", "2*L", [[DIV0, 1.0, 0.1]]), DIV0, "row 1 of inputs")

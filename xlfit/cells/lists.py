@@ -4,14 +4,18 @@ from typing import Any
 
 import numpy as np
 
+from xlfit import notes
 from xlfit.cells.block import Block, flatten, read_block
-from xlfit.cells.numerals import is_blank, is_heading, plain
+from xlfit.cells.numerals import is_blank, is_heading, plain, refusal
 from xlfit.core.arrays import Floats, Indices
 from xlfit.errors import InputError
-from xlfit.text import Text
+from xlfit.text import Text, listing
+from xlfit.values import CellError
 
 _GAP = Text("In row {row} of {name}, a number is missing.", "{name} 第 {row} 行缺少数值。")
+_LEFT_OUT = Text("Rows of {name} left out as headings or gaps: {rows}.", "{name} 中作为标题或空缺未计入的行：{rows}。")
 _NO_NAME = Text("In row {row} of {name}, the name is missing.", "{name} 第 {row} 行缺少名称。")
+_NAME_CELL = Text("In row {row} of {name}, the name", "{name} 第 {row} 行的名称")
 _TWICE = Text("In row {row} of {name}, {key} is named a second time.", "{name} 第 {row} 行重复给出了 {key}。")
 _WIDTH = Text(
     "{name} must have {width} columns, with the names in the first.", "{name} 应有 {width} 列，第一列为名称。"
@@ -29,6 +33,11 @@ def numbers_in(block: Block) -> tuple[Floats, Indices]:
     for (row, column), cell in upright.odd.items():
         if row >= first_row or not is_heading(cell):
             raise upright.refusal(row, column)
+    if notes.wanted() and len(places):
+        gaps = np.isnan(upright.values)
+        rows = np.flatnonzero(gaps[: places[-1] // gaps.shape[1] + 1].any(axis=1)) + 1
+        if len(rows):
+            notes.add(_LEFT_OUT.format(name=block.name, rows=listing(rows.tolist())))
     return block.values.ravel()[places], places
 
 
@@ -58,6 +67,8 @@ def named_numbers(rows: list[list[object]], name: str, count: int) -> dict[str, 
     for index, (key, *cells) in enumerate(row[: count + 1] for row in rows):
         if all(map(is_blank, (key, *cells))) or (not table and all(is_heading(c) and plain(str(c)) for c in cells)):
             continue
+        if isinstance(key, CellError):
+            raise refusal(key, _NAME_CELL.format(row=index + 1, name=name))
         if not isinstance(key, str) or is_blank(key):
             raise InputError(_NO_NAME.format(row=index + 1, name=name))
         if plain(key) in table:

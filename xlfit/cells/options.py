@@ -5,7 +5,7 @@ from typing import Any
 
 from xlfit.cells.block import Block, flatten, named, read_block
 from xlfit.cells.numerals import is_blank, plain, refusal, shown, to_flag, to_number
-from xlfit.core.sample import WEIGHTINGS
+from xlfit.core.sample import WEIGHTINGS, require_positive
 from xlfit.errors import InputError, MathError
 from xlfit.text import Text, listing
 from xlfit.values import CellError
@@ -13,7 +13,6 @@ from xlfit.values import CellError
 _ONE_CELL = Text("{name} must be one value, not a range.", "{name} 应为单个值，不能是区域。")
 _NOT_WHOLE = Text("{name} must be a whole number.", "{name} 应为整数。")
 _NOT_A_COUNT = Text("{name} must be from 1 to 10⁹.", "{name} 应在 1 至 10⁹ 之间。")
-_NOT_POSITIVE = Text("{name} must be greater than zero.", "{name} 应大于零。")
 _NOT_A_CHANCE = Text(
     "{name} must lie between 0 and 1, such as 0.05 or 0.95.", "{name} 应在 0 与 1 之间，如 0.05 或 0.95。"
 )
@@ -44,8 +43,7 @@ def read_number(cells: Any, name: str) -> float | None:
 
 def read_positive(cells: Any, name: str) -> float | None:
     number = read_number(cells, name)
-    if number is not None and number <= 0:
-        raise MathError(_NOT_POSITIVE.format(name=name))
+    require_positive(number, name)
     return number
 
 

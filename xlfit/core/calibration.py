@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from xlfit.core.fit import Fit
+from xlfit.core.sample import require_positive
 from xlfit.errors import InputError, MathError
 from xlfit.text import Text
 
@@ -26,7 +27,7 @@ _NO_LOQ = Text(
 _ONE_SIDED = Text("alpha must be below 0.5 for this limit.", "此限值要求 alpha 小于 0.5。")
 _METHOD = Text('There is no method "{method}" for this limit.', "此限值没有 “{method}” 方法。")
 _NOT_PLAIN = Text("This needs an unweighted straight line with an intercept.", "这需要一条不加权且含截距的直线。")
-_NO_LIMITS = Text("Give y_min, y_max or both.", "请给出 y_min、y_max 或两者。")
+_NO_LIMITS = Text("Give y_min, y_max or both, as numbers.", "请给出 y_min、y_max 或两者的数值。")
 _NO_RANGE = Text("No x keeps the whole band within the limits on y.", "没有 x 能使整个区间落在 y 的限值之内。")
 
 
@@ -69,6 +70,7 @@ def inverse(fit: Fit, y0: ArrayLike, *, alpha: float = 0.05, sigma0: float | Non
     readings = np.asarray(y0, dtype=float)
     if not readings.size or not np.isfinite(readings).all():
         raise InputError(_NO_READINGS)
+    require_positive(sigma0, "sigma0")
     _require_slope(fit, alpha)
     x_mean, y_mean = _centre(fit)
     return Unknown(x_mean + (float(readings.mean()) - y_mean) / fit.slope, readings.size, fit, alpha, sigma0)
@@ -101,7 +103,7 @@ def _scatter_in_x(fit: Fit) -> float:
 
 def detection_limit(fit: Fit, method: str = "ich", alpha: float = 0.01) -> float:
     """3.3·σs/|b| (`ich`), or DIN 32645's decision limit (`critical`) or detection limit with β = α (`din`)."""
-    scatter = _scatter_in_x(fit)
+    scatter, method = _scatter_in_x(fit), method.strip().lower()
     if method == "ich":
         return 3.3 * scatter
     if method not in ("din", "critical"):
@@ -114,7 +116,7 @@ def detection_limit(fit: Fit, method: str = "ich", alpha: float = 0.01) -> float
 
 def quantification_limit(fit: Fit, method: str = "ich", alpha: float = 0.01) -> float:
     """10·σs/|b| (`ich`), or the x that is three times its own confidence half-width (`din`)."""
-    scatter = _scatter_in_x(fit)
+    scatter, method = _scatter_in_x(fit), method.strip().lower()
     if method == "ich":
         return 10 * scatter
     if method != "din":
@@ -133,8 +135,10 @@ def control_range(
 
     An open end is infinite.
     """
-    if y_min is None and y_max is None:
+    limits = [limit for limit in (y_min, y_max) if limit is not None]
+    if not limits or np.isnan(limits).any():
         raise InputError(_NO_LIMITS)
+    require_positive(z, "z")
     _require_plain_line(fit)
     x_mean, y_mean = _centre(fit)
     margin, width = (z * fit.s, 0.0) if level is None else (0.0, fit.quantile(1 - level) * fit.s)

@@ -30,8 +30,8 @@ def round_result(value: float, u: float, digits: int | str = 2, rounding: str = 
         raise MathError(_NEGATIVE)
     if not u:
         return _WIDE.normalize(Decimal(f"{value + 0.0:.15g}")), Decimal(0)
-    # Twelve digits shed the binary noise of a difference such as 100.3 − 100, which must not round up.
-    trimmed = Decimal(f"{u:.11e}")
+    # Ten digits shed the binary noise of a difference such as 100000.3 − 100000, which must not round up.
+    trimmed = Decimal(f"{u:.9e}")
     count = digits if isinstance(digits, int) else 2 if trimmed.as_tuple().digits[0] < 3 else 1
     rounded = Context(prec=count, rounding=ROUNDINGS[rounding]).plus(trimmed)
     place = rounded.adjusted() - count + 1

@@ -15,6 +15,7 @@ WEIGHTINGS = {"1/x": ("x", 0.5), "1/x^2": ("x", 1.0), "1/y": ("y", 0.5), "1/y^2"
 _TOO_FEW = Text(
     "Too few points: n = {n}, and this needs at least {needed}.", "数据点太少：n = {n}，至少需要 {needed} 个。"
 )
+_NOT_POSITIVE = Text("{name} must be greater than zero.", "{name} 应大于零。")
 _ONE_X = Text('sigma = "{name}" needs an x of one column.', "sigma = “{name}” 要求 x 只有一列。")
 _ZERO_WEIGHT = Text(
     'Row {row} of {variable} is zero, so sigma = "{name}" would give it an infinite weight.',
@@ -83,6 +84,11 @@ def relative_sigma(weighting: str, x: Floats, y: Floats) -> Floats:
 def require_points(n: int, needed: int) -> None:
     if n < needed:
         raise MathError(_TOO_FEW.format(n=n, needed=needed))
+
+
+def require_positive(number: float | None, name: str) -> None:
+    if number is not None and not number > 0:
+        raise MathError(_NOT_POSITIVE.format(name=name))
 
 
 def norm(values: Floats) -> float:

@@ -15,9 +15,16 @@ from xlfit.core.sample import Sample, norm, require_points
 from xlfit.errors import InputError, MathError
 from xlfit.text import Text
 
-_NEGATIVE_LIMIT = Text("limit cannot be negative.", "limit 不能为负。")
+_NEGATIVE_LIMIT = Text("limit must be a number, and cannot be negative.", "limit 应为数值，且不能为负。")
 _NO_VALUE = Text("formula uses {name}, which is not among the inputs.", "formula 用到 {name}，但 inputs 中没有它。")
 _TWICE = Text("inputs names {name} twice.", "inputs 中 {name} 出现了两次。")
+_NOT_PAIRS = Text(
+    "inputs must give each name a finite value and uncertainty.", "inputs 中每个名称都应有有限的数值和不确定度。"
+)
+_CONSTANT = Text(
+    "formula reads {name} as the constant {constant:.6g}. Give that row of inputs another name.",
+    "formula 把 {name} 当作常数 {constant:.6g}。请给 inputs 中的这一行换一个名称。",
+)
 _NEGATIVE_U = Text("The uncertainty of {name} in inputs is negative.", "inputs 中 {name} 的不确定度为负。")
 _UNDEFINED = Text("formula has no finite value at these inputs.", "formula 在这些输入值处没有有限值。")
 _NO_SLOPE = Text("formula has no derivative by {name} at these inputs.", "formula 在这些输入值处对 {name} 不可导。")
@@ -30,7 +37,7 @@ _NOT_COV = Text(
 
 def mean_uncertainty(readings: Floats, limit: float = 0.0, level: float | None = None) -> float:
     """Type A, s/√n, combined with type B, limit/√3; expanded to `level` by Student's t and Welch–Satterthwaite."""
-    if limit < 0:
+    if not 0 <= limit < math.inf:
         raise MathError(_NEGATIVE_LIMIT)
     n = len(readings)
     require_points(n, 1 if limit else 2)
@@ -59,6 +66,8 @@ class Propagation:
 def propagate(formula: str, inputs: Mapping[str, tuple[float, float]], cov: ArrayLike | None = None) -> Propagation:
     """Propagate `inputs`, name → (value, standard uncertainty). A covariance matrix replaces those uncertainties."""
     parsed, names = parse(formula), tuple(inputs)
+    if not all(np.shape(pair) == (2,) and np.isfinite(np.asarray(pair, float)).all() for pair in inputs.values()):
+        raise InputError(_NOT_PAIRS)
     values, u = np.array(list(inputs.values()), dtype=float).reshape(-1, 2).T
     # Where inputs has both D and d, each stands for itself alone.
     meant = [parsed.find(name) for name in names]
@@ -71,6 +80,10 @@ def propagate(formula: str, inputs: Mapping[str, tuple[float, float]], cov: Arra
         u, correlation = _split_covariance(np.asarray(cov, dtype=float), len(names))
     if (u < 0).any():
         raise MathError(_NEGATIVE_U.format(name=names[int(u.argmin())]))
+    for name, given, doubt in zip(names, values, u, strict=True):
+        # π may be listed as 3.14, but an osmotic pressure of that name must not be passed over.
+        if (constant := parsed.constant(name)) and (doubt or not math.isclose(given, constant, rel_tol=1e-3)):
+            raise InputError(_CONSTANT.format(name=name, constant=constant))
 
     places = [meant.index(name) for name in parsed.names]
     value, slopes = parsed.evaluate(dict(zip(parsed.names, values[places], strict=True)), parsed.names)

@@ -1,5 +1,6 @@
 """Formulas in a cell's notation, with exact derivatives. They are parsed and never executed as code."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,9 +10,9 @@ import numpy as np
 
 from xlfit.core.arrays import Floats
 from xlfit.core.formula.graph import Graph
-from xlfit.core.formula.parser import read
+from xlfit.core.formula.parser import PI_NAMES, read
 from xlfit.core.formula.program import Program
-from xlfit.core.formula.tokens import plain
+from xlfit.core.formula.tokens import plain, tokenize
 from xlfit.core.formula.tree import Binary, Call, Name, Negate, Node, Number, names_in
 
 __all__ = ["Binary", "Call", "Formula", "Name", "Negate", "Node", "Number", "parse"]
@@ -30,6 +31,11 @@ class Formula:
         name = plain(typed).strip()
         alike = [known for known in self.names if known.casefold() == name.casefold()]
         return name if name in alike else alike[0] if len(alike) == 1 else None
+
+    def constant(self, name: str) -> float | None:
+        """π or Euler's number, if the formula has `name` and reads it as that."""
+        value = math.pi if name in PI_NAMES else math.e if name == "e" and name not in self.names else None
+        return value if value and any(token.text == name for token in tokenize(self.text)) else None
 
     def evaluate(
         self, values: Mapping[str, float | Floats], wrt: Sequence[str] = (), *, limits: bool = False

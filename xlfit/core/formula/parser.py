@@ -13,8 +13,9 @@ MAX_NESTING = 64
 # Keeps every recursive walk of a tree well inside Python's stack.
 MAX_DEPTH = 200
 
+PI_NAMES = ("pi", "Pi", "PI", "π")
+
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
-_PI = ("pi", "Pi", "PI", "π")
 _ALIASES = {"LG": "LOG10", "POW": "POWER"} | {
     f"ARC{name}": f"A{name}" for name in ("SIN", "COS", "TAN", "COT", "SINH", "COSH", "TANH", "COTH")
 }
@@ -136,14 +137,14 @@ class _Parser:
             if math.isinf(value := float(token.text)):
                 raise fault(token.place, _TOO_LARGE, text=token.text)
             return Number(value)
-        function = "PI" if token.text in _PI else _function(token.text)
+        function = "PI" if token.text in PI_NAMES else _function(token.text)
         if self.next.text in _BRACKETS:
             if function is None:
                 raise fault(token.place, _NO_FUNCTION, name=token.text)
             return self.built(_call(token, function, self.bracketed(several=True)))
         if function not in (None, "PI"):
             raise fault(token.place, _NO_BRACKETS, name=token.text)
-        return Call("PI", ()) if token.text in _PI else Name(token.text)
+        return Call("PI", ()) if token.text in PI_NAMES else Name(token.text)
 
     def bracketed(self, several: bool) -> list[Node]:
         opening = self.next

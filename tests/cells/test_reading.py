@@ -136,3 +136,27 @@ def test_bad_options():
     fails(lsq("POLY", Y, X, 1.5), VALUE, "degree")
     fails(lsq("R0", 1e300), NUM, "n must be")
     fails(lsq("R0", 2), NUM, "at least 3")
+
+
+@pytest.mark.parametrize("heading", ["-1/T", "−1/T", "1e3/T"])
+def test_a_reciprocal_heading_may_have_a_sign_or_an_exponent(heading):
+    assert lsq("SLOPE", ["y", *Y], [heading, *X]) == SLOPE
+
+
+@pytest.mark.parametrize("cell", ["2θ", True, "2.l"])
+def test_in_a_row_of_headings_the_cell_that_is_none_is_named(cell):
+    fails(lsq("SLOPE", ["y", *Y], [cell, *X]), VALUE, "row 1 of x")
+
+
+def test_an_argument_that_leaves_no_row_is_named():
+    fails(lsq("SLOPE", Y, X, [0] * 5), NUM, "keep")
+    fails(lsq("SLOPE", [None] * 5, X), NUM, "y holds no number")
+    fails(lsq("SLOPE", ["y", *Y], ["x", *X], sigma=["u", *[None] * 5]), NUM, "sigma holds no number")
+    fails(lsq("REGRESS", Y, [[x, None] for x in X]), NUM, "column 2 of x")
+
+
+def test_a_whole_column_of_sigma_may_run_on_below_the_data():
+    y, x, sigma = (OpenRange([cell] for cell in cells) for cells in (Y, X, [0.1] * 30))
+    assert lsq("SLOPE_SD", y, x, lsq("CHAUVENET", y, x), sigma) == pytest.approx(0.1 / 10**0.5)
+    assert len(lsq("LINE", y, x, "fitted", sigma=sigma)) == 5
+    fails(lsq("SLOPE", Y, X, sigma=sigma), VALUE, "lengths differ")

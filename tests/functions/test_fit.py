@@ -105,3 +105,10 @@ def test_intervals_and_bands_cover_95_percent(weighted):
     # Three and a half standard deviations of a share of 600.
     assert inside / trials == pytest.approx(0.95, abs=0.031)
     assert inside[3:].mean() / trials == pytest.approx(0.95, abs=0.012)
+
+
+def test_as_many_points_as_parameters_give_the_curve_through_them():
+    y, x = [4, 2.5, 1.75], [0, 1, 2]
+    assert fit(y, x, DECAY) == pytest.approx([3, 1, 1 / np.log(2)], rel=1e-12)
+    assert fit(y, x, DECAY, part="sd").code == "#NUM!"
+    assert fit([4, 2.5, 3], x, DECAY).code == "#NUM!"

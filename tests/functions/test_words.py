@@ -77,3 +77,24 @@ def test_why_says_ok_with_its_notes():
     assert "absolute" in lsq("WHY", "LSQ_SLOPE", Y, X, None, 0.1)
     assert "never reject these rows: 1, 2, 3, 4, 5." in lsq("WHY", "LSQ_CHAUVENET", Y, X)
     assert "never reject these rows: 1, 7." in lsq("WHY", "LSQ_CHAUVENET", CURRENT[:7], U[:7])
+
+
+def test_why_notes_what_loose_readings_lose():
+    assert lsq("WHY", "LSQ_UNCERTAINTY", ["l.2", 1.1, None, 1.3, None]).endswith("headings or gaps: 1, 3.")
+    assert lsq("WHY", "LSQ_INVERSE", [[5.0, None, 5.1]], Y, X).endswith("Rows of y0 left out as headings or gaps: 2.")
+
+
+def test_why_does_not_call_an_unreadable_cell_a_gap():
+    assert lsq("WHY", "LSQ_SLOPE", with_cell(Y, 2, "spilt"), X, [1, 0, 1, 1, 1]) == "OK. Rows left out by keep: 2."
+
+
+def test_why_says_when_a_start_was_overruled():
+    x = np.linspace(0, 10, 40)
+    y = np.sin(3 * x) + 0.01 * np.cos(17 * x)
+    assert lsq("WHY", "LSQ_FIT", y, x, "a*SIN(w*x)", [1, 3.1]) == lsq("WHY", "LSQ_FIT", y, x, "a*SIN(w*x)") == "OK"
+    assert "start leads to no good minimum" in lsq("WHY", "LSQ_FIT", y, x, "a*SIN(w*x)", [1, 0.5])
+
+
+def test_the_working_shows_no_binary_noise_and_no_negative_zero():
+    assert "0.75 − 3 × 0.25 = 0 |" in words([0.3, 0.6, 0.9, 1.2], [0.1, 0.2, 0.3, 0.4])
+    assert lsq("EQUATION", [1, 2, 1.5, 2, 0.999], X) == "y = (1.50 ± 0.61) + (0.00 ± 0.19)x"

@@ -15,10 +15,11 @@ from xlfit.values import CellError
 # Full-width forms become ASCII. Unicode's own normalisation would also turn 10² into 102.
 _PLAIN: dict[int, int | None] = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _PLAIN |= {ord("−"): ord("-"), 0x200B: None, 0xFEFF: None}
-_NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
+_NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][+-]?[0-9]+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 _NUMBER_FIRST = re.compile(r"[+-]?[.,]?[0-9]")
-_RECIPROCAL = re.compile(r"[0-9]+(\^-?[0-9]+|[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+)?\s*/\s*[^0-9\s]")  # 1/T, 1000/T, 10³/T, 1/[S]
+# 1/T, -1/T, 1000/T, 10³/T, 1e3/T, 1/[S]
+_RECIPROCAL = re.compile(r"-?[0-9]+([eE^]-?[0-9]+|[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+)?\s*/\s*[^0-9\s]")
 _DAY_ZERO, _DAY = datetime(1899, 12, 30), timedelta(days=1)
 
 _ERROR = Text("{place} holds the error {code}.", "{place}是错误值 {code}。")

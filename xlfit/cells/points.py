@@ -21,6 +21,11 @@ _LENGTHS = Text(
 _SIGMA = Text(
     "In row {row} of sigma, the uncertainty is not greater than zero.", "sigma 第 {row} 行的不确定度不大于零。"
 )
+_NO_NUMBERS = Text("No row can be used: {name} holds no number.", "没有可用的行：{name} 中没有数值。")
+_NO_NUMBERS_IN_COLUMN = Text(
+    "No row can be used: column {column} of {name} holds no number.", "没有可用的行：{name} 的第 {column} 列没有数值。"
+)
+_NONE_KEPT = Text("No row can be used: keep leaves them all out.", "没有可用的行：keep 排除了所有的行。")
 _OUT_OF_RANGE = Text("The result for row {row} is not a finite number.", "第 {row} 行的结果不是有限的数。")
 _HEADINGS = Text("Rows left out as headings: {rows}.", "作为标题未计入的行：{rows}。")
 _GAPS = Text("Rows left out for a gap: {rows}.", "因有空缺未计入的行：{rows}。")
@@ -90,19 +95,21 @@ def read_points(
     data = [y] if x is None else [y, _upright(x, across, len(y.values) if several_x else None)]
     numbers = [_upright(block, across) for block in ([sigma] if isinstance(sigma, Block) else further)]
     flags = [] if keep is None else [_upright(keep, across)]
-    n = max(len(block.values) for block in (*data, *numbers, *flags) if block is y or (block.open and y.open))
-    y_values, *x_values = (_column_values(block, n) for block in data)
+    n = max(len(block.values) for block in data if block is y or (block.open and y.open))
+    y_values, *x_values = (_column_values(block, n, y.open) for block in data)
     every_x = x_values[0] if x_values else np.empty((n, 0))
-    columns = [_column_values(block, n, one_for_all=True)[:, 0] for block in numbers]
+    columns = [_column_values(block, n, y.open, one_for_all=True)[:, 0] for block in numbers]
 
     heading_rows = _heading_rows(data, n)
     wanted = np.arange(n) >= heading_rows
     for block in flags:
         _refuse_odd([block], wanted)
-        wanted &= np.abs(_column_values(block, n)[:, 0]) > 0
+        wanted &= np.abs(_column_values(block, n, y.open)[:, 0]) > 0
     _refuse_odd(data + numbers, wanted)
     missing = np.isnan(np.column_stack([y_values, every_x, *columns]))
     used = np.flatnonzero(wanted & ~missing.any(axis=1))
+    if not len(used):
+        _refuse_empty(data + numbers, wanted)
 
     sample = Sample(y_values[used, 0], every_x[used], rows=used + 1)
     if isinstance(sigma, str):
@@ -111,6 +118,8 @@ def read_points(
         sample.sigma = columns[0][used]
         sample.refuse(sample.sigma <= 0, _SIGMA)
     if notes.wanted():
+        unreadable = [row for block in data + numbers for row, _ in block.odd if heading_rows <= row < n]
+        missing[unreadable] = False  # no gaps: only keep can have let such cells pass
         _note(heading_rows, wanted, missing, 1 + every_x.shape[1], absolute=bool(numbers))
     return Points(sample, across, every_x, columns)
 
@@ -134,10 +143,11 @@ def _upright(block: Block, across: bool, several_for: int | None = None) -> Bloc
     return block.transposed() if across else block
 
 
-def _column_values(block: Block, n: int, one_for_all: bool = False) -> Floats:
+def _column_values(block: Block, n: int, may_cut: bool, one_for_all: bool = False) -> Floats:
+    """The block's values for n rows. Beside whole columns of data, another whole column may run on below them."""
     values = block.values
-    if len(values) == n:
-        return values
+    if len(values) == n or (may_cut and block.open and len(values) > n):
+        return values[:n]
     if block.open and len(values) < n:
         return np.vstack([values, np.full((n - len(values), values.shape[1]), np.nan)])
     if one_for_all and len(values) == 1:
@@ -162,9 +172,22 @@ def _heading_rows(data: list[Block], n: int) -> int:
 def _refuse_odd(blocks: list[Block], wanted: Flags) -> None:
     """Raise for the first cell, in a row that is wanted, that is neither a number nor a gap."""
     faults = [(row, order, column) for order, block in enumerate(blocks) for row, column in block.odd]
-    first = min((fault for fault in faults if fault[0] < len(wanted) and wanted[fault[0]]), default=None)
-    if first is not None:
-        raise blocks[first[1]].refusal(first[0], first[2])
+    faults = [fault for fault in faults if fault[0] < len(wanted) and wanted[fault[0]]]
+    if faults:
+        # In a row of headings, the fault is the one cell that cannot be a heading.
+        row, order, column = min(faults, key=lambda at: (at[0], is_heading(blocks[at[1]].odd[at[0], at[2]]), at))
+        raise blocks[order].refusal(row, column)
+
+
+def _refuse_empty(blocks: list[Block], wanted: Flags) -> None:
+    """Raise for the argument that leaves no row to fit, if one alone does."""
+    for block in blocks:
+        empty = np.isnan(block.values).all(axis=0)
+        if empty.any():
+            message = _NO_NUMBERS if empty.all() else _NO_NUMBERS_IN_COLUMN
+            raise MathError(message.format(name=block.name, column=empty.argmax() + 1))
+    if not wanted.any():
+        raise MathError(_NONE_KEPT)
 
 
 def _note(heading_rows: int, wanted: Flags, missing: Flags, data_columns: int, absolute: bool) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from xlfit.core.fit import Fit
 from xlfit.core.outliers import Rule
 from xlfit.core.procedure import Procedure, Round
-from xlfit.core.rounding import figure, fill, format_result
+from xlfit.core.rounding import figure, fill, format_result, round_result
 from xlfit.core.sample import plain_sums
 from xlfit.text import Text, listing
 
@@ -33,19 +33,23 @@ _SKIPPED = Text("These rounds are not shown. They drop rows {rows}.", "这些轮
 _WORST = Text("worst point, row {row} (x = {x}): {test}", "偏离最大的是第 {row} 行（x = {x}）：{test}")
 
 
+def _intercept(fit: Fit) -> float:
+    """a, without what is left of a zero after the readings were stored in binary."""
+    return 0.0 if abs(fit.intercept) < 1e-14 * abs(fit.sample.y).max() else fit.intercept
+
+
 def equation(fit: Fit) -> str:
     """`y = (-0.023 ± 0.067) + (1.996 ± 0.012)x`, with no ± on exact data."""
     exact = not (fit.sample.absolute or fit.solution.misfit)
-    a, b = fit.intercept, fit.slope
+    a, b = _intercept(fit), fit.slope
     if exact:
-        # What is left of a zero after the readings were stored in binary is no part of the equation.
-        a = 0.0 if abs(a) < 1e-14 * abs(fit.sample.y).max() else float(f"{a:.12g}")
-        b = float(f"{b:.12g}")
+        a, b = float(f"{a:.12g}"), float(f"{b:.12g}")
     a_sd, b_sd = (0.0, 0.0) if exact else (fit.intercept_sd, fit.slope_sd)
     alone = not a and not a_sd
     slope = format_result(b if alone else abs(b), b_sd, bracket=True)
     term = f"{slope}·x" if "×" in slope else f"{slope}x"
-    return f"y = {term}" if alone else f"y = {format_result(a, a_sd, bracket=True)} {'-' if b < 0 else '+'} {term}"
+    sign = "-" if round_result(b, b_sd)[0] < 0 else "+"
+    return f"y = {term}" if alone else f"y = {format_result(a, a_sd, bracket=True)} {sign} {term}"
 
 
 def outlier_test(made: Round, rule: Rule) -> str:
@@ -81,7 +85,8 @@ def _round(made: Round, procedure: Procedure) -> Iterator[tuple[Text, str | Text
             yield _CHECK, None, _SUSPECT.format(row=procedure.suspect)
         return
     yield _LINE, fill("b = sxy/sxx = {}/{} = {}", sxy, sxx, b), None
-    yield _LINE, fill("a = ȳ − b·x̄ = {} − {} × {} = {}", sums["sum_y"] / n, b, sums["sum_x"] / n, fit.intercept), None
+    x_mean, y_mean = sums["sum_x"] / n, sums["sum_y"] / n
+    yield _LINE, fill("a = ȳ − b·x̄ = {} − {} × {} = {}", y_mean, b, x_mean, _intercept(fit)), None
     yield _SCATTER, fill("σs = √(Σv²/(n − 2)) = √({}/{}) = {}", fit.ss_residual, str(n - 2), s), None
     if math.isinf(made.limit):
         yield _GROSS, None, _NOT_TESTED

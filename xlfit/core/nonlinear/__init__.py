@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from xlfit import notes
 from xlfit.core.arrays import Floats, Indices
 from xlfit.core.formula import Formula, parse
 from xlfit.core.nonlinear.descent import descend, set_out
@@ -27,8 +28,12 @@ _POOR = 0.7
 _FAR_BETTER = 2.5
 
 _TOO_FEW = Text(
-    "formula has {count} parameters, so y and x need at least {least} points; there are {n}.",
-    "formula 有 {count} 个参数，y 和 x 至少需要 {least} 个点，现在只有 {n} 个。",
+    "formula has {count} parameters, so y and x need at least {count} points; there are {n}.",
+    "formula 有 {count} 个参数，y 和 x 至少需要 {count} 个点，现在只有 {n} 个。",
+)
+_OVERRULED = Text(
+    "start leads to no good minimum, so the result comes from a search that did not use it.",
+    "由 start 得不到好的极小值，结果来自不用 start 的自动搜索。",
 )
 _UNDEFINED = Text(
     "formula cannot be computed at row {row} of x with any of the parameters tried. "
@@ -70,8 +75,8 @@ def solve(
     """
     model = model_of(parse(formula) if isinstance(formula, str) else formula, x.shape[1])
     given = read_start(model, start)
-    if len(y) <= len(model.names):
-        raise MathError(_TOO_FEW.format(count=len(model.names), least=len(model.names) + 1, n=len(y)))
+    if len(y) < len(model.names):
+        raise MathError(_TOO_FEW.format(count=len(model.names), n=len(y)))
     with np.errstate(all="ignore"):
         problem = Problem(model, x, y, None if sigma is None else 1 / sigma)
         minimum = _minimise(problem, given, rows)
@@ -82,6 +87,7 @@ def solve(
 
 def _minimise(problem: Problem, given: Mapping[str, float], rows: Indices | None) -> Minimum:
     model = problem.model
+    unaided: list[Point] = []  # the ends of a search that set the start aside
     if not all(name in given for name in model.order[model.linear :]):
         ends = search(problem, given)
     elif start := set_out(problem, [given.get(name, 0.0) for name in model.order]):
@@ -89,11 +95,12 @@ def _minimise(problem: Problem, given: Mapping[str, float], rows: Indices | None
         verdict = _conclude(problem, end, given)
         if isinstance(verdict, Minimum) and end.misfit < _POOR * problem.spread():
             return verdict
-        ends = [end, *search(problem, {})]
+        unaided = search(problem, {})
+        ends = [end, *unaided]
         if isinstance(verdict, Minimum) and all(end.misfit <= _FAR_BETTER * other.ceiling for other in ends):
             return verdict
     else:
-        ends = search(problem, {})
+        ends = unaided = search(problem, {})
     if not ends:
         index = _least_defined(problem)
         raise MathError(_UNDEFINED.format(row=index + 1 if rows is None else rows[index]))
@@ -101,11 +108,13 @@ def _minimise(problem: Problem, given: Mapping[str, float], rows: Indices | None
     # A limit that no parameters reach, such as a curve of infinite steepness, gives way to a true minimum whose sum of
     # squares is higher by less than one point's share.
     ends.sort(key=lambda end: end.ceiling)
-    limit = ends[0].ceiling * math.sqrt(1 + 1 / (len(problem.y) - len(model.order)))
+    limit = ends[0].ceiling * math.sqrt(1 + 1 / max(len(problem.y) - len(model.order), 1))
     reasons = []
     for end in ends:
         if end.misfit <= limit:
             if isinstance(verdict := _conclude(problem, end, given), Minimum):
+                if given and any(end is other for other in unaided):
+                    notes.add(_OVERRULED)
                 return verdict
             reasons.append(verdict)
     raise MathError(reasons[0])

@@ -112,3 +112,7 @@ def test_as_many_points_as_parameters_give_the_curve_through_them():
     assert fit(y, x, DECAY) == pytest.approx([3, 1, 1 / np.log(2)], rel=1e-12)
     assert fit(y, x, DECAY, part="sd").code == "#NUM!"
     assert fit([4, 2.5, 3], x, DECAY).code == "#NUM!"
+
+
+def test_replicates_at_one_x_can_fix_one_parameter():
+    assert fit([0.49, 0.51], [30, 30], "EXP(-x/tau)") == pytest.approx(30 / np.log(2), rel=1e-12)

@@ -138,7 +138,8 @@ class Guesser:
                 divides = operator == "/"
                 if self.free(factor):
                     near, far = self.settle(shape) ** (-1 if divides and shape is right else 1)
-                    self.aim(factor, (change / (far - near)) ** (-1 if divides and factor is right else 1))
+                    span = far - near if np.any(far != near) else near  # replicates at one x: count from 0
+                    self.aim(factor, (change / span) ** (-1 if divides and factor is right else 1))
                 elif divides and shape is right:
                     self.aim(node, change)
                 else:

@@ -40,7 +40,12 @@ def test_gaps_are_none_or_masked_and_nan_is_refused():
 
 
 def test_dates_count_in_days():
-    assert xlfit.fit_line(x=pd.date_range("2024-01-01", periods=5), y=Y).slope == pytest.approx(1.99)
+    days = pd.date_range("2024-01-01", periods=6)
+    fit = xlfit.fit_line(x=days[:5], y=Y)
+    assert fit.slope == pytest.approx(1.99)
+    assert fit.predict(days[5:]) == pytest.approx([11.99])
+    with pytest.raises(xlfit.InputError, match="finite numbers"):
+        fit.predict([1, None])
 
 
 def test_flags_go_back_in_as_keep():

@@ -108,6 +108,7 @@ def test_whole_columns_end_at_their_last_used_row():
     y, x = OpenRange([cell] for cell in ["y", *Y]), OpenRange([cell] for cell in ["x", *X, 6, 7])
     assert lsq("SLOPE", y, x, lsq("CHAUVENET", y, x)) == SLOPE
     assert flat("LINE", y, x, "predicted")[-1] == pytest.approx(0.05 + 7 * 1.99)
+    assert lsq("SLOPE", y, x, [True, True, False] + [True] * (2**20 - 3)) == WITHOUT_SECOND
     fails(lsq("SLOPE", y, X), VALUE, "lengths differ")
 
 

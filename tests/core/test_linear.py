@@ -123,6 +123,20 @@ def test_the_ends_of_the_range_of_floats(scale):
     assert lsq("SLOPE", [value * scale**2 for value in Y], [value / scale for value in X]) == NUM
 
 
+@pytest.mark.parametrize("part", ["ss_residual", "ss_total", "cov", "stats"])
+def test_a_square_out_of_range_is_no_zero(part):
+    fails(lsq("LINE", [value * 1e-200 for value in Y], X, part), NUM, "too small")
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e9])
+def test_fitted_values_keep_their_digits_where_the_terms_cancel(unit):
+    x, y = np.arange(2000.0, 2021), np.random.default_rng(4).normal(15, 2, 21) * unit
+    fit = xlfit.fit_poly(x=x, y=y, degree=5, origin=True)
+    # x·p(x) with p of degree 4 is the same model, and has a basis in which nothing cancels.
+    basis = np.linalg.qr(x[:, None] * np.vander((x - 2010) / 10, 5))[0]
+    assert fit.predict(x) == pytest.approx(basis @ (y @ basis), rel=1e-12, abs=0)
+
+
 @pytest.mark.parametrize("unit", [1e-12, 1, 1e12])
 def test_collinear_columns_are_named_in_any_unit(unit):
     fails(lsq("REGRESS", Y, [[x, 2 * x * unit] for x in X]), NUM, "column 2")

@@ -14,6 +14,7 @@ from xlfit.errors import InputError
 from xlfit.text import Text
 from xlfit.values import CellError, OpenRange
 
+_SHEET_ROWS = 2**20  # the length of an array computed from whole columns, such as A:A>2
 _ONLY_FLOATS = {float}
 
 _RAGGED = Text("{name} must be a range whose rows are equally long.", "{name} 应为各行等长的区域。")
@@ -80,7 +81,7 @@ def read_block(cells: Any, name: str, convert: Callable[[object], float | None] 
         if np.isfinite(values).all():
             return Block(name, values, {}, True)
     flat, width = flatten(cells, name)
-    is_open = type(cells) is OpenRange
+    is_open = type(cells) is OpenRange or len(flat) == _SHEET_ROWS * width
     if not flat:
         flat, width = [None], 1
     if len(flat) == 1 and not is_open:

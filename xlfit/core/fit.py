@@ -24,6 +24,8 @@ _SIGMA0 = Text(
     "sigma0, the uncertainty of one new reading, is needed because the rows of sigma differ.",
     "sigma 各行不同，需要给出 sigma0（一次新测量的不确定度）。",
 )
+_NOT_NUMBERS = Text("x must be finite numbers, or NumPy dates.", "x 应为有限的数或 NumPy 日期。")
+_NO_SQUARE = Text("The sum of squares is too large or too small for a number.", "平方和过大或过小，无法表示。")
 _COLUMNS = Text("x needs {m} column(s), as in the fit.", "x 应与拟合时一样有 {m} 列。")
 
 
@@ -62,6 +64,8 @@ class Fit:
 
     @property
     def cov(self) -> Floats:
+        for sd in self.sd.tolist():
+            _square(sd)
         root = np.array(self.solution.root) * self.scale
         cov: Floats = root @ root.T
         return cov
@@ -119,6 +123,10 @@ class Fit:
         return (self.solution.misfit if self.sample.sigma is None else norm(self.residuals)) / math.sqrt(self._spare)
 
     @property
+    def variance(self) -> float:
+        return _square(self.s)
+
+    @property
     def scale(self) -> float:
         """The standard deviation of a point whose sigma is 1."""
         return 1.0 if self.sample.absolute else self._scatter
@@ -130,18 +138,18 @@ class Fit:
     @property
     def ss_residual(self) -> float:
         """Q, weighted. With an absolute sigma this is χ²."""
-        return self.solution.misfit**2
+        return _square(self.solution.misfit)
 
     chi2 = ss_residual
 
     @property
     def ss_total(self) -> float:
-        return self._total**2
+        return _square(self._total)
 
     @property
     def ss_regression(self) -> float:
         explained = self.solution.explained
-        return self.ss_total - self.ss_residual if explained is None else explained**2
+        return self.ss_total - self.ss_residual if explained is None else _square(explained)
 
     @property
     def model_dof(self) -> int:
@@ -251,7 +259,14 @@ class Fit:
         return _lengths(np.multiply(rows, factors))
 
     def _rows(self, x: ArrayLike) -> Floats:
-        rows, m = np.asarray(x, dtype=float), self.sample.x.shape[1]
+        given, m = np.asarray(x), self.sample.x.shape[1]
+        if given.dtype.kind == "M":  # dates count in days, as they did in the fit
+            given = given - np.datetime64("1899-12-30")
+        if given.dtype.kind == "m":
+            given = given / np.timedelta64(1, "D")
+        if given.dtype.kind not in "fiu" or not np.isfinite(given).all():
+            raise InputError(_NOT_NUMBERS)
+        rows = given.astype(float, copy=False)
         if rows.ndim < 2:
             rows = rows.reshape((-1, 1) if m == 1 else (1, -1))
         if rows.shape[1:] != (m,):
@@ -313,6 +328,12 @@ def around(centre: Floats, half_width: Floats | float) -> Floats:
 def _lengths(rows: Floats) -> Floats:
     lengths: Floats = np.hypot.reduce(rows, axis=1, initial=0.0)
     return lengths
+
+
+def _square(value: float) -> float:
+    if value and not 1e-153 < value < 1e154:
+        raise MathError(_NO_SQUARE)
+    return value * value
 
 
 def _share(part: float, total: float) -> float:

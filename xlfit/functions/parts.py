@@ -76,7 +76,7 @@ PARTS: dict[str, Callable[[_Asked], object]] = {
     "predicted": lambda a: _predicted(a, band=False),
     "band": lambda a: _predicted(a, band=True),
     "anova": lambda a: anova_table(a.fit, a.lang),
-    "stats": lambda a: [[a.fit.r2, a.fit.f, a.fit.f_p, a.fit.s**2]],
+    "stats": lambda a: [[a.fit.r2, a.fit.f, a.fit.f_p, a.fit.variance]],
 }
 LINE_PARTS: dict[str, Callable[[_Asked], object]] = {
     **PARTS,

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from xlfit.core.arrays import Floats
+from xlfit.core.linear.design import to_floats, to_integers
 from xlfit.core.sample import Sample
+
+_PLACES = 110  # binary places kept of a scaled x: twice a float's digits
 
 
 @dataclass(slots=True)
@@ -24,6 +27,7 @@ class LinearModel:
     beta: Sequence[float]
     root: Sequence[Sequence[float]] | Floats
     variables: Sequence[int] | None = None  # the columns of x that are used, if one of them served as the constant
+    exact_beta: tuple[list[int], int] | None = None  # beta in fixed point and its bits, where the terms cancel
 
     def predict(self, x: Floats) -> Floats:
         return self.level + self._rise(x)
@@ -35,13 +39,22 @@ class LinearModel:
         return self._terms(x).T @ np.asarray(self.root, dtype=np.float64)
 
     def _rise(self, x: Floats) -> Floats:
-        return np.asarray(self.beta, dtype=np.float64) @ self._terms(x)
+        rise = np.asarray(self.beta, dtype=np.float64) @ self._terms(x)
+        if self.exact_beta is None or not np.isfinite(rise).all():
+            return rise
+        beta, bits = self.exact_beta
+        t = to_integers(self._used(x) / self.unit, _PLACES) - to_integers(np.divide(self.centre, self.unit), _PLACES)
+        rows = [column**k << _PLACES * (self.degree - k) for column in t.T for k in range(1, self.degree + 1)]
+        total = np.array(beta[self.constant :], dtype=object) @ np.array(rows)
+        return to_floats(total + (self.constant * beta[0] << _PLACES * self.degree), bits + _PLACES * self.degree)
+
+    def _used(self, x: Floats) -> Floats:
+        return x if self.variables is None else x[:, self.variables]
 
     def _terms(self, x: Floats) -> Floats:
         """One row a term."""
-        used = x if self.variables is None else x[:, self.variables]
         rows = np.ones((len(self.beta), len(x)))
-        rows[int(self.constant) :] = ((used - self.centre) / self.unit).T
+        rows[int(self.constant) :] = ((self._used(x) - self.centre) / self.unit).T
         for row in range(self.constant + 1, self.constant + self.degree):
             rows[row] *= rows[row - 1]
         return rows

@@ -19,6 +19,8 @@ from xlfit.text import Text
 MOST_COLUMNS = 200
 MOST_DEGREE = 30
 
+_CANCELLING = 1e3  # terms this many times the spread of y would cost ŷ three digits in floats
+
 _TOO_WIDE = Text(
     f"The limits are {MOST_COLUMNS} columns of x and degree {MOST_DEGREE}.",
     f"x 最多 {MOST_COLUMNS} 列，次数最高为 {MOST_DEGREE}。",
@@ -123,8 +125,12 @@ class _Refinement:
         *centres, level = [c / GRID * unit for c, unit in zip(design.centres, [*units, y_unit], strict=True)]
         root = self.factors.inverse * math.ldexp(1.0, design.sigma_exponent)
         columns = None if design.ones_column is None else design.columns
+        exact = None
+        if sum(map(abs, beta)) > _CANCELLING:
+            exponent = design.exponents[-1]
+            exact = [value << max(exponent, 0) for value in self.beta], self.bits + max(-exponent, 0)
         beta = [value * y_unit for value in beta]
-        return LinearModel(centres, units, design.constant, design.degree, level, beta, root, columns)
+        return LinearModel(centres, units, design.constant, design.degree, level, beta, root, columns, exact)
 
     def _unscaled(self) -> tuple[list[float], list[list[float]]]:
         """The coefficients and their covariance root, unless they leave the range where a float has all its digits."""

@@ -13,7 +13,7 @@ from tests.reports.workbooks import Shown, cells, changed, example, readings
 from xlfit.reports import BUILT_IN, blank_report, load_lab, read_report, render
 from xlfit.text import LANGS
 from xlfit.values import CellError
-from xlfit.workbook import read_book
+from xlfit.workbook import read_book, recalculate
 
 each_lab = pytest.mark.parametrize("name", BUILT_IN)
 
@@ -61,6 +61,31 @@ def test_na_and_spaces_are_gaps_too(name, gap):
     shown = changed(name, columns)
     columns[0][3] = None
     check_against_scipy(shown, name, columns)
+
+
+def _as_text(value, row):
+    """With a decimal comma, in full-width forms, or with spaces."""
+    text = f"{value:.5f}"
+    wide = "".join(chr(ord(letter) + 0xFEE0) for letter in text)
+    return [text.replace(".", ","), wide, f" {text.replace('-', '−')}\N{NO-BREAK SPACE}"][row % 3]
+
+
+@each_lab
+def test_numbers_as_text_count_in_every_lab(name):
+    columns = [[_as_text(value, row) for row, value in enumerate(column)] for column in readings(name)]
+    shown = changed(name, columns)
+    check_against_scipy(shown, name, readings(name))
+    assert not recalculate(shown.data).skipped
+
+
+@pytest.mark.parametrize("name", ["pendulum", "young", "curve", "diprotic"])
+@pytest.mark.parametrize(("cell", "said"), [("1,682", "decimals or thousands"), ("1 2", '"1 2"'), (True, "TRUE")])
+def test_a_transform_takes_no_cell_that_the_functions_refuse(name, cell, said):
+    columns = readings(name)
+    columns[-1][3] = cell
+    shown = changed(name, columns)
+    assert said in shown.summary
+    assert not shown["result"]
 
 
 @each_lab
@@ -157,3 +182,21 @@ def test_the_charts_are_xy_charts_drawn_from_cells(name):
 def test_a_workbook_carries_all_that_its_twin_needs(name, lang, exercise):
     data = example(name, lang, exercise).data
     assert Shown(render(read_report(read_book(data)))).values == Shown(data).values
+
+
+def test_an_emptied_coverage_takes_its_default():
+    assert changed("resistance", profile_coverage=[None]).summary.endswith("(501.1 ± 2.8) Ω")
+
+
+@pytest.mark.parametrize(
+    ("entry", "typed", "said"),
+    [
+        ("profile_coverage", 0, "course setting"),
+        ("profile_coverage", "0,95", "course setting"),
+        ("limit_2", "0,5", "Length of the wire"),
+    ],
+)
+def test_a_setting_or_limit_that_is_no_valid_number_states_no_result(entry, typed, said):
+    shown = changed("young", **{entry: [typed]})
+    assert re.match(f"No result.*{said}", shown.summary)
+    assert not recalculate(shown.data).skipped

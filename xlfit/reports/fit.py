@@ -112,7 +112,7 @@ class Fit:
         formula = when(f"COUNT({self._cells})={len(self.columns)}", self.own(fitted, last))
         return [
             Derived(FITTED, f"ŷ{self.which}", unit, hat, formula, s),
-            Derived(RESIDUAL, "v = y − ŷ", unit, v, f'IFERROR([@{y}]-[@{hat}],"")', s),
+            Derived(RESIDUAL, "v = y − ŷ", unit, v, when(f'[@{hat}]<>""', f"[@{y}]-[@{hat}]"), s),
         ]
 
     def verdict_column(self, lang: Lang) -> Derived:
@@ -145,6 +145,6 @@ class Fit:
         self, page: Page, x: str, x_title: str, unit: str, residual: str, more: Sequence[Trace] = ()
     ) -> Plot:
         """The last round's residuals, given as a formula, against the block `x`."""
-        page.hidden_column(f"{self.tag}plot_v", self.own(f"IFERROR({residual},NA())"))
+        page.hidden_column(f"{self.tag}plot_v", self.own(f"IF(ISNUMBER([@{x}]),IFERROR({residual},NA()),NA())"))
         traces = self.points(page, "rejected_v", x, f"{self.tag}plot_v")
         return Plot(x_title, per_unit(f"{RESIDUAL[page.lang]} v{self.which}", unit), [*traces, *more])

@@ -137,6 +137,10 @@ class Page:
         """Formulas filled down, with a row for each row of readings."""
         return self.hidden(name, *([Calc(formula)] * self.rows for formula in formulas))
 
+    def refers_to(self, name: str) -> bool:
+        """Whether a formula written so far takes its row's cell from this block."""
+        return any(f"[@{name}]" in formula for _, formula, _ in self._formulas)
+
     def publish(self, **names: str) -> None:
         """Make defined names of blocks."""
         self._published |= names

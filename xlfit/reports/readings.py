@@ -28,6 +28,7 @@ _NO_VALUE = Text(
     "No result: {symbol} has no value for reading No. {row}. Check it.",
     "没有结果：第 {row} 号数据的 {symbol} 无法计算，请检查。",
 )
+_UNREAD = Text("No result yet. {name}: ", "尚无结果。{name}：")
 _TOO_FEW = Text("No result yet. Type at least two numbers for: {name}.", "尚无结果。请至少输入两次读数：{name}。")
 
 
@@ -76,16 +77,31 @@ def per_unit(label: str, unit: str) -> str:
     return joined(label, ending) if isinstance(label, Calc) else label + ending
 
 
+def as_number(name: str) -> str:
+    """The block to calculate with. A spreadsheet's own arithmetic would read a text such as 2,01 by its locale."""
+    return f"{name}_number" if name.startswith("column_") else name
+
+
+def write_numbers(page: Page, lab: Lab) -> None:
+    """For each column that is calculated with: its readings as numbers, empty text at a gap, and "?" for the rest."""
+    for name in (block(lab, column) for column in lab.columns):
+        if page.refers_to(as_number(name)):
+            cell = f"[@{name}]"
+            text = f'SUBSTITUTE(SUBSTITUTE(SUBSTITUTE(ASC({cell}),"−","-"),"\N{NO-BREAK SPACE}",""),",",".")'
+            gap, number = f'IFERROR(TRIM({cell})="",ISNA({cell}))', f'IFERROR(_xlfn.NUMBERVALUE({text},".",","),"?")'
+            page.hidden_column(as_number(name), f'IF(ISNUMBER({cell}),{cell},IF({gap},"",{number}))')
+
+
 def row_formula(lab: Lab, formula: Formula, /, **known: str) -> str:
     """A formula in the lab's symbols, for a row of the table. `known` gives the cells of further symbols."""
-    cells = {column.symbol: f"[@{block(lab, column)}]" for column in lab.columns}
+    cells = {column.symbol: f"[@{as_number(block(lab, column))}]" for column in lab.columns}
     cells |= {constant.symbol: f"[value_{number}]" for number, constant in enumerate(lab.constants, 1)}
     return in_cell(formula.tree, (cells | known).__getitem__)
 
 
 def beside(blocks: Sequence[str], formula: str, lang: Lang) -> Calc:
     """A formula filled down beside these readings. A gap stays a gap; where it has no value it gives a word."""
-    gaps = ",".join(f'IFERROR(TRIM([@{name}])="",ISNA([@{name}]))' for name in blocks)
+    gaps = ",".join(f'[@{as_number(name)}]=""' for name in blocks)
     return Calc(f'IF(OR({gaps}),"",IFERROR({formula},"{_UNDEFINED[lang]}"))')
 
 
@@ -172,7 +188,7 @@ def _constant(page: Page, constant: Constant, number: int) -> Iterator[Box]:
     known = f"COUNT([value_{number}])=1"
     type_a = when(known, f"STDEV({typed})/SQRT(COUNT({typed}))") if constant.readings > 1 else 0
     yield figure(type_a, f"type_a_{number}")
-    yield figure(when(known, f"{limit}/SQRT(3)"), f"type_b_{number}")
+    yield figure(when(f"AND({known},NOT(ISTEXT({limit})))", f"{limit}/SQRT(3)"), f"type_b_{number}")
     yield figure(when(known, f"SQRT([type_a_{number}]^2+[type_b_{number}]^2)"), f"u_{number}")
 
 
@@ -190,13 +206,22 @@ def figure(value: str | float, names: str = "") -> Box:
 
 
 def faulty_inputs(page: Page, lab: Lab) -> list[tuple[str, str]]:
-    """The conditions that a constant is missing, or that x or y has no value, each with the words that say so."""
+    """The conditions that a constant is missing, or a reading or x or y is no number, each with its words."""
     cases: list[tuple[str, str]] = []
     for number, constant in enumerate(lab.constants, 1):
         needed = f"value_{number}" if constant.exact else f"u_{number}"
         condition = f"OR(COUNT([{needed}])=0,COUNT([constant_{number}])<COUNTA([constant_{number}]))"
         words = _TOO_FEW if constant.readings > 1 else _MISSING
         cases.append((condition, words.format(name=constant.label)[page.lang]))
+    # The fit never sees the readings behind a calculated x or y, so a function must judge their text here.
+    behind = {name for quantity in (lab.x, lab.y) if quantity.formula for name in quantity.formula.names}
+    for column in (column for column in lab.columns if column.symbol in behind):
+        typed = f"[{block(lab, column)}]"
+        refused = f"IF(COUNT({typed})<COUNTA({typed}),ISERROR(LSQ_UNCERTAINTY({typed})),FALSE)"
+        why = Calc(f'LSQ_WHY("{page.lang}","LSQ_UNCERTAINTY",{typed})')
+        fault = when(refused, joined(_UNREAD.format(name=column.label)[page.lang], why))
+        fault = page.hidden_cell(f"{block(lab, column)}_fault", fault)
+        cases.append((f'{fault}<>""', fault))
     for quantity in (lab.x, lab.y):
         if quantity.formula:
             row = Calc(f'MATCH("{_UNDEFINED[page.lang]}",[{block(lab, quantity)}],0)')

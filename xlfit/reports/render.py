@@ -17,7 +17,15 @@ from xlfit.reports.methods.base import Method
 from xlfit.reports.page import Box, Page
 from xlfit.reports.printing import set_up_printing
 from xlfit.reports.profile import OPTIONS, Profile
-from xlfit.reports.readings import QUANTITY, count_columns, faulty_inputs, figure, write_constants, write_table
+from xlfit.reports.readings import (
+    QUANTITY,
+    count_columns,
+    faulty_inputs,
+    figure,
+    write_constants,
+    write_numbers,
+    write_table,
+)
 from xlfit.reports.report import Report
 from xlfit.reports.stamp import write_stamp
 from xlfit.text import Text
@@ -80,6 +88,7 @@ def lay_out(report: Report) -> Workbook:
         method.write(page)
         _write_verdict(page, method)
         _write_book(page, report)
+        write_numbers(page, lab)
     _write_settings(page)
     set_up_printing(page)
     return page.finish()

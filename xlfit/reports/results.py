@@ -70,6 +70,7 @@ def write_results(page: Page, lab: Lab, estimates: Sequence[Estimate], labels: S
     for n, (outcome, estimate) in enumerate(zip(lab.results, estimates, strict=True), 1):
         known = f"COUNT([result_{n}],[result_sd_{n}])=2"
         factor = f"IF([profile_coverage]<1,TINV(1-[profile_coverage],{estimate.dof}),[profile_coverage])"
+        factor = f"IF(ISBLANK([profile_coverage]),1,IF(N([profile_coverage])<0.5,NA(),{factor}))"
         stated = rounded(f"[result_{n}]", f"[factor_{n}]*[result_sd_{n}]", unit_of_result(lab, outcome))
         rows.append(
             [

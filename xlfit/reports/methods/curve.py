@@ -8,7 +8,7 @@ from xlfit.reports.fit import Fit
 from xlfit.reports.methods.base import CHECKS, Method
 from xlfit.reports.methods.line import ROUNDS
 from xlfit.reports.page import Box, Page
-from xlfit.reports.readings import Derived, beside, figure
+from xlfit.reports.readings import Derived, as_number, beside, figure
 from xlfit.reports.results import RESULT, Estimate, write_results
 from xlfit.reports.verdicts import write_checks
 from xlfit.text import Text
@@ -84,7 +84,7 @@ class Curve(Method):
         )
 
     def columns(self) -> list[Derived]:
-        cells = {"x": f"[@{self.x}]", "y": f"[@{self.y}]"}
+        cells = {"x": f"[@{as_number(self.x)}]", "y": f"[@{as_number(self.y)}]"}
         straight = [
             Derived(
                 _STRAIGHT,

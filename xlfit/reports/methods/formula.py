@@ -10,7 +10,7 @@ from xlfit.reports.lab import System
 from xlfit.reports.methods.base import CALCULATION, CHECKS, Method
 from xlfit.reports.notation import in_cell, on_paper
 from xlfit.reports.page import Box, Page
-from xlfit.reports.readings import VALUE, Derived, figure, row_formula, transform, transforms
+from xlfit.reports.readings import VALUE, Derived, as_number, figure, row_formula, transform, transforms
 from xlfit.reports.results import RESULT, UNCERTAINTY, Estimate, derive, write_results
 from xlfit.reports.verdicts import write_checks
 from xlfit.text import Text
@@ -50,7 +50,7 @@ class AnyFormula(Method):
         more = f",{model},[start]" if lab.system else f',{model},""'
         predictors = max(1, len(lab.parameters) - 1)
         # No leverage is known for a curve, so the rule sees the residuals of round 1 as repeated readings.
-        tested = '[first_v],""'
+        tested = f'LSQ_FIT([{self.y}],[variables]{more},"residuals"),""'
         return [Fit(self.y, "variables", self.used_columns(), "LSQ_FIT", more, predictors, _MODEL, tested)]
 
     def _value(self, x: str, start: str = "") -> str:
@@ -66,9 +66,6 @@ class AnyFormula(Method):
         lab, fit = self.lab, self.fit
         given = (f'IF(ISBLANK([@{self.x}]),"",{cell})' for cell in (f"[@{self.x}]", *self._fixed().values()))
         page.hidden_column("variables", *given)
-        for n in range(1, len(lab.parameters) + 1):
-            page.hidden_cell(f"all_p_{n}", fit.if_passed(f"INDEX({fit.part('coef', last=False)},{n},1)", last=False))
-        page.hidden_column("first_v", self._residual("all_"))
         self.draw_curve(page, self._value)
         page.section(CALCULATION)
         page.row(Box(f"{lab.y.symbol} = {on_paper(self.model.tree)}", "text"))
@@ -81,10 +78,6 @@ class AnyFormula(Method):
         parameters = {name: Estimate(f"[p_{n}]", f"[p_sd_{n}]") for name, n in places.items()}
         estimates = derive(page, lab, parameters, lambda p, q: f"INDEX({fit.part('cov')},{places[p]},{places[q]})")
         write_results(page, lab, estimates)
-
-    def _residual(self, start: str, condition: str = "TRUE") -> Calc:
-        known = f"AND({condition},ISNUMBER([@plot_x]))"
-        return when(known, f"[@{self.y}]-({self._value('[@plot_x]', start)})")
 
     def _write_parameters(self, page: Page) -> None:
         lab, fit = self.lab, self.fit
@@ -107,7 +100,8 @@ class AnyFormula(Method):
             formula = lab.system.parameters[name]
             solved = figure(fit.if_passed(in_cell(formula.tree, lambda a: f"[system_{a}]")), f"system_p_{n}")
             boxes[:1] = Box(f"{name} = {on_paper(formula.tree)}"), solved
-        page.hidden_column("system_v", self._residual("system_", "[@keep]=1"))
+        x, y = f"[@{as_number(self.x)}]", f"[@{as_number(self.y)}]"
+        page.hidden_column("system_v", when("[@keep]=1", f"{y}-({self._value(x, 'system_')})"))
         scatter = when("COUNT([system_v])>0", "SQRT(SUMSQ([system_v])/[dof])")
         rows.append([Box(_SCATTER.format(symbol=lab.y.symbol)), figure(scatter), figure(Calc("[s]")), Box(None)])
         page.table((2.4, 2, 1, 2), (_PARAMETER, _SOLVED, _DIRECT, UNCERTAINTY), rows)

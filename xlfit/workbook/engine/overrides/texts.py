@@ -32,6 +32,11 @@ def _replace(old: Raw, start: Raw, count: Raw, new: Raw) -> str:
     return whole_text[:first] + text(new) + whole_text[first + length :]
 
 
+def _half_width(value: Raw) -> str:
+    """As in a Chinese locale, which has no half-width kana."""
+    return re.sub("[\uff01-\uff5e]", lambda match: chr(ord(match[0]) - 0xFEE0), text(value).replace("\u3000", " "))
+
+
 def _value(given: Raw) -> float:
     if type(given) is bool:
         raise Failure("Value")
@@ -60,6 +65,7 @@ FUNCTIONS: dict[str, Callable[..., Raw]] = {
     "LOWER": lambda value: "".join(letter.lower() for letter in text(value)),
     "PROPER": lambda value: text(value).title(),
     "TRIM": lambda value: " ".join(filter(None, text(value).split(" "))),
+    "ASC": _half_width,
     "REPLACE": _replace,
     "VALUE": _value,
     "TEXT": _formatted,

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from xlfit import tables
-from xlfit.cells.numerals import plain
 from xlfit.errors import InputError
 from xlfit.printable import printable
 from xlfit.reports.example import by_rows
@@ -13,6 +12,7 @@ from xlfit.reports.lab import MAX_COLUMNS, MAX_ROWS, REPLICATES, SAMPLES, Column
 from xlfit.reports.labfile import parse_lab
 from xlfit.reports.report import Report
 from xlfit.reports.start import filled
+from xlfit.tables.units import other_multiple, same_unit
 from xlfit.text import LANGS, Text, listing
 from xlfit.values import Cell
 
@@ -124,7 +124,7 @@ def _matched(lab: Lab, table: tables.Table, free: Sequence[tables.Column], sourc
         if (column := _headed(wanted, table)) in left:
             found[wanted.symbol] = left.pop(left.index(column))
     for wanted in lab.columns:
-        alike = [column for column in left if wanted.unit and _same_unit(column.unit, wanted.unit)]
+        alike = [column for column in left if wanted.unit and same_unit(column.unit, wanted.unit)]
         rivals = [other for other in lab.columns if other.unit == wanted.unit and other.symbol not in found]
         if len(alike) == 1 and rivals == [wanted]:
             found[wanted.symbol] = left.pop(left.index(alike[0]))
@@ -136,14 +136,11 @@ def _matched(lab: Lab, table: tables.Table, free: Sequence[tables.Column], sourc
     return [found.get(wanted.symbol) or left.pop(0) for wanted in lab.columns]
 
 
-def _same_unit(one: str, other: str) -> bool:
-    first, second = (re.sub(r"[\s^·*]", "", plain(unit)).casefold().replace("sec", "s") for unit in (one, other))
-    return first == second
-
-
 def _check_unit(wanted: Quantity, column: tables.Column, source: str) -> None:
-    if column.unit and wanted.unit and not _same_unit(column.unit, wanted.unit):
-        facts = {"label": column.label, "given": column.unit, "symbol": wanted.symbol, "wanted": wanted.unit}
+    unit_alone = column.heading != wanted.symbol and other_multiple(column.heading, wanted.unit)
+    given = column.heading if unit_alone else column.unit
+    if given and wanted.unit and not same_unit(given, wanted.unit):
+        facts = {"label": column.label, "given": given, "symbol": wanted.symbol, "wanted": wanted.unit}
         raise InputError(_OTHER_UNIT.format(source=source, **facts))
 
 

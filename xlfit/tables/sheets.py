@@ -12,11 +12,12 @@ from xlfit.tables.grid import MOST_CELLS, Grid, Row, check_cells
 from xlfit.text import Text, listing
 from xlfit.values import CellError
 from xlfit.workbook import read_book, recalculate
-from xlfit.workbook.address import parse_area
+from xlfit.workbook.address import Area, parse_area
 from xlfit.workbook.package import Package
 
 _NO_VALUE = re.compile(r"</f>(?:<v ?/>|<v></v>)?</c>")
 _EXTENT = re.compile(r'<dimension ref="([A-Z0-9:]+)"')
+_HEADING_ROWS = 3  # name, symbol and unit
 
 _UNREADABLE = Text(
     "The workbook cannot be read: it is damaged, or encrypted with a password.", "无法读取工作簿：文件已损坏或已加密。"
@@ -31,8 +32,12 @@ _NO_SHEET = Text(
 
 
 def read_sheets(data: bytes, wanted: str | None) -> Iterator[Grid]:
-    """The sheet that is `wanted`, or else each visible one."""
-    data = _checked(data) if data.startswith(b"PK") else data
+    """The sheet that is `wanted`; or else the readings of a lab report, or each visible sheet of another workbook."""
+    block = None
+    if data.startswith(b"PK"):
+        data = _checked(data)
+        block = None if wanted else _readings_of_report(data)
+        wanted = block.sheet if block else wanted
     try:
         with calamine.CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
             sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
@@ -41,7 +46,7 @@ def read_sheets(data: bytes, wanted: str | None) -> Iterator[Grid]:
             elif not (names := [sheet.name for sheet in sheets if sheet.name.casefold() == wanted.casefold()]):
                 raise InputError(_NO_SHEET.format(sheet=wanted, names=listing(sheet.name for sheet in sheets)))
             for name in names:
-                yield _grid(book.get_sheet_by_name(name, load_merged_cells=False))
+                yield _grid(book.get_sheet_by_name(name, load_merged_cells=False), block)
     except calamine.CalamineError:
         raise InputError(_UNREADABLE) from None
 
@@ -66,12 +71,26 @@ def _checked(data: bytes) -> bytes:
     return computed.data
 
 
-def _grid(sheet: calamine.CalamineSheet) -> Grid:
+def _readings_of_report(data: bytes) -> Area | None:
+    """With the rows of their headings. Elsewhere a name `data` may have fallen behind its table, so it is ignored."""
+    package = Package(data)
+    if "xl/workbook.xml" not in package.parts() or 'name="xlfit_report"' not in package.text("xl/workbook.xml"):
+        return None
+    area = read_book(data).area("data")
+    return area._replace(top=area.top - _HEADING_ROWS) if area else None
+
+
+def _grid(sheet: calamine.CalamineSheet, block: Area | None) -> Grid:
     bottom, right = sheet.end or (0, 0)
     check_cells((bottom + 1) * (right + 1))
     rows: list[Row] = []
     lines = []
     cells: Any = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    if block:
+        cells = [
+            [cell if block.holds(line, column) else "" for column, cell in enumerate(row, 1)]
+            for line, row in enumerate(cells, 1)
+        ]
     for line, row in enumerate(cells, 1):
         if any(not isinstance(cell, str) or cell.strip() for cell in row):
             rows.append([CellError(cell.value) if isinstance(cell, calamine.CellError) else cell for cell in row])

@@ -10,10 +10,22 @@ from xlfit.tables.spelling import number
 from xlfit.values import Cell
 
 _BASE = (
-    r"(?:[pnuµμmcdhkMG]?(?:m|g|s|A|K|mol|M|Hz|N|Pa|J|W|C|V|F|Ω|Ω|[Oo]hms?|S|T|H|[Ll]|eV|rad|bar|Wb|lx|Bq)"
-    r"|°[CF]?|℃|deg|%|min|h|d|sec|pp[mb]|mmHg|atm|dB|rpm|AU|a\.u\.|Å|1)(?:\^?[-−]?[0-9]|[⁻¹²³]+)?"
+    r"(?:[pnuµμmcdhkMG]?(?:m|g|s|A|K|mol|M|Hz|N|Pa|J|W|C|V|F|Ω|Ω|S|T|H|[Ll]|eV|rad|bar|Wb|lx|Bq)"
+    r"|°[CF]?|℃|deg|%|min|h|d|pp[mb]|mmHg|atm|dB|rpm|AU|a\.u\.|Å|1)(?:\^?[-−]?[0-9]|[⁻¹²³]+)?"
 )
-_UNIT = re.compile(rf"{_BASE}(?:\s?[/·*. ]\s?{_BASE}){{0,4}}")
+_PREFIXES = {"n": "nano|纳", "μ": "micro|微", "m": "milli|毫", "c": "centi|厘", "k": "kilo|千", "M": "mega|兆"}
+_NAMES = {
+    "m": "met(?:er|re)s?|米",
+    "g": "grams?|克",
+    "s": "sec(?:ond)?s?|秒",
+    "A": "amp(?:ere)?s?|安培?",
+    "V": "volts?|伏特?",
+    "Ω": "ohms?|欧姆?",
+    "L": "lit(?:er|re)s?|升",
+    "%": "per ?cent",
+}
+_IN_WORDS = rf"(?i:(?:{'|'.join(_PREFIXES.values())})?(?:{'|'.join(_NAMES.values())}))"
+_UNIT = re.compile(rf"(?:{_BASE}|{_IN_WORDS})(?:\s?[/·*. ]\s?(?:{_BASE}|{_IN_WORDS})){{0,4}}")
 _BRACKETED = re.compile(r"(.*?)(\s*/\s*|\s*)[(\[【]([^()\[\]]+)[)\]】]")
 _AFTER_MARK = re.compile(r"(.*?[^\W\d].*?)(?:\s*[/,]\s*|\s+in\s+|_)(.+)")
 _AFTER_NUMBER = re.compile(r"([-+−0-9.,\s]*[0-9](?:[eE][-+]?[0-9]+)?)\s?([^-+.,/:%\d\s].{0,20})")
@@ -24,6 +36,26 @@ def is_unit(text: str) -> bool:
     """Whether a cell holds a unit alone: a usual one, or anything in brackets."""
     bracketed = _BRACKETED.fullmatch(text[:_LONGEST])
     return bool(_UNIT.fullmatch(text) or (bracketed and not bracketed[1]))
+
+
+def same_unit(typed: str, wanted: str) -> bool:
+    """Whether two spellings mean one unit, as `milliamps`, `毫安` and `MA` mean mA. MΩ is not mΩ, though."""
+    one, other = _in_symbols(typed), _in_symbols(wanted)
+    shouted = one.isascii() and one.isupper()
+    return one.casefold() == other.casefold() and (shouted or {one[:1], other[:1]} != {"m", "M"})
+
+
+def other_multiple(typed: str, wanted: str) -> bool:
+    """Whether a text is the `wanted` unit with another prefix, as `amps` is to mA and `cm` to m."""
+    one, other = (re.sub(f"^[{''.join(_PREFIXES)}](?=.)", "", _in_symbols(unit)) for unit in (typed, wanted))
+    return one == other != "" and not same_unit(typed, wanted)
+
+
+def _in_symbols(unit: str) -> str:
+    text = plain(unit).replace("²", "2").replace("³", "3")
+    for symbol, words in (_NAMES | _PREFIXES).items():
+        text = re.sub(words, symbol, text, flags=re.IGNORECASE)
+    return re.sub(r"[\s^·*]", "", re.sub("^u", "μ", text))
 
 
 def split_heading(heading: str) -> tuple[str, str]:

@@ -1,9 +1,12 @@
 """`xlfit fit`. The figures are the exact ones of the textbook's table of voltages and currents."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
+from tests.reports.workbooks import example
 from xlfit.cli import main
 
 CURRENTS = [0.00, 2.00, 4.01, 6.05, 7.85, 9.60, 11.83, 13.75, 16.02, 18.10, 19.94]
@@ -84,13 +87,40 @@ def test_a_typo_in_a_column_that_is_not_used_does_no_harm(fit):
         (table("No.,U,I", "{n},{u},{i}"), [], "A “No.”, B “U”, C “I”. Choose two with --x and --y"),
         (table(), ["--x", "R"], "“R” does not name one column"),
         (table(), ["--x", "U", "--y", "A"], "the same column"),
-        (table("I", "{i}"), [], "needs two columns"),
-        (table(row="{u},{i} milliamps"), [], 'line 2, column B (I (mA)) is "0.0 milliamps"'),
-        (table(currents=[1, 2]), [], "t.csv: Too few points"),
-        (table(row="1,{i}"), [], "t.csv: "),
-        (table(row="{u},1"), [], "t.csv: All y are equal"),
     ],
 )
-def test_one_line_says_what_is_wrong(fit, text, words, message):
-    [line] = fit(text, *words, status=1).splitlines()
+def test_a_choice_of_columns_that_is_missing_or_wrong_is_wrong_usage(fit, text, words, message):
+    [line] = fit(text, *words, status=2).splitlines()
     assert message in line
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (table("I", "{i}"), "needs two columns"),
+        (table(row="{u},{i} clicks"), 'line 2, column B (I (mA)) is "0.0 clicks"'),
+        (table(currents=[1, 2]), "t.csv: Too few points"),
+        (table(row="1,{i}"), "t.csv: "),
+        (table(row="{u},1"), "t.csv: All y are equal"),
+    ],
+)
+def test_one_line_says_what_is_wrong(fit, text, message):
+    [line] = fit(text, status=1).splitlines()
+    assert message in line
+
+
+def test_the_readings_of_a_lab_report(tmp_path, capsys):
+    (tmp_path / "report.xlsx").write_bytes(example("resistance").data)
+    assert main(["fit", str(tmp_path / "report.xlsx"), "--json"]) == 0
+    result = json.loads(capsys.readouterr().out)
+    assert {key: result[key] for key in EXACT} == pytest.approx(EXACT)
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_reader_that_stops_early_gets_no_complaint(tmp_path, monkeypatch, unbuffered):
+    monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
+    (tmp_path / "t.csv").write_text(table())
+    command = [sys.executable, "-m", "xlfit", "fit", tmp_path / "t.csv"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""

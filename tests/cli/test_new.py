@@ -64,7 +64,6 @@ def test_a_filled_in_workbook_is_replaced_only_with_force(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
-        (["resistence"], "no lab resistence.*resistance"),
         (["missing.toml"], "missing.toml"),
         (["line", "-o", "report.csv"], "must end in .xlsx"),
         (["line", "--profile", "missing.toml"], "missing.toml"),
@@ -76,6 +75,17 @@ def test_bad_input_gets_one_line_and_writes_nothing(tmp_path, capsys, arguments,
     [line] = capsys.readouterr().err.splitlines()
     assert re.search(said, line)
     assert not list(tmp_path.iterdir())
+
+
+def test_an_unknown_lab_is_wrong_usage(new, capsys):
+    new("resistence", status=2)
+    assert re.search("no lab resistence.*resistance", capsys.readouterr().err)
+
+
+@pytest.mark.parametrize(("name", "lang"), [("resistance", "zh"), ("steel", "en"), ("qsar", "en"), ("line", "en")])
+def test_readings_come_from_an_earlier_report(new, tmp_path, name, lang):
+    (tmp_path / "earlier.xlsx").write_bytes(example(name, lang, exercise=True).data)
+    assert new(name, "--data", "earlier.xlsx")["result"] == example(name)["result"]
 
 
 def test_a_profile_and_a_lab_file(new, tmp_path):
@@ -92,6 +102,10 @@ def test_a_profile_and_a_lab_file(new, tmp_path):
         ("I (mA),U (V)", [CURRENT, VOLTAGE]),
         ("电流,电压", [CURRENT, VOLTAGE]),
         ("Strom / mA,Spannung / V", [CURRENT, VOLTAGE]),
+        ("second (milliamps),first [Volts]", [CURRENT, VOLTAGE]),
+        ("甲(毫安),乙（伏）", [CURRENT, VOLTAGE]),
+        ("U (V),I (MA)", [VOLTAGE, CURRENT]),
+        ("V,mA", [VOLTAGE, CURRENT]),
         ("No.,first,second", [range(1, 12), VOLTAGE, CURRENT]),
         ("T,i,u", [[20] * 11, CURRENT, VOLTAGE]),
     ],
@@ -106,6 +120,11 @@ def test_columns_are_found_by_heading_unit_or_order(new, heading, columns):
     ("lab", "heading", "columns", "said"),
     [
         ("resistance", "U (V),I (A)", [VOLTAGE, CURRENT], "is in A, but the lab takes I in mA"),
+        ("resistance", "U(伏),I(安)", [VOLTAGE, CURRENT], "is in 安, but"),
+        ("resistance", "volts,amps", [VOLTAGE, CURRENT], "is in amps, but"),
+        ("pendulum", "length_centimetres,T", [VOLTAGE, CURRENT], "is in centimetres, but"),
+        ("pendulum", "cm,s", [VOLTAGE, CURRENT], "is in cm, but"),
+        ("young", "m,s1 (Mm),s2", [VOLTAGE, CURRENT, CURRENT], "is in Mm, but"),
         ("resistance", "a,b,c", [VOLTAGE, CURRENT, CURRENT], "needs the columns U, I, .* a, b, c"),
         ("resistance", None, [range(1, 12), CURRENT, CURRENT], "needs the columns"),
         ("young", "m,s", [VOLTAGE, CURRENT], "needs the columns m, s1, s2"),

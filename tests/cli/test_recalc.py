@@ -63,3 +63,11 @@ def test_freeze_in_place():
 def test_wrong_usage(options):
     with pytest.raises(SystemExit, match="2"):
         main(["recalc", "good.xlsx", *options])
+
+
+def test_text_from_a_file_cannot_steer_the_terminal(capsys):
+    Path("odd.xlsx").write_bytes(workbook({"B2": "3\n\x9b2J", "D1": "=LSQ_SLOPE(B1:B5,A1:A5)"}))
+    assert main(["recalc", "odd.xlsx", "no\x1b[2J.xlsx", "--lang", "EN"]) == 1
+    out, err = capsys.readouterr()
+    assert '"3 \ufffd2J"' in out
+    assert err.startswith("xlfit: no\ufffd[2J.xlsx: ")

@@ -7,11 +7,13 @@ module of the command that was typed is imported. An `XlfitError` or `OSError` t
 import argparse
 import gc
 import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 from xlfit import __version__
+from xlfit.cli.options import UsageError, complain
 from xlfit.errors import XlfitError
 
 _COMMANDS = {
@@ -56,13 +58,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = _parser(typed).parse_args(typed)
     try:
         status: int = args.run(args)
+        print(end="", flush=True)
     except XlfitError as error:
-        print(f"xlfit: {error.message[getattr(args, 'lang', None) or 'en']}", file=sys.stderr)
+        complain(error.message[args.lang])
+        return 2 if isinstance(error, UsageError) else 1
+    except BrokenPipeError:  # the reader has seen enough, as with `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
-        print(f"xlfit: {where}{error.strerror or error}", file=sys.stderr)
+        complain(f"{where}{error.strerror or error}")
     except KeyboardInterrupt:
-        print("xlfit: interrupted", file=sys.stderr)
+        complain("interrupted")
     else:
         return status
     return 1

@@ -6,7 +6,8 @@ import sys
 from collections.abc import Callable
 
 from xlfit import __version__
-from xlfit.cli.hosts import HOSTS, add_lang, setup
+from xlfit.cli.hosts import HOSTS, setup
+from xlfit.cli.options import add_lang
 from xlfit.errors import XlfitError
 from xlfit.hosts.checks import Finding
 from xlfit.hosts.excel.setup import self_test

@@ -9,6 +9,8 @@ from unicodedata import east_asian_width
 
 import numpy as np
 
+from xlfit.cli.columns import choose_columns
+from xlfit.cli.options import add_encoding, add_lang
 from xlfit.core.outliers import Rule
 from xlfit.core.procedure import Procedure, run_procedure
 from xlfit.core.sample import Sample
@@ -16,8 +18,7 @@ from xlfit.errors import InputError, MathError
 from xlfit.functions.working import equation, steps
 from xlfit.printable import printable
 from xlfit.tables import Column, Table, read_table
-from xlfit.tables.choice import choose_columns
-from xlfit.text import LANGS, Lang, Text, listing
+from xlfit.text import Lang, Text, listing
 
 _IN_FILE = Text("{path}: {problem}", "{path}：{problem}")
 _AXES = Text("{path}: x is {x}, and y is {y}.", "{path}：x 为 {x}，y 为 {y}。")
@@ -38,9 +39,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--x", metavar="COL", help="the column of x: its heading, letter or number")
     parser.add_argument("--y", metavar="COL", help="the column of y")
     parser.add_argument("--sheet", metavar="NAME", help="a workbook's sheet (default: the first with a table)")
-    parser.add_argument("--encoding", metavar="NAME", help="the encoding of a text file that is not UTF-8, such as gbk")
+    add_encoding(parser)
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
-    parser.add_argument("--lang", type=str.lower, choices=LANGS, default="en", help="language of the working")
+    add_lang(parser, "the working")
 
 
 def run(args: argparse.Namespace) -> int:

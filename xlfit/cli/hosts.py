@@ -1,12 +1,11 @@
-"""What `install`, `uninstall` and `doctor` share: the spreadsheet programs, and the option for the language."""
+"""What `install`, `uninstall` and `doctor` share: the spreadsheet programs."""
 
-import argparse
 from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
 from xlfit.hosts.checks import Finding
-from xlfit.text import LANGS, Lang
+from xlfit.text import Lang
 
 HOSTS = {"excel": "Excel", "libreoffice": "LibreOffice"}
 
@@ -22,7 +21,3 @@ class Setup(Protocol):
 
 def setup(host: str) -> Setup:
     return cast(Setup, import_module(f"xlfit.hosts.{host}.setup"))
-
-
-def add_lang(parser: argparse.ArgumentParser, of_what: str = "the messages") -> None:
-    parser.add_argument("--lang", choices=LANGS, default="en", help=f"the language of {of_what} (default: en)")

@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from xlfit.cli.hosts import HOSTS, add_lang, setup
+from xlfit.cli.hosts import HOSTS, setup
+from xlfit.cli.options import add_lang
 from xlfit.errors import InputError
 from xlfit.files import write_atomically
 from xlfit.text import Text

@@ -2,16 +2,15 @@
 
 import argparse
 import json
-import sys
 from collections import Counter
 from pathlib import Path
 
 from xlfit.batch.marking import Marked, check_summary_path, mark, write_summary
 from xlfit.batch.marking.verdicts import STATUSES, Script, joined
-from xlfit.cli.recalc import job_count
+from xlfit.cli.options import add_lang, add_workbooks, complain
 from xlfit.printable import printable
 from xlfit.reports import load_profile
-from xlfit.text import LANGS, Lang, Text, sentences
+from xlfit.text import Lang, Text, sentences
 
 _LINE = Text("{who}: {verdict}.", "{who}：{verdict}。")
 _COUNT = Text("{status} {count}", "{status} {count} 个")
@@ -22,16 +21,15 @@ _DONE = Text(
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="a workbook, or a folder of them")
+    add_workbooks(parser)
     parser.add_argument(
         "-o", "--output", type=Path, default="summary.xlsx", metavar="FILE", help="the summary (default: %(default)s)"
     )
     parser.add_argument(
         "--profile", type=Path, metavar="FILE", help="the course's settings (default: each workbook's own)"
     )
-    parser.add_argument("--jobs", type=job_count, metavar="N", help="workbooks at a time (default: one for each core)")
     parser.add_argument("--json", action="store_true", help="print the marks as JSON")
-    parser.add_argument("--lang", type=str.lower, choices=LANGS, default="en", help="language of the summary")
+    add_lang(parser, "the summary and the messages")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -49,10 +47,9 @@ def run(args: argparse.Namespace) -> int:
         return int(bool(unmarked))
     for script in scripts:
         if not script.problem:
-            print(printable(_line(script)[lang]))
-    sys.stdout.flush()
+            print(printable(_line(script)[lang]), flush=True)
     for path, problem in unmarked:
-        print(printable(f"xlfit: {path}: {problem[lang]}"), file=sys.stderr)
+        complain(f"{path}: {problem[lang]}")
     if summary:
         print(_closing(scripts, summary)[lang])
     return int(bool(unmarked))

@@ -3,11 +3,12 @@
 import argparse
 import json
 import os
-import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from xlfit.text import LANGS, Lang, Text, listing
+from xlfit.cli.options import add_lang, add_workbooks, complain
+from xlfit.printable import printable
+from xlfit.text import Lang, Text, listing
 
 if TYPE_CHECKING:
     from xlfit.batch.recalc import FileReport, Report
@@ -19,24 +20,16 @@ _SKIPPED = Text("Cells that could not be computed: {count}.", "无法计算的�
 _KEPT = Text("Not computed, stored value kept.", "未计算，保留原值。")
 
 
-def job_count(typed: str) -> int:
-    """The type of a `--jobs` option."""
-    if not typed.isdecimal() or int(typed) < 1:
-        raise argparse.ArgumentTypeError("must be a whole number from 1 up")
-    return int(typed)
-
-
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="a workbook, or a folder of them")
+    add_workbooks(parser)
     where = parser.add_mutually_exclusive_group()
     where.add_argument(
         "-o", "--output", default="recalculated", metavar="DIR", help="folder for the copies (default: %(default)s)"
     )
     where.add_argument("--in-place", action="store_true", help="replace the workbooks themselves")
     parser.add_argument("--freeze", action="store_true", help="turn formulas that call LSQ_ functions into values")
-    parser.add_argument("--jobs", type=job_count, metavar="N", help="workbooks at a time (default: one for each core)")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
-    parser.add_argument("--lang", choices=LANGS, default="en", help="language of the messages")
+    add_lang(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -52,11 +45,10 @@ def run(args: argparse.Namespace) -> int:
         return int(not report.ok)
     for file in report.files:
         for line in _cell_lines(file, args.lang):
-            print(f"{file.path}: {line}")
-    sys.stdout.flush()
+            print(printable(f"{file.path}: {line}"), flush=True)
     for file in report.files:
         if file.problem:
-            print(f"xlfit: {file.path}: {file.problem[args.lang]}", file=sys.stderr)
+            complain(f"{file.path}: {file.problem[args.lang]}")
     if any(file.output for file in report.files):
         print(*(part[args.lang] for part in _closing(report, None if args.in_place else args.output)))
     return int(not report.ok)

@@ -2,7 +2,8 @@
 
 import argparse
 
-from xlfit.cli.hosts import HOSTS, add_lang, setup
+from xlfit.cli.hosts import HOSTS, setup
+from xlfit.cli.options import add_lang
 from xlfit.text import Text, listing
 
 _REMOVED = Text("Removed from {host} ({paths}).", "已从 {host} 中卸载（{paths}）。")

@@ -44,10 +44,6 @@ _QUANTITY = ("symbol", "name", "unit")
 _LONGEST_FORMULA = 200
 _VARIABLE = re.compile(r"[xy][0-9]*", re.IGNORECASE)
 
-_NO_LAB = Text(
-    "There is no lab {name}. Give a .toml file or one of {labs}.",
-    "没有名为 {name} 的实验。请给出 .toml 文件或以下之一：{labs}。",
-)
 _BAD_FORMULA = Text("cannot be read: {why}", "无法识别：{why}")
 _NOT_A_SYMBOL = Text(
     "must be a name such as T, d1 or λ, and not that of a function or π.",
@@ -70,8 +66,6 @@ def load_lab(name: str) -> Lab:
     """A built-in lab by its name, or the lab in a .toml file."""
     if name.lower().endswith(".toml"):
         return parse_lab(read_toml(Path(name)), name)
-    if name.lower() not in BUILT_IN:
-        raise InputError(_NO_LAB.format(name=name, labs=listing(BUILT_IN, most=len(BUILT_IN))))
     return parse_lab(read_toml(Path(__file__).with_name("labs") / f"{name.lower()}.toml"), name.lower())
 
 

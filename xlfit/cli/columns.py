@@ -1,6 +1,7 @@
 """Which columns of a table are x and y."""
 
 from xlfit.cells.numerals import is_heading
+from xlfit.cli.options import UsageError
 from xlfit.errors import InputError
 from xlfit.tables.table import Column, Table
 from xlfit.text import Text, listing
@@ -28,14 +29,14 @@ def choose_columns(table: Table, x_name: str | None, y_name: str | None) -> tupl
     x, y = (None if name is None else _named(table, name) for name in (x_name, y_name))
     if x and y:
         if x is y:
-            raise InputError(_SAME)
+            raise UsageError(_SAME)
         return x, y
     free = [column for column in table.numeric if column not in (x, y)]
     needed = 1 if x or y else 2
     if len(long := [column for column in free if len(column.sample) >= _FEWEST_POINTS]) == needed:
         free = long
     if len(free) > needed:
-        raise InputError(_MANY.format(path=table.path, count=len(table.numeric), columns=_listed(table.numeric)))
+        raise UsageError(_MANY.format(path=table.path, count=len(table.numeric), columns=_listed(table.numeric)))
     if len(free) < needed:
         for column in table.columns:
             if not all(map(is_heading, column.sample)):
@@ -51,7 +52,7 @@ def _named(table: Table, name: str) -> Column:
     letter = column_letters(int(typed)) if typed.isdecimal() and 0 < int(typed[:6]) < 20_000 else typed
     column = table.find(name) or next((column for column in table.columns if column.letter in (letter, typed)), None)
     if column is None:
-        raise InputError(_UNKNOWN.format(path=table.path, name=name, columns=_listed(table.columns)))
+        raise UsageError(_UNKNOWN.format(path=table.path, name=name, columns=_listed(table.columns)))
     return column
 
 

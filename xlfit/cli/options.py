@@ -1,0 +1,37 @@
+"""What the commands share: options, the error for wrong usage, and the line that reports a fault."""
+
+import argparse
+import sys
+
+from xlfit.errors import InputError
+from xlfit.printable import printable
+from xlfit.text import LANGS
+
+
+class UsageError(InputError):
+    """The cure is to type the command another way, so the exit status is 2."""
+
+
+def complain(problem: str) -> None:
+    print(printable(f"xlfit: {problem}"), file=sys.stderr)
+
+
+def add_lang(parser: argparse.ArgumentParser, of_what: str = "the messages") -> None:
+    parser.add_argument(
+        "--lang", type=str.lower, choices=LANGS, default="en", help=f"the language of {of_what} (default: en)"
+    )
+
+
+def add_encoding(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--encoding", metavar="NAME", help="the encoding of a text file that is not UTF-8, such as gbk")
+
+
+def add_workbooks(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a workbook, or a folder of them")
+    parser.add_argument("--jobs", type=_job_count, metavar="N", help="workbooks at a time (default: one for each core)")
+
+
+def _job_count(typed: str) -> int:
+    if not typed.isdecimal() or int(typed) < 1:
+        raise argparse.ArgumentTypeError("must be a whole number from 1 up")
+    return int(typed)

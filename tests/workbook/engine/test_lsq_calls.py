@@ -25,6 +25,8 @@ GROSS = {f"A{x}": x for x in range(1, 12)} | {f"B{x}": 2 * x + (-1) ** x / 50 + 
         "=LSQ_SLOPE(B1:B1048576,A1:A1048576)",
         "=LSQ_SLOPE(B1:B30,A1:A30)",
         "=LSQ_SLOPE(B:B,A:A,LSQ_CHAUVENET(B:B,A:A))",
+        "=LSQ_SLOPE(B:B,A:A,A:A<>7)",
+        '=LSQ_SLOPE(IF(B:B="","",B:B),A:A)',
         "=LSQ_SLOPE(TRANSPOSE(B1:B5),{1,2,3,4,5})",
         "=LSQ_SLOPE(B1:INDEX(B:B,COUNT(B:B)),OFFSET(A1,0,0,5))",
         '=LSQ_SLOPE(IF(B1:B9="","",B1:B9),A1:A9)',

@@ -100,13 +100,19 @@ class Callbacks:
         return error("NImpl")
 
     def _lsq(self, name: str, open_ended: str, by_address: str, *args: Raw) -> Raw:
-        """In the two texts an `x` marks each argument that is a whole column or row, or is given by its address."""
+        """In the two texts an `x` marks each argument that is a whole column or row, or is given by its address.
+
+        A `?` marks one that is computed from whole columns, as `A:A>2` is, and is open if it has their length.
+        """
         given = list(map(_for_registry, args))
         for place in _marked(by_address):
             area = site_area(args[place])
             given[place] = self._sheets[area.sheet].grid(area)
         for place in _marked(open_ended):
             given[place] = _without_empty_end(grid(given[place]))
+        for place in _marked(open_ended, "?"):
+            if len(grid(given[place])) == self._scope.reach[0]:
+                given[place] = OpenRange(given[place])
         result = registry.call(name, *given)
         if isinstance(result, CellError):
             raise Failure(kind_of(result), result.message)
@@ -180,8 +186,8 @@ def _believed(name: str, value: Raw) -> Raw:
 
 
 @cache
-def _marked(marks: str) -> list[int]:
-    return [place for place, mark in enumerate(marks) if mark == "x"]
+def _marked(marks: str, wanted: str = "x") -> list[int]:
+    return [place for place, mark in enumerate(marks) if mark == wanted]
 
 
 def _for_registry(raw: Raw) -> Raw:

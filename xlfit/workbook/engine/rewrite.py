@@ -212,10 +212,13 @@ class Rewriting:
         self.calls_lsq = True
         open_ended, by_address, args, cells = "", "", [], 0
         for node in nodes:
+            cut_before, self.cut_short = self.cut_short, False
             code = self._expression(node, Mode.ARRAY, context)
+            from_whole, self.cut_short = self.cut_short and not code.address, self.cut_short or cut_before
             value = self._value(code, Mode.ARRAY, for_lsq=True)
             bulk = value.area is not None and self.scope.is_bulk_data(value.area)
-            open_ended, by_address = open_ended + "-x"[value.area != code.area], by_address + "-x"[bulk]
+            open_ended += "?" if from_whole else "-x"[value.area != code.area]
+            by_address += "-x"[bulk]
             args.append(value.address if bulk else value.text or EMPTY)
             cells += value.area.size if value.area else 0
         text = xl("LSQ", f'"{name}"', f'"{open_ended.rstrip("-")}"', f'"{by_address.rstrip("-")}"', *args)

@@ -16,7 +16,7 @@ def _duration(seconds: float) -> str:
 def _line(row: Row) -> str:
     peer = ratio = goal = ""
     if row.theirs is not None:
-        peer, ratio = f"{row.peer}: {_duration(row.theirs)}", f"{row.theirs / row.ours:.3g}×"
+        peer, ratio = f"{row.peer}: {_duration(row.theirs)}", f"{row.theirs / row.ours:#.3g}×"
         if row.goal is not None:
             goal = f"{row.goal:g}×, {'met' if row.theirs / row.ours >= row.goal else 'missed'}"
     return "| " + " | ".join([row.work, _duration(row.ours), peer, ratio, goal, row.note]) + " |"

@@ -78,7 +78,7 @@ def read_block(cells: Any, name: str, convert: Callable[[object], float | None] 
     """Read a range of data; None for one empty cell."""
     if type(cells) is np.ndarray and cells.dtype.kind in "fiu" and 0 < cells.ndim < 3 and cells.size:
         values = cells.reshape(len(cells), -1).astype(float)
-        if np.isfinite(values).all():
+        if math.isfinite(np.vdot(values, values)):  # the quickest test; huge numbers take the long way below
             return Block(name, values, {}, True)
     flat, width = flatten(cells, name)
     is_open = type(cells) is OpenRange or len(flat) == _SHEET_ROWS * width

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from operator import truediv
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -55,16 +56,16 @@ class Fit:
 
     @property
     def sd(self) -> Floats:
-        return self._unit_sd * self.scale
+        return np.array(self._sds(self.scale))
 
     @property
     def sd_scaled(self) -> Floats:
         """The uncertainties as the residuals alone would have them: `sd` times √(χ²/dof) for an absolute sigma."""
-        return self._unit_sd * self._scatter
+        return np.array(self._sds(self._scatter))
 
     @property
     def cov(self) -> Floats:
-        for sd in self.sd.tolist():
+        for sd in self._sds(self.scale):
             _square(sd)
         root = np.array(self.solution.root) * self.scale
         cov: Floats = root @ root.T
@@ -72,13 +73,13 @@ class Fit:
 
     @property
     def t(self) -> Floats | None:
-        scale = self.scale
-        return self.coef / (self._unit_sd * scale) if scale else None
+        ratios = self._ratios
+        return np.array(ratios) if ratios else None
 
     @property
     def p(self) -> Floats | None:
-        t, dof = self.t, self._scale_dof
-        return None if t is None else np.array([t_tail(value, dof) for value in t.tolist()])
+        ratios, dof = self._ratios, self._scale_dof
+        return np.array([t_tail(t, dof) for t in ratios]) if ratios else None
 
     def interval(self, alpha: float = 0.05) -> Floats:
         """Lower and upper confidence limits, one row a coefficient."""
@@ -129,7 +130,7 @@ class Fit:
     @property
     def scale(self) -> float:
         """The standard deviation of a point whose sigma is 1."""
-        return 1.0 if self.sample.absolute else self._scatter
+        return self._scatter if self.sample.sigma is None or self.sample.weighting else 1.0
 
     def quantile(self, alpha: float) -> float:
         """The two-sided coverage factor: Student's t, or the normal quantile for an absolute sigma."""
@@ -253,10 +254,10 @@ class Fit:
     def _half_widths(self, rows: ArrayLike, alpha: float) -> Floats:
         """Columns beyond one a coefficient are errors that the residuals share, so they take τ in place of t."""
         scale, shared = self.scale, len(self.solution.root[0]) - len(self.names)
-        factors = [scale * self.quantile(alpha)] * len(self.names)
-        if shared:
-            factors += [scale * tau_critical(alpha, self.dof)] * shared
-        return _lengths(np.multiply(rows, factors))
+        if not shared:
+            return _lengths(rows) * (scale * self.quantile(alpha))
+        factors = [self.quantile(alpha)] * len(self.names) + [tau_critical(alpha, self.dof)] * shared
+        return _lengths(np.multiply(rows, factors)) * scale
 
     def _rows(self, x: ArrayLike) -> Floats:
         given, m = np.asarray(x), self.sample.x.shape[1]
@@ -297,12 +298,16 @@ class Fit:
 
     @property
     def _scatter(self) -> float:
-        plain = self.solution.misfit / math.sqrt(self._spare)
-        return self.solution.scatter or plain
+        return self.solution.scatter or self.solution.misfit / math.sqrt(self._spare)
 
-    @cached_property
-    def _unit_sd(self) -> Floats:
-        return np.array([math.hypot(*row) for row in self.solution.root])
+    def _sds(self, scale: float) -> list[float]:
+        return [math.hypot(*row) * scale for row in self.solution.root]
+
+    @property
+    def _ratios(self) -> list[float]:
+        """Each coefficient's t; none on exact data."""
+        scale = self.scale
+        return list(map(truediv, self.solution.coef, self._sds(scale))) if scale else []
 
     @cached_property
     def _about_mean(self) -> float:
@@ -325,7 +330,7 @@ def around(centre: Floats, half_width: Floats | float) -> Floats:
     return np.array([centre - half_width, centre + half_width]).T
 
 
-def _lengths(rows: Floats) -> Floats:
+def _lengths(rows: ArrayLike) -> Floats:
     lengths: Floats = np.hypot.reduce(rows, axis=1, initial=0.0)
     return lengths
 

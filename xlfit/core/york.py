@@ -115,7 +115,8 @@ def fit_york(sample: Sample, sigma_y: Floats, sigma_x: Floats, rho: Floats) -> F
     if not plain.solution.misfit:
         return straight
     # Counted from the centre, so that the adjustments are not rounded away where x are timestamps.
-    x0, y0 = weighted.mean(x), weighted.mean(y)
+    # An intercept of nearly zero would send the solver after digits that are not needed, so y starts lower.
+    x0, y0 = weighted.mean(x), weighted.mean(y) - float(np.ptp(y))
     x, y = x - x0, y - y0
     v = y - slope * x
     v -= weighted.mean(v)

@@ -1,7 +1,6 @@
 """The columns of a linear problem, centred and scaled without any rounding error."""
 
 import math
-from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -64,8 +63,9 @@ class Design:
         variables[0], variables[-1] = 1.0, y
         for points in self.blocks(2048):
             variables[1:-1, points] = x[points].T
-        sums = (variables.sum(axis=1) if self.weights is None else variables.dot(self.weights**2)).tolist()
-        ranges = list(zip(variables.min(axis=1).tolist(), variables.max(axis=1).tolist(), sums, strict=True))[1:]
+        sums = (np.add.reduce(variables, 1) if self.weights is None else variables.dot(self.weights**2)).tolist()
+        ends = np.minimum.reduce(variables, 1).tolist(), np.maximum.reduce(variables, 1).tolist()
+        ranges = list(zip(*ends, sums, strict=True))[1:]
         for column, (lowest, highest, _) in enumerate(ranges[:-1]):
             if lowest == highest and (not origin or degree > 1):
                 raise MathError(CONSTANT_X if x.shape[1] == 1 else _CONSTANT_COLUMN.format(column=column + 1))
@@ -94,8 +94,10 @@ class Design:
         self._steps, self._centres = variables[first:], scales[1]
         self._steps *= scales[0]
 
-    def blocks(self, length: int) -> Iterator[slice]:
-        return (slice(start, start + length) for start in range(0, self.n, length))
+    def blocks(self, length: int) -> list[slice]:
+        if self.n <= length:
+            return [slice(None)]
+        return [slice(start, start + length) for start in range(0, self.n, length)]
 
     def plain(self, points: slice) -> Floats:
         """The weighted rows in steps, rounded to floats."""

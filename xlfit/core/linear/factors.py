@@ -30,7 +30,7 @@ class Factors:
 
     def __init__(self, design: Design) -> None:
         size = design.size
-        blocks = list(design.blocks(_block_length(size + 1)))
+        blocks = design.blocks(_block_length(size + 1))
         self.triangle = _triangle(map(design.plain, blocks)) / GRID
         terms = self.triangle[:-1, :-1]
         lengths = np.hypot.reduce(terms, axis=0).tolist()

@@ -45,8 +45,8 @@ def quick_line(x: Floats, y: Floats) -> Solution | None:
 
     a, x_rms = y0 - b * x0, sqrt(spread / count)
     if EPS * abs(b) * (abs(x0) + x_rms) < TOLERANCE * abs(a):  # else the intercept could not pass
-        sums = _sums(x, y, dx, ones, y0, b, 0.0) if stride == 1 else _block_sums(x, y, x0, y0, b, 0.0)
-        if solution := _corrected(sums, n, x0, y0, 0.0, a, b, math.inf, y_most):
+        sums = _sums(x, y, dx, spread, ones, y0, b, 0.0) if stride == 1 else _block_sums(x, y, x0, y0, b, 0.0)
+        if solution := _corrected(sums, n, x0, y0, 0.0, a, b, 0.0, y_most):
             return solution
     # With x, b and a on these grids, a + bx fits in 53 bits.
     x_step, y_step = math.ulp(x_most) * 2.0**24, math.ulp(y_most) * 2
@@ -54,7 +54,7 @@ def quick_line(x: Floats, y: Floats) -> Solution | None:
     a = y0 - b * x0
     a -= math.remainder(a, y_step)
     rounder = _ROUNDER * x_step
-    sums = _sums(x, y, dx, ones, a, b, rounder) if stride == 1 else _block_sums(x, y, x0, a, b, rounder)
+    sums = _sums(x, y, dx, spread, ones, a, b, rounder) if stride == 1 else _block_sums(x, y, x0, a, b, rounder)
     if abs(x0) + sqrt(sums[1]) > x_most:
         return None
     coarse_x0 = x0 + rounder - rounder
@@ -64,7 +64,10 @@ def quick_line(x: Floats, y: Floats) -> Solution | None:
 def _corrected(
     sums: list[float], n: int, x0: float, level: float, rise: float, a: float, b: float, x_step: float, y_most: float
 ) -> Solution | None:
-    """The rough line a + bx, whose height at x0 is level + rise, plus the line through its residuals."""
+    """The rough line a + bx, whose height at x0 is level + rise, plus the line through its residuals.
+
+    `x_step` is the grid on which x was split, if it was.
+    """
     sum_x, sum_xx, sum_v, sum_xv, sum_vv = sums
     dx_mean, v_mean = sum_x / n, sum_v / n
     sxx = sum_xx - sum_x * dx_mean
@@ -81,7 +84,8 @@ def _corrected(
     explained = abs(slope) * root_sxx
     # The rounding error, as a length in the residuals: from the sums, the correction and the residuals themselves.
     from_sums = misfit if n < _BLOCK else misfit * sqrt(_BLOCK / n)
-    error = (from_sums + 2 * sqrt(removed) + min(explained, root_n * abs(b) * x_step)) * (EPS / TOLERANCE)
+    from_v = root_n * abs(b) * x_step if x_step else explained
+    error = (from_sums + 2 * sqrt(removed) + from_v) * (EPS / TOLERANCE)
     if error > explained or error > 10 * misfit or error * math.hypot(*root[0]) > abs(intercept):
         return None
     beta, centred_root = (rise + v_mean - turn * dx_mean, slope), ((1 / root_n, -dx_mean / root_sxx), root[1])
@@ -89,8 +93,10 @@ def _corrected(
     return Solution(model, ("a", "b"), [intercept, slope], root, misfit, explained, True, True)
 
 
-def _sums(x: Floats, y: Floats, dx: Floats, ones: Floats, height: float, b: float, rounder: float) -> list[float]:
-    """Σdx, Σdx², Σv, Σv·dx and Σv² for the residuals v of a line of slope b.
+def _sums(
+    x: Floats, y: Floats, dx: Floats, spread: float, ones: Floats, height: float, b: float, rounder: float
+) -> list[float]:
+    """Σdx, Σdx² (which is `spread`), Σv, Σv·dx and Σv² for the residuals v of a line of slope b.
 
     Without a `rounder` its `height` is taken where dx = 0. With one it is taken at x = 0, and x is split into a
     part whose product with b is exact and a small rest.
@@ -105,11 +111,14 @@ def _sums(x: Floats, y: Floats, dx: Floats, ones: Floats, height: float, b: floa
     else:
         v, rest = y - height, dx
     v -= rest * b
-    return [float(dx.dot(ones)), float(dx.dot(dx)), float(v.dot(ones)), float(v.dot(dx)), float(v.dot(v))]
+    return [float(dx.dot(ones)), spread, float(v.dot(ones)), float(v.dot(dx)), float(v.dot(v))]
 
 
 def _block_sums(x: Floats, y: Floats, x0: float, height: float, b: float, rounder: float) -> list[float]:
-    blocks = ((x[start : start + _BLOCK], y[start : start + _BLOCK]) for start in range(0, len(x), _BLOCK))
-    sums = [_sums(u, v, u - x0, _ONES[: len(u)], height, b, rounder) for u, v in blocks]
+    sums = []
+    for start in range(0, len(x), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        dx = x[block] - x0
+        sums.append(_sums(x[block], y[block], dx, float(dx.dot(dx)), _ONES[: len(dx)], height, b, rounder))
     totals: list[float] = np.array(sums).T.copy().sum(axis=1).tolist()
     return totals

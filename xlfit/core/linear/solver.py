@@ -134,14 +134,14 @@ class _Refinement:
 
     def _unscaled(self) -> tuple[list[float], list[list[float]]]:
         """The coefficients and their covariance root, unless they leave the range where a float has all its digits."""
-        design, coef, root = self.design, [], []
-        terms = zip(self.coef, self.factors.root.tolist(), self.unit_sd, design.term_exponents, strict=True)
-        for value, row, sd, exponent in terms:
+        design, coef, factors = self.design, [], []
+        for value, sd, exponent in zip(self.coef, self.unit_sd, design.term_exponents, strict=True):
             factor = math.ldexp(1.0, design.sigma_exponent - exponent)
+            factors.append(factor)
             coef.append(math.ldexp(value, design.exponents[-1] - exponent))
-            root.append([entry * factor for entry in row])
             if (value and abs(coef[-1]) < 1e-307) or not 1e-300 < sd * factor < 1e300:
                 raise OverflowError
+        root: list[list[float]] = (self.factors.root.T * factors).T.tolist()
         if design.ones_column is not None:
             height = float(self.sample.x[0, design.ones_column])
             coef.insert(design.ones_column, coef.pop(0) / height)

@@ -31,6 +31,7 @@ _CODES = {
 }
 _KINDS = {code: kind for kind, code in _CODES.items()}
 _GROUPED = re.compile(r" *[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)? *")
+_LOCAL_MARK = re.compile(r",\d|[$¥￥€£．]")
 _LOCAL_NUMBER = re.compile(r"(?=.*\d)[-+\d\s.,:/()%$¥￥€£．年月日]+")
 
 DATE_SYSTEM = ContextVar("DATE_SYSTEM", default="1900")  # of the workbook that is being computed
@@ -87,12 +88,14 @@ def checked(raw: Raw) -> Raw:
 
 def is_local_number(spelled: str) -> bool:
     """Whether text is a number with a comma or a currency sign, which spreadsheets read by their locale."""
-    return bool(_LOCAL_NUMBER.fullmatch(spelled) and set(spelled) & set(",$¥￥€£．") and ", " not in spelled)
+    return bool(_LOCAL_MARK.search(spelled) and _LOCAL_NUMBER.fullmatch(spelled))
 
 
 def number(raw: Raw) -> float:
     if type(raw) is float:
         return raw
+    if raw == "":  # the unused rows of a template, for which the engine need not be asked
+        raise Failure("Value")
     if type(raw) is str:
         spelled, raw = raw, builtin("VALUE", raw.replace(",", "") if _GROUPED.fullmatch(raw) else raw)
         if type(raw) is dict and _LOCAL_NUMBER.fullmatch(spelled):

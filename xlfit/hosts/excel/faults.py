@@ -1,6 +1,5 @@
 """What can be wrong with an installed add-in, and the cure for each."""
 
-import subprocess
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
@@ -8,10 +7,10 @@ from pathlib import Path
 from xlfit import __version__
 from xlfit.hosts.checks import Finding
 from xlfit.hosts.excel import vba, xlam
-from xlfit.hosts.excel.launch import FLAGS, Launch
+from xlfit.hosts.excel.launch import Launch
+from xlfit.hosts.interpreter import StartError, probe
 from xlfit.text import Text
 
-_SECONDS_TO_START = 60
 # Without pywin32, xlwings imports quietly and only its server fails.
 _PROBE = "import xlwings.com_server, xlfit.hosts.excel.udfs; print(xlfit.__version__)"
 
@@ -69,16 +68,11 @@ def _missing_files(launch: Launch) -> list[Path]:
 
 def _try_python(python: str) -> Iterator[Finding]:
     try:
-        probe = subprocess.run(
-            [python, *FLAGS, "-c", _PROBE], capture_output=True, text=True, errors="replace", timeout=_SECONDS_TO_START
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
+        version = probe(python, _PROBE)
+    except StartError as error:
         yield Finding(False, _NO_START.format(python=python, reason=error), _REPAIR_PYTHON)
         return
-    if probe.returncode:
-        reason = probe.stderr.strip().rpartition("\n")[2]
-        yield Finding(False, _NO_START.format(python=python, reason=reason), _REPAIR_PYTHON)
-    elif (version := probe.stdout.strip()) != __version__:
+    if version != __version__:
         yield Finding(False, _OTHER_VERSION.format(python=python, theirs=version, ours=__version__), _REINSTALL)
 
 

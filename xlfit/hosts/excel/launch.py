@@ -7,10 +7,8 @@ from importlib import import_module, metadata
 from pathlib import Path
 
 from xlfit.errors import InputError
+from xlfit.hosts.interpreter import FLAGS
 from xlfit.text import Text
-
-# Python inherits Excel's folder, often a workbook's. -P keeps that off the module path, and -E does so for PYTHONPATH.
-FLAGS = ("-E", "-P")
 
 _UNREACHABLE = Text(
     "Excel cannot start Python from {folder}: the name has characters outside this system's code page. "

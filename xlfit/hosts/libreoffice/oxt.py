@@ -7,14 +7,12 @@ import sys
 import zipfile
 
 from xlfit import __version__
+from xlfit.hosts.interpreter import FLAGS
 from xlfit.hosts.sources import addin_folder
 from xlfit.registry import Function, functions
 from xlfit.text import Lang, Text
 
 IDENTIFIER = "org.xlfit"
-# -E ignores LibreOffice's PYTHON variables and -P keeps the current folder off the path. -I would do both, but would
-# also hide an xlfit installed with `pip install --user`.
-FLAGS = ("-E", "-P")
 _MAIN, *_TWINS = _SERVICES = ("Functions", "Ranges", "Ranges2", "Ranges3")
 # The arguments that a function's twin takes as cells; see xlfit_calc/binding.py.
 _DATA = ("y", "x", "readings")

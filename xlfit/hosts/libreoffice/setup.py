@@ -2,7 +2,6 @@
 
 import json
 import platform
-import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from xlfit.errors import InputError
 from xlfit.hosts.checks import Finding
+from xlfit.hosts.interpreter import StartError, probe
 from xlfit.hosts.libreoffice import oxt
 from xlfit.hosts.libreoffice.oxt import IDENTIFIER, build
 from xlfit.hosts.libreoffice.unopkg import Unopkg
@@ -17,7 +17,6 @@ from xlfit.text import Lang, Text, sentences
 
 __all__ = ["build", "diagnose", "install", "uninstall"]
 
-_SECONDS_TO_START = 60
 _PROBE = "import xlfit.hosts.libreoffice.worker, xlfit.hosts.libreoffice.oxt as oxt; print(oxt.fingerprint())"
 
 _NOT_FOUND = Text("LibreOffice was not found.", "没有找到 LibreOffice。")
@@ -98,13 +97,10 @@ def _missing_parts(unopkg: Unopkg) -> Iterator[Finding]:
 
 
 def _try_python(python: str, fingerprint: str) -> Iterator[Finding]:
-    """Start it as the extension does."""
-    command = [python, *oxt.FLAGS, "-c", _PROBE]
     try:
-        probe = subprocess.run(command, capture_output=True, errors="replace", timeout=_SECONDS_TO_START, check=True)
-    except (OSError, subprocess.SubprocessError) as error:
-        lines = error.stderr.splitlines() if isinstance(error, subprocess.CalledProcessError) else []
-        yield Finding(False, _NO_START.format(python=python, reason=lines[-1] if lines else error), _REPAIR_PYTHON)
-    else:
-        if probe.stdout.strip() != fingerprint:
-            yield Finding(False, _OUTDATED, _INSTALL)
+        theirs = probe(python, _PROBE)
+    except StartError as error:
+        yield Finding(False, _NO_START.format(python=python, reason=error), _REPAIR_PYTHON)
+        return
+    if theirs != fingerprint:
+        yield Finding(False, _OUTDATED, _INSTALL)

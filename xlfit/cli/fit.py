@@ -11,7 +11,6 @@ import numpy as np
 
 from xlfit.cli.columns import choose_columns
 from xlfit.cli.options import add_encoding, add_lang
-from xlfit.core.outliers import Rule
 from xlfit.core.procedure import Procedure, run_procedure
 from xlfit.core.sample import Sample
 from xlfit.errors import InputError, MathError
@@ -51,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
     missing = np.isnan(points).any(axis=1)
     rows, gaps = np.flatnonzero(~missing), (np.flatnonzero(missing) + 1).tolist()
     try:
-        procedure = run_procedure(Sample(points[rows, 1], points[rows, :1], rows=rows + 1), Rule())
+        procedure = run_procedure(Sample(points[rows, 1], points[rows, :1], rows=rows + 1))
         if args.json:
             print(json.dumps(_as_json(procedure, table, x, y, gaps, args.lang), indent=2))
         else:

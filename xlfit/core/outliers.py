@@ -82,39 +82,40 @@ def rejections(sample: Sample, rule: Rule, origin: bool = False, repeat: bool = 
         scores, limit = rule.scores(fit), rule.limit(fit.n, fit.dof, sample.absolute)
         if scores.max() <= limit:
             break
-        worst = worst_point(fit.sample, scores)
-        dropped = _next_rejections(fit, rule, scores) if repeat and fit.n > _MANY else []
-        if not dropped and not _is_gross(fit, worst, origin):
-            break
+        dropped, others = _next_rejections(fit, rule, scores) if repeat and fit.n > _MANY else [], None
+        if not dropped:
+            worst = worst_point(fit.sample, scores)
+            dropped, others = [worst], _fit_without_gross(fit, worst, origin)
+            if others is None:
+                break
         if not repeat:
             return np.flatnonzero(scores > limit).tolist()
-        dropped = dropped or [worst]
         rejected += alive[dropped].tolist()
         alive = np.delete(alive, dropped)
-        fit = fit_linear(sample.take(alive), origin)
+        fit = others or fit_linear(sample.take(alive), origin)
     return rejected
 
 
-def _is_gross(fit: Fit, point: int, origin: bool) -> bool:
-    """Whether a point outside the limits is off by more than binary noise or the reading's last digit."""
-    if abs(fit.residuals[point]) <= _noise(fit, fit.sample.y[point]):
-        return False
+def _fit_without_gross(fit: Fit, point: int, origin: bool) -> Fit | None:
+    """The fit of the other points; None if this one is off by no more than binary noise or its last digit."""
+    if abs(fit.residuals[point]) <= _noise(fit):
+        return None
     sample, is_point = fit.sample, np.arange(fit.n) == point
     try:
         others = fit_linear(sample.take(~is_point), origin)
     except MathError:
-        return False  # the others alone decide no fit
-    if np.abs(others.residuals).max() > _noise(others, np.abs(sample.y).max()):
-        return True
+        return None  # the others alone decide no fit
+    if np.abs(others.residuals).max() > _noise(others, sample.y[point]):
+        return others
     off = abs(float(others.solution.model.residuals(sample.take(is_point))[0]))
     place = math.ceil(math.log10(off) - 1e-6) if off else 0
     in_units = sample.y / 10.0**place
-    return place > 0 or not np.allclose(in_units, np.rint(in_units), rtol=1e-13, atol=1e-9)
+    return others if place > 0 or not np.allclose(in_units, np.rint(in_units), rtol=1e-13, atol=1e-9) else None
 
 
-def _noise(fit: Fit, size: float) -> float:
+def _noise(fit: Fit, left_out: float = 0.0) -> float:
     """The largest residual that could be binary noise; zero where the scatter is plainly more, to spare the work."""
-    if fit.s > 1e-5 * max(abs(size), np.abs(fit.sample.y).max()):
+    if fit.s > 1e-5 * max(abs(left_out), np.abs(fit.sample.y).max()):
         return 0.0
     return _NOISE_MARGIN * float(binary_noise(fit.sample, fit.predict, most=1e-7).max())
 
@@ -126,7 +127,7 @@ def _next_rejections(fit: Fit, rule: Rule, scores: Floats) -> list[int]:
     changes, for as long as no other point can have become the worst. So many outliers do not cost a fit each.
     """
     sample, n, dof = fit.sample, fit.n, fit.dof
-    if fit.s <= _noise(fit, 0.0):
+    if fit.s <= _noise(fit):
         return []
     all_q, all_v = pulls(fit), fit.residuals / fit.point_sd
     all_h = np.square(all_q).sum(axis=1)

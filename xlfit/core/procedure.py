@@ -26,6 +26,7 @@ class Round:
     score: float
     limit: float
     rejects: bool
+    rule: Rule
 
     @property
     def worst_row(self) -> int:
@@ -37,7 +38,6 @@ class Procedure:
     """The rounds up to the last fit, or up to the one whose R0 check failed."""
 
     rounds: list[Round]
-    rule: Rule
     alpha: float
     passed: bool
     rejected: list[int]  # row numbers, in the order of rejection
@@ -58,19 +58,20 @@ def rounds_of(sample: Sample, rule: Rule, order: list[int], wanted: Iterable[int
         fit = fit_linear(sample.take(np.delete(np.arange(len(sample.y)), order[:done])))
         scores = rule.scores(fit)
         worst, limit = worst_point(fit.sample, scores), rule.limit(fit.n, fit.dof, sample.absolute)
-        rounds.append(Round(done + 1, fit, worst, float(scores[worst]), limit, done < len(order)))
+        rounds.append(Round(done + 1, fit, worst, float(scores[worst]), limit, done < len(order), rule))
     return rounds
 
 
-def run_procedure(sample: Sample, rule: Rule, alpha: float = 0.01) -> Procedure:
+def run_procedure(sample: Sample, alpha: float = 0.01) -> Procedure:
     require_points(len(sample.y), 3)
+    rule = Rule("chauvenet")
     order = rejections(sample, rule)
     rounds = rounds_of(sample, rule, order, [*range(min(len(order), MOST_ROUNDS)), len(order)])
     failed = next((index for index, made in enumerate(rounds) if not made.fit.is_significant(alpha)), None)
     if failed is not None:
         del rounds[failed + 1 :]
     rejected = sample.row_numbers[order[: rounds[-1].number - 1]].tolist()
-    return Procedure(rounds, rule, alpha, failed is None, rejected, suspect(rounds[-1].fit, alpha))
+    return Procedure(rounds, alpha, failed is None, rejected, suspect(rounds[-1].fit, alpha))
 
 
 def suspect(fit: Fit, alpha: float = 0.01) -> int | None:

@@ -80,7 +80,7 @@ Passed = Annotated[
     returns_array=True,
 )
 def lsq_steps(y: YData, x: XData, alpha: Alpha01 = 0.01, lang: Language = "en") -> object:
-    procedure = run_procedure(read_points(y, x).sample, Rule(), alpha)
+    procedure = run_procedure(read_points(y, x).sample, alpha)
     if notes.wanted():
         note_beyond_reach(procedure.fit)
     return labelled([HEADING, *steps(procedure)], lang)
@@ -114,7 +114,7 @@ def lsq_rejected(
     if part == "rows" or not order:
         return ", ".join(map(str, sample.row_numbers[order].tolist()))
     rounds = rounds_of(sample, test, order, range(min(len(order), _EXPLAINED)))
-    reasons = [_ROUND.format(number=made.number, row=made.worst_row, test=outlier_test(made, test)) for made in rounds]
+    reasons = [_ROUND.format(number=made.number, row=made.worst_row, test=outlier_test(made)) for made in rounds]
     return sentences(reasons)[lang] + (" …" if len(order) > _EXPLAINED else "")
 
 

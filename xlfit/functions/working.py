@@ -1,10 +1,8 @@
 """The straight-line procedure written out, each formula with its numbers put in."""
 
-import math
 from collections.abc import Iterator
 
 from xlfit.core.fit import Fit
-from xlfit.core.outliers import Rule
 from xlfit.core.procedure import Procedure, Round
 from xlfit.core.rounding import figure, fill, format_result, round_result
 from xlfit.core.sample import plain_sums
@@ -28,7 +26,6 @@ _NONE_OUTSIDE = Text("No point is outside the limits.", "没有超出界限的�
 _SPARED = Text(
     "Row {row} is off by no more than its last digit, and is kept.", "第 {row} 行的偏差不超过末位的一个单位，予以保留。"
 )
-_NOT_TESTED = Text("No test for gross errors is made.", "不作粗差检验。")
 _SKIPPED = Text("These rounds are not shown. They drop rows {rows}.", "这些轮次从略，其中剔除的行：{rows}。")
 _WORST = Text("worst point, row {row} (x = {x}): {test}", "偏离最大的是第 {row} 行（x = {x}）：{test}")
 
@@ -52,10 +49,10 @@ def equation(fit: Fit) -> str:
     return f"y = {term}" if alone else f"y = {format_result(a, a_sd, bracket=True)} {sign} {term}"
 
 
-def outlier_test(made: Round, rule: Rule) -> str:
+def outlier_test(made: Round) -> str:
     """The worst point against its limit."""
     sign = ">" if made.score > made.limit else "≤"
-    if rule.studentises:
+    if made.rule.studentises:
         return fill(f"|v|/(σs·√(1 − h)) = {{}} {sign} {{}}", made.score, made.limit, digits=4)
     v, s = abs(float(made.fit.residuals[made.worst])), made.fit.s
     return fill(f"|v| = {{}} {sign} k·σs = {{}} × {{}} = {{}}", v, made.limit, s, made.limit * s, digits=4)
@@ -88,12 +85,9 @@ def _round(made: Round, procedure: Procedure) -> Iterator[tuple[Text, str | Text
     x_mean, y_mean = sums["sum_x"] / n, sums["sum_y"] / n
     yield _LINE, fill("a = ȳ − b·x̄ = {} − {} × {} = {}", y_mean, b, x_mean, _intercept(fit)), None
     yield _SCATTER, fill("σs = √(Σv²/(n − 2)) = √({}/{}) = {}", fit.ss_residual, str(n - 2), s), None
-    if math.isinf(made.limit):
-        yield _GROSS, None, _NOT_TESTED
-    else:
-        row, x = made.worst_row, figure(fit.sample.x[made.worst, 0])
-        verdict = _REJECT if made.rejects else _SPARED if made.score > made.limit else _NONE_OUTSIDE
-        yield _GROSS, _WORST.format(row=row, x=x, test=outlier_test(made, procedure.rule)), verdict.format(row=row)
+    row, x = made.worst_row, figure(fit.sample.x[made.worst, 0])
+    verdict = _REJECT if made.rejects else _SPARED if made.score > made.limit else _NONE_OUTSIDE
+    yield _GROSS, _WORST.format(row=row, x=x, test=outlier_test(made)), verdict.format(row=row)
     if last:
         b_sd = fit.slope_sd
         yield _RESULT, fill("σb = σs/√sxx = {}/√{} = {}", s, sxx, b_sd), None

@@ -23,6 +23,9 @@ class CellError:
 Cell: TypeAlias = float | int | bool | str | CellError | date | time | timedelta | Decimal | None
 
 
+SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
+
+
 class OpenRange(list[list[Cell]]):
     """Whole columns (`B:B`) or rows (`2:2`) that the host cut short: only empty cells lie beyond.
 

@@ -12,9 +12,8 @@ from xlfit.cells.numerals import is_blank, is_gap, refusal, to_flag, to_number
 from xlfit.core.arrays import Floats
 from xlfit.errors import InputError
 from xlfit.text import Text
-from xlfit.values import CellError, OpenRange
+from xlfit.values import SHEET_ROWS, CellError, OpenRange
 
-_SHEET_ROWS = 2**20  # the length of an array computed from whole columns, such as A:A>2
 _ONLY_FLOATS = {float}
 
 _RAGGED = Text("{name} must be a range whose rows are equally long.", "{name} 应为各行等长的区域。")
@@ -81,7 +80,8 @@ def read_block(cells: Any, name: str, convert: Callable[[object], float | None] 
         if math.isfinite(np.vdot(values, values)):  # the quickest test; huge numbers take the long way below
             return Block(name, values, {}, True)
     flat, width = flatten(cells, name)
-    is_open = type(cells) is OpenRange or len(flat) == _SHEET_ROWS * width
+    # An array computed from whole columns, such as A:A>2, is as long as they are.
+    is_open = type(cells) is OpenRange or len(flat) == SHEET_ROWS * width
     if not flat:
         flat, width = [None], 1
     if len(flat) == 1 and not is_open:

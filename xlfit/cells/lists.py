@@ -44,10 +44,14 @@ def numbers_in(block: Block) -> tuple[Floats, Indices]:
 def full_matrix(block: Block) -> Floats:
     """A range in which every cell must be a number."""
     for row, column in np.argwhere(np.isnan(block.values)).tolist():
-        if (row, column) in block.odd:
-            raise block.refusal(row, column)
-        raise InputError(_GAP.format(row=row + 1, name=block.name))
+        raise _no_number(block, row, column)
     return block.values
+
+
+def _no_number(block: Block, row: int, column: int) -> InputError:
+    if (row, column) in block.odd:
+        return block.refusal(row, column)
+    return InputError(_GAP.format(row=row + 1, name=block.name))
 
 
 def read_rows(cells: Any, name: str) -> list[list[object]] | None:
@@ -74,9 +78,7 @@ def named_numbers(rows: list[list[object]], name: str, count: int) -> dict[str, 
         if plain(key) in table:
             raise InputError(_TWICE.format(row=index + 1, name=name, key=plain(key)))
         for column in np.flatnonzero(np.isnan(block.values[index, 1:])).tolist():
-            if (index, column + 1) in block.odd:
-                raise block.refusal(index, column + 1)
-            raise InputError(_GAP.format(row=index + 1, name=name))
+            raise _no_number(block, index, column + 1)
         table[plain(key)] = block.values[index, 1:].tolist()
     return table
 

@@ -162,7 +162,7 @@ class Fit:
     @property
     def r(self) -> float:
         """R: signed for a straight line, otherwise the multiple correlation coefficient."""
-        fit = self._judged
+        fit = self.straight
         judged, r2 = fit.solution, fit._explained_share
         if r2 < 0:
             raise MathError(_WORSE_THAN_MEAN)
@@ -170,7 +170,7 @@ class Fit:
 
     @property
     def r2(self) -> float:
-        return self._judged._explained_share
+        return self.straight._explained_share
 
     @property
     def r2_adjusted(self) -> float:
@@ -191,7 +191,7 @@ class Fit:
 
     @property
     def f(self) -> float | None:
-        return self._judged.variance_ratio
+        return self.straight.variance_ratio
 
     @property
     def f_p(self) -> float | None:
@@ -281,7 +281,8 @@ class Fit:
         return self.solution
 
     @property
-    def _judged(self) -> "Fit":
+    def straight(self) -> "Fit":
+        """The straight line behind a curve, which R and F speak of; any other fit is its own."""
         return self.solution.straight or self
 
     @property

@@ -6,9 +6,8 @@ Lite finds this module through the entry point `xlwings_lite`. It passes errors 
 from typing import Any
 
 from xlfit.hosts.excel.declare import declare_all
-from xlfit.values import CellError, OpenRange, Result
+from xlfit.values import SHEET_COLUMNS, SHEET_ROWS, CellError, OpenRange, Result
 
-_SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
 _RETURNABLE = ("#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A")
 # Lite would show these as text, which IFERROR misses.
 _NEWER = ("#GETTING_DATA", "#SPILL!", "#CONNECT!", "#BLOCKED!", "#UNKNOWN!", "#FIELD!", "#CALC!", "#BUSY!")
@@ -29,9 +28,9 @@ def _with_errors(rows: list[list[Any]]) -> list[list[Any]]:
 def _read(rows: list[list[Any]] | None) -> object:
     if rows is None:
         return None
-    if len(rows) == _SHEET_ROWS:
+    if len(rows) == SHEET_ROWS:
         return OpenRange(_with_errors(rows[: _filled_length(rows)]))
-    if len(rows[0]) == _SHEET_COLUMNS:
+    if len(rows[0]) == SHEET_COLUMNS:
         width = _filled_length(list(zip(*rows, strict=True)))
         return OpenRange(_with_errors([row[:width] for row in rows]))
     return _with_errors(rows)

@@ -5,13 +5,15 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
+from xlfit.core.outliers import RULES
+from xlfit.core.rounding import DIGITS, ROUNDINGS
 from xlfit.reports.schema import Section, is_number, read_toml
 from xlfit.text import Text
 
 OPTIONS: dict[str, tuple[int | str, ...]] = {
-    "digits": (1, 2, "auto"),
-    "rounding": ("up", "nearest"),
-    "outlier_rule": ("chauvenet", "grubbs", "none"),
+    "digits": DIGITS,
+    "rounding": tuple(ROUNDINGS),
+    "outlier_rule": RULES,
 }
 
 _LEVEL = Text("a significance level above 0 and below 0.5", "大于 0、小于 0.5 的显著性水平")

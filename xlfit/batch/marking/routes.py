@@ -58,7 +58,7 @@ class Fitter:
             if key not in self._made:
                 sample = self.measured.samples[index]
                 fit = self._fit(self._rounded(sample.take(~np.isin(sample.row_numbers, dropped)), route.digits))
-                line = straight(fit).sample
+                line = fit.straight.sample
                 self._made[key] = fit_linear(Sample(line.x[:, 0], line.y[:, None], rows=line.rows)) if swapped else fit
             fits.append(self._made[key])
         return fits
@@ -101,7 +101,7 @@ class Fitter:
         return route.plus("point-dropped") if any(own - right for own, right in pairs) else route
 
     def _rejections(self, fit: Fit) -> tuple[int, ...]:
-        sample = straight(fit).sample
+        sample = fit.straight.sample
         if self.measured.lab.model:  # as in the report, the rule sees a curve's residuals as repeated readings
             sample = Sample(fit.residuals, np.empty((fit.n, 0)), rows=sample.rows)
         return tuple(sample.row_numbers[rejections(sample, self._rule)].tolist())
@@ -136,8 +136,3 @@ class Fitter:
 
         lab = self.measured.lab
         return replace(sample, y=rounded(sample.y, lab.y.formula), x=rounded(sample.x, lab.x.formula))
-
-
-def straight(fit: Fit) -> Fit:
-    """The straight line behind a curve; any other fit is its own."""
-    return fit.solution.straight or fit

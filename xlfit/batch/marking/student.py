@@ -44,7 +44,7 @@ def mark_file(path: Path, profile: Profile | None) -> Script | None:
         report = _recalculated(data)
     lab = {key: value for key, value in report.lab.definition.items() if key not in ("book", "rows")}
     name, student_id = (_typed(report, entry) for entry in ("student_name", "student_id"))
-    script = Script(path, None, _digest(lab), report.lab.title, report.exercise, name, student_id)
+    script = Script(path, None, _digest(lab), report.lab.title, name, student_id)
     try:
         _mark(script, report, profile, book, data)
     except XlfitError as error:
@@ -55,7 +55,7 @@ def mark_file(path: Path, profile: Profile | None) -> Script | None:
 def _mark(script: Script, report: Report, profile: Profile | None, book: Book, data: bytes) -> None:
     try:
         script.own_profile = report.profile
-        profile = profile or report.profile
+        profile = profile or script.own_profile
     except InputError as error:
         if profile is None:
             raise InputError(_BAD_SETTINGS.format(why=error.message)) from None

@@ -68,7 +68,6 @@ class Script:
     problem: Text | None = None
     lab: str = ""
     title: Text | None = None
-    exercise: bool = False
     name: str = ""
     student_id: str = ""
     own_profile: Profile | None = None

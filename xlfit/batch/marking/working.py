@@ -11,14 +11,12 @@ from functools import partial
 import numpy as np
 
 from xlfit.batch.marking.measured import Measured
-from xlfit.batch.marking.routes import Route, straight
+from xlfit.batch.marking.routes import Route
 from xlfit.core.arrays import Floats
 from xlfit.core.distributions import t_critical
 from xlfit.core.fit import Fit
 from xlfit.core.formula import Formula
 from xlfit.core.sample import norm, plain_sums
-
-_LOG_Y = ("power", "exp", "exp_inverse")
 
 
 @dataclass(frozen=True)
@@ -68,7 +66,7 @@ def work(measured: Measured, route: Route, fits: list[Fit], coverage: float) -> 
     swapped, n_minus_1 = "axes-swapped" in route.codes, "n-minus-1" in route.codes
     for name, known in measured.constants.items():
         working.add(f"[{name}]", value=known.value)
-    for index, fit in enumerate(map(straight, fits)):
+    for index, fit in enumerate(each.straight for each in fits):
         divisor = fit.n - 1 if n_minus_1 else fit.dof
         if lab.method in ("regression", "formula"):
             _model(working, fit, divisor)
@@ -84,7 +82,7 @@ def work(measured: Measured, route: Route, fits: list[Fit], coverage: float) -> 
             working.add(f"result_{n}", value=working.values[f"p{n}"])
             working.add(f"result_sd_{n}", *working.steps[f"p{n}_sd"])
         elif lab.method == "curve":
-            _curve(working, n, fit, measured.form in _LOG_Y)
+            _curve(working, n, fit)
         elif lab.method == "calibration":
             _unknown(working, n, fit, measured.unknowns[n - 1], swapped)
         elif outcome.formula:
@@ -199,12 +197,12 @@ def _derived(working: Working, n: int, fit: Fit, formula: Formula, measured: Mea
     return 1 / max(sum(terms), 1e-6)
 
 
-def _curve(working: Working, n: int, fit: Fit, log_y: bool) -> None:
+def _curve(working: Working, n: int, fit: Fit) -> None:
     """a or b. Its uncertainty is the report's, which carries the scatter in y, or else the straight line's own."""
     figure = "intercept" if n == 1 else "slope"
-    logged = log_y and n == 1
+    logged = fit.solution.log_first and n == 1
     working.add(f"result_{n}", Step((figure,), math.exp if logged else float))
-    working.add(f"result_sd_{n}", _following_s(float(fit.sd[n - 1]), straight(fit).s))
+    working.add(f"result_sd_{n}", _following_s(float(fit.sd[n - 1]), fit.straight.s))
     working.allow(f"result_sd_{n}", Step((figure, f"{figure}_sd"), lambda a, u: u * math.exp(a) if logged else u))
 
 

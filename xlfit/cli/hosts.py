@@ -5,13 +5,15 @@ from pathlib import Path
 from typing import Protocol, cast
 
 from xlfit.hosts.checks import Finding
-from xlfit.text import Lang
+from xlfit.text import Lang, Text
 
 HOSTS = {"excel": "Excel", "libreoffice": "LibreOffice"}
 
 
 class Setup(Protocol):
     """The module `setup` of a host."""
+
+    CAUTION: Text | None  # what to heed once it is installed
 
     def build(self, lang: Lang) -> bytes: ...
     def install(self, lang: Lang) -> Path: ...

@@ -22,7 +22,10 @@ class Profile:
 
     def __init__(self, folder):
         self.folder = folder
+        # LibreOffice's Python would adopt an activated virtual environment, and not find `uno` there.
+        path = [entry for entry in os.get_exec_path() if not Path(entry).parent.joinpath("pyvenv.cfg").exists()]
         self.env = os.environ | {
+            "PATH": os.pathsep.join(path),
             "UserInstallation": (folder / "user").as_uri(),
             "UNO_SHARED_PACKAGES_CACHE": (folder / "shared").as_uri(),
         }

@@ -1,6 +1,7 @@
 """`xlfit install`, `doctor` and `uninstall` on a real LibreOffice."""
 
 import site
+import sys
 import sysconfig
 import venv
 from pathlib import Path
@@ -43,6 +44,7 @@ def test_from_installing_to_removing(profile, python):
     profile.install("--lang", "zh", python=interpreter)
     doctor = profile.xlfit("doctor")
     assert doctor.returncode == 0 and f"extension starts {interpreter}" in doctor.stdout
+    assert ("`deactivate`" in doctor.stdout) == (sys.platform == "linux")
 
     with profile.running() as calc:
         calc.open()

@@ -13,6 +13,8 @@ from xlfit.hosts.excel import faults, xlam
 from xlfit.hosts.excel.launch import Launch
 from xlfit.text import Lang, Text, sentences
 
+CAUTION: Text | None = None
+
 _WINDOWS_ONLY = Text(
     "The Excel add-in runs on Windows only. On a Mac or on the web, use xlwings Lite (see docs/excel.md).",
     "Excel 加载项只能在 Windows 上运行。在 Mac 或网页版中请使用 xlwings Lite（见 docs/excel.md）。",

@@ -15,7 +15,7 @@ from xlfit.hosts.libreoffice.oxt import IDENTIFIER, build
 from xlfit.hosts.libreoffice.unopkg import Unopkg
 from xlfit.text import Lang, Text, sentences
 
-__all__ = ["build", "diagnose", "install", "uninstall"]
+__all__ = ["CAUTION", "build", "diagnose", "install", "uninstall"]
 
 _PROBE = "import xlfit.hosts.libreoffice.worker, xlfit.hosts.libreoffice.oxt as oxt; print(oxt.fingerprint())"
 
@@ -45,6 +45,13 @@ _ADD_PACKAGE = Text(
     "Install the package that has it (on Debian and Ubuntu, {package}).",
     "请安装相应的软件包（Debian 和 Ubuntu 上是 {package}）。",
 )
+_OUTSIDE_VENV = Text(
+    "Start LibreOffice from the desktop, or after `deactivate`: from an activated virtual environment its own Python "
+    "fails, and documents do not open.",
+    "请从桌面启动 LibreOffice，或先运行 `deactivate`：在已激活的虚拟环境中，它自己的 Python 无法启动，文档将打不开。",
+)
+# A distribution's LibreOffice takes its Python's packages from the first python3 on PATH, before any extension runs.
+CAUTION = _OUTSIDE_VENV if platform.system() == "Linux" else None
 # Linux distributions split LibreOffice into packages.
 _PARTS = (
     ("libsclo.so", Text("Calc", "电子表格 Calc"), "libreoffice-calc"),
@@ -87,7 +94,7 @@ def diagnose() -> list[Finding]:
     faults = [*_missing_parts(unopkg), *_try_python(built["python"], built["build"])]
     if fields["is registered"] == "no":
         faults.append(Finding(False, _DISABLED, _ENABLE))
-    return faults or [Finding(True, _INSTALLED.format(python=built["python"]))]
+    return faults or [Finding(True, _INSTALLED.format(python=built["python"]), CAUTION)]
 
 
 def _missing_parts(unopkg: Unopkg) -> Iterator[Finding]:

@@ -1,6 +1,6 @@
 """The Python interface. Data are sequences or arrays, given by keyword and read by the same rules as cells."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -13,9 +13,10 @@ from xlfit.cells.points import Points, read_points, read_york_points
 from xlfit.cells.samples import read_sample_rows
 from xlfit.core import curves, outliers, uncertainty, york
 from xlfit.core.arrays import Flags, Floats
-from xlfit.core.calibration import Unknowns, calibration_fitter, fit_standards, read_unknowns, recovery
+from xlfit.core.calibration import Unknowns, fit_standards, read_unknowns, recovery
+from xlfit.core.checks import fit_with
 from xlfit.core.differences import Differences, successive_differences
-from xlfit.core.findings import findings
+from xlfit.core.findings import check_findings, findings
 from xlfit.core.fit import Fit
 from xlfit.core.fitters import Fitter, fitter_for
 from xlfit.core.linear import fit_linear, quick_line
@@ -42,8 +43,8 @@ def fit_line(*, x: Data, y: Data, keep: Data = None, sigma: Data = None, origin:
     """Fit y = a + bx, by making Σ((y − a − bx)/σ)² least. Then b = Sxy/Sxx and a = ȳ − b·x̄.
 
     `keep` has a flag for each point. `sigma` is each y's absolute standard uncertainty, or one for all; a relative
-    weighting, "1/x", "1/x^2", "1/y" or "1/y^2"; or "auto", which weights only where the scatter clearly grows with the
-    signal. `origin` fits with no intercept.
+    weighting, "1/x", "1/x^2", "1/y" or "1/y^2"; or "auto", which weights or widens the uncertainties where the
+    standard checks ask for it. `origin` fits with no intercept.
 
     >>> fit = xlfit.fit_line(x=[1, 2, 3, 4, 5], y=[2.1, 3.9, 6.2, 7.8, 10.1])
     >>> xlfit.format_result(fit.slope, fit.slope_sd)
@@ -81,12 +82,16 @@ def fit_poly(*, x: Data, y: Data, degree: int, keep: Data = None, sigma: Data = 
 def fit_curve(*, x: Data, y: Data, model: str, keep: Data = None, sigma: Data = None) -> Fit:
     """Fit a curve as a line through transformed points, as y = a·e^(bx) becomes ln y = ln a + bx.
 
-    `model` is power, exp, exp_inverse, log, inverse, hyperbola or logistic.
+    `model` is power, exp, exp_inverse, log, inverse, hyperbola or logistic. The uncertainties are the line's, but wider
+    if the scatter is more even in y or the readings bend; `sigma="none"` never widens them.
 
     >>> xlfit.fit_curve(x=[1, 2, 3, 4], y=[3, 12, 27, 48], model="power").coef.round(6).tolist()
     [3.0, 2.0]
     """
-    return _fit(partial(curves.fit_curve, name=_text(model, "model").lower()), x, y, keep, sigma)
+    name = _text(model, "model").lower()
+    return _fit(
+        partial(curves.fit_curve, name=name), x, y, keep, curves.usual_weighting(name) if sigma is None else sigma
+    )
 
 
 def compare_forms(*, x: Data, y: Data, keep: Data = None) -> list[curves.Candidate]:
@@ -160,10 +165,15 @@ class Outcome:
     rejected: list[int]  # in the order of rejection
     keep: Flags
     uneven: bool  # the scatter grows with the signal
-    bends: bool  # Mandel's test fails
+    bends: bool  # the readings depart smoothly from the model: a bend, an S, a peak or a drift
     runaway: bool  # the rule would have taken too many points, so none is rejected
-    suspect: int | None  # a row that was kept, but should be checked
+    suspects: list[int]  # the rows that were kept, but lie far from the rest
     finding: Text  # the same in words; empty if there is nothing to say
+
+    @property
+    def suspect(self) -> int | None:
+        """The first of the `suspects`."""
+        return self.suspects[0] if self.suspects else None
 
 
 def procedure(
@@ -181,9 +191,10 @@ def procedure(
 ) -> Outcome:
     """The whole procedure: fit, check that |R| ≥ R0, reject the worst gross error, and go round again.
 
-    Nothing more is rejected once the scatter is found to be uneven or the data to bend. `model` is "line", "poly2" and
-    so on, a curve's name, or a formula with its `start`. `rule` is "chauvenet", "grubbs" (at `alpha`), "3sigma" or
-    "none". Without `x`, the y are repeated readings of one quantity.
+    Nothing is rejected on account of uneven scatter or a bend. `model` is "line", "poly2" and so on, a curve's name, or
+    a formula with its `start`. `rule` is "chauvenet", "grubbs" (at `alpha`), "3sigma" or "none". With `sigma="auto"`
+    the outcome's `fit` has weights, or wider uncertainties, where the checks ask for them.
+    Without `x`, the y are repeated readings of one quantity.
 
     >>> milliamps = [0.00, 2.00, 4.01, 6.05, 7.85, 9.60, 11.83, 13.75, 16.02, 18.10, 19.94]
     >>> outcome = xlfit.procedure(x=range(11), y=milliamps)
@@ -192,9 +203,8 @@ def procedure(
     """
     fitter = fitter_for(_text(model, "model"), origin and x is not None, _start(start))
     test = outliers.Rule(_needed(choice(outliers.RULES)(rule, "rule"), "rule"), _chance(alpha, "alpha"))
-    auto = isinstance(sigma, str) and read_sigma(sigma, "sigma") == AUTO  # then each round chooses the weights
-    points = _points(x, y, keep, None if auto else sigma, several_x=True, optional_x=True)
-    done = run_procedure(replace(points.sample, auto=auto), fitter, test, _chance(r0_alpha, "r0_alpha"))
+    points = _points(x, y, keep, sigma, several_x=True, optional_x=True)
+    done = run_procedure(points.sample, fitter, test, _chance(r0_alpha, "r0_alpha"))
     flags = np.zeros(len(points.every_x), dtype=bool)
     flags[done.fit.sample.row_numbers - 1] = True
     return Outcome(
@@ -202,10 +212,10 @@ def procedure(
         passed=done.passed,
         rejected=done.rejected,
         keep=flags,
-        uneven=done.uneven,
-        bends=done.bends,
+        uneven=done.checks.uneven,
+        bends=done.checks.bends,
         runaway=done.runaway,
-        suspect=done.suspect,
+        suspects=done.suspects,
         finding=findings(done),
     )
 
@@ -275,6 +285,7 @@ class Calibrated(Unknowns):
     """What `calibrate` found: the samples, and the name or formula of the `model` that they were read off."""
 
     model: str
+    finding: Text  # what the checks found among the standards
 
     def __repr__(self) -> str:
         return f"Calibrated(model={self.model!r}, x={self.x!r})"
@@ -288,7 +299,7 @@ def calibrate(
     `y0` has a signal, or a row of replicates, for each sample. `model` is "line", "quadratic", "4pl", "5pl", a formula,
     or "auto": the line unless Mandel's test fails, and then the quadratic. The result's `x`, `sd` and `interval` have a
     row for each sample. That row is NaN where the curve never reaches the signal or reaches it twice, and
-    `faults[index]` then says why.
+    `faults[index]` then says why. `sigma` is "auto" unless it is given; "none" is the plain fit.
 
     >>> samples = xlfit.calibrate(y0=[[3.0, 3.2], [9.0, 8.8]], x=[1, 2, 3, 4, 5], y=[2.1, 3.9, 6.2, 7.8, 10.1])
     >>> [xlfit.format_result(x, sd) for x, sd in zip(samples.x, samples.sd)]
@@ -297,9 +308,9 @@ def calibrate(
     model, rows = _text(model, "model"), read_sample_rows(_block(y0, "y0"))
     if rows.unreadable:
         raise rows.unreadable[min(rows.unreadable)]
-    standards = fit_standards(_points(x, y, keep, sigma, fitter=calibration_fitter(model)).sample, model)
+    standards = fit_standards(_points(x, y, keep, AUTO if sigma is None else sigma).sample, model)
     unknowns = read_unknowns(standards.fit, rows.readings, _chance(alpha, "alpha"))
-    return Calibrated(**vars(unknowns), model=standards.model)
+    return Calibrated(**vars(unknowns), model=standards.model, finding=check_findings(standards.checks))
 
 
 def mean_uncertainty(readings: Data, *, limit: float = 0.0, level: float | None = None) -> float:
@@ -315,14 +326,14 @@ def mean_uncertainty(readings: Data, *, limit: float = 0.0, level: float | None 
 
 
 def _fit(fitter: Fitter, x: Data, y: Data, keep: Data, sigma: Data, several_x: bool = False) -> Fit:
-    return fitter(_points(x, y, keep, sigma, several_x=several_x, fitter=fitter).sample)
+    return fit_with(fitter, _points(x, y, keep, sigma, several_x=several_x).sample)
 
 
 def _kept(x: Data, y: Data, keep: Data, sigma: Data, rule: outliers.Rule, origin: bool, repeat: bool = True) -> Flags:
     fitter = partial(fit_linear, origin=origin and x is not None)
-    points = _points(x, y, keep, sigma, several_x=True, optional_x=True, fitter=fitter)
+    points = _points(x, y, keep, sigma, several_x=True, optional_x=True)
     flags = np.zeros(len(points.every_x), dtype=bool)
-    flags[points.used] = outliers.kept(points.sample, rule, origin, repeat)
+    flags[points.used] = outliers.kept(fit_with(fitter, points.sample).sample, rule, origin, repeat)
     return flags
 
 
@@ -360,7 +371,6 @@ def _points(
     *,
     several_x: bool = False,
     optional_x: bool = False,
-    fitter: Fitter = fit_linear,
 ) -> Points:
     return read_points(
         _block(y, "y"),
@@ -368,5 +378,4 @@ def _points(
         None if keep is None else read_flags(keep, "keep"),
         None if sigma is None else read_sigma(sigma, "sigma"),
         several_x=several_x,
-        fitter=fitter,
     )

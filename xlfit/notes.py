@@ -20,6 +20,16 @@ def listening() -> Iterator[list[Text]]:
         _heard.reset(token)
 
 
+@contextmanager
+def unheard() -> Iterator[None]:
+    """Drop the notes made inside the block."""
+    token = _heard.set(None)
+    try:
+        yield
+    finally:
+        _heard.reset(token)
+
+
 def wanted() -> bool:
     return _heard.get() is not None
 

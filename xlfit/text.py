@@ -28,8 +28,8 @@ class Text:
 
 
 def sentences(texts: Iterable[Text]) -> Text:
-    """Run whole sentences together."""
-    parts = list(texts)
+    """Run whole sentences together. Empty ones are passed over."""
+    parts = [text for text in texts if text.en]
     return Text(" ".join(part.en for part in parts), "".join(part.zh for part in parts))
 
 

@@ -10,6 +10,8 @@ import statsmodels.api as sm
 from matplotlib import font_manager
 from scipy import optimize, stats
 
+from tests.reports.workbooks import Shown
+from tests.sheet import flat
 from xlfit.cli import main
 from xlfit.cli.fit import fonts, plot
 from xlfit.workbook import read_book
@@ -42,7 +44,7 @@ def figures(result, key):
     ("words", "design", "weights", "name"),
     [
         ([], [X**0, X], 1, "none"),
-        (["--origin"], [X], 1, "none"),
+        (["--origin", "--sigma", "none"], [X], 1, "none"),
         (["--model", "poly2"], [X**0, X, X**2], 1, "none"),
         (["--sigma", "1/x"], [X**0, X], 1 / X, "1/x"),
         (["--sigma", "1/X²"], [X**0, X], 1 / X**2, "1/x^2"),
@@ -254,10 +256,13 @@ def test_the_four_parameter_logistic_by_name(fit):
     )
 
 
-def test_no_report_is_written_that_would_state_another_result(fit):
-    """Even scatter in y grows along ln y, which the command sees and a report's plain line does not."""
+def test_a_curve_its_report_and_the_function_state_the_same(fit):
+    """The scatter is even in y, and so grows along ln y."""
     x = np.arange(1.0, 41.0)
     decay = 1000 * np.exp(-x / 8) + np.random.default_rng(1).normal(size=40)
-    assert "No report was written" in fit([x, decay], "--model", "exp", "-o", "r.xlsx", status=1)
-    assert not Path("r.xlsx").exists()
-    assert "Wrote" in fit([x, decay], "--model", "exp", "--sigma", "none", "--outliers", "none", "-o", "r.xlsx")
+    result = fit([x, decay], "--model", "exp", "-o", "r.xlsx", "--json")
+    shown = Shown(Path("r.xlsx").read_bytes())
+    assert result["rejected"] == []
+    assert shown["result"] == pytest.approx(figures(result, "value")) == flat("CURVE", decay, x, "exp", "coef")
+    assert shown["result_sd"] == pytest.approx(figures(result, "sd")) == flat("CURVE", decay, x, "exp", "sd")
+    assert shown["result_sd"][1] > 1.3 * flat("CURVE", decay, x, "exp", "sd", sigma="none")[1]

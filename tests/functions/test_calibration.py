@@ -81,7 +81,7 @@ def test_the_detection_limit_of_cadmium():
         "53.4 53.6 50.9 53.8 74.1 74 71.2 71.5 94.6 99.6 99.4 101.1"
     )
     assert lsq("LOD", y, x, sigma="auto") == pytest.approx(3.3 * 0.35 / 2.3, rel=0.3)
-    assert lsq("LOD", y, x) > 3 * lsq("LOD", y, x, sigma="auto")
+    assert lsq("LOD", y, x, sigma="none") > 3 * lsq("LOD", y, x)
 
 
 def test_without_a_blank_the_lowest_standard_stands_for_it():

@@ -35,13 +35,14 @@ def test_a_and_b_are_a_trendlines_and_the_scatter_is_in_y(name):
 
 
 @pytest.mark.parametrize("name", FORMS)
-def test_without_sigma_the_uncertainties_are_those_of_the_straightened_line(name):
+def test_under_none_the_uncertainties_are_those_of_the_straightened_line(name):
     _, change_x, change_y = FORMS[name]
     y = readings(name)
     line = stats.linregress(change_x(XS), change_y(y))
     a_sd = line.intercept_stderr * (np.exp(line.intercept) if change_y is np.log else 1)
-    assert flat("CURVE", y, XS, name, "sd") == pytest.approx([a_sd, line.stderr], rel=1e-8)
-    assert flat("CURVE", y, XS, name, "p")[1] == pytest.approx(lsq("CURVE", y, XS, name, "f_p"), rel=1e-8, abs=0)
+    assert flat("CURVE", y, XS, name, "sd", sigma="none") == pytest.approx([a_sd, line.stderr], rel=1e-8)
+    f_p = lsq("CURVE", y, XS, name, "f_p", sigma="none")
+    assert flat("CURVE", y, XS, name, "p", sigma="none")[1] == pytest.approx(f_p, rel=1e-8, abs=0)
 
 
 def test_an_arrhenius_slope():
@@ -157,7 +158,7 @@ def test_even_scatter_in_y_is_found_uneven_in_ln_y_whatever_the_unit(unit):
     y = unit * (3 * np.exp(-0.17 * x) + np.random.default_rng(0).normal(0, 0.02, len(x)))
     arguments = {"y": y, "x": x, "model": "exp"}
     assert lsq("REJECTED", **arguments) == ""
-    assert "uneven along the straightened line" in lsq("REJECTED", **arguments, part="finding")
-    assert "-fold along the straightened line" in lsq("REJECTED", **arguments, part="weighting_words", sigma="auto")
+    assert "more even in y than along the straightened line" in lsq("REJECTED", **arguments, part="finding")
+    assert "widened" in lsq("REJECTED", **arguments, part="finding", sigma="auto")
     lower, upper = lsq("CURVE", y, x, "exp", "interval", sigma="auto")[1]
     assert lower < -0.17 < upper

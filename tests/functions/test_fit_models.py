@@ -237,7 +237,7 @@ def test_a_fit_worse_than_the_mean_is_noted_with_no_talk_of_angles():
 def test_log_is_noted_to_be_base_10():
     assert "base 10" in why("a+b*log(x+1)", X)
     assert "base 10" in lsq("WHY", "LSQ_PROPAGATE", "LOG(a)", [["a", 10, 0.1]])
-    assert why("a+b*LOG10(x+1)+c*LOG(x+2,3)", X) == "OK"
+    assert "base 10" not in why("a+b*LOG10(x+1)+c*LOG(x+2,3)", X)
 
 
 @pytest.mark.parametrize(

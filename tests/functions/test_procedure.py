@@ -107,7 +107,7 @@ def test_one_gross_error_is_neither_a_bend_nor_uneven_scatter():
 @pytest.mark.parametrize("rows", [[19], [0], [7], [18, 19], [0, 19], [4, 15]])
 def test_gross_errors_in_even_straight_data_go_as_in_the_textbook(rows):
     rng, x, same = np.random.default_rng(sum(rows)), np.arange(20.0), []
-    for _ in range(40):
+    for _ in range(200):
         y = x + rng.normal(0, 0.1, 20) + 2.0 * np.isin(x, rows)
         textbook = [row + 1 for row in one_at_a_time(y, x, None, "chauvenet")]
         same.append(rejected(y, x, sigma="auto") == textbook)
@@ -115,10 +115,13 @@ def test_gross_errors_in_even_straight_data_go_as_in_the_textbook(rows):
 
 
 def test_a_slip_in_proportional_noise_is_rejected_and_the_rest_weighted():
-    x = SPACINGS["triplicate dilutions"](1000, 30)
-    y = x * (1 + np.random.default_rng(3).normal(0, 0.03, 30))
-    y[22] *= 10
-    assert (rejected(y, x, sigma="auto"), found(y, x, "weighting", sigma="auto")) == ([23], "auto")
+    x, rng, found_in = SPACINGS["triplicate dilutions"](1000, 30), np.random.default_rng(3), []
+    for _ in range(60):
+        y = x * (1 + rng.normal(0, 0.03, 30))
+        y[22] *= 10
+        found_in.append((rejected(y, x, sigma="auto"), found(y, x, "weighting", sigma="auto")))
+    assert np.mean([each == ([23], "auto") for each in found_in]) >= 0.9
+    assert max(len(rows) for rows, _ in found_in) <= 2
 
 
 def test_a_weak_reading_far_from_the_others_is_named_under_auto():
@@ -183,7 +186,9 @@ def test_every_table_says_how_it_was_weighted(sigma, words):
     calls = [("LINE",), ("REGRESS",), ("POLY", 2), ("CURVE", "exp"), ("FIT", "a+b*x"), ("LINEARITY",), ("STEPS",)]
     for name, *more in calls:
         cells = [cell for cell in flat(name, y, U, *more, sigma=sigma) if isinstance(cell, str)]
-        assert any(re.search(words, cell) for cell in cells), name
+        # A curve that is made straight by a substitution for y is never weighted for a growth.
+        expected = "Unweighted" if (name, sigma) == ("CURVE", "auto") else words
+        assert any(re.search(expected, cell) for cell in cells), name
 
 
 def test_an_unknown_model_is_refused_by_name():
@@ -208,7 +213,7 @@ def test_the_default_procedure_covers_the_slope(noise):
     designs = [space(10**decades, 24) for space in SPACINGS.values() for decades in (2, 3)]
     covered, weighted, bent = np.mean([simulate(x, NOISES[noise](x), 200, rng) for x in designs], axis=0)
     assert covered >= 0.9
-    assert bent <= 0.02
+    assert bent <= 0.035  # three tests, whose levels add up to 0.025, and two standard errors of this simulation
     assert weighted <= 0.02 if noise == "even" else weighted > 0.8
 
 

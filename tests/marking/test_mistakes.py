@@ -185,9 +185,9 @@ def test_successive_differences_are_named():
 
 
 def test_the_rule_alone_is_right_too_where_the_procedure_stops_rejecting():
-    """The scatter of these readings grows with the current, which nobody tests by hand."""
+    """These readings bend, which nobody tests by hand."""
     x = np.arange(1.0, 25)
-    y = (2 * x + 0.002 * x**2 * np.resize([1, -1, 0.3, -0.5], 24) * np.where(x == 22, 3, 1)).round(3)
+    y = (2 * x + 0.3 * np.exp((x - 24) / 2) + 0.01 * np.resize([1, -1, 0.3, -0.5], 24)).round(3)
     kept = chauvenet(x, y)
     entries = {"data": np.column_stack([x, y]).ravel().tolist()}
     by_rule = ", ".join(map(str, np.flatnonzero(~kept) + 1))

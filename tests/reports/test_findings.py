@@ -191,3 +191,36 @@ def test_no_result_is_stated_where_empty_cells_arrive_as_zeros(monkeypatch, empt
     shown = Shown(recalculate(data).data)
     assert shown["result"] == []
     assert "as zeros" in shown.summary
+
+
+@pytest.mark.parametrize(("lang", "words"), [("en", "d: Check reading 4: it lies far"), ("zh", "请核对第 4 次读数")])
+def test_a_slip_in_a_repeated_reading_is_named(lang, words):
+    summary = changed("young", lang=lang, constant_1=[0.601, 0.598, 0.603, 0.101, 0.602, 0.597]).summary
+    assert words in summary
+    assert "0.6002 ± 0.0012" in summary
+
+
+def test_a_slip_in_successive_differences_is_named():
+    number, position = readings("sound-speed")
+    position[2] = 46.0
+    assert "Check row 3" in changed("sound-speed", [number, position]).summary
+
+
+def test_a_bad_standard_a_hook_and_a_samples_slip_are_named():
+    x, y = [0, 2, 4, 6, 8, 10, 12, 14], [0.002, 0.201, 0.399, 0.402, 0.798, 1.001, 1.199, 1.402]
+    assert "Check row 4" in changed("calibration", [x, y], samples=[0.5]).summary
+    assert "check the reading 0.287" in changed("calibration", samples=[0.184, 0.287, 0.184]).summary
+    doses, signals = np.geomspace(0.1, 100, 8).tolist(), [0.1, 0.2, 0.48, 1.11, 1.93, 2.55, 2.8, 1.9]
+    assert "Check row 8" in changed("calibration", [doses, signals], samples=[1.0], choice_model=["4pl"]).summary
+
+
+def test_a_courses_lab_keeps_the_textbooks_uncertainty_and_the_general_one_widens_it():
+    x = np.arange(1.0, 26)
+    y = np.round(2 * x + np.sin(x / 2), 2)
+    textbook = stats.linregress(x, y)
+    course, general = changed("resistance", [x.tolist(), y.tolist()]), changed("line", [x.tolist(), y.tolist()])
+    assert course["fit_slope_sd"] == [pytest.approx(textbook.stderr)]
+    assert general["result_sd"][1] > 2 * textbook.stderr
+    assert "drift" in course.summary
+    assert "widened" in general.summary
+    assert in_python(general, "result_sd_1", "result_sd_2") == pytest.approx(general["result_sd"])

@@ -9,11 +9,7 @@ from xlfit import notes
 from xlfit.cells.block import Block
 from xlfit.cells.numerals import is_heading
 from xlfit.core.arrays import Flags, Floats, Indices
-from xlfit.core.findings import weighting_words
-from xlfit.core.fitters import Fitter
-from xlfit.core.linear import fit_linear
 from xlfit.core.sample import Sample
-from xlfit.core.scatter import with_weighting
 from xlfit.errors import InputError, MathError
 from xlfit.text import Text, listing
 from xlfit.values import CheckedGrid, Scalar
@@ -87,12 +83,8 @@ def read_points(
     *,
     several_x: bool = False,
     further: Sequence[Block] = (),
-    fitter: Fitter = fit_linear,
 ) -> Points:
-    """Pair the cells. `further` are more columns like sigma: a number for each row, or one for all.
-
-    sigma = "auto" judges the scatter about the model that `fitter` fits.
-    """
+    """Pair the cells. `further` are more columns like sigma: a number for each row, or one for all."""
     plain = keep is None and sigma is None and not further and y.complete and x is not None and x.complete
     if plain and x and y.values.shape == (len(x.values), 1) and (several_x or x.values.shape[1] == 1):
         return Points(Sample(y.values[:, 0], x.values), False, x.values)
@@ -120,7 +112,7 @@ def read_points(
 
     sample = Sample(y_values[used, 0], every_x[used], rows=used + 1)
     if isinstance(sigma, str):
-        sample = with_weighting(sample, sigma, fitter)
+        sample = sample.weighted(sigma)
     elif sigma is not None:
         sample.sigma = columns[0][used]
         sample.refuse(sample.sigma <= 0, SIGMA_NOT_POSITIVE)
@@ -128,8 +120,6 @@ def read_points(
         unreadable = [row for block in data + numbers for row, _ in block.odd if heading_rows <= row < n]
         missing[unreadable] = False  # no gaps: only keep can have let such cells pass
         _note(heading_rows, wanted, missing, 1 + every_x.shape[1], absolute=bool(numbers))
-        if sample.auto:
-            notes.add(weighting_words(sample))
     return Points(sample, across, every_x, columns)
 
 

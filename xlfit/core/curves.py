@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from xlfit.core.arrays import EPS, Floats
 from xlfit.core.fit import Fit
 from xlfit.core.linear import fit_linear
 from xlfit.core.noise import is_exact
-from xlfit.core.sample import Sample, norm
+from xlfit.core.sample import AUTO, NONE, Sample, norm
 from xlfit.core.solution import Model, Solution
 from xlfit.errors import InputError, MathError
 from xlfit.text import Text, listing
@@ -98,6 +97,10 @@ class Form:
     def fits_log_of_a(self) -> bool:
         return self.y is _LOG
 
+    @property
+    def changes_y(self) -> bool:
+        return self.y is not _SAME
+
 
 LINE, PARABOLA = "y = a + bx", "y = a + bx + cx²"
 FORMS = {
@@ -109,6 +112,11 @@ FORMS = {
     "hyperbola": Form("1/y = a + b/x", _RECIPROCAL, _RECIPROCAL),
     "logistic": Form("1/y = a + b·e^(−x)", _DECAY, _RECIPROCAL),
 }
+
+
+def usual_weighting(name: str) -> str:
+    """What a curve has if no sigma is given. Where y is changed, "auto" keeps the trendline's coefficients."""
+    return AUTO if name in FORMS and FORMS[name].changes_y else NONE
 
 
 @dataclass(slots=True)
@@ -148,12 +156,17 @@ class CurveFit(Fit):
 
     @property
     def point_sd(self) -> Floats:
-        return self.reading_sd(self.sample.x) if self.sample.sigma is None else super().point_sd
+        return self._usual_reading_sd(self.sample.x) if self.sample.sigma is None else super().point_sd
 
-    def reading_sd(self, x: ArrayLike, sigma0: ArrayLike | None = None) -> Floats:
-        if sigma0 is None and self.sample.sigma is None:
-            return self.scale * self.form.y.stretch(self.predict(x))
-        return super().reading_sd(x, sigma0)
+    def _usual_reading_sd(self, rows: Floats) -> Floats:
+        if self.sample.sigma is None:
+            return self.scale * self.form.y.stretch(self.predict(rows))
+        return super()._usual_reading_sd(rows)
+
+
+def changes_y(fit: Fit) -> bool:
+    """Whether the fit is a curve that was made straight by a substitution for y."""
+    return isinstance(fit, CurveFit) and fit.form.changes_y
 
 
 @np.errstate(all="ignore")

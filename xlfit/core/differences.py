@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from xlfit.core.arrays import Floats
+from xlfit.core.checks import examine
+from xlfit.core.linear import fit_linear
 from xlfit.core.sample import Sample, norm, require_points
 from xlfit.errors import MathError
 from xlfit.text import Text
@@ -22,8 +24,9 @@ _ONE_PAIR = Text(
 
 @dataclass(frozen=True, eq=False)
 class Differences:
-    """Each pair's Δy in `differences`, and its Δy/Δx in `slopes`."""
+    """Each pair's Δy in `differences`, and its Δy/Δx in `slopes`. `sample` holds the readings."""
 
+    sample: Sample
     differences: Floats
     slopes: Floats
 
@@ -31,6 +34,11 @@ class Differences:
     def n(self) -> int:
         """The number of pairs."""
         return len(self.slopes)
+
+    @property
+    def suspects(self) -> list[int]:
+        """The rows that lie far from the line on which the rest agree."""
+        return examine(fit_linear(self.sample), fit_linear, even=True).far
 
     @property
     def dof(self) -> int:
@@ -62,4 +70,4 @@ def successive_differences(sample: Sample) -> Differences:
     if not delta_x.all():
         pair, rows = int(np.argmin(delta_x != 0)), sample.row_numbers
         raise MathError(_SAME_X.format(first=rows[pair], second=rows[pair - pairs]))
-    return Differences(delta_y, delta_y / delta_x)
+    return Differences(sample, delta_y, delta_y / delta_x)

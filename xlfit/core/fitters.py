@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from xlfit.core.curves import FORMS, fit_curve
 from xlfit.core.fit import Fit
 from xlfit.core.linear import fit_linear
+from xlfit.core.logistic import LOGISTIC_FORMULAS, fit_logistic
 from xlfit.core.sample import Sample
 from xlfit.errors import InputError
 from xlfit.text import Text, listing
@@ -39,8 +40,10 @@ def fitter_for(model: str = "line", origin: bool = False, start: "Start | None" 
     degree = int(polynomial[1]) if polynomial else _DEGREES.get(name)
     if origin and not degree:
         raise InputError(_NO_ORIGIN)
+    if name in LOGISTIC_FORMULAS and not start:
+        return partial(fit_logistic, name=name)  # which finds its own start
     if not degree and name not in FORMS:
-        return _formula_fitter(model, start)
+        return _formula_fitter(LOGISTIC_FORMULAS.get(name, model), start)
     if start is not None and len(start):
         raise InputError(_NO_START)
     if degree == 1:
@@ -58,5 +61,5 @@ def _formula_fitter(formula: str, start: "Start | None") -> Fitter:
     from xlfit.core.any_formula import fit_formula  # most workbooks never need the nonlinear solver
 
     if re.fullmatch(r"[\w ]+", formula):
-        raise InputError(_UNKNOWN.format(name=formula, names=listing(FORMS)))
+        raise InputError(_UNKNOWN.format(name=formula, names=listing([*FORMS, *LOGISTIC_FORMULAS])))
     return partial(fit_formula, formula=formula, start=start)

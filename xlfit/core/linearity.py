@@ -1,18 +1,28 @@
-"""Whether the data bend away from a model: Mandel's test, and the test for lack of fit."""
+"""The second check: do the readings depart smoothly from the model?
+
+Three standard tests share the work. Mandel's finds a bend, the same test of a cubic term finds an S, and Durbin and
+Watson's finds waves of any shape, a peak and a drift among them. The test for lack of fit is here too.
+"""
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
-from xlfit.core.arrays import Floats
+from xlfit.core.arrays import Flags, Floats, Indices
 from xlfit.core.distributions import f_tail
 from xlfit.core.fit import Fit
-from xlfit.core.fitters import Fitter
 from xlfit.core.noise import has_scatter
-from xlfit.core.residuals import EXACT_SHARE, Residuals, gross_error_gain, likelihood_gain, refitted_error_gain
+from xlfit.core.residuals import EXACT_SHARE, Residuals
+from xlfit.core.sample import Sample
 
-BEND_ALPHA = 0.01
+# The level of Mandel's test and of Durbin and Watson's. With the cubic's, they call 2.5 % of straight lines bent.
+BEND_ALPHA, CUBIC_ALPHA = 0.01, 0.005
+# The level at which a test need only bear out what is suspected already.
+STRICT_ALPHA = 0.05
+# Far readings have jumped, and not crept away, if one step between neighbours makes this share of the largest miss.
+JUMP = 0.75
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,20 +45,31 @@ class FTest:
         return 0.0 if self.f == math.inf else f_tail(self.f, self.dof1, self.dof2)
 
 
-def bend_term(fit: Fit) -> Floats:
-    """The weighted column that lets a model bend: x² for a line, and ŷ² for any other (Ramsey's RESET, 1969)."""
+def fails(test: "FTest | DurbinWatson | None", alpha: float = BEND_ALPHA) -> bool:
+    """Whether p < alpha. A test that could not be made does not fail."""
+    return test is not None and test.p < alpha
+
+
+def power_tests(fit: Fit, residuals: Residuals) -> tuple[FTest | None, FTest | None, float]:
+    """The F tests of a squared term and then of a cubed one, and the share of Q that the two leave.
+
+    They are powers of x for a line, and of ŷ for any other model (Ramsey's RESET, 1969). A test is None where too few
+    points, or too few different x, are left for it.
+    """
     level = fit.sample.x[:, 0] if fit.solution.is_line else fit.fitted
     if fit.solution.centred:
         level = level - fit.sample.mean(level)
-    column = fit.sample.weigh((level / (np.abs(level).max() or 1.0)) ** 2)
-    scaled: Floats = column / (column.max() or 1.0)
-    return scaled
-
-
-def bend_test(residuals: Residuals, term: Floats) -> FTest | None:
-    """Mandel's test of these residuals; None where too few points, or too few different x, are left for it."""
-    bent = residuals.with_term(term) if residuals.dof > 1 else None
-    return None if bent is None else FTest.between(residuals.squares, bent.squares, 1, bent.dof)
+    level = level / (np.abs(level).max() or 1.0)
+    square = fit.sample.weigh(level * level)
+    square /= square.max() or 1.0
+    tests: list[FTest | None] = [None, None]
+    left = residuals
+    for place, term in enumerate((square, square * level)):
+        bent = left.with_term(term) if left.dof > 1 and left.squares > EXACT_SHARE else None
+        if bent is None:
+            break
+        tests[place], left = FTest.between(left.squares, bent.squares, 1, bent.dof), bent
+    return tests[0], tests[1], left.squares / residuals.squares
 
 
 def mandel(fit: Fit) -> FTest | None:
@@ -57,26 +78,83 @@ def mandel(fit: Fit) -> FTest | None:
     A curve made straight is tested as that line. None where the fit is exact, has no x, or too few points are left.
     """
     fit = fit.straight
-    return bend_test(Residuals.of(fit), bend_term(fit)) if fit.sample.x.shape[1] and has_scatter(fit) else None
+    return power_tests(fit, Residuals.of(fit))[0] if fit.sample.x.shape[1] and has_scatter(fit) else None
 
 
-def fails(test: FTest | None, alpha: float = BEND_ALPHA) -> bool:
-    """Whether p < alpha. A test that could not be made does not fail."""
-    return test is not None and test.p < alpha
+@dataclass(frozen=True, slots=True)
+class DurbinWatson:
+    """d = Σ(vᵢ − vᵢ₋₁)²/Σv² over the `levels` of x. It is near 2 for random residuals, and near 0 for waves."""
+
+    d: float
+    levels: int
+    terms: int  # of the model
+    share: float  # of Q, which lies between the levels and not among replicates
+
+    @property
+    def p(self) -> float:
+        """The chance of so small a d, by the beta distribution that Durbin and Watson (1951) fitted to its moments."""
+        below, above = beta_dofs(self.levels, self.terms)
+        return f_tail(below * (4 - self.d) / (above * self.d), above, below) if self.d else 0.0
+
+    @property
+    def correlation(self) -> float:
+        """ρ between neighbours. 1 − d/2 is too small by about p(1 + 2ρ)/n, since the fit takes up some of the waves."""
+        raw = 1 - self.d / 2
+        return min(max(raw + self.terms * (1 + 2 * raw) / self.levels, 0.0), 1.0)
 
 
-def bends(fit: Fit, alpha: float = BEND_ALPHA) -> bool:
-    """Whether Mandel's test fails."""
-    return fails(mandel(fit), alpha)
+@lru_cache(maxsize=256)
+def beta_dofs(levels: int, terms: int) -> tuple[int, int]:
+    """Twice the two parameters of the beta distribution of d/4, as whole degrees of freedom for an F table.
+
+    The moments are those of the tables' upper bound, which d follows closely where the terms are smooth in x (Hannan
+    1957). Its eigenvalues are 2 − 2·cos(πj/n) for j from p to n − 1; from j = 0 they add up to 2n − 2, and their
+    squares to 6n − 8.
+    """
+    dof, lowest = levels - terms, [2 - 2 * math.cos(math.pi * j / levels) for j in range(terms)]
+    mean = (2 * levels - 2 - sum(lowest)) / dof
+    mean_square = (6 * levels - 8 - sum(each * each for each in lowest)) / dof
+    total = mean * (4 - mean) / (2 * (mean_square - mean * mean) / (dof + 2)) - 1
+    return max(int(total * mean / 2 + 0.4999), 1), max(int(total * (4 - mean) / 2 + 0.4999), 1)
 
 
-def bend_beats_gross_errors(fit: Fit, fitter: Fitter) -> bool:
-    """For a fit that fails Mandel's test: whether a bend is likelier than gross errors, as at the ends of a line."""
-    fit = fit.straight
-    residuals = Residuals.of(fit)
-    bent = residuals.with_term(bend_term(fit))
-    gross = max(gross_error_gain(residuals), refitted_error_gain(fit, fitter))
-    return bent is not None and likelihood_gain(residuals, bent.squares) > gross
+# With fewer degrees of freedom between the levels, d can hardly tell waves from chance.
+FEWEST_WAVE_DOF = 3
+
+
+def durbin_watson(fit: Fit, residuals: Residuals) -> DurbinWatson | None:
+    """The test in the order of x, with replicates pooled.
+
+    None for several x, or too few different ones; and where the levels miss the model no more than replicates scatter.
+    """
+    if (fit.sample.x[:, 1:] != fit.sample.x[0, 1:]).any():
+        return None
+    pooled = _pooled(fit.sample, residuals.values, _levels(fit.sample.x[:, 0]))
+    terms, squares = residuals.basis.shape[1], float(pooled @ pooled)
+    if len(pooled) - terms < FEWEST_WAVE_DOF or squares <= EXACT_SHARE * residuals.squares:
+        return None
+    if pure_dof := fit.n - len(pooled):
+        lack = FTest.between(residuals.squares, residuals.squares - squares, len(pooled) - terms, pure_dof)
+        if not fails(lack, STRICT_ALPHA):
+            return None
+    steps = pooled[1:] - pooled[:-1]
+    return DurbinWatson(float(steps @ steps) / squares, len(pooled), terms, squares / residuals.squares)
+
+
+def creeps_away(sample: Sample, misses: Floats, far: Flags) -> bool:
+    """Whether the `far` readings leave the rest step by step, as a peak or a levelling off does, and not by a jump.
+
+    `misses` are all the readings' residuals from the fit of the rest. The far ones must lie on one side, at two or more
+    neighbouring x. The steps to the first and the last x do not count, since nothing shows what would follow them.
+    """
+    x, sides = sample.x[:, 0], np.sign(misses[far])
+    lowest, highest = x[far].min(), x[far].max()
+    is_between = (x > lowest) & (x < highest)
+    if sample.x.shape[1] != 1 or lowest == highest or sides.min() != sides.max() or (is_between & ~far).any():
+        return False
+    level_of = _levels(x)
+    means = np.bincount(level_of, misses) / np.bincount(level_of)
+    return bool(np.abs(np.diff(means[1:-1])).max(initial=0.0) < JUMP * np.abs(means).max())
 
 
 def lack_of_fit(fit: Fit) -> FTest | None:
@@ -91,8 +169,25 @@ def lack_of_fit(fit: Fit) -> FTest | None:
     if not 0 < pure_dof < fit.dof or not has_scatter(fit):
         return None
     level_of = level_of.ravel()
-    values, root_weights = Residuals.of(fit).values, sample.weigh(np.ones(fit.n))
-    root_weights = root_weights / root_weights.max()
+    values, root_weights = Residuals.of(fit).values, _root_weights(sample)
     means = np.bincount(level_of, values * root_weights) / np.bincount(level_of, root_weights**2)
     pure = values - means[level_of] * root_weights
     return FTest.between(float(values @ values), float(pure @ pure), fit.dof - pure_dof, pure_dof)
+
+
+def _levels(x: Floats) -> Indices:
+    """Each point's place among the different x, counted from the lowest."""
+    if (x[1:] > x[:-1]).all():
+        return np.arange(len(x))
+    return np.unique(x, return_inverse=True)[1]
+
+
+def _pooled(sample: Sample, weighted: Floats, level_of: Indices) -> Floats:
+    """The weighted mean residual at each level, in units of its own sigma."""
+    root_weights = _root_weights(sample)
+    pooled: Floats = np.bincount(level_of, weighted * root_weights) / np.sqrt(np.bincount(level_of, root_weights**2))
+    return pooled
+
+
+def _root_weights(sample: Sample) -> Floats:
+    return np.ones(len(sample.y)) if sample.sigma is None else sample.sigma.min() / sample.sigma

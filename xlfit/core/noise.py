@@ -1,5 +1,6 @@
 """Telling real scatter from binary noise: 0.1 and 0.3 are not stored exactly, yet y = 3x fits them exactly."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -11,6 +12,8 @@ from xlfit.core.sample import Sample, norm
 _NUDGE = 64
 # A number that went through a 15-digit text is off by this many times its binary noise.
 _TEXT_MARGIN = 32
+# Readings with more significant digits than this were calculated, and not read off a scale.
+MOST_DIGITS = 12
 
 
 def binary_noise(sample: Sample, predict: Callable[[Floats], Floats], most: float) -> Floats:
@@ -43,3 +46,15 @@ def largest_noise(fit: Fit, left_out: float = 0.0) -> float:
 def has_scatter(fit: Fit) -> bool:
     """Whether the residuals are more than binary noise."""
     return bool(fit.solution.misfit) and fit.dof > 0 and fit.s > largest_noise(fit)
+
+
+def last_digit(y: Floats) -> float:
+    """One unit of the last decimal place that the readings have: 0.01 for 1.5, 2.25 and 3. It is at most 1."""
+    some = y[:: len(y) // 1000 + 1]  # so many show the digits of all
+    sizes = np.sort(np.abs(some))
+    typical = sizes[len(sizes) // 2] or sizes[-1] or 1.0
+    finest = max(MOST_DIGITS - 1 - math.floor(math.log10(typical)), 0)
+    decimals = np.arange(max(finest - MOST_DIGITS, 0), min(finest, 300) + 1)
+    in_units = some * 10.0 ** decimals[:, None]
+    are_whole = (np.abs(in_units - np.rint(in_units)) <= 1e-14 * np.abs(in_units)).all(axis=1)
+    return 10.0 ** -int(decimals[are_whole.argmax()] if are_whole.any() else finest)

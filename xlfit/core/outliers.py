@@ -15,7 +15,7 @@ from xlfit.core.fit import Fit
 from xlfit.core.fitters import Fitter
 from xlfit.core.leverage import studentize
 from xlfit.core.linear import fit_linear
-from xlfit.core.noise import has_scatter, largest_noise
+from xlfit.core.noise import has_scatter, largest_noise, last_digit
 from xlfit.core.sample import Sample, require_points, worst_point
 from xlfit.errors import MathError
 from xlfit.text import Text
@@ -166,16 +166,7 @@ def _fit_without_gross(fit: Fit, point: int, fitter: Fitter) -> Fit | None:
     if np.abs(others.residuals).max() > largest_noise(others, sample.y[point]):
         return others
     miss = abs(float(others.solution.model.residuals(sample.take(is_point))[0]))
-    return None if _is_last_digit(miss, sample.y) else others
-
-
-def _is_last_digit(miss: float, y: Floats) -> bool:
-    """Whether `miss` is no more than one unit of the last decimal place that the readings have."""
-    if not math.isfinite(miss):
-        return False
-    place = math.ceil(math.log10(miss) - 1e-6) if miss else 0
-    in_units = y / 10.0**place
-    return place <= 0 and np.allclose(in_units, np.rint(in_units), rtol=1e-13, atol=1e-9)
+    return None if miss <= last_digit(sample.y) * (1 + 1e-6) else others
 
 
 def runs_away(rejected: int, n: int) -> bool:

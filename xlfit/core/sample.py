@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from xlfit.core.arrays import Flags, Floats, Indices
 from xlfit.errors import InputError, MathError
 from xlfit.text import Text
 
-AUTO = "auto"
+AUTO, NONE = "auto", "none"
 # Each named weighting: the variable it follows, and the power of that variable to which σ is proportional.
 WEIGHTINGS = {"1/x": ("x", 0.5), "1/x^2": ("x", 1.0), "1/y": ("y", 0.5), "1/y^2": ("y", 1.0)}
 
@@ -33,7 +33,6 @@ class Weighting:
     name: str
     sigma: Callable[[Floats, Floats], Floats]
     floor: float | None = None  # c, where "auto" chose σ ∝ √(c² + u²)
-    straightened: bool = False  # "auto" judged the scatter along a curve's straightened line
 
 
 @dataclass(slots=True)
@@ -42,7 +41,7 @@ class Sample:
 
     `sigma` is each y's standard uncertainty or, under a relative `weighting`, proportional to it.
     `rows` numbers the points as the user counts them, where that is not 1 … n.
-    `auto` is set where the weights are to be chosen from the data, whether or not any were chosen.
+    `auto` is set where the checks may choose the weights and widen the uncertainties, whether or not they did.
     """
 
     y: Floats
@@ -88,14 +87,18 @@ class Sample:
             raise MathError(message.format(row=self.row_numbers[faulty.argmax()], **values))
 
     def weighted(self, name: str) -> "Sample":
-        """These points under one of the `WEIGHTINGS`."""
+        """These points under one of the `WEIGHTINGS`, under "auto", or as they are under "none"."""
+        if name in (AUTO, NONE):
+            return replace(self, auto=name == AUTO)
         variable, power = WEIGHTINGS[name]
         if variable == "x" and self.x.shape[1] != 1:
             raise InputError(_ONE_X.format(name=name))
         weighting = Weighting(name, lambda x, y: np.power(np.abs(x[:, 0] if variable == "x" else y), power))
-        sigma = weighting.sigma(self.x, self.y)
-        self.refuse(sigma == 0, ZERO_WEIGHT, variable=variable, name=name)
-        return Sample(self.y, self.x, sigma, weighting, self.rows)
+        self.refuse(weighting.sigma(self.x, self.y) == 0, ZERO_WEIGHT, variable=variable, name=name)
+        return self.weighted_by(weighting)
+
+    def weighted_by(self, weighting: Weighting) -> "Sample":
+        return replace(self, sigma=weighting.sigma(self.x, self.y), weighting=weighting)
 
 
 def worst_point(sample: Sample, scores: Floats) -> int:

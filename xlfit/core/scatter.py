@@ -1,12 +1,13 @@
-"""Whether the scatter grows with the signal, and the weights that then suit it.
+"""The third check: does the scatter grow?
 
 The model is the two-component one of Rocke and Lorenzato (1995): a floor, and a part that rises with the signal,
 
     σ ∝ √(c² + u²)
 
 Here u runs from 0 at the weakest fitted signal to 1 at the strongest, so neither x's origin nor its unit plays a part.
-Three explanations of the residuals compete by restricted likelihood (Patterson and Thompson 1971): even scatter, even
-scatter with gross errors, and growing scatter.
+It is tested against even scatter by the ratio of their restricted likelihoods (Patterson and Thompson 1971).
+
+Where a substitution has changed y, the question is rather whether the scatter is even in Y or in y itself.
 """
 
 import math
@@ -14,109 +15,121 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from xlfit.core.arrays import Floats
+from xlfit.core.arrays import Flags, Floats
 from xlfit.core.curves import CurveFit
+from xlfit.core.distributions import normal_critical
 from xlfit.core.fit import Fit
-from xlfit.core.fitters import Fitter
-from xlfit.core.linear import fit_linear
-from xlfit.core.linearity import bend_term, bend_test, fails
 from xlfit.core.noise import has_scatter
-from xlfit.core.residuals import EXACT_SHARE, Residuals, gross_error_gain, likelihood_gain, refitted_error_gain
-from xlfit.core.sample import AUTO, Sample, Weighting
-from xlfit.core.solution import Model
+from xlfit.core.residuals import EXACT_SHARE, Residuals
+from xlfit.core.sample import AUTO, Weighting
 
 # The values of c that are tried, half a decade apart.
 FLOORS = 10.0 ** (-np.arange(1, 9) / 2)
 # A c below this share of the step to the next level is not tried. Readings that are rounded, or that happen to lie on
 # the line, would otherwise make the weakest level seem all but exact.
-LEAST_FLOOR_SHARE = 0.25
+LEAST_FLOOR_SHARE = 0.2
 # Positions that differ by less than this belong to one level.
 LEAST_STEP = 1e-9
-# A rise in log likelihood is clear above a + b·ū + c/dof, which even scatter passes in under 2 % of simulated sets.
-# Chance mimics growth more often among few points, and where they do not crowd at the weak end as dilutions do.
-CLEAR_GAIN = (1.8, 2, 4)
-# A bend that passes Mandel's test under the weights must be likelier than growth by this much to be considered.
-BEND_HANDICAP = 3.0
-# With fewer degrees of freedom, two gross errors and a bend would leave nothing to judge by.
-FEWEST_DOF = 4
+# The rises in log likelihood at which growth is suspected, and clear. The first is Akaike's criterion for one more
+# parameter, and the second is z²/2 for a one-sided test at 0.005.
+SUSPECTED_GAIN, CLEAR_GAIN = 1.0, normal_critical(2 * 0.005) ** 2 / 2
+# Before the residuals are seen, the odds are taken as 20 to 1 against a reading's being a gross error.
+LOG_ODDS_AGAINST_ERROR = math.log(20)
+FEWEST_DOF = 3
 # Of more points than this, an even spread along the signal is judged. That many show any growth that matters.
 _MOST_POINTS = 5000
 
 
 @dataclass(frozen=True, slots=True)
-class Growth:
-    """σ ∝ √(floor² + u²), with u taken from the `model` that was fitted without these weights."""
+class Scatter:
+    """An uneven scatter that is at least suspected, with the `weighting` that suits it."""
 
-    model: Model
-    weakest: float
-    strongest: float
-    floor: float
-    bends: bool  # Mandel's test fails under these weights. Without them it would fail far too often.
+    weighting: Weighting
+    gain: float  # the rise in log likelihood over even scatter
+    beside_errors: bool = False  # it shows once some gross errors are set aside
 
-    def position(self, x: Floats) -> Floats:
-        """u at each x. Below the weakest signal nothing is known of the scatter, so it is taken not to fall."""
-        return np.maximum((self.model.predict(x) - self.weakest) / (self.strongest - self.weakest), 0.0)
+    @property
+    def grows(self) -> bool:
+        """Whether it grows with the signal. If not, it is that of a straightened curve whose scatter is even in y."""
+        return self.weighting.floor is not None
 
-    def sigma(self, x: Floats) -> Floats:
-        return np.hypot(self.floor, self.position(x))
+    @property
+    def is_clear(self) -> bool:
+        return self.gain > CLEAR_GAIN
 
 
-def find_growth(fit: Fit, fitter: Fitter) -> Growth | None:
-    """How the scatter of the weighted residuals grows with the signal; None unless they clearly show it.
+def uneven_scatter(fit: Fit, rest: Fit, far: Flags) -> Scatter | None:
+    """The scatter of an unweighted fit, where `rest` is its straight fit without the `far` points.
 
-    A curve made straight is judged as that line. Where that line is in ln y, whose zero depends on y's unit, u runs
-    from the highest ln y to the lowest: an even scatter in y is widest in ln y where y is small.
+    Uneven scatter also leaves some points far out. They are set aside only if gross errors are the likelier cause.
     """
-    is_in_logs = isinstance(fit, CurveFit) and fit.form.fits_log_of_a
-    fit = fit.straight
-    if not fit.sample.x.shape[1] or not has_scatter(fit):
+    line = fit.straight
+    scatter = _likeliest(fit, line, np.ones_like(far))
+    if not far.any() or (scatter and scatter.gain > _gross_error_gain(line, rest)):
+        return scatter
+    scatter = _likeliest(fit, rest, ~far) if has_scatter(rest) else None
+    return scatter and replace(scatter, beside_errors=True)
+
+
+def _gross_error_gain(line: Fit, rest: Fit) -> float:
+    """The rise in log likelihood if the k far points have a variance of their own, less the odds against that.
+
+    With f degrees of freedom, and q the share of Q that is left to the rest, the rise is
+
+        ½·[f·ln(1/f) − (f − k)·ln(q/(f − k)) − k·ln((1 − q)/k)]
+
+    This is the variance shift outlier model of Cook, Holschuh and Weisberg (1982).
+    """
+    errors, left = line.n - rest.n, max((rest.solution.misfit / line.solution.misfit) ** 2, EXACT_SHARE)
+    before, after = line.dof * math.log(1 / line.dof), rest.dof * math.log(left / rest.dof)
+    return (
+        before - after - errors * math.log(max(1 - left, EXACT_SHARE) / errors)
+    ) / 2 - errors * LOG_ODDS_AGAINST_ERROR
+
+
+def _likeliest(fit: Fit, part: Fit, is_part: Flags) -> Scatter | None:
+    """What the residuals of `part`, a straight fit of some of the points, say of the scatter."""
+    if part.dof < FEWEST_DOF:
         return None
-    residuals, fitted, term = Residuals.of(fit), fit.solution.model.predict(fit.sample.x), bend_term(fit)
-    # A point that no coefficient can move, as (0, 0) in a fit through the origin, is seldom a real reading.
-    is_free = np.count_nonzero(residuals.basis, axis=1) > 0
-    if not is_free.all():
-        residuals, fitted, term = residuals.refitted(is_free), fitted[is_free], term[is_free]
+    if isinstance(fit, CurveFit) and fit.form.changes_y:
+        slopes = np.abs(fit.form.y.slope(fit.sample.y[is_part]))
+        [gain] = _gains(Residuals.of(part), slopes[None] / slopes.max()).tolist()
+        return Scatter(Weighting(AUTO, lambda x, y: np.ones(len(y))), gain) if gain > LEAST_STEP else None
+    return _growth(fit, part, is_part)
+
+
+def _growth(fit: Fit, part: Fit, is_part: Flags) -> Scatter | None:
+    def signal(x: Floats) -> Floats:
+        return part.solution.model.predict(fit.form.x.forward(x) if isinstance(fit, CurveFit) else x)
+
+    fitted = signal(fit.sample.x)
     lowest, highest = float(fitted.min()), float(fitted.max())
-    weakest, strongest = (highest, lowest) if is_in_logs else sorted([lowest, highest], key=abs)
-    if residuals.dof < FEWEST_DOF or weakest == strongest:
+    if not -math.inf < lowest < highest < math.inf:
         return None
-    position = (fitted - weakest) / (strongest - weakest)
-
-    def growth_with(floor: float) -> Growth:
-        sigma = np.hypot(floor, position)
-        bends = fails(bend_test(residuals.refitted(sigma=sigma), term / sigma))
-        return Growth(fit.solution.model, weakest, strongest, floor, bends)
-
-    floor, gain = _likeliest_floor(residuals, position)
-    if floor is None or gain <= refitted_error_gain(fit, fitter):
-        return None
-    growth, bent = growth_with(floor), residuals.with_term(term)
-    if bent is None or (not growth.bends and gain > likelihood_gain(residuals, bent.squares) - BEND_HANDICAP):
-        return growth
-    # A bend also leaves its largest residuals at the far end, so ask again about the bent model.
-    if bent.squares <= EXACT_SHARE * residuals.squares:
-        return None
-    floor, _ = _likeliest_floor(bent, position)
-    return None if floor is None else growth_with(floor)
-
-
-def _likeliest_floor(residuals: Residuals, position: Floats) -> tuple[float | None, float]:
-    """The best of the `FLOORS` and its gain. It is None unless it clearly beats even scatter, and gross errors too."""
+    weakest, strongest = sorted([lowest, highest], key=abs)
+    residuals, position = Residuals.of(part), (fitted[is_part] - weakest) / (strongest - weakest)
+    # A point that no coefficient can move, as (0, 0) in a fit through the origin, is seldom a real reading.
+    if not part.solution.is_line or not part.solution.centred:
+        is_free = np.count_nonzero(residuals.basis, axis=1) > 0
+        if not is_free.all():
+            residuals, position = residuals.refitted(is_free), position[is_free]
     if len(position) > _MOST_POINTS:
-        chosen = np.argsort(position)[:: math.ceil(len(position) / _MOST_POINTS)]
+        chosen = np.argsort(position, kind="stable")[:: math.ceil(len(position) / _MOST_POINTS)]
         residuals, position = residuals.refitted(chosen), position[chosen]
     step = position[position > LEAST_STEP].min(initial=1.0)
     floors = FLOORS[LEAST_FLOOR_SHARE * step <= FLOORS]
-    gains = _growth_gains(residuals, np.hypot(floors[:, None], position))
-    gain = float(gains.max())
-    base, per_position, per_dof = CLEAR_GAIN
-    needed = base + per_position * position.mean() + per_dof / residuals.dof
-    is_clear = gain > needed and gain > gross_error_gain(residuals)
-    return float(floors[gains.argmax()]) if is_clear else None, gain
+    gains = _gains(residuals, np.hypot(floors[:, None], position))
+    floor, gain = float(floors[gains.argmax()]), float(gains.max())
+
+    def sigma(x: Floats, y: Floats) -> Floats:
+        """Below the weakest signal nothing is known of the scatter, so it is taken not to fall."""
+        return np.hypot(floor, np.maximum((signal(x) - weakest) / (strongest - weakest), 0.0))
+
+    return Scatter(Weighting(AUTO, sigma, floor), gain) if gain > SUSPECTED_GAIN else None
 
 
 @np.errstate(all="ignore")
-def _growth_gains(residuals: Residuals, sigmas: Floats) -> Floats:
+def _gains(residuals: Residuals, sigmas: Floats) -> Floats:
     """For each row of `sigmas`, the rise in restricted log likelihood over equal weights:
 
         −(f/2)·ln(Qw/Q) − Σ ln σ − ½·ln det(BᵀWB)
@@ -125,30 +138,8 @@ def _growth_gains(residuals: Residuals, sigmas: Floats) -> Floats:
     decomposition of [B v]/σ, holds the determinant's factors and then √Qw.
     """
     augmented = np.column_stack([residuals.basis, residuals.values])
-    r_factors = np.linalg.qr(augmented / sigmas[:, :, None], mode="r")
+    r_factors = np.linalg.qr(augmented / sigmas[:, :, None], mode="raw")[0]
     logs = np.log(np.abs(np.diagonal(r_factors, axis1=1, axis2=2)))
     shrinkage = logs[:, -1] - np.log(residuals.squares) / 2
     gains: Floats = -residuals.dof * shrinkage - np.log(sigmas).sum(axis=1) - logs[:, :-1].sum(axis=1)
     return gains
-
-
-def weighted_for(fit: Fit, growth: Growth) -> Sample:
-    """The points of an unweighted fit, with the weights that suit the growth of its scatter."""
-
-    def sigma(x: Floats, y: Floats) -> Floats:
-        if isinstance(fit, CurveFit):
-            return growth.sigma(fit.form.x.forward(x)) * fit.form.y.stretch(y)
-        return growth.sigma(x)
-
-    sample = fit.sample
-    weighting = Weighting(AUTO, sigma, growth.floor, straightened=isinstance(fit, CurveFit))
-    return replace(sample, sigma=sigma(sample.x, sample.y), weighting=weighting, auto=True)
-
-
-def with_weighting(sample: Sample, name: str, fitter: Fitter = fit_linear) -> Sample:
-    """The points under a named weighting, or under "auto": unweighted unless their scatter about the fit grows."""
-    if name != AUTO:
-        return sample.weighted(name)
-    fit = fitter(replace(sample, auto=True))
-    growth = find_growth(fit, fitter)
-    return fit.sample if growth is None else weighted_for(fit, growth)

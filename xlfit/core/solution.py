@@ -27,6 +27,19 @@ class Model(Protocol):
         """∂ŷ/∂coef times the solution's `root`: a row's length is that ŷ's uncertainty at unit scale."""
 
 
+@dataclass(frozen=True, slots=True)
+class Widening:
+    """How far the stated uncertainties exceed the usual ones, where the checks ask for that.
+
+    The covariance is that of `root @ matrix`. F must be larger by the square of `factor` to be significant.
+    Where the scatter may be uneven, `reading_sd(x, y)` is the least that is stated for a new reading.
+    """
+
+    matrix: Floats
+    factor: float
+    reading_sd: Callable[[Floats, Floats], Floats] | None = None
+
+
 @dataclass(slots=True)
 class Solution:
     """Sums of squares are weighted, and kept as their roots so as not to overflow."""
@@ -45,3 +58,8 @@ class Solution:
     fixed: tuple[int, ...] = ()  # the coefficients that were given and not fitted; their rows of `root` are zeros
     # For a nonlinear model: given r, each coefficient's limits (p × 2) at which Q has risen by r²; infinite if never.
     profile: Callable[[float], Floats] | None = None
+    widening: Widening | None = None
+
+    def widened(self, root: list[list[float]] | Floats) -> list[list[float]] | Floats:
+        """The coefficients' `root`, or that of some predictions, for the uncertainties that are stated."""
+        return root if self.widening is None else root @ self.widening.matrix

@@ -39,9 +39,21 @@ Sigma = Annotated[
     Arg(
         Text(
             'The standard uncertainty of each y, or one for all; or a weighting: "1/x", "1/x^2", "1/y", "1/y^2", '
-            'or "auto", which weights only if the scatter clearly grows with the signal.',
+            'or "auto", which weights or widens the uncertainties where the checks ask for it.',
             '每个 y 的标准不确定度，或共用一个值；也可以是相对权重 "1/x"、"1/x^2"、"1/y"、"1/y^2"，'
-            '或 "auto"（仅当离散明显随信号增大时加权）。',
+            '或 "auto"（按检验结果加权或放大不确定度）。',
+        ),
+        read_sigma,
+        takes_range=True,
+    ),
+]
+AutoSigma = Annotated[
+    Block | str,
+    Arg(
+        Text(
+            '"auto" (default) weights or widens the uncertainties where the checks ask for it, and "none" does '
+            "neither. Or uncertainties or a weighting, as in LSQ_LINE.",
+            '"auto"（默认）按检验结果加权或放大不确定度，"none" 则不作处理；也可以像 LSQ_LINE 那样给出不确定度或权重。',
         ),
         read_sigma,
         takes_range=True,

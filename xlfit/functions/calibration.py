@@ -14,7 +14,6 @@ from xlfit.cells.points import Points, line_up, read_points
 from xlfit.core.arrays import Floats
 from xlfit.core.calibration import (
     Standards,
-    calibration_fitter,
     control_range,
     detection_limit,
     fit_standards,
@@ -22,9 +21,11 @@ from xlfit.core.calibration import (
     quantification_limit,
 )
 from xlfit.core.fit import Fit, around
+from xlfit.core.sample import AUTO
 from xlfit.functions.arguments import (
     Alpha01,
     Alpha05,
+    AutoSigma,
     Keep,
     Language,
     Origin,
@@ -99,10 +100,10 @@ CalibrationPart = Annotated[
     str,
     Arg(
         Text(
-            'For each sample "x" (default), "sd", "interval", "remark" or "table"; of the curve "model", "formula", '
-            '"coef", "coef_sd", "fitted", "residuals", "s", "dof" or "r2".',
-            '各样品的 "x"（默认）、"sd"、"interval"、"remark" 或 "table"；曲线的 "model"、"formula"、'
-            '"coef"、"coef_sd"、"fitted"、"residuals"、"s"、"dof" 或 "r2"。',
+            'For each sample "x" (default), "sd", "interval", "suspect", "remark" or "table"; of the curve '
+            '"model", "formula", "coef", "coef_sd", "fitted", "residuals", "s", "dof", "r2" and more.',
+            '各样品的 "x"（默认）、"sd"、"interval"、"suspect"、"remark" 或 "table"；曲线的 "model"、"formula"、'
+            '"coef"、"coef_sd"、"fitted"、"residuals"、"s"、"dof"、"r2" 等。',
         ),
         choice(CALIBRATION_PARTS),
     ),
@@ -129,8 +130,11 @@ LoqMethod = Annotated[
 ]
 
 _AT_THE_BLANK = Text(
-    "With `sigma`, the scatter at the blank takes the place of σs; if no standard is a blank, that of the lowest one.",
-    "给出 `sigma` 时，以空白处的离散代替 σs；标准中没有空白时，取最低标准处的离散。",
+    "Under weights, the scatter at the blank takes the place of σs; if no standard is a blank, that of the lowest one. "
+    "The result is #NUM! where a bend or a bad standard makes most of the scatter, or where too few standards show the "
+    "scatter at the blank.",
+    "加权时以空白处的离散代替 σs；标准中没有空白时，取最低标准处的离散。"
+    "离散主要来自弯曲或个别有误的标准，或能反映空白处离散的标准太少时，结果为 #NUM!。",
 )
 
 
@@ -250,7 +254,7 @@ def lsq_calibrate(
     part: CalibrationPart = "x",
     alpha: Alpha05 = 0.05,
     keep: Keep = None,
-    sigma: Sigma = None,
+    sigma: AutoSigma = AUTO,
     lang: Language = "en",
 ) -> object:
     standards, points = _standards(y, x, model, keep, sigma)
@@ -262,7 +266,7 @@ def _standards(
     y: Block, x: Block, model: str, keep: Block | None, sigma: Block | str | None
 ) -> tuple[Standards, Points]:
     """Remembered, since a sheet takes several parts from one curve. Blocks are compared by identity."""
-    points = read_points(y, x, keep, sigma, fitter=calibration_fitter(model))
+    points = read_points(y, x, keep, sigma)
     return fit_standards(points.sample, model), points
 
 
@@ -272,7 +276,7 @@ def _standards(
     example=Example(RESISTANCE, gives=0.2600927364),
 )
 def lsq_lod(
-    y: YData, x: XData, method: LodMethod = "ich", alpha: Alpha01 = 0.01, keep: Keep = None, sigma: Sigma = None
+    y: YData, x: XData, method: LodMethod = "ich", alpha: Alpha01 = 0.01, keep: Keep = None, sigma: AutoSigma = AUTO
 ) -> float:
     return detection_limit(line(y, x, keep, sigma), method, alpha)
 
@@ -283,6 +287,6 @@ def lsq_lod(
     example=Example(RESISTANCE, gives=0.7881598073),
 )
 def lsq_loq(
-    y: YData, x: XData, method: LoqMethod = "ich", alpha: Alpha01 = 0.01, keep: Keep = None, sigma: Sigma = None
+    y: YData, x: XData, method: LoqMethod = "ich", alpha: Alpha01 = 0.01, keep: Keep = None, sigma: AutoSigma = AUTO
 ) -> float:
     return quantification_limit(line(y, x, keep, sigma), method, alpha)

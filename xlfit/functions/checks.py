@@ -9,15 +9,15 @@ from xlfit import notes
 from xlfit.cells.block import Block
 from xlfit.cells.options import read_count, read_switch
 from xlfit.cells.points import read_points
+from xlfit.core.checks import passes_r0
 from xlfit.core.critical import chauvenet_k, grubbs_g, r0
 from xlfit.core.fit import around
 from xlfit.core.linear import fit_linear
 from xlfit.core.outliers import Rule, kept
-from xlfit.core.procedure import suspect
 from xlfit.functions.arguments import Alpha01, Alpha05, Count, Keep, OptionalX, Origin, Sigma, XColumns, XData, YData
 from xlfit.functions.examples import RESISTANCE, SLIPPED
-from xlfit.functions.fitting import fitted
-from xlfit.functions.remarks import note_beyond_reach, note_doubts
+from xlfit.functions.fitting import Fitted, fitted
+from xlfit.functions.remarks import note_beyond_reach
 from xlfit.registry import Arg, Example, function
 from xlfit.text import Text
 
@@ -51,7 +51,7 @@ def lsq_r0(n: Count, alpha: Alpha01 = 0.01, m: Predictors = 1) -> float:
     example=Example(RESISTANCE, gives=True),
 )
 def lsq_r0check(y: YData, x: XColumns, alpha: Alpha01 = 0.01, keep: Keep = None, sigma: Sigma = None) -> bool:
-    return fitted(y, x, keep, sigma, several_x=True)[0].is_significant(alpha)
+    return fitted(y, x, keep, sigma, several_x=True).fit.is_significant(alpha)
 
 
 @function(
@@ -67,13 +67,15 @@ def lsq_fcheck(y: YData, x: XColumns, alpha: Alpha01 = 0.01, keep: Keep = None, 
 
 @function(
     summary=Text(
-        "The row of y whose slip alone makes the R0 check fail, or empty text.",
-        "仅因其差错而使 R0 检验不通过的那一行的行号；没有则为空文本。",
+        "The first row of y whose slip makes the R0 check fail, or empty text.",
+        "因其差错而使 R0 检验不通过的（第一）行的行号；没有则为空文本。",
     ),
     example=Example(SLIPPED, gives=4.0),
 )
 def lsq_suspect(y: YData, x: XColumns, alpha: Alpha01 = 0.01, keep: Keep = None) -> int | None:
-    return suspect(fitted(y, x, keep, several_x=True)[0], alpha)
+    checks = fitted(y, x, keep, several_x=True).checks
+    is_cause = checks.far and passes_r0(checks.rest, alpha) and not passes_r0(checks.plain, alpha)
+    return checks.far[0] if is_cause else None
 
 
 @function(
@@ -137,14 +139,11 @@ def lsq_grubbs(
 def _flags(
     y: Block, x: Block | None, keep: Block | None, sigma: Block | str | None, origin: bool, rule: Rule, repeat: bool
 ) -> object:
-    fitter = partial(fit_linear, origin=origin and x is not None)
-    points = read_points(y, x, keep, sigma, several_x=True, fitter=fitter)
-    flags = kept(points.sample, rule, origin, repeat)
+    points = read_points(y, x, keep, sigma, several_x=True)
+    fit = Fitted(points, partial(fit_linear, origin=origin and x is not None)).fit
     if notes.wanted():
-        fit = fitter(points.sample)
-        note_doubts(fit)
         note_beyond_reach(fit, rule)
-    return points.line_up(flags)
+    return points.line_up(kept(fit.sample, rule, origin, repeat))
 
 
 @function(
@@ -156,8 +155,9 @@ def _flags(
     returns_array=True,
 )
 def lsq_limits(y: YData, x: XData, keep: Keep = None, sigma: Sigma = None, origin: Origin = False) -> object:
-    fit, points = fitted(y, x, keep, sigma, origin)
+    made = fitted(y, x, keep, sigma, origin)
+    fit = made.fit
     limits = around(fit.fitted, chauvenet_k(fit.n) * fit.point_sd)
     if notes.wanted():
         note_beyond_reach(fit)
-    return points.line_up(np.column_stack([fit.fitted, fit.residuals, limits]))
+    return made.points.line_up(np.column_stack([fit.fitted, fit.residuals, limits]))

@@ -7,6 +7,7 @@ from xlfit.cells.points import read_points
 from xlfit.core.differences import successive_differences
 from xlfit.functions.arguments import XData, YData
 from xlfit.functions.examples import RESISTANCE
+from xlfit.functions.remarks import note_far_rows
 from xlfit.registry import Arg, Example, function
 from xlfit.text import Text
 
@@ -37,5 +38,6 @@ DifferencesPart = Annotated[
 )
 def lsq_differences(y: YData, x: XData, part: DifferencesPart = "slope") -> object:
     points = read_points(y, x)
+    note_far_rows(points.sample)
     result = getattr(successive_differences(points.sample), part)
     return [result.tolist()] if points.across and part in ("differences", "slopes") else result

@@ -73,4 +73,4 @@ def lsq_line(
     origin: Origin = False,
     lang: Language = "en",
 ) -> object:
-    return part_of(*fitted(y, x, keep, sigma, origin), part, alpha, lang)
+    return part_of(fitted(y, x, keep, sigma, origin), part, alpha, lang)

@@ -81,11 +81,12 @@ def lsq_linearity(
     sigma: Sigma = None,
     lang: Language = "en",
 ) -> object:
-    fit, points = fitted(y, x, keep, sigma)
+    made = fitted(y, x, keep, sigma)
+    fit = made.fit
     if part == "table":
         return _table(fit, alpha, lang)
     if part == "recovery":
-        return _recovery(fit, points)
+        return _recovery(fit, made.points)
     test, needs = (mandel(fit), _MANDEL_NEEDS) if part.startswith("mandel") else (lack_of_fit(fit), _LACK_NEEDS)
     if test is None:
         raise MathError(_why_untested(fit, needs))

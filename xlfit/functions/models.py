@@ -7,13 +7,12 @@ from typing import Annotated
 from xlfit.cells.block import Block
 from xlfit.cells.lists import StartCells, read_start
 from xlfit.cells.options import choice, read_count, read_text
-from xlfit.cells.points import Points, read_points, read_york_points
-from xlfit.core.curves import FORMS, compare_forms, fit_curve
-from xlfit.core.fit import Fit
+from xlfit.cells.points import read_points, read_york_points
+from xlfit.core.curves import FORMS, compare_forms, fit_curve, usual_weighting
 from xlfit.core.york import fit_york
 from xlfit.functions.arguments import Alpha05, Keep, Language, Origin, Sigma, XColumns, XData, YData, data
 from xlfit.functions.examples import CURRENT, DECAY, RESISTANCE, VOLTAGE
-from xlfit.functions.fitting import fitted
+from xlfit.functions.fitting import Fitted, fitted
 from xlfit.functions.parts import LinePart, Part, part_of
 from xlfit.functions.tables import comparison_table
 from xlfit.registry import Arg, Example, function
@@ -83,7 +82,7 @@ def lsq_regress(
     origin: Origin = False,
     lang: Language = "en",
 ) -> object:
-    return part_of(*fitted(y, x, keep, sigma, origin, several_x=True), part, alpha, lang)
+    return part_of(fitted(y, x, keep, sigma, origin, several_x=True), part, alpha, lang)
 
 
 @function(
@@ -102,7 +101,7 @@ def lsq_poly(
     origin: Origin = False,
     lang: Language = "en",
 ) -> object:
-    return part_of(*fitted(y, x, keep, sigma, origin, degree), part, alpha, lang)
+    return part_of(fitted(y, x, keep, sigma, origin, degree), part, alpha, lang)
 
 
 @function(
@@ -110,9 +109,12 @@ def lsq_poly(
         "A curve made straight, with a and b from the transformed data.", "曲线改直：由变换后的数据求 a 和 b。"
     ),
     details=Text(
-        "{forms}. R, R², F and, with no `sigma`, the uncertainties are those of the straightened line, as in LOGEST; "
-        "everything else is in the original y.",
-        "{forms}。R、R²、F 以及不给 `sigma` 时的不确定度属于改直后的直线（同 LOGEST），其余各量都按原来的 y 计算。",
+        "{forms}. R, R² and F are those of the straightened line, and everything else is in the original y. With no "
+        "`sigma` the uncertainties are the line's, as in LOGEST, but wider if the scatter is more even in y or the "
+        'readings bend. `sigma` = "none" never widens them.',
+        "{forms}。R、R² 和 F 属于改直后的直线，其余各量都按原来的 y 计算。"
+        "不给 `sigma` 时不确定度取直线的数值（同 LOGEST），"
+        '但离散在 y 中更均匀或数据弯曲时予以放大；`sigma` = "none" 则从不放大。',
     ).format(forms="; ".join(f"`{name}`: {form.equation}" for name, form in FORMS.items())),
     example=Example((*DECAY, "exp", "coef"), gives=16.590255358),
     returns_array=True,
@@ -127,9 +129,8 @@ def lsq_curve(
     sigma: Sigma = None,
     lang: Language = "en",
 ) -> object:
-    fitter = partial(fit_curve, name=model)
-    points = read_points(y, x, keep, sigma, fitter=fitter)
-    return part_of(fitter(points.sample), points, part, alpha, lang)
+    points = read_points(y, x, keep, usual_weighting(model) if sigma is None else sigma)
+    return part_of(Fitted(points, partial(fit_curve, name=model)), part, alpha, lang)
 
 
 @function(
@@ -172,19 +173,16 @@ def lsq_fit(
     sigma: Sigma = None,
     lang: Language = "en",
 ) -> object:
-    return part_of(*_formula_fit(y, x, formula, json.dumps(start), keep, sigma), part, alpha, lang)
+    return part_of(_formula_fit(y, x, formula, json.dumps(start), keep, sigma), part, alpha, lang)
 
 
 @lru_cache(maxsize=4)
-def _formula_fit(
-    y: Block, x: Block, formula: str, start: str, keep: Block | None, sigma: Block | str | None
-) -> tuple[Fit, Points]:
+def _formula_fit(y: Block, x: Block, formula: str, start: str, keep: Block | None, sigma: Block | str | None) -> Fitted:
     """Remembered, since a sheet takes many parts from one fit. Blocks are compared by identity; `start` is JSON."""
     from xlfit.core.any_formula import fit_formula  # most workbooks never need the nonlinear solver
 
     fitter = partial(fit_formula, formula=formula, start=json.loads(start))
-    points = read_points(y, x, keep, sigma, several_x=True, fitter=fitter)
-    return fitter(points.sample), points
+    return Fitted(read_points(y, x, keep, sigma, several_x=True), fitter)
 
 
 @function(
@@ -210,4 +208,4 @@ def lsq_york(
     lang: Language = "en",
 ) -> object:
     points = read_york_points(y, x, sigma_y, sigma_x, rho, keep)
-    return part_of(fit_york(points.sample, *points.further_used), points, part, alpha, lang)
+    return part_of(Fitted(points, lambda sample: fit_york(sample, *points.further_used)), part, alpha, lang)

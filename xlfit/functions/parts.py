@@ -18,7 +18,8 @@ from xlfit.core.leverage import residual_interval
 from xlfit.core.sample import plain_sums
 from xlfit.core.sums import WEIGHTED_SUMS, weighted_sums
 from xlfit.errors import InputError, MathError
-from xlfit.functions.remarks import note_doubts, note_extrapolation
+from xlfit.functions.fitting import Fitted
+from xlfit.functions.remarks import note_extrapolation
 from xlfit.functions.tables import Table, anova_table, summary_table
 from xlfit.registry import Arg
 from xlfit.text import Lang, Text
@@ -41,10 +42,17 @@ _OPEN_END = Text("The data set no limit on this side.", "数据在这一侧给�
 
 @dataclass(slots=True)
 class _Asked:
-    fit: Fit
-    points: Points
+    fitted: Fitted
     alpha: float
     lang: Lang
+
+    @property
+    def fit(self) -> Fit:
+        return self.fitted.fit
+
+    @property
+    def points(self) -> Points:
+        return self.fitted.points
 
 
 def _at_every_x(asked: _Asked, compute: Callable[[Floats], Floats]) -> object:
@@ -114,12 +122,13 @@ def _figure(name: str) -> Callable[[_Asked], object]:
 _FIGURES = "coef sd sd_scaled cov n dof s r r2 r2_adjusted r2_centred f f_p chi2 ss_total ss_residual ss_regression"
 
 PARTS: dict[str, Callable[[_Asked], object]] = {
-    "table": lambda a: summary_table(a.fit, a.alpha, a.lang),
+    "table": lambda a: summary_table(a.fitted.checks, a.alpha, a.lang),
     **{name: _figure(name) for name in _FIGURES.split()},
     "t": lambda a: _or_blanks(a.fit.t, a.fit),
     "p": lambda a: _or_blanks(a.fit.p, a.fit),
     "interval": lambda a: a.fit.interval(a.alpha),
     "f_critical": lambda a: a.fit.f_critical(a.alpha),
+    "r0": lambda a: a.fit.r0(a.alpha),
     "fitted": lambda a: a.points.line_up(a.fit.fitted),
     "residuals": lambda a: a.points.line_up(a.fit.residuals),
     "residual_interval": lambda a: a.points.line_up(residual_interval(a.fit, a.alpha)),
@@ -151,6 +160,5 @@ Part = Annotated[str, Arg(_HELP, choice(PARTS))]
 LinePart = Annotated[str, Arg(_HELP, choice(LINE_PARTS))]
 
 
-def part_of(fit: Fit, points: Points, part: str, alpha: float, lang: Lang) -> object:
-    note_doubts(fit)
-    return LINE_PARTS[part](_Asked(fit, points, alpha, lang))
+def part_of(fitted: Fitted, part: str, alpha: float, lang: Lang) -> object:
+    return LINE_PARTS[part](_Asked(fitted, alpha, lang))

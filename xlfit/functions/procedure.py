@@ -8,13 +8,14 @@ from typing import Annotated
 from xlfit import notes
 from xlfit.cells.block import Block
 from xlfit.cells.lists import StartCells, read_start
-from xlfit.cells.options import choice, read_text
+from xlfit.cells.options import choice, read_switch, read_text
 from xlfit.cells.points import read_points
 from xlfit.core.curves import FORMS
 from xlfit.core.findings import findings, weighting_words
 from xlfit.core.fitters import fitter_for
 from xlfit.core.outliers import RULES, Rule
 from xlfit.core.procedure import Procedure, run_procedure
+from xlfit.core.sample import AUTO
 from xlfit.functions.arguments import Alpha01, Language, OptionalX, Origin, Sigma, XColumns, YData, chance
 from xlfit.functions.examples import RESISTANCE
 from xlfit.functions.remarks import note_beyond_reach, note_doubts
@@ -26,16 +27,26 @@ from xlfit.text import Lang, Text, sentences
 
 @lru_cache(maxsize=4)
 def _procedure(
-    y: Block, x: Block | None, sigma: Block | str | None, origin: bool, model: str, start: str, rule: Rule, alpha: float
+    y: Block,
+    x: Block | None,
+    sigma: Block | str | None,
+    origin: bool,
+    model: str,
+    start: str,
+    rule: Rule,
+    alpha: float,
+    even: bool = False,
 ) -> Procedure:
     """Remembered, since a sheet takes many parts from one run. Blocks are compared by identity; `start` is JSON.
 
     `LSQ_WHY` reads its ranges anew, so it never gets a remembered run, and hears every note.
     """
     fitter = fitter_for(model, origin and x is not None, json.loads(start))
-    points = read_points(y, x, None, sigma, several_x=True, fitter=fitter)
-    procedure = run_procedure(points.sample, fitter, rule, alpha)
+    points = read_points(y, x, None, sigma, several_x=True)
+    procedure = run_procedure(points.sample, fitter, rule, alpha, even)
     if notes.wanted():
+        if procedure.fit.weighting == AUTO:
+            notes.add(weighting_words(procedure.fit))
         note_doubts(procedure.fit)
         note_beyond_reach(procedure.fit, rule)
         if findings(procedure).en:
@@ -61,13 +72,14 @@ def _floor(procedure: Procedure, lang: Lang) -> float | None:
 
 _PARTS: dict[str, Callable[[Procedure, Lang], object]] = {
     "rows": lambda procedure, lang: ", ".join(map(str, procedure.rejected)),
+    "suspects": lambda procedure, lang: ", ".join(map(str, procedure.suspects)),
     "why": _why,
     "finding": lambda procedure, lang: findings(procedure)[lang],
     "passed": lambda procedure, lang: procedure.passed,
-    "uneven": lambda procedure, lang: procedure.uneven,
-    "bends": lambda procedure, lang: procedure.bends,
+    "uneven": lambda procedure, lang: procedure.checks.uneven,
+    "bends": lambda procedure, lang: procedure.checks.bends,
     "weighting": _weighting,
-    "weighting_words": lambda procedure, lang: weighting_words(procedure.fit.sample)[lang],
+    "weighting_words": lambda procedure, lang: weighting_words(procedure.fit)[lang],
     "floor": _floor,
 }
 
@@ -107,6 +119,16 @@ ModelName = Annotated[
         read_text,
     ),
 ]
+Even = Annotated[
+    bool,
+    Arg(
+        Text(
+            "TRUE takes the scatter to be even without asking, as a course's lab does.",
+            "TRUE 表示像课程实验那样认为离散均匀，不再检验。",
+        ),
+        read_switch,
+    ),
+]
 ModelStart = Annotated[
     StartCells | None,
     Arg(Text("A formula's starting values, as in LSQ_FIT.", "公式的初值，同 LSQ_FIT。"), read_start, takes_range=True),
@@ -118,10 +140,9 @@ ModelStart = Annotated[
         "The five-step procedure as a table, with the numbers put in.", "拟合的五个步骤，逐轮列表并代入数值。"
     ),
     details=Text(
-        "The result's line says if the scatter grows with the signal or the readings bend. Where the R0 check fails "
-        "because of one point, the table names it. The curves are {forms}.",
-        "若离散随信号增大或数据弯曲，结果一行会说明。若 R0 检验因某一点而不通过，表中会指出该点。"
-        "可改直的曲线有 {forms}。",
+        "The result's line says what the checks found: readings that lie far from the rest, a bend or a drift, or a "
+        "scatter that grows. The curves are {forms}.",
+        "结果一行给出各项检验的发现：明显偏离其余各点的数据、弯曲或漂移、随信号增大的离散。可改直的曲线有 {forms}。",
     ).format(forms=", ".join(f"`{name}`" for name in FORMS)),
     example=Example(RESISTANCE, gives="round"),
     returns_array=True,
@@ -147,11 +168,12 @@ def lsq_steps(
         "按完整步骤作为粗差剔除的各行的行号，按剔除顺序写成文本。",
     ),
     details=Text(
-        "It runs the same procedure as LSQ_STEPS. `finding` says in words what stopped the rejections, and `passed`, "
-        "`uneven` and `bends` say it as TRUE or FALSE. `weighting` names the relative weights that were used, "
+        "It runs the same procedure as LSQ_STEPS. `finding` says in words what the checks found, and `passed`, "
+        "`uneven` and `bends` say it as TRUE or FALSE. `suspects` lists the rows that were kept but lie far from the "
+        "rest. `weighting` names the relative weights that were used, "
         '`weighting_words` describes them, and `floor` is the c of those that "auto" chose.',
-        "步骤与 LSQ_STEPS 相同。`finding` 用文字说明停止剔除的原因，"
-        "`passed`、`uneven` 和 `bends` 以 TRUE 或 FALSE 表示。"
+        "步骤与 LSQ_STEPS 相同。`finding` 用文字说明各项检验的发现，"
+        "`passed`、`uneven` 和 `bends` 以 TRUE 或 FALSE 表示。`suspects` 列出予以保留但明显偏离其余各点的行。"
         '`weighting` 是所用相对权重的名称，`weighting_words` 是其说明，`floor` 是 "auto" 所选权重中的 c。',
     ),
     example=Example(RESISTANCE, gives="6"),
@@ -168,6 +190,7 @@ def lsq_rejected(
     model: ModelName = "line",
     start: ModelStart = None,
     r0_alpha: R0Alpha = 0.01,
+    even: Even = False,
 ) -> object:
-    procedure = _procedure(y, x, sigma, origin, model, json.dumps(start), Rule(rule, alpha), r0_alpha)
+    procedure = _procedure(y, x, sigma, origin, model, json.dumps(start), Rule(rule, alpha), r0_alpha, even)
     return _PARTS[part](procedure, lang)

@@ -5,9 +5,13 @@ import numpy as np
 from xlfit import notes
 from xlfit.core.adequacy import note_worse_than_mean
 from xlfit.core.arrays import Floats
+from xlfit.core.checks import examine
+from xlfit.core.findings import far_rows
 from xlfit.core.fit import Fit
+from xlfit.core.linear import fit_linear
 from xlfit.core.outliers import CHAUVENET, Rule, beyond_reach
 from xlfit.core.rounding import figure
+from xlfit.core.sample import Sample
 from xlfit.text import Text, listing
 
 # The customary limit of a variance inflation factor: the other predictors then explain 90 % of this one.
@@ -39,6 +43,14 @@ def note_doubts(fit: Fit) -> None:
         columns = np.flatnonzero(vif > _STRONGLY_COLLINEAR) + 1
         if len(columns):
             notes.add(_COLLINEAR.format(columns=listing(columns.tolist()), vif=float(np.nanmax(vif))))
+
+
+def note_far_rows(sample: Sample) -> None:
+    """The first of the checks, for repeated readings and for a slope that is not found by least squares."""
+    if notes.wanted():
+        checks = examine(fit_linear(sample), fit_linear, even=True)
+        if checks.far:
+            notes.add(far_rows(checks.far, checks.rest))
 
 
 def note_extrapolation(fit: Fit, x: Floats) -> None:

@@ -2,13 +2,17 @@
 
 from typing import Annotated
 
+import numpy as np
+
 from xlfit.cells.block import Block
 from xlfit.cells.lists import full_matrix, named_numbers, numbers_in, read_rows
 from xlfit.cells.options import choice, read_number, read_text
 from xlfit.core.rounding import DIGITS, ROUNDINGS, format_result, round_result
+from xlfit.core.sample import Sample
 from xlfit.core.uncertainty import mean_uncertainty, propagate
 from xlfit.functions.arguments import Language, chance, data
 from xlfit.functions.examples import column
+from xlfit.functions.remarks import note_far_rows
 from xlfit.functions.tables import budget_table
 from xlfit.registry import Arg, Example, function
 from xlfit.text import Text
@@ -100,7 +104,10 @@ def lsq_round(value: Value, u: Uncertainty, digits: Digits = 2, rounding: Roundi
     example=Example((column(2.01, 2.03, 2.02, 2.04, 2.00), 0.01), gives=0.00912870929),
 )
 def lsq_uncertainty(readings: Readings, limit: Limit = 0.0, level: Level = None) -> float:
-    return mean_uncertainty(numbers_in(readings)[0], limit, level)
+    numbers, places = numbers_in(readings)
+    uncertainty = mean_uncertainty(numbers, limit, level)
+    note_far_rows(Sample(numbers, np.empty((len(numbers), 0)), rows=places + 1))
+    return uncertainty
 
 
 @function(

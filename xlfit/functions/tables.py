@@ -3,15 +3,18 @@
 import math
 from collections.abc import Callable, Iterable
 
+from xlfit.core.checks import Checks
 from xlfit.core.curves import Candidate
 from xlfit.core.distributions import f_tail
-from xlfit.core.findings import weighting_words
+from xlfit.core.findings import check_findings, weighting_words
 from xlfit.core.fit import Fit
 from xlfit.core.uncertainty import Propagation
 from xlfit.errors import MathError
-from xlfit.text import Lang, Text
+from xlfit.text import Lang, Text, sentences
 
 Table = list[list[object]]
+
+_WEIGHTS = Text("weights", "权重")
 
 
 def labelled(rows: Iterable[Iterable[object]], lang: Lang) -> Table:
@@ -29,11 +32,12 @@ def _if_any(figure: Callable[[], object]) -> object:
 
 
 def weighting_row(fit: Fit) -> list[object]:
-    return [Text("weights", "权重"), weighting_words(fit.sample)]
+    return [_WEIGHTS, weighting_words(fit)]
 
 
-def summary_table(fit: Fit, alpha: float, lang: Lang) -> Table:
-    level = f"{100 * (1 - alpha):g} %"
+def summary_table(checks: Checks, alpha: float, lang: Lang) -> Table:
+    """Its last row says how the points were weighted, and what the checks found."""
+    fit, level = checks.fit, f"{100 * (1 - alpha):g} %"
     heading = [
         Text("coefficient", "系数"),
         Text("value", "数值"),
@@ -56,7 +60,8 @@ def summary_table(fit: Fit, alpha: float, lang: Lang) -> Table:
     ]
     if fit.sample.absolute:
         statistics.append(("χ²", fit.chi2))
-    return labelled([heading, *zip(*columns, strict=True), *statistics, weighting_row(fit)], lang)
+    remarks = [_WEIGHTS, sentences([weighting_words(fit), check_findings(checks)])]
+    return labelled([heading, *zip(*columns, strict=True), *statistics, remarks], lang)
 
 
 def _or_blanks(values: Iterable[float] | None, fit: Fit) -> list[float | None]:

@@ -1,5 +1,6 @@
 """The parts of `LSQ_CALIBRATE`: samples read off a calibration curve, laid out a row each."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,16 +13,17 @@ from xlfit.cells.points import Points
 from xlfit.cells.samples import SampleRows, read_sample_rows
 from xlfit.core.arrays import Floats
 from xlfit.core.calibration import Standards, Unknowns, read_unknowns
-from xlfit.core.findings import weighting_words
-from xlfit.core.linearity import bends
+from xlfit.core.findings import DISCORDANT, FAR_READING, check_findings, far_rows, weighting_words
+from xlfit.core.rounding import figure
 from xlfit.errors import MathError, XlfitError
-from xlfit.functions.remarks import note_doubts, note_extrapolation
+from xlfit.functions.fitting import note_checks
+from xlfit.functions.remarks import note_extrapolation
 from xlfit.functions.tables import Table, labelled
 from xlfit.text import Lang, Text, sentences
 from xlfit.values import CellError
 
 _IN_ROW = Text("Row {row} of y0: {reason}", "y0 第 {row} 行：{reason}")
-_REMARK = Text("remark (y = {curve}. {weighting})", "备注（y = {curve}。{weighting}）")
+_REMARK = Text("remark (y = {curve}. {found})", "备注（y = {curve}。{found}）")
 _BELOW = Text("Below the lowest standard.", "低于最低的标准。")
 _ABOVE = Text("Above the highest standard.", "高于最高的标准。")
 _OPEN = Text(
@@ -31,13 +33,10 @@ _OPEN = Text(
 _INTERPOLATED = Text(
     "Each sample's sigma is interpolated between those of the standards.", "各样品的 sigma 由各标准的 sigma 内插得到。"
 )
-_DISCORDANT = Text(
-    "Its readings scatter far more than the standards do. Check them; different samples need a row each.",
-    "其读数的离散远大于各标准的离散。请检查；不同的样品应各占一行。",
-)
-_BENDS = Text(
-    'The standards bend away from the line (Mandel\'s test), which biases x. Try model "auto".',
-    "标准点偏离直线（Mandel 检验），x 会有偏差。可改用 model “auto”。",
+_SEVERAL_SAMPLES = Text("Note that different samples need a row each.", "注意不同的样品应各占一行。")
+_AMONG_STANDARDS = Text("Among the standards: {finding}", "标准系列中：{finding}")
+_TRY_AUTO = Text(
+    'Standards that bend away from the line bias x. Try model "auto".', "标准点弯曲会使 x 有偏差。可改用 model “auto”。"
 )
 _MOST_NOTED = 5  # faulty rows that LSQ_WHY has room for
 
@@ -86,16 +85,32 @@ class Calibration:
         flags = {_BELOW: x < measured.min() - slack, _ABOVE: x > measured.max() + slack}
         if self.standards.fit.dof or self.standards.fit.sample.absolute:
             flags[_OPEN] = np.isinf(self.unknowns.interval).any(axis=1)
-        flags[_DISCORDANT] = self.unknowns.discordant(self._rows.readings)
+        checks, discords = self.standards.checks, self._discords()
+        if checks.far:
+            flags[_AMONG_STANDARDS.format(finding=far_rows(checks.far, checks.rest))] = ~np.isnan(x)
         remarks: list[Text | None] = [None] * len(x)
-        for row in np.flatnonzero(np.any(list(flags.values()), axis=0)).tolist():
-            remarks[row] = sentences([remark for remark, applies in flags.items() if applies[row]])
+        for row in {*np.flatnonzero(np.any(list(flags.values()), axis=0)).tolist(), *discords}:
+            found = [remark for remark, applies in flags.items() if applies[row]]
+            remarks[row] = sentences([*found, *discords.get(row, ())])
         for row, fault in self.faults.items():
             remarks[row] = fault.message
         return remarks
 
+    @cached_property
+    def far_readings(self) -> Floats:
+        return self.unknowns.far_readings(self._rows.readings)
+
+    def _discords(self) -> dict[int, list[Text]]:
+        """The words for each sample whose readings disagree, by its index. Of two readings, either may be wrong."""
+        discords = {}
+        for row in np.flatnonzero(~np.isnan(self.far_readings)).tolist():
+            named = [FAR_READING.format(value=figure(self.far_readings[row]))] if self.unknowns.counts[row] > 2 else []
+            discords[row] = [DISCORDANT, *named, _SEVERAL_SAMPLES]
+        return discords
+
     def table(self) -> Table:
-        unknowns, level = self.unknowns, f"{100 * (1 - self.alpha):g} %"
+        unknowns, level, checks = self.unknowns, f"{100 * (1 - self.alpha):g} %", self.standards.checks
+        found = sentences([weighting_words(checks.fit), check_findings(checks)])
         heading = [
             Text("readings", "读数个数"),
             Text("mean signal", "信号平均值"),
@@ -103,7 +118,7 @@ class Calibration:
             Text("uncertainty", "标准不确定度"),
             Text(f"lower {level}", f"{level} 下限"),
             Text(f"upper {level}", f"{level} 上限"),
-            _REMARK.format(curve=self.standards.formula, weighting=weighting_words(self.standards.fit.sample)),
+            _REMARK.format(curve=self.standards.formula, found=found),
         ]
         results = self.cells(np.column_stack([unknowns.x, unknowns.sd, unknowns.interval]))
         columns = zip(unknowns.counts.tolist(), unknowns.signals.tolist(), results, self.remarks(), strict=True)
@@ -114,12 +129,12 @@ class Calibration:
         for row in sorted(self.faults)[:_MOST_NOTED]:
             message = self.faults[row].message
             notes.add(message if row in self._rows.unreadable else _IN_ROW.format(row=row + 1, reason=message))
-        for row in np.flatnonzero(self.unknowns.discordant(self._rows.readings))[:_MOST_NOTED].tolist():
-            notes.add(_IN_ROW.format(row=row + 1, reason=_DISCORDANT))
+        for row, words in list(self._discords().items())[:_MOST_NOTED]:
+            notes.add(_IN_ROW.format(row=row + 1, reason=sentences(words)))
         fit = self.standards.fit
-        note_doubts(fit)
-        if self.standards.model == "line" and bends(fit):
-            notes.add(_BENDS)
+        note_checks(self.standards.checks)
+        if self.standards.model == "line" and self.standards.checks.bends:
+            notes.add(_TRY_AUTO)
         note_extrapolation(fit, self.unknowns.x)
         if fit.sample.absolute and np.ptp(fit.point_sd):
             notes.add(_INTERPOLATED)
@@ -130,6 +145,7 @@ CALIBRATION_PARTS: dict[str, Callable[[Calibration], object]] = {
     "x": lambda c: c.cells(c.unknowns.x),
     "sd": lambda c: c.cells(c.unknowns.sd),
     "interval": lambda c: c.cells(c.unknowns.interval),
+    "suspect": lambda c: [[None if math.isnan(value) else value] for value in c.far_readings.tolist()],
     "remark": lambda c: labelled([[remark] for remark in c.remarks()], c.lang),
     "table": Calibration.table,
     # Of the curve
@@ -140,6 +156,8 @@ CALIBRATION_PARTS: dict[str, Callable[[Calibration], object]] = {
     "fitted": lambda c: c.points.line_up(c.standards.fit.fitted),
     "residuals": lambda c: c.points.line_up(c.standards.fit.residuals),
     "s": lambda c: c.standards.fit.s,
+    "ss_residual": lambda c: c.standards.fit.ss_residual,
     "dof": lambda c: c.standards.fit.dof,
     "r2": lambda c: c.standards.fit.r2,
+    "r0": lambda c: c.standards.fit.r0(c.alpha),
 }

@@ -92,8 +92,9 @@ def lsq_why(
     arg10: Passed = None,
     arg11: Passed = None,
     arg12: Passed = None,
+    arg13: Passed = None,
 ) -> str:
-    args: tuple[object, ...] = (arg1, arg2, arg3, arg4, arg5, arg6, arg7, arg8, arg9, arg10, arg11, arg12)
+    args: tuple[object, ...] = (arg1, arg2, arg3, arg4, arg5, arg6, arg7, arg8, arg9, arg10, arg11, arg12, arg13)
     lang: Lang = "zh" if name.lower() == "zh" else "en"
     try:
         if name.lower() in LANGS:

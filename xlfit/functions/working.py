@@ -7,7 +7,7 @@ from xlfit.core.fit import Fit
 from xlfit.core.outliers import Round, is_linear
 from xlfit.core.procedure import Procedure
 from xlfit.core.rounding import figure, fill, format_result, round_result
-from xlfit.core.sample import plain_sums
+from xlfit.core.sample import AUTO, plain_sums
 from xlfit.text import Text, listing
 
 HEADING = (Text("round", "轮次"), Text("step", "步骤"), Text("working", "计算"), Text("verdict", "结论"))
@@ -94,10 +94,10 @@ def _round(made: Round, procedure: Procedure) -> Iterator[Line]:
     working = _ByHand(fit) if _is_textbook_line(fit) else _Working(fit)
     found = findings(procedure)
     yield _CHECK, working.correlation(), None
-    critical = fill("R0(n = {}, α = {}) = {}", str(fit.n), procedure.alpha, procedure.r0(fit))
+    critical = fill("R0(n = {}, α = {}) = {}", str(fit.n), procedure.alpha, fit.r0(procedure.alpha))
     if last and not procedure.passed:
         yield _CHECK, critical, FAILED
-        yield _CHECK, weighting_words(fit.sample), found
+        yield _CHECK, weighting_words(fit), found
         return
     yield _CHECK, critical, PASSED
     yield from working.coefficients()
@@ -115,7 +115,7 @@ def _gross_errors(made: Round, procedure: Procedure) -> Line:
         verdict = _REJECT
     elif made.score <= made.limit:
         verdict = _NONE_OUTSIDE
-    elif procedure.uneven or procedure.bends or procedure.runaway:
+    elif procedure.held_back or procedure.runaway or procedure.fit.weighting == AUTO:
         verdict = _HELD
     else:
         verdict = _SPARED
@@ -149,7 +149,7 @@ class _Working:
         return fill(f"σs = √(Σv²/(n − {fit.n - fit.dof})) = √({{}}/{{}}) = {{}}", squares, str(fit.dof), fit.s)
 
     def uncertainties(self) -> Iterator[Line]:
-        yield _RESULT, None, weighting_words(self.fit.sample)
+        yield _RESULT, None, weighting_words(self.fit)
 
 
 class _ByHand(_Working):
@@ -171,7 +171,7 @@ class _ByHand(_Working):
 
     def uncertainties(self) -> Iterator[Line]:
         fit, sums = self.fit, self.sums
-        slope_sd = fill("σb = σs/√sxx = {}/√{} = {}", fit.s, sums["sxx"], fit.slope_sd)
-        yield _RESULT, slope_sd, None
-        numbers = fit.slope_sd, sums["sum_xx"], str(fit.n), fit.intercept_sd
-        yield _RESULT, fill("σa = σb·√(Σx²/n) = {} × √({}/{}) = {}", *numbers), weighting_words(fit.sample)
+        intercept_sd, slope_sd = fit.usual_sd.tolist()
+        yield _RESULT, fill("σb = σs/√sxx = {}/√{} = {}", fit.s, sums["sxx"], slope_sd), None
+        numbers = slope_sd, sums["sum_xx"], str(fit.n), intercept_sd
+        yield _RESULT, fill("σa = σb·√(Σx²/n) = {} × √({}/{}) = {}", *numbers), weighting_words(fit)

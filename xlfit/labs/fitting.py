@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from xlfit.core.formula import Formula
-from xlfit.core.sample import WEIGHTINGS
+from xlfit.core.sample import AUTO, NONE, WEIGHTINGS
 from xlfit.labs.lab import NO_NAME
 from xlfit.labs.words import CellText, PerUnit, Words
 from xlfit.text import Text
 
-WEIGHTING_NAMES = ("none", "auto", *WEIGHTINGS)
+WEIGHTING_NAMES = (NONE, AUTO, *WEIGHTINGS)
 CALIBRATION_MODELS = ("line", "quadratic", "4pl")
 
 
@@ -87,6 +87,20 @@ class CalibrationCurve:
     choice: Choice
 
 
+@dataclass(frozen=True)
+class Straightened:
+    """The curve behind a line: its `y` against its `x`, in the one of the `forms` that the step `form_number` picks.
+
+    The step `form_changes_y` is 1 if that form substitutes for y, and the series `slope` is then |dY/dy|. The step
+    `form_logs_a` is 1 if the line's intercept is ln a.
+    """
+
+    y: Series
+    x: Series
+    forms: tuple[str, ...]
+    slope: Series
+
+
 @dataclass(frozen=True, eq=False)
 class Fitting:
     """One least-squares fit that a lab makes. The names of its steps begin with its `tag`.
@@ -95,7 +109,7 @@ class Fitting:
 
     The course's procedure (`xlfit.core.procedure`) screens a fitting that has no `leader`: it checks R0 and rejects
     gross errors. One with a leader takes the rows that the leader kept, and one of `all_rows` leaves no row out.
-    In words, `which` tells it from another fitting.
+    In words, `which` tells it from another fitting. A course's lab takes the scatter to be `even`, and does not ask.
 
     A screened fitting also gives the series `{tag}keep`, which is 0 for a rejected row and else 1, and the cell
     `{tag}weighting_words`, which says how the readings were weighted.
@@ -109,6 +123,8 @@ class Fitting:
     which: str = ""
     leader: "Fitting | None" = None
     all_rows: bool = False
+    even: bool = False
+    curve: Straightened | None = None
 
     @property
     def screened(self) -> bool:
@@ -126,6 +142,11 @@ class Fitting:
     def weighted(self) -> bool:
         """Whether it may have weights."""
         return self.sigma != "none"
+
+    @property
+    def may_be_auto(self) -> bool:
+        """Whether the checks may weight it, or widen its uncertainties."""
+        return self.sigma == AUTO or isinstance(self.sigma, Choice)
 
     @property
     def absolute(self) -> bool:
@@ -175,7 +196,8 @@ class Part:
 class Unknown:
     """A sample whose readings are in the input cells `entry`, read off a calibration.
 
-    The `part` is its "x", the "sd" of that, or the "low" or "high" end of its 95 % interval.
+    The `part` is its "x", the "sd" of that, or the "low" or "high" end of its 95 % interval. Where its readings
+    scatter far more than the standards do, "suspect" is the one that lies farthest out.
     """
 
     fitting: Fitting

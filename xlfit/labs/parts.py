@@ -8,7 +8,6 @@ from xlfit.core.calibration import detection_limit, quantification_limit
 from xlfit.core.fit import Fit
 from xlfit.core.linearity import mandel
 from xlfit.core.outliers import Rule
-from xlfit.core.procedure import r0_of
 from xlfit.core.sample import plain_sums
 from xlfit.core.sums import weighted_sums
 from xlfit.labs.fitting import LIMITS_METHOD, Part
@@ -24,7 +23,7 @@ def part_of(fit: Fit, wanted: Part, measured: Measured) -> float:
         return plain_sums(fit.sample)[part]
     match part:
         case "r0":
-            return r0_of(fit, profile.alpha)
+            return fit.r0(profile.alpha)
         case "f_critical":
             return fit.f_critical(profile.alpha)
         case "k":

@@ -31,20 +31,23 @@ _SLOPE, _INTERCEPT = (
 )
 _SLOPE_SD = Text("Uncertainty of b: σb = {formula}", "斜率的标准差 σb = {formula}")
 _INTERCEPT_SD = Text("Uncertainty of a: σa = {formula}", "截距的标准差 σa = {formula}")
+_AS_STATED = Text("{symbol} as stated, wider if the checks ask", "采用的 {symbol}（按检验结果，必要时放大）")
 
 # The steps that a table of rounds lists.
 MODEL_ROUNDS = ("n", "ss_total", "ss_residual", "r", "r0", "dof", "s")
 _LINE_ROUNDS = (
     *("n", "sum_w", "sum_x", "sum_y", "sum_xx", "sum_xy", "sum_yy", "sxx", "sxy", "syy", "r", "r0"),
-    *("b", "a", "ss_residual", "dof", "s", "k", "worst", "b_sd", "a_sd"),
+    *("b", "a", "ss_residual", "dof", "s", "k", "worst", "usual_b_sd", "usual_a_sd", "b_sd", "a_sd"),
 )
 
 
 def line_rounds(fitting: Fitting) -> list[str]:
     """The steps of a line that a hand calculation goes through."""
     unused = set() if fitting.weighted else {"sum_w"}
+    if not fitting.may_be_auto:
+        unused |= {"usual_b_sd", "usual_a_sd"}
     if fitting.origin:
-        unused |= {"sum_w", "sum_x", "sum_y", "sxx", "sxy", "syy", "a", "a_sd"}
+        unused |= {"sum_w", "sum_x", "sum_y", "sxx", "sxy", "syy", "a", "usual_a_sd", "a_sd"}
     if fitting.absolute:
         unused |= {"s", "worst"}
     return [name for name in _LINE_ROUNDS if name not in unused]
@@ -52,7 +55,25 @@ def line_rounds(fitting: Fitting) -> list[str]:
 
 def fit_steps(fitting: Fitting) -> list[Step]:
     """A line has the steps `a` and `b`. Any other fit has `p_1`, `p_2`, … for its coefficients."""
-    return [*_common_steps(fitting), *(_line_steps(fitting) if fitting.is_line else _model_steps(fitting))]
+    if not fitting.is_line:
+        return [*_common_steps(fitting), *_model_steps(fitting)]
+    steps = [*_common_steps(fitting), *_line_steps(fitting)]
+    return list(_beside_the_usual(fitting, steps)) if fitting.may_be_auto else steps
+
+
+def _beside_the_usual(fitting: Fitting, steps: Sequence[Step]) -> Iterator[Step]:
+    """Where the checks may widen a line's uncertainties, the textbook's formulas give `usual_b_sd` and `usual_a_sd`."""
+    tag = fitting.tag
+    for step in steps:
+        name = step.name.removeprefix(tag)
+        if name in ("b_sd", "a_sd") and step.formula:
+            usual = renamed(step.formula, {f"{tag}b_sd": f"{tag}usual_b_sd"})
+            yield Step(f"{tag}usual_{name}", step.label, usual, kind=step.kind)
+            yield replace(step, label=_AS_STATED.format(symbol=f"σ{name[0]}"), formula=None, also=())
+        elif name == "cov_1_2":
+            yield replace(step, formula=None, source=Part(fitting, "cov", (1, 2)))
+        else:
+            yield step
 
 
 def _step(

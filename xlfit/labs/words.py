@@ -63,4 +63,14 @@ class Stated:
     unit: "Words" = ""
 
 
-Words: TypeAlias = str | Text | Filled | Case | FirstOf | CellText | Ratio | PerUnit | Stated | tuple["Words", ...]
+@dataclass(frozen=True)
+class FarReadings:
+    """What the first of the standard checks says of the repeated readings in the input cells `entry`, if anything."""
+
+    entry: str
+    label: Text
+
+
+Words: TypeAlias = (
+    str | Text | Filled | Case | FirstOf | CellText | Ratio | PerUnit | Stated | FarReadings | tuple["Words", ...]
+)

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from xlfit.core.arrays import Floats
+from xlfit.core.arrays import Floats, Indices
 from xlfit.core.calibration import calibration_fitter, fit_standards, read_unknowns
+from xlfit.core.checks import fit_with
 from xlfit.core.curves import compare_forms
 from xlfit.core.differences import successive_differences
 from xlfit.core.distributions import normal_critical, t_critical
@@ -19,7 +20,6 @@ from xlfit.core.linear import fit_linear
 from xlfit.core.outliers import Rule
 from xlfit.core.procedure import Procedure, run_procedure
 from xlfit.core.sample import Sample, require_points
-from xlfit.core.scatter import with_weighting
 from xlfit.errors import MathError
 from xlfit.labs.fitting import (
     CALIBRATION_MODELS,
@@ -93,11 +93,20 @@ class Working(Mapping[str, float]):
 
     def sample(self, fitting: Fitting) -> Sample:
         """The points of a fitting before any is rejected. Raises a MathError where they cannot be fitted."""
-        return self._weighted(fitting, self._unweighted(fitting))
+        return self._stated(fitting, None).sample
 
-    def _weighted(self, fitting: Fitting, sample: Sample) -> Sample:
-        weighting = self._weighting(fitting)
-        return sample if weighting == "none" else with_weighting(sample, weighting, self.fitter(fitting))
+    def _stated(self, fitting: Fitting, rows: Indices | None) -> Fit:
+        """The fit of these rows, or of all, with nothing rejected."""
+        sample, fitter = self._problem(fitting)
+        return fit_with(fitter, sample if rows is None else sample.take(np.isin(sample.row_numbers, rows))).straight
+
+    def _problem(self, fitting: Fitting) -> tuple[Sample, Fitter]:
+        """What the checks are given. They judge a straightened line's scatter by the curve behind it."""
+        sample, fitter, curve = self._unweighted(fitting), self.fitter(fitting), fitting.curve
+        if curve:
+            sample = self._unweighted(Fitting(curve.y, (curve.x,)))
+            fitter = fitter_for(curve.forms[int(self["form_number"]) - 1])
+        return sample.weighted(self._weighting(fitting)), fitter
 
     def fitter(self, fitting: Fitting) -> Fitter:
         model = fitting.model
@@ -116,20 +125,16 @@ class Working(Mapping[str, float]):
         if fitting.tag not in self._procedures:
             profile = self.measured.profile
             rule = Rule(profile.outlier_rule, profile.outlier_alpha)
-            self._procedures[fitting.tag] = run_procedure(
-                self.sample(fitting), self.fitter(fitting), rule, profile.alpha
-            )
+            self._procedures[fitting.tag] = run_procedure(*self._problem(fitting), rule, profile.alpha, fitting.even)
         return self._procedures[fitting.tag]
 
     def fit(self, fitting: Fitting) -> Fit:
         if fitting.tag not in self._fits:
             if fitting.screened:
-                self._fits[fitting.tag] = self.procedure(fitting).fit
+                self._fits[fitting.tag] = self.procedure(fitting).fit.straight
             else:
-                sample = self._unweighted(fitting)
-                if fitting.leader:
-                    sample = sample.take(np.isin(sample.row_numbers, self.fit(fitting.leader).sample.row_numbers))
-                self._fits[fitting.tag] = self.fitter(fitting)(self._weighted(fitting, sample))
+                rows = self.fit(fitting.leader).sample.row_numbers if fitting.leader else None
+                self._fits[fitting.tag] = self._stated(fitting, rows)
         return self._fits[fitting.tag]
 
     def _unweighted(self, fitting: Fitting) -> Sample:
@@ -169,7 +174,7 @@ class Working(Mapping[str, float]):
         if name != "auto":
             return name
         line = Fitting(fitting.y, fitting.x, sigma=fitting.sigma)
-        return fit_standards(self.sample(line), name).model
+        return fit_standards(self._problem(line)[0], name).model
 
     # The steps
 
@@ -200,7 +205,10 @@ class Working(Mapping[str, float]):
             case Part(fitting):
                 return part_of(self.fit(fitting), source, measured)
             case Unknown(fitting, entry, part):
-                found = read_unknowns(self.fit(fitting), measured.numbers[entry][None])
+                readings = measured.numbers[entry][None]
+                found = read_unknowns(self.fit(fitting), readings)
+                if part == "suspect":
+                    return float(found.far_readings(readings)[0])
                 if part in ("low", "high"):
                     return float(found.interval[0, int(part == "high")])
                 return float(getattr(found, part)[0])

@@ -99,7 +99,7 @@ class Key:
         release 0.1.0 did not, so the rule's own rejections are right too. None where they are the same.
         """
         procedures = [self.procedure(fitting) for fitting in self.fittings]
-        if self.obstacle or not any(procedure.uneven or procedure.bends for procedure in procedures):
+        if self.obstacle or not any(procedure.held_back for procedure in procedures):
             return None
         with suppress(MathError):
             dropped = tuple(self._rejected_by_rule(self._samples[fitting], fitting) for fitting in self.fittings)

@@ -213,7 +213,7 @@ def _readings(working: Working) -> Readings:
     if not working.method.fittings:
         return Readings(rows, np.empty(0))
     fitting = working.method.fittings[0]
-    fit = working.procedure(fitting).rounds[0].fit
+    fit = working.procedure(fitting).rounds[0].fit.straight
     by_x = np.lexsort((fit.sample.y, *fit.sample.x.T))
     return Readings(rows, fit.residuals[by_x], fit.dof if fit.s else 0)
 

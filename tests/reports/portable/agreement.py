@@ -22,6 +22,7 @@ from xlfit.workbook import recalculate
 STEPS = np.arange(12.0)
 NOISE = np.round(np.random.default_rng(1).normal(0, 0.05, 12), 3)
 LONG = np.arange(1.0, 201)
+WALK = np.round(np.random.default_rng(4).normal(size=60).cumsum(), 3)
 
 
 def with_readings(name, x, y, **entries):
@@ -53,6 +54,35 @@ SPECIAL = {
         "line", np.geomspace(1, 1000, 12), np.geomspace(1, 1000, 12) * (1 + NOISE / 2) * (1 + (STEPS == 10))
     ),
     "a typed origin": lambda: with_readings("origin", STEPS, 2 * STEPS + NOISE * STEPS),
+    "a slip among six": lambda: with_readings(
+        "pendulum", STEPS[:6] + 50, 10 * STEPS[:6] + 90 + NOISE[:6] - 9 * (STEPS[:6] == 0)
+    ),
+    "overload codes": lambda: with_readings("line", STEPS, np.where(STEPS > 8, 9.9e37, STEPS + NOISE)),
+    "many far rows": lambda: with_readings(
+        "line", LONG[:30], np.where(LONG[:30] % 3 == 1, -127, LONG[:30] + WALK[:30] % 0.1)
+    ),
+    "a peak": lambda: with_readings("line", STEPS, STEPS + 30 * np.exp(-((STEPS - 6.3) ** 2) / 2) + NOISE),
+    "levelling off": lambda: with_readings("resistance", STEPS, np.minimum(STEPS, 8.2) + NOISE / 5),
+    "an S in replicates": lambda: with_readings(
+        "line", np.repeat(STEPS, 2), np.repeat(np.tanh(STEPS / 2 - 3), 2) + WALK[:24] % 0.02
+    ),
+    "a drift": lambda: with_readings("line", LONG[:30], LONG[:30] + WALK[:30]),
+    "a drift with no trend": lambda: with_readings("line", LONG[:30], WALK[30:]),
+    "growth that is suspected": lambda: with_readings(
+        "line", np.geomspace(1, 100, 12), np.geomspace(1, 100, 12) + NOISE * np.geomspace(1, 5, 12)
+    ),
+    "a decay that is even in y": lambda: with_readings(
+        "curve", STEPS, 9 * np.exp(-STEPS / 3) + NOISE / 2, form=["exp"]
+    ),
+    "a hyperbola": lambda: with_readings(
+        "curve", 2**STEPS / 8, 1 / (1 + 32 / 2**STEPS) + NOISE / 20, form=["hyperbola"]
+    ),
+    "a slip in a repeated reading": lambda: with_settings(
+        "young", "example", constant_1=[0.601, 0.6, 0.101, 0.601, None, 0.599]
+    ),
+    "a slip in a sample": lambda: with_settings(
+        "calibration", "example", samples=[0.184, 0.287, 0.184, None, None, None, 0.1, 0.2]
+    ),
     "two points": lambda: with_readings("line", [1, 2], [2, 4.1]),
     "one x": lambda: with_readings("line", [3] * 5, NOISE[:5]),
     "one y": lambda: with_readings("line", STEPS, [3] * 12),

@@ -75,7 +75,7 @@ def many_errors():
     x = np.arange(40.0)
     y = 100 * x + np.tile([0.01, -0.01], 20)
     y[[20, 9, 30, 14, 25, 18]] += [243, -81, 27, -9, 3, -1]
-    return with_readings("line", x, y)
+    return with_readings("resistance", x, y)
 
 
 def collinear():

@@ -9,8 +9,8 @@ from xlfit.cli.columns import add_selection
 from xlfit.cli.fit.analysis import Analysis, StartValue, analyse
 from xlfit.cli.fit.printout import as_json, as_lines
 from xlfit.cli.options import UsageError, add_lang
-from xlfit.core.calibration.logistic import LOGISTIC_FORMULAS
 from xlfit.core.curves import FORMS
+from xlfit.core.logistic import LOGISTIC_FORMULAS
 from xlfit.errors import InputError
 from xlfit.files import write_atomically
 from xlfit.printable import printable

@@ -2,7 +2,6 @@
 
 import argparse
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -10,10 +9,10 @@ import numpy as np
 from xlfit.cli.columns import choosing, read_selected, typed_sigma
 from xlfit.cli.options import UsageError
 from xlfit.core.arrays import Indices
-from xlfit.core.calibration.logistic import LOGISTIC_FORMULAS, fit_logistic
 from xlfit.core.curves import FORMS
 from xlfit.core.findings import findings
-from xlfit.core.fitters import Fitter, fitter_for
+from xlfit.core.fitters import fitter_for
+from xlfit.core.logistic import LOGISTIC_FORMULAS
 from xlfit.core.outliers import Rule
 from xlfit.core.procedure import Procedure, run_procedure
 from xlfit.core.sample import AUTO, Sample
@@ -88,7 +87,7 @@ class Analysis:
 def analyse(args: argparse.Namespace) -> Analysis:
     """Read the readings that the options choose, and run the procedure that they ask for."""
     try:
-        fitter = _fitter(args)
+        fitter = fitter_for(args.model, args.origin, args.start or None)
     except InputError as error:
         raise UsageError(error.message) from None
     table = read_selected(args.file, args)
@@ -105,13 +104,6 @@ def analyse(args: argparse.Namespace) -> Analysis:
     except MathError as error:
         raise InputError(_IN_FILE.format(path=args.file, problem=error.message)) from None
     return Analysis(table, xs, y, sigma, args.model, sample, (np.flatnonzero(has_gap) + 1).tolist(), procedure)
-
-
-def _fitter(args: argparse.Namespace) -> Fitter:
-    name = args.model.strip().lower()
-    if name in LOGISTIC_FORMULAS and not (args.origin or args.start):
-        return partial(fit_logistic, name=name)  # which finds its own start
-    return fitter_for(LOGISTIC_FORMULAS.get(name, args.model), args.origin, args.start or None)
 
 
 def _sigma(table: Table, typed: str | None) -> Column | float | str | None:
@@ -134,6 +126,4 @@ def _sample(xs: list[Column], y: Column, sigma: Column | float | str | None, use
         return replace(sample, sigma=values)
     if isinstance(sigma, float):
         return replace(sample, sigma=np.full(len(used), sigma))
-    if sigma == AUTO:
-        return replace(sample, auto=True)  # the procedure then chooses the weights
     return sample.weighted(sigma) if sigma else sample

@@ -83,8 +83,7 @@ def _closing(analysis: Analysis) -> Iterator[Text]:
     yield from (naming(row, _REJECTED) for row in procedure.rejected[:_MOST_SHOWN])
     if len(procedure.rejected) > _MOST_SHOWN:
         yield _MORE.format(count=len(procedure.rejected) - _MOST_SHOWN)
-    if procedure.suspect:
-        yield naming(procedure.suspect, _SUSPECT)
+    yield from (naming(row, _SUSPECT) for row in procedure.suspects[:_MOST_SHOWN])
     if not procedure.passed:
         yield sentences([_NO_RESULT, analysis.findings])
         return
@@ -117,15 +116,16 @@ def as_json(analysis: Analysis, lang: Lang) -> dict[str, object]:
         "s": fit.s if procedure.passed else None,
         "equation": stated(analysis) if procedure.passed else None,
         "r": fit.r if fit.r2 >= 0 else None,
-        "r0": procedure.r0(fit),
+        "r0": fit.r0(procedure.alpha),
         "n": fit.n,
         "weighting": fit.sample.weighting_name,
-        "bends": procedure.bends,
-        "uneven": procedure.uneven,
+        "bends": procedure.checks.bends,
+        "uneven": procedure.checks.uneven,
         "findings": analysis.findings[lang],
         "rejected": procedure.rejected,
         "rejected_points": rejected_points,
-        "suspect": procedure.suspect,
+        "suspect": procedure.suspects[0] if procedure.suspects else None,
+        "suspects": procedure.suspects,
         "gaps": analysis.gaps,
         "notes": [note[lang] for note in analysis.notes],
     }

@@ -1,7 +1,6 @@
 """Calibration: fitting a curve to standards, and reading it backwards.
 
 standards   the curve through the standards: a line, a quadratic, a logistic curve or a formula
-logistic    the 4PL and 5PL curves
 crossings   where a curve takes a given value
 unknowns    each sample's x, with its uncertainty
 limits      detection limits and the control range of a line

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xlfit.core.arrays import EPS, Flags, Floats
-from xlfit.core.calibration.logistic import Logistic
+from xlfit.core.logistic import Logistic
 from xlfit.core.solution import Model
 
 _MOST_LEVELS = 64  # of the standards' x that the table is built on

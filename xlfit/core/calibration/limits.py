@@ -5,13 +5,35 @@ import math
 import numpy as np
 
 from xlfit import notes
+from xlfit.core.arrays import Floats
 from xlfit.core.calibration.unknowns import centre_of, require_slope, sigma_between_standards
+from xlfit.core.checks import examine
+from xlfit.core.findings import far_rows
 from xlfit.core.fit import Fit
+from xlfit.core.linear import fit_linear
 from xlfit.core.rounding import figure
-from xlfit.core.sample import require_positive
+from xlfit.core.sample import AUTO, require_positive
 from xlfit.errors import InputError, MathError
-from xlfit.text import Text
+from xlfit.text import Text, sentences
 
+# The share of Q that must be left when a bend and any far standards are taken out.
+LEAST_RANDOM_SHARE = 0.5
+# Under weights chosen from the data, so many standards must scatter at most so many times as much as the blank.
+FEWEST_LIKE_THE_BLANK, LIKE_THE_BLANK = 3, 2
+
+_NO_LINE = Text(
+    "The standards follow no line: their bend hides the scatter at the blank. Use keep to take only the lowest ones.",
+    "标准点不成直线，弯曲掩盖了空白处的离散。请用 keep 只取浓度最低的几个标准。",
+)
+_BAD_STANDARD = Text(
+    "Most of the scatter comes from standards that miss the line, so it sets no limit.",
+    "离散主要来自偏离直线的标准，不能由此求限值。",
+)
+_FEW_AT_BLANK = Text(
+    "The scatter is uneven, and too few standards show how large it is at the blank. Measure the blank, or the lowest "
+    "standard, at least three times.",
+    "离散不均匀，而能反映空白处离散的标准太少。请把空白或最低的标准至少测量三次。",
+)
 _NO_SCATTER = Text(
     "The points lie exactly on the line, so their scatter sets no limit.", "各点恰在直线上，无法由其离散程度求限值。"
 )
@@ -124,12 +146,33 @@ def _blank_sd(fit: Fit) -> float:
     _require_line_with_intercept(fit)
     if not fit.scale:
         raise MathError(_NO_SCATTER)
+    _require_random_scatter(fit)
     require_slope(fit, 0.05)
     x = fit.sample.x[:, 0]
     nearest = x[[np.abs(x).argmin()]]
     if nearest[0] and fit.sample.sigma is not None and np.ptp(fit.sample.sigma):
         notes.add(_NO_BLANK.format(x=figure(nearest[0])))
-    return float(fit.reading_sd(nearest, sigma_between_standards(fit, nearest))[0])
+    blank_sd = float(fit.reading_sd(nearest, sigma_between_standards(fit, nearest))[0])
+    if not _shows_the_blank(fit, nearest, blank_sd):
+        raise MathError(_FEW_AT_BLANK)
+    return blank_sd
+
+
+def _shows_the_blank(fit: Fit, nearest: Floats, blank_sd: float) -> bool:
+    """Whether the standards fix the scatter at the blank, where "auto" has found or suspects that it grows."""
+    if fit.weighting == AUTO:
+        return int(np.count_nonzero(fit.point_sd <= LIKE_THE_BLANK * blank_sd)) >= FEWEST_LIKE_THE_BLANK
+    widening = fit.solution.widening
+    if widening and widening.reading_sd:  # the strong standards' scatter would be charged to the blank
+        return blank_sd <= LIKE_THE_BLANK * float(widening.reading_sd(nearest[:, None], fit.predict(nearest))[0])
+    return True
+
+
+def _require_random_scatter(fit: Fit) -> None:
+    """A limit rests on the scatter about the line, so most of that must be chance, and not the line's lack of fit."""
+    checks = examine(fit_linear(fit.sample), fit_linear)
+    if checks.share_left < LEAST_RANDOM_SHARE:
+        raise MathError(_NO_LINE if checks.bends else sentences([_BAD_STANDARD, far_rows(checks.far, checks.rest)]))
 
 
 def _not_negative(height: float, slope: float) -> tuple[float, float] | None:

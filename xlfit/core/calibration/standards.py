@@ -4,11 +4,12 @@ import re
 from dataclasses import dataclass
 from functools import partial
 
-from xlfit.core.calibration.logistic import LOGISTIC_FORMULAS, fit_logistic
+from xlfit.core.checks import Checks, examine
 from xlfit.core.fit import Fit
 from xlfit.core.fitters import Fitter, fitter_for
 from xlfit.core.linear import fit_linear
-from xlfit.core.linearity import bends
+from xlfit.core.linearity import fails
+from xlfit.core.logistic import LOGISTIC_FORMULAS, fit_logistic
 from xlfit.core.sample import Sample
 from xlfit.errors import InputError
 from xlfit.text import Text, listing
@@ -27,7 +28,11 @@ class Standards:
     """A calibration curve. `model` is the name of the one that was fitted, or else its formula."""
 
     model: str
-    fit: Fit
+    checks: Checks
+
+    @property
+    def fit(self) -> Fit:
+        return self.checks.fit
 
     @property
     def formula(self) -> str:
@@ -36,11 +41,11 @@ class Standards:
 
 def fit_standards(sample: Sample, model: str = "line") -> Standards:
     """Fit one of the `MODELS`, or a formula. "auto" is the line unless Mandel's test fails, and then the quadratic."""
-    name = model.strip().lower()
-    fit = calibration_fitter(model)(sample)
+    name, fitter = model.strip().lower(), calibration_fitter(model)
+    checks = examine(fitter(sample), fitter)
     if name == "auto":
-        return fit_standards(sample, "quadratic") if bends(fit) else Standards("line", fit)
-    return Standards(name if name in FORMULAS else model, fit)
+        return fit_standards(sample, "quadratic") if fails(checks.mandel) else Standards("line", checks)
+    return Standards(name if name in FORMULAS else model, checks)
 
 
 def calibration_fitter(model: str) -> Fitter:

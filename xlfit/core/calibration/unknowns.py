@@ -21,6 +21,7 @@ from numpy.typing import ArrayLike
 
 from xlfit.core.arrays import Flags, Floats
 from xlfit.core.calibration.crossings import Crossings, find_crossings, stretch_within
+from xlfit.core.checks import AS_IF_KNOWN
 from xlfit.core.distributions import f_critical, t_critical
 from xlfit.core.fit import Fit, around
 from xlfit.core.rounding import figure
@@ -29,9 +30,7 @@ from xlfit.errors import InputError, MathError
 from xlfit.text import Text
 
 # Sound replicates are taken for discordant with this chance, which is small since a plate holds many samples.
-_DISCORD_ALPHA = 0.001
-# The degrees of freedom of an absolute sigma, for an F test, which needs a finite number.
-_AS_IF_KNOWN = 1e6
+DISCORD_ALPHA = 0.001
 
 _FLAT = Text(
     "The slope cannot be told from zero at α = {alpha:g}, so y says nothing about x.",
@@ -103,12 +102,19 @@ class Unknowns:
         fit, flags = self.fit, np.zeros(len(self.x), dtype=bool)
         if not (fit.sample.absolute or (fit.dof and fit.scale)):
             return flags
-        dof = _AS_IF_KNOWN if fit.sample.absolute else fit.dof
+        dof = AS_IF_KNOWN if fit.sample.absolute else fit.dof
         for count in np.unique(self.counts[self.counts > 1]).astype(int).tolist():
             chosen = (self.counts == count) & ~np.isnan(self.x)
-            limit = math.sqrt(f_critical(_DISCORD_ALPHA, count - 1, dof)) * self._reading_sd(chosen)
+            limit = math.sqrt(f_critical(DISCORD_ALPHA, count - 1, dof)) * self._reading_sd(chosen)
             flags[chosen] = np.nanstd(readings[chosen], axis=1, ddof=1) > limit
         return flags
+
+    def far_readings(self, readings: Floats) -> Floats:
+        """For each discordant sample the reading that lies farthest from its mean, and NaN for the other samples."""
+        far, chosen = np.full(len(self.x), np.nan), self.discordant(readings)
+        highest, lowest, mean = np.nanmax(readings[chosen], 1), np.nanmin(readings[chosen], 1), self.signals[chosen]
+        far[chosen] = np.where(highest - mean >= (mean - lowest) * (1 - 1e-9), highest, lowest)
+        return far
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,17 @@ class Estimates:
         return np.array(self._sds(self.scale))
 
     @property
+    def usual_sd(self) -> Floats:
+        """The textbook's uncertainties: `sd`, unless the checks have widened that."""
+        return row_lengths(self.solution.root) * self.scale
+
+    @property
+    def widened_by(self) -> float:
+        """The largest ratio of `sd` to `usual_sd`."""
+        usual, stated = (row_lengths(root) for root in (self.solution.root, self.solution.widened(self.solution.root)))
+        return float((stated[usual > 0] / usual[usual > 0]).max())
+
+    @property
     def sd_scaled(self) -> Floats:
         """The uncertainties as the residuals alone would have them: `sd` times √(χ²/dof) for an absolute sigma."""
         return np.array(self._sds(self.residual_scale))
@@ -59,7 +70,7 @@ class Estimates:
         scale = self.scale
         for sd in self._sds(scale):
             checked_square(sd)
-        root = np.array(self.solution.root) * scale
+        root = np.array(self.solution.widened(self.solution.root)) * scale
         cov: Floats = root @ root.T
         return cov
 
@@ -88,11 +99,11 @@ class Estimates:
     def profile_interval(self, alpha: float = 0.05) -> Floats:
         """The limits at which Q, with the other coefficients fitted again, has risen by (t·scale)².
 
-        An open end is infinite. For a linear model this is `interval` (Bates and Watts, Nonlinear Regression Analysis
-        and Its Applications, 1988).
+        An open end is infinite. For a linear model, and where the checks have widened the uncertainties, this is
+        `interval` (Bates and Watts, Nonlinear Regression Analysis and Its Applications, 1988).
         """
         profile, rise = self.solution.profile, self.quantile(alpha) * self.scale
-        return profile(rise) if profile and rise else self.interval(alpha)
+        return profile(rise) if profile and rise and not self.solution.widening else self.interval(alpha)
 
     @property
     def slope(self) -> float:
@@ -101,7 +112,8 @@ class Estimates:
 
     @property
     def slope_sd(self) -> float:
-        return math.hypot(*self._line.root[-1]) * self.scale
+        line = self._line
+        return math.hypot(*line.widened(line.root)[-1]) * self.scale
 
     @property
     def intercept(self) -> float:
@@ -111,8 +123,8 @@ class Estimates:
 
     @property
     def intercept_sd(self) -> float:
-        root = self._line.root
-        return math.hypot(*root[0]) * self.scale if len(root) == 2 else 0.0
+        line = self._line
+        return math.hypot(*line.widened(line.root)[0]) * self.scale if len(line.root) == 2 else 0.0
 
     # The scatter
 
@@ -197,7 +209,7 @@ class Estimates:
         return math.inf if self.sample.absolute else self._positive_dof
 
     def _sds(self, scale: float) -> list[float]:
-        return [math.hypot(*row) * scale for row in self.solution.root]
+        return [math.hypot(*row) * scale for row in self.solution.widened(self.solution.root)]
 
     def _t_ratios(self) -> list[float] | None:
         scale = self.scale

@@ -96,18 +96,31 @@ class Goodness(Estimates):
     def f_p(self) -> float | None:
         """The chance of so large an F if y did not depend on x."""
         f = self.f
-        return None if f is None else f_tail(f, self.model_dof, self.dof)
+        return None if f is None else f_tail(f / self._widening_factor**2, self.model_dof, self.dof)
 
     def f_critical(self, alpha: float = 0.05) -> float:
         """The F that is exceeded with chance `alpha` if y does not depend on x."""
         if self.model_dof < 1:
             raise MathError(_NO_PREDICTOR)
-        return f_critical(alpha, self.model_dof, self._positive_dof)
+        return f_critical(alpha, self.model_dof, self._positive_dof) * self._widening_factor**2
 
     def is_significant(self, alpha: float = 0.01) -> bool:
         """Whether F reaches its critical value, which is the same test as |R| ≥ R0."""
         f = self.f
         return f is None or f >= self.f_critical(alpha)
+
+    def r0(self, alpha: float = 0.01) -> float:
+        """The smallest significant |R|, √(mF/(mF + dof)) with F at its critical value.
+
+        A formula of one parameter is judged as if it had one predictor.
+        """
+        m, dof = max(self.model_dof, 1), self._positive_dof
+        return 1 / math.sqrt(1 + dof / (m * f_critical(alpha, m, dof) * self._widening_factor**2))
+
+    @property
+    def _widening_factor(self) -> float:
+        widening = self.solution.widening
+        return widening.factor if widening else 1.0
 
     @cached_property
     def _norm_about_mean(self) -> float:

@@ -30,13 +30,20 @@ class Prediction(Goodness):
 
     def predict_sd(self, x: ArrayLike) -> Floats:
         """The standard uncertainty of ŷ at each x, √(gᵀ·cov·g)."""
-        return row_lengths(self.solution.model.prediction_root(self._rows(x))) * self.scale
+        solution = self.solution
+        return row_lengths(solution.widened(solution.model.prediction_root(self._rows(x)))) * self.scale
 
     def reading_sd(self, x: ArrayLike, sigma0: ArrayLike | None = None) -> Floats:
         """The standard uncertainty of one new reading at each x: `sigma0` if given, and else the fit's scatter."""
-        rows, sample = self._rows(x), self.sample
+        rows, widening = self._rows(x), self.solution.widening
         if sigma0 is not None:
             return np.full(len(rows), sigma0, dtype=float)
+        if widening and widening.reading_sd:
+            return np.maximum(self._usual_reading_sd(rows), widening.reading_sd(rows, self.predict(rows)))
+        return self._usual_reading_sd(rows)
+
+    def _usual_reading_sd(self, rows: Floats) -> Floats:
+        sample = self.sample
         if sample.weighting:
             return self.scale * sample.weighting.sigma(rows, self.predict(rows))
         if sample.sigma is None:

@@ -17,7 +17,7 @@ from xlfit.labs.results import Outcome, comparison_steps, derivation, implausibl
 from xlfit.labs.schema import Section
 from xlfit.labs.sections import Chapter, Entry, Piece, Table, TableColumn
 from xlfit.labs.steps import Step, renamed
-from xlfit.labs.words import Case, CellText, Ratio, Words
+from xlfit.labs.words import CellText, FarReadings, Ratio, Words
 from xlfit.tables.units import same_unit
 from xlfit.text import Text
 from xlfit.values import Cell
@@ -82,11 +82,13 @@ class Method(ABC):
         self.fittings: list[Fitting] = []  # those that the procedure screens
         self.results: list[Outcome] = []
         self.obstacles: list[tuple[tuple[Formula, ...], Text]] = []  # when there is no result, and why
-        self.cautions: list[Case] = []  # what the result's own line must add
+        self.cautions: list[Words] = []  # what the result's own line must add
         self.derivations: list[Piece] = []
         self.add(*SETTING_STEPS)
         for constant in lab.constants:
             self.add(*constant_steps(constant))
+            if constant.readings > 2:
+                self.cautions.append(FarReadings(f"constant_{constant.number}", constant.label))
         self.declare()
 
     # What a method declares

@@ -81,6 +81,8 @@ _HEADS = (
 _OUTSIDE = Text("outside the calibrated range", "超出校准范围")
 _BELOW_LOD, _BELOW_LOQ = Text("below the LOD", "低于检出限"), Text("below the LOQ", "低于定量限")
 _INSIDE, _UNREACHED = Text("within the range", "在校准范围内"), Text("not on the curve", "不在曲线上")
+_DISAGREE = Text("its two readings disagree", "两次读数不一致")
+_CHECK_READING = Text("check the reading {{suspect_{n}}}", "请核对读数 {{suspect_{n}}}")
 _NO_SAMPLE = Text(
     "The curve is calibrated. Now type the readings of a sample.", "校准曲线已建立。请输入待测样品的读数。"
 )
@@ -129,7 +131,7 @@ class Calibration(FittedMethod, name="calibration"):
 
     def _declare_curve(self, fitting: Fitting) -> None:
         """The chosen curve, and beside it the line through the same standards, for Mandel's test and the limits."""
-        self.screen(fitting)
+        fitting = self.screen(fitting)
         self.line = line = Fitting(fitting.y, fitting.x, sigma=fitting.sigma, tag="line_", leader=fitting)
         x, is_line = fitting.x[0], conditions("model=1")
         self.add(*fit_steps(line), *fit_steps(line.first_round()))
@@ -197,8 +199,8 @@ class Calibration(FittedMethod, name="calibration"):
             ),
             components=[Component(f"result_sd_{n}", "" if fitting.absolute else "dof")],
         )
-        for end in ("low", "high"):
-            self.add(Step(f"{end}_{n}", source=Unknown(fitting, entry, end), when=known(f"result_{n}")))
+        for part in ("low", "high", "suspect"):
+            self.add(Step(f"{part}_{n}", source=Unknown(fitting, entry, part), when=known(f"result_{n}")))
 
     # The page
 
@@ -268,7 +270,7 @@ class Calibration(FittedMethod, name="calibration"):
         numbers: list[Item] = [working, Value(f"low_{n}"), Value(f"high_{n}")]
         return [CellText(f"sample_name_{n}"), *numbers, Styled(self._doubts(n), "value", alarm=alarm)]
 
-    def _doubts(self, n: int, before: Words = "") -> FirstOf:
+    def _doubts(self, n: int, before: Words = "") -> Words:
         x = f"result_{n}"
         below_lod = Case(conditions(f"{x}<lod"), ("; ", _BELOW_LOD))
         cases = (
@@ -278,7 +280,9 @@ class Calibration(FittedMethod, name="calibration"):
             Case(known(x), "" if before else _INSIDE),
             Case(conditions(f"count_of_{n}>0", "found_count>0"), _UNREACHED),
         )
-        return FirstOf(cases)
+        # Of two readings, either may be wrong.
+        named = FirstOf((Case(conditions(f"count_of_{n}>2"), Filled(_CHECK_READING.format(n=n))),), _DISAGREE)
+        return FirstOf(cases), Case(known(f"suspect_{n}"), (Text("; ", "；"), named))
 
     def statement(self) -> list[Words]:
         lines: list[Words] = []

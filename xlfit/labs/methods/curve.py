@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from xlfit.core.curves import FORMS, Form
 from xlfit.core.formula import Formula, on_paper
-from xlfit.labs.fitting import BestForm, Choice, Fitting, Series
+from xlfit.labs.fitting import BestForm, Choice, Fitting, Series, Straightened
 from xlfit.labs.methods.fitted import FITTED, FITTED_CURVE, GRAPH, RESIDUAL, SIGMA, FittedMethod, note
 from xlfit.labs.propagation import Component
 from xlfit.labs.results import Outcome, stated_in_full
@@ -80,8 +80,14 @@ class Curve(FittedMethod, name="curve"):
             Step("form_number", formula=formula("IF(form_picked>0,form_picked,MAX(form_found,1))")),
         )
         straight_x, straight_y = self._straightened("x", self.x), self._straightened("y", self.y)
-        self.screen(Fitting(straight_y, (straight_x,), sigma=self._straightened_sigma()))
         logged = [form.fits_log_of_a for form in _FORMS.values()]
+        changed = [form.changes_y for form in _FORMS.values()]
+        for name, flags in (("form_logs_a", logged), ("form_changes_y", changed)):
+            self.add(Step(name, formula=_by_form([formula(str(int(flag))) for flag in flags])))
+        slope, sigma = self._slope(), self._straightened_sigma()
+        self.add(slope)
+        curve = Straightened(self.y, self.x, tuple(_FORMS), slope) if isinstance(sigma, str) else None
+        self.screen(Fitting(straight_y, (straight_x,), sigma=sigma, curve=curve))
         self.add(Step("curve_a", formula=_by_form([formula("EXP(a)" if each else "a") for each in logged])))
         a_sd = _by_form([formula("curve_a*a_sd" if each else "a_sd") for each in logged])
         for n, (symbol, value, sd) in enumerate((("a", "curve_a", a_sd), ("b", "b", formula("b_sd"))), 1):
@@ -107,15 +113,19 @@ class Curve(FittedMethod, name="curve"):
         chosen = _by_form([formula(change, v=series.formula or series.name) for change in changes])
         return Series(f"straight_{axis}", (axis.upper(), shown), _STRAIGHT, formula=chosen)
 
+    def _slope(self) -> Series:
+        """|dY/dy|."""
+        slopes = [Formula.of(formula(form.y.formula).derivative("v")) for form in _FORMS.values()]
+        slope = renamed(_by_form(slopes), {"v": self.y.formula or self.y.name})
+        return Series("straight_slope", formula=formula("ABS(slope)", slope=slope))
+
     def _straightened_sigma(self) -> Series | str:
         """σY = |dY/dy|·σ."""
         if isinstance(self.sigma, str):
             if self.sigma not in ("none", "auto"):
                 raise self.fit_table.fault("sigma", _ONLY_NUMBERS)
             return self.sigma
-        slopes = [Formula.of(formula(form.y.formula).derivative("v")) for form in _FORMS.values()]
-        slope = renamed(_by_form(slopes), {"v": self.y.formula or self.y.name})
-        sigma = formula("sigma*ABS(slope)", sigma=self.sigma.formula or self.sigma.name, slope=slope)
+        sigma = formula("sigma*slope", sigma=self.sigma.formula or self.sigma.name, slope=self._slope().formula or "")
         return Series("straight_sigma", "σY", SIGMA, formula=sigma)
 
     def _at(self, x: str) -> Formula:

@@ -66,13 +66,6 @@ _F_FAIL = Text(
     "F = {{{tag}f}} ≤ Fα = {{{tag}f_critical}}，回归不显著。",
 )
 _F_EXACT = Text("The readings fit exactly, so F is infinite.", "数据与方程完全吻合，F 为无穷大。")
-_CHI2_HIGH = Text(
-    "χ² = {ss_residual} is far above df = {dof}: the readings scatter more than their uncertainties allow, so the "
-    "stated uncertainty may be too small. ",
-    "χ² = {ss_residual} 远大于自由度 {dof}：数据的离散超出所给的不确定度，结果的不确定度可能偏小。",
-)
-# The 99 % point of χ², by Wilson and Hilferty's approximation (1931).
-_CHI2_LIMIT = "dof*(1-2/(9*dof)+2.326*SQRT(2/(9*dof)))^3"
 
 # What an exercise may ask of a fit: each answer's key, with its step and its label.
 _ASKED = {
@@ -140,11 +133,10 @@ class FittedMethod(Method):
 
     def screen(self, fitting: Fitting) -> Fitting:
         """Add a fitting that the procedure screens, with its steps for round 1 and for the last round."""
+        fitting = replace(fitting, even=not (self.lab.general or fitting.may_be_auto))
         self.fittings.append(fitting)
         self.fitting = self.fittings[0]
         self.add(*fitting.inputs, *fit_steps(fitting.first_round()), *self.steps_of(fitting))
-        if fitting.absolute:
-            self.cautions.append(Case(conditions(f"ss_residual>{_CHI2_LIMIT}"), Filled(_CHI2_HIGH)))
         return fitting
 
     def steps_of(self, fitting: Fitting) -> list[Step]:

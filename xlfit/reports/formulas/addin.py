@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from xlfit.core.calibration.standards import FORMULAS
 from xlfit.core.formula import as_text
 from xlfit.labs.fitting import (
     CALIBRATION_MODELS,
@@ -15,6 +14,7 @@ from xlfit.labs.fitting import (
     Pairs,
     Part,
     Series,
+    Straightened,
     Unknown,
 )
 from xlfit.reports.formulas.calc import Calc, first, joined, quote, term, when
@@ -46,10 +46,14 @@ class AddIn(Spelling):
     def screen(self, fitting: Fitting) -> Screening:
         lang = self.page.lang
 
+        data, model, curve = self._data(fitting), self._model(fitting), fitting.curve
+        if curve:
+            data, model = f"[{curve.y.name}],[{curve.x.name}]", self._form(curve)
+
         def arguments(part: str) -> str:
             rule = "[profile_outlier_rule],[profile_outlier_alpha]"
-            model = f"{_flag(fitting.origin)},{self._model(fitting)},{self._start(fitting)}"
-            return f'{self._data(fitting)},{rule},"{part}","{lang}",{_sigma(fitting)},{model},[alpha]'
+            fitted = f"{_flag(fitting.origin)},{model},{self._start(fitting)}"
+            return f'{data},{rule},"{part}","{lang}",{_sigma(fitting)},{fitted},[alpha]'
 
         why = f'LSQ_WHY("{lang}","LSQ_REJECTED",{arguments("passed")})'
         if isinstance(fitting.model, Nonlinear):
@@ -57,8 +61,12 @@ class AddIn(Spelling):
             stray = f'LSQ_REJECTED([{fitting.y.name}],"","grubbs")'
             why += "&" + when("", self.say(_STRAY[lang].split("{}"), [stray]))
         parts = ("passed", "rows", "why", "finding", "weighting_words")
-        passed, rejected, tests, finding, weighting = (f"LSQ_REJECTED({arguments(part)})" for part in parts)
+        calls = (f"LSQ_REJECTED({arguments(part)},{_flag(fitting.even)})" for part in parts)
+        passed, rejected, tests, finding, weighting = calls
         return Screening(passed, why, rejected, tests, finding, weighting)
+
+    def far_readings(self, readings: str, size: int) -> str:
+        return f'LSQ_REJECTED([{readings}],"","none","","finding","{self.page.lang}")'
 
     def figure(self, source: Part | Unknown | Pairs | BestForm) -> str:
         match source:
@@ -134,8 +142,12 @@ class AddIn(Spelling):
             case Nonlinear(formula):
                 return quote(as_text(formula.tree))
             case CalibrationCurve():
-                curve = self._curve(fitting)
-                return f'IF({curve}="4pl","{FORMULAS["4pl"]}",{curve})'
+                return self._curve(fitting)
+
+    def _form(self, curve: Straightened) -> str:
+        """The name of the form that is fitted."""
+        self.page.define("form_name", f"CHOOSE([form_number],{','.join(map(quote, curve.forms))})")
+        return "[form_name]"
 
     def _start(self, fitting: Fitting) -> str:
         name, model = f"{fitting.tag}start", fitting.model
@@ -143,11 +155,6 @@ class AddIn(Spelling):
             bounds = [model.bounds.get(parameter, (None, None)) for parameter in model.parameters]
             lower, upper = (["" if pair[end] is None else pair[end] or 0.0 for pair in bounds] for end in (0, 1))
             self.page.hidden(name, model.parameters, [Calc(f"[{step}]") for step in model.start], lower, upper)
-        elif isinstance(model, CalibrationCurve):
-            every_row = self._calibrate(fitting.first_round(), "coef")
-            self.page.define(
-                name, *(when(f'{self._curve(fitting)}="4pl"', f"INDEX({every_row},{n},1)") for n in range(1, 5))
-            )
         else:
             return '""'
         return f"[{name}]"
@@ -171,21 +178,21 @@ class AddIn(Spelling):
             size = self.page.areas[entry].size
             cells = [f"INDEX({samples},{r + 1},{c + 1})" for r in range(size["rows"]) for c in range(size["columns"])]
             samples = self.page.hidden(f"{entry}_across", *([when(f"ISNUMBER({cell})", cell)] for cell in cells))
-        rest = f'"{part}",0.05,{_keep(fitting)},{_sigma(fitting)}'
+        rest = f'"{part}",{"[alpha]" if part == "r0" else 0.05},{_keep(fitting)},{_sigma(fitting)}'
         return f"LSQ_CALIBRATE({samples},{self._data(fitting)},{self._curve(fitting)},{rest})"
 
     def _call(self, fitting: Fitting, part: str) -> str:
         data, model = self._data(fitting), fitting.model
-        alpha = "[alpha]" if part == "f_critical" else '""'
+        alpha = "[alpha]" if part in ("f_critical", "r0") else '""'
         rest = f'"{part}",{alpha},{_keep(fitting)},{_sigma(fitting)}'
+        if fitting.curve and fitting.may_be_auto:
+            # Where y is substituted, "auto" never weights the line, and only the curve knows its uncertainties.
+            return f'LSQ_LINE({data},"{part}",{alpha},{_keep(fitting)},IF([form_changes_y]=1,"none","auto"))'
         if isinstance(model, Nonlinear):
             return f"LSQ_FIT({data},{self._model(fitting)},{self._start(fitting)},{rest})"
         if isinstance(model, CalibrationCurve):
             if part == "n":
                 return f"LSQ_LINE({data},{rest})"
-            if part == "ss_residual":
-                logistic = f"LSQ_FIT({data},{self._model(fitting)},{self._start(fitting)},{rest})"
-                return f'IF({self._curve(fitting)}="4pl",{logistic},LSQ_POLY({data},[model],{rest}))'
             if part == "r":
                 return f"SQRT({self._calibrate(fitting, 'r2')})"
             return self._calibrate(fitting, "coef_sd" if part == "sd" else part)
@@ -197,15 +204,9 @@ class AddIn(Spelling):
 
     def _part(self, wanted: Part) -> str:
         fitting, part = wanted.fitting, wanted.part
-        n, dof, s = (f"[{fitting.tag}{name}]" for name in ("n", "dof", "s"))
+        n, s = f"[{fitting.tag}n]", f"[{fitting.tag}s]"
         data, rest = self._data(fitting), f"{_keep(fitting)},{_sigma(fitting)}"
         match part:
-            case "r0":
-                if fitting.is_line:
-                    # Through the origin the line has one degree of freedom more, as if it had one more point.
-                    return f"LSQ_R0({n}{'+1' if fitting.origin else ''},[alpha])"
-                predictors = f"MAX(1,{n}-{dof}-{0 if fitting.origin else 1})"
-                return f"LSQ_R0({dof}+{predictors}+1,[alpha],{predictors})"
             case "k":
                 rule = "[profile_outlier_rule]"
                 return f'IF(OR({rule}="chauvenet",{rule}=""),LSQ_CHAUVENET_K({n}),IF({rule}="3sigma",3,NA()))'
@@ -221,9 +222,19 @@ class AddIn(Spelling):
             case "model":
                 places = enumerate(CALIBRATION_MODELS, 1)
                 return first(*((f'{self._curve(fitting)}="{name}"', Calc(place)) for place, name in places))
-        call = self._call(fitting, part)
         row, column = (*wanted.index, 1, 1)[:2]
-        return f"INDEX({call},{row},{column})" if wanted.index else call
+
+        def figure(call: str) -> str:
+            return f"INDEX({call},{row},{column})" if wanted.index else call
+
+        of_line, curve = figure(self._call(fitting, part)), fitting.curve
+        if not (curve and fitting.may_be_auto and part in ("sd", "r0")):
+            return of_line
+        arguments = f'[{curve.y.name}],[{curve.x.name}],{self._form(curve)},"{part}",[alpha],{_keep(fitting)}'
+        of_curve = figure(f"LSQ_CURVE({arguments})")
+        if wanted.index == (1,):  # the curve's is the uncertainty of a
+            of_curve += f"/IF([form_logs_a]=1,EXP([{fitting.tag}a]),1)"
+        return f"IF([form_changes_y]=1,{of_curve},{of_line})"
 
 
 def _flag(value: bool) -> str:
@@ -239,5 +250,5 @@ def _sigma(fitting: Fitting) -> str:
     if isinstance(sigma, Series):
         return f"[{sigma.name}]"
     if isinstance(sigma, Choice):
-        return f'SUBSTITUTE([{sigma.entry}_option],"none","")'
-    return '""' if sigma == "none" else f'"{sigma}"'
+        return f"[{sigma.entry}_option]"
+    return f'"{sigma}"'

@@ -9,7 +9,7 @@ from xlfit.labs import Method
 from xlfit.labs.fitting import BestForm, Choice, Series
 from xlfit.labs.report import divided
 from xlfit.labs.steps import ENDLESS_DOF, Source, Step, Student, Summary, Typed
-from xlfit.labs.words import Case, CellText, Filled, FirstOf, PerUnit, Ratio, Stated, Words
+from xlfit.labs.words import Case, CellText, FarReadings, Filled, FirstOf, PerUnit, Ratio, Stated, Words
 from xlfit.reports.formulas.calc import Calc, all_of, first, joined, quote, term, when
 from xlfit.reports.formulas.readings import define_angles, define_readings, define_row_numbers
 from xlfit.reports.formulas.spelling import Spelling
@@ -17,6 +17,9 @@ from xlfit.reports.page import Page
 from xlfit.text import Text
 
 UNDEFINED = Text("undefined", "无定义")
+# Repeated readings stand side by side, and not in rows.
+_ROW_TO_READING = Text("Check row", "行："), Text("Check reading", "次读数：")
+_COLON = Text(": ", "：")
 
 # A Summary of more steps than this takes them from one block, since a function has at most 255 arguments.
 _MOST_ARGUMENTS = 30
@@ -150,9 +153,22 @@ class Cells:
                 return _ratio(self.words(above), self.words(below))
             case PerUnit(label, unit):
                 return _per_unit(self.words(label), self.words(unit))
+            case FarReadings(entry, label):
+                return self._far_readings(entry, label)
             case Stated(value, u, unit):
                 stated = self.spelling.stated(f"[{value}]", f"[{u}]", term(self.words(unit)))
                 return when(_are_numbers([f"[{value}]", f"[{u}]"]), stated)
+
+    def _far_readings(self, entry: str, label: Text) -> Calc:
+        page, numbers, size = self.page, self.numbers_of(entry), self.page.area(entry).size
+        count = size["rows"] * size["columns"]
+        across = 1 if self.is_angle(entry) else size["columns"]  # degrees stand in a column already
+        cells = (f"INDEX({numbers},{place // across + 1},{place % across + 1})" for place in range(count))
+        page.define(f"{entry}_listed", *(when(f"ISNUMBER({cell})", cell) for cell in cells))
+        finding = self.spelling.far_readings(f"{entry}_listed", count)
+        row, reading = (quote(words[page.lang]) for words in _ROW_TO_READING)
+        page.define(f"{entry}_far", when(f"COUNT([{entry}_listed])>2", f"SUBSTITUTE({finding},{row},{reading})"))
+        return first((f'[{entry}_far]<>""', joined(label[page.lang], _COLON[page.lang], Calc(f"[{entry}_far]"), " ")))
 
     def worked(self, step: Step) -> str:
         """The step's formula with the numbers put in."""

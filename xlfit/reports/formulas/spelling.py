@@ -58,6 +58,10 @@ class Spelling(ABC):
         """The number that a step with this source has."""
 
     @abstractmethod
+    def far_readings(self, readings: str, size: int) -> str:
+        """The finding for a hidden column with `size` repeated readings, and with empty text at its gaps."""
+
+    @abstractmethod
     def ranking(self, forms: BestForm, rank: int) -> tuple[str, str, str, str]:
         """The name, the equation, the σs and the remark of the form in this place of `core.curves.compare_forms`."""
 

@@ -6,6 +6,7 @@ results. `sheet` explains the notation.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from xlfit.errors import InputError
 from xlfit.labs import Method
@@ -14,11 +15,11 @@ from xlfit.reports.formulas.calc import Calc
 from xlfit.reports.formulas.portable.analysis import Analysis
 from xlfit.reports.formulas.portable.calibration import Sample
 from xlfit.reports.formulas.portable.figures import differences, part_of
-from xlfit.reports.formulas.portable.findings import Findings
+from xlfit.reports.formulas.portable.findings import Findings, repeat_findings
 from xlfit.reports.formulas.portable.forms import Ranking
 from xlfit.reports.formulas.portable.numerals import Figure, stated
 from xlfit.reports.formulas.portable.rounds import Settings
-from xlfit.reports.formulas.portable.sheet import Sheet, flag, only_if
+from xlfit.reports.formulas.portable.sheet import Column, Sheet, flag, only_if
 from xlfit.reports.formulas.portable.words import fill
 from xlfit.reports.formulas.spelling import Screening, Spelling
 from xlfit.reports.page import Page
@@ -82,6 +83,9 @@ class Portable(Spelling):
                 return differences(self._analysis(fitting), part)
             case BestForm():
                 return self._ranking(source).best()
+
+    def far_readings(self, readings: str, size: int) -> str:
+        return repeat_findings(replace(self.sheet.within(readings), rows=size), Column.named(readings))
 
     def ranking(self, forms: BestForm, rank: int) -> tuple[str, str, str, str]:
         return self._ranking(forms).row(rank)

@@ -2,10 +2,13 @@
 
 from functools import cached_property
 
-from xlfit.core.sample import AUTO, WEIGHTINGS
+from xlfit.core.sample import AUTO, NONE, WEIGHTINGS
 from xlfit.labs.fitting import CalibrationCurve, Choice, Fitting, Linear, Series
+from xlfit.reports.formulas.portable.checks import Asking, Checks
+from xlfit.reports.formulas.portable.far_points import last_digit
 from xlfit.reports.formulas.portable.least_squares import Design, Points
-from xlfit.reports.formulas.portable.rounds import Examined, Rounds, Settings, Weighted
+from xlfit.reports.formulas.portable.rounds import Rounds, Settings
+from xlfit.reports.formulas.portable.scatter import Substituted
 from xlfit.reports.formulas.portable.sheet import Column, Sheet, flag
 
 
@@ -31,17 +34,25 @@ class Analysis:
     def __init__(self, sheet: Sheet, fitting: Fitting, settings: Settings, leader: "Analysis | None") -> None:
         self.sheet, self.fitting, self.settings, self.leader = sheet, fitting, settings, leader
         sigma = fitting.sigma
-        # The name of the weighting as a formula, and the flag that it is "auto".
+        # The name of the weighting, as a formula.
         if isinstance(sigma, Choice):
             self.weighting = f"[{sigma.entry}_option]"
-            self.auto = sheet.cell("auto", flag(f'{self.weighting}="{AUTO}"'))
         else:
-            self.weighting = f'"{sigma}"' if isinstance(sigma, str) else '"none"'
-            self.auto = "1" if sigma == AUTO else "0"
+            self.weighting = f'"{sigma}"' if isinstance(sigma, str) else f'"{NONE}"'
         self.points = self._points()
+        self.asking = self._asking()
         self.design = self._design()
-        self.weighted = Weighted(self._last_round(), self.auto)
-        self.fit = self.weighted.fit
+        self.last = self._last_checks()
+        self.fit = self.last.fit
+
+    def _asking(self) -> Asking:
+        fitting, sheet = self.fitting, self.sheet
+        auto = sheet.cell("auto", flag(f'{self.weighting}="{AUTO}"')) if fitting.may_be_auto else "0"
+        unweighted = "0"
+        if fitting.may_be_auto or (fitting.sigma == NONE and not fitting.even):
+            unweighted = sheet.cell("unweighted", flag(f'LEFT({self.weighting},2)<>"1/"'))
+        curve = Substituted("[form_changes_y]", Column.named(fitting.curve.slope.name)) if fitting.curve else None
+        return Asking(last_digit(sheet.within("digit"), self.points), auto, unweighted, curve)
 
     def _points(self) -> Points:
         fitting = self.fitting
@@ -76,23 +87,27 @@ class Analysis:
         assert isinstance(model, CalibrationCurve)
         if self.leader:
             return self.leader.design
-        line = Weighted(Examined(self.sheet.within("trial"), self.points, Design()), self.auto)
+        line = Checks(self.sheet.within("trial"), self.points, Design(), self.asking)
         asked = f"[{model.choice.entry}_option]"
-        bent = f'IF({asked}="auto",{line.final.bend.fails},IF({asked}="quadratic",1,0))'
+        bent = f'IF({asked}="auto",{line.powers.square.fails},IF({asked}="quadratic",1,0))'
         return Design(degree=2, highest_on=self.sheet.cell("is_quadratic", bent))
 
     @cached_property
-    def screening(self) -> Rounds:
-        return Rounds(self.sheet, self.points, self.design, self.settings)
+    def first(self) -> Checks:
+        """The checks of all the readings."""
+        return Checks(self.sheet.within("first"), self.points, self.design, self.asking)
 
-    def _last_round(self) -> Examined:
+    @cached_property
+    def screening(self) -> Rounds:
+        return Rounds(self.sheet, self.first, self.settings)
+
+    def _last_checks(self) -> Checks:
+        """Those of the readings that enter the fit."""
         screened = self.leader or self
-        if not self.fitting.all_rows:
-            kept = self.sheet.column("kept", f"{self.points.used.here}*{screened.screening.keep.here}")
-            return Examined(self.sheet.within("last"), self.points.only(kept), self.design)
-        if screened.points is self.points and screened.design == self.design:
-            return screened.screening.rounds[0]
-        return Examined(self.sheet.within("all"), self.points, self.design)
+        if self.fitting.all_rows:
+            return screened.first if screened.points is self.points and screened.design == self.design else self.first
+        kept = self.sheet.column("kept", f"{self.points.used.here}*{screened.screening.keep.here}")
+        return Checks(self.sheet.within("last"), self.points.only(kept), self.design, self.asking)
 
     @cached_property
     def bad_sigma_row(self) -> str:

@@ -1,7 +1,11 @@
 """`xlfit.core.calibration` in cells: samples read off a line or a quadratic, and a line's limits."""
 
 from xlfit.core.calibration.crossings import CLEARLY_NEARER
+from xlfit.core.calibration.limits import FEWEST_LIKE_THE_BLANK, LEAST_RANDOM_SHARE, LIKE_THE_BLANK
+from xlfit.core.calibration.unknowns import DISCORD_ALPHA
+from xlfit.core.checks import AS_IF_KNOWN
 from xlfit.reports.formulas.portable.analysis import Analysis
+from xlfit.reports.formulas.portable.checks import Widened
 from xlfit.reports.formulas.portable.sheet import Sheet, combine, dot, flag, only_if, total
 
 # As in LSQ_CALIBRATE and LSQ_LOD, where the reports leave alpha at its default.
@@ -38,12 +42,14 @@ class _Curve:
         analysis, fit = self.analysis, self.fit
         if fit.points.absolute:
             return self._between_standards(sheet, x)
-        sigma = analysis.relative_sigma(x, fit.predict(x))
-        if analysis.auto != "0":
-            plain = analysis.weighted.plain
-            position = plain.growth.position_at(plain.fit.predict(x))
-            sigma = f"IF({analysis.weighted.is_chosen}=1,SQRT({plain.growth.floor}^2+{position}^2),{sigma})"
-        return sheet.cell("reading_sd", f"{fit.scale}*{sigma}")
+        usual, checks = f"{fit.scale}*{analysis.relative_sigma(x, fit.predict(x))}", analysis.last
+        if isinstance(fit, Widened):
+            widened = f"MAX({usual},{fit.is_sandwich}*{checks.rest.scale}*{self.relative_sigma(sheet, x)})"
+            usual = f"IF({checks.is_weighted}=1,{fit.scale}*{self.relative_sigma(sheet, x)},{widened})"
+        return sheet.cell("reading_sd", usual)
+
+    def relative_sigma(self, sheet: Sheet, x: str) -> str:
+        return sheet.cell("relative_sigma", self.analysis.last.relative_sigma(x))
 
     def _between_standards(self, sheet: Sheet, x: str) -> str:
         """The standards' sigma, by a straight line between the levels on either side of x."""
@@ -72,7 +78,8 @@ class Sample(_Curve):
         self.slope = sheet.cell("slope", f"{self._linear}+2*{self._square}*({self.x}-{fit.centres[0]})")
         conditions = f"COUNT([{entry}])>0", f"{analysis.is_valid}=1", f"{self.rises()}=1", f"{is_reached}=1"
         self.is_found = sheet.cell("is_found", flag(*conditions, f"{self.slope}<>0"))
-        variance = f"{self.reading_sd(sheet, self.x)}^2/COUNT([{entry}])+{fit.predict_variance(f'at_{entry}', self.x)}"
+        self._entry, self._reading_sd = f"[{entry}]", self.reading_sd(sheet, self.x)
+        variance = f"{self._reading_sd}^2/COUNT([{entry}])+{fit.predict_variance(f'at_{entry}', self.x)}"
         self.signal_sd = sheet.cell("signal_sd", f"SQRT({variance})")
 
     @property
@@ -106,9 +113,20 @@ class Sample(_Curve):
     def figure(self, part: str) -> str:
         if part in ("low", "high"):
             formula = self._end(part)
+        elif part == "suspect":
+            formula = self._suspect()
         else:
             formula = self.x if part == "x" else f"{self.signal_sd}/ABS({self.slope})"
         return only_if(f"{self.is_found}=1", formula)
+
+    def _suspect(self) -> str:
+        """The reading that lies farthest from the mean, if they scatter far more than the standards do."""
+        readings, fit = self._entry, self.fit
+        dof = f"{AS_IF_KNOWN:.0f}" if fit.points.absolute else fit.dof
+        limit = f"SQRT(FINV({DISCORD_ALPHA},COUNT({readings})-1,{dof}))*{self._reading_sd}"
+        highest, lowest = f"MAX({readings})", f"MIN({readings})"
+        farthest = f"IF({highest}-{self.signal}>=({self.signal}-{lowest})*(1-1E-9),{highest},{lowest})"
+        return only_if(f"AND({fit.scale}>0,STDEV({readings})>{limit})", farthest)
 
     def _end(self, end: str) -> str:
         """The interval is the signal ± t·u, read off the curve. An end that is open has no value."""
@@ -127,10 +145,21 @@ class Limits(_Curve):
         distances = sheet.sparse_column("distance", f"{points.used.here}=1", f"ABS({points.x[0].here})")
         nearest = sheet.cell("nearest", points.x[0].at(distances.row_of(f"MIN({distances.all})")))
         self.blank_sd, self.slope = self.reading_sd(sheet, nearest), f"ABS({self.fit.coef(1)})"
+        fit, checks = self.fit, analysis.last
+        self._conditions = [
+            f"{fit.scale}>0",
+            f"{self.rises()}=1",
+            f"OR({fit.is_exact}=1,{checks.share_left}>={LEAST_RANDOM_SHARE})",
+        ]
+        if isinstance(fit, Widened) and fit.points.sigma:
+            like = combine(lambda sd: f"{fit.scale}*{sd}<={LIKE_THE_BLANK}*{self.blank_sd}", fit.points.sigma)
+            uneven = f"{LIKE_THE_BLANK}*{checks.rest.scale}*{self.relative_sigma(sheet, nearest)}"
+            self._conditions.append(f"OR({checks.is_weighted}=0,{dot(points.used, like)}>={FEWEST_LIKE_THE_BLANK})")
+            self._conditions.append(f"OR({fit.is_sandwich}=0,{self.blank_sd}<={uneven})")
 
     def _by_method(self, factor: float, din: str) -> str:
         formula = f'IF([limits_method_option]="din",{din},{factor}*{self.blank_sd}/{self.slope})'
-        return only_if(f"AND({self.fit.scale}>0,{self.rises()}=1)", formula)
+        return only_if(f"AND({','.join(self._conditions)})", formula)
 
     def detection(self) -> str:
         spread = f"SQRT({self.blank_sd}^2+{self.fit.cov(0, 0)})"

@@ -3,6 +3,7 @@
 from xlfit.reports.formulas.portable.analysis import Analysis
 from xlfit.reports.formulas.portable.calibration import Limits
 from xlfit.reports.formulas.portable.least_squares import LeastSquares
+from xlfit.reports.formulas.portable.linearity import PowerTests
 from xlfit.reports.formulas.portable.rounds import chauvenet_limit
 from xlfit.reports.formulas.portable.sheet import ROW, combine, dot, flag, only_if
 
@@ -78,10 +79,10 @@ def _statistic(analysis: Analysis, part: str) -> str:
         case "model":
             return f"1+{fit.design.highest_on or 0}"
         case "mandel_f":
-            bend = analysis.weighted.final.bend
+            bend = PowerTests(fit).square
             return only_if(f"AND({bend.is_tested}=1,{bend.is_exact}=0)", bend.f)
         case "mandel_p":
-            bend = analysis.weighted.final.bend
+            bend = PowerTests(fit).square
             return only_if(f"{bend.is_tested}=1", bend.p)
         case "lod":
             return Limits(analysis).detection()
@@ -96,7 +97,8 @@ def _q2(fit: LeastSquares) -> str:
     mean = fit.mean("q2_mean", fit.points.y)
     press = dot(combine(lambda v, h: f"({v}/(1-{h}))^2", v, h))
     about_mean = dot(combine(lambda w, y: f"({w}*({y}-{mean}))^2", fit.root_weight, fit.points.y))
-    return only_if(f"MAX({h.all})<1-1E-12", f"1-(1-{fit.is_exact})*{press}/{about_mean}")
+    alone = dot(combine(lambda h: f"1*({h}>=1-1E-12)", h))
+    return only_if(f"{alone}=0", f"1-(1-{fit.is_exact})*{press}/{about_mean}")
 
 
 def differences(analysis: Analysis, part: str) -> str:

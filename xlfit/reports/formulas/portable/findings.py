@@ -5,22 +5,24 @@ from functools import cached_property
 
 from xlfit.cells.points import SIGMA_NOT_POSITIVE
 from xlfit.core import findings
+from xlfit.core.checks import AS_IF_KNOWN, CHI2_ALPHA
 from xlfit.core.fit.goodness import CONSTANT_Y
 from xlfit.core.linear.design import CONSTANT_X
 from xlfit.core.linear.factors import COLLINEAR, FEW_LEVELS
 from xlfit.core.outliers import RUNAWAY
-from xlfit.core.procedure import FAR_OUT, SUSPECT_RULE
 from xlfit.core.sample import TOO_FEW, WEIGHTINGS, ZERO_WEIGHT
 from xlfit.functions.working import EXPLAINED, PLAIN_TEST, REASON, STUDENTIZED_TEST, TEST_DIGITS
 from xlfit.reports.formulas import spelling
 from xlfit.reports.formulas.calc import Calc, first, joined, term
 from xlfit.reports.formulas.portable.analysis import Analysis
-from xlfit.reports.formulas.portable.least_squares import LeastSquares
+from xlfit.reports.formulas.portable.checks import Asking, Checks, Widened
+from xlfit.reports.formulas.portable.far_points import last_digit
+from xlfit.reports.formulas.portable.least_squares import Design, LeastSquares, Points
 from xlfit.reports.formulas.portable.numerals import Figure, stated
-from xlfit.reports.formulas.portable.rounds import MOST_REJECTIONS, Round, WorstPoint, grubbs_limit
-from xlfit.reports.formulas.portable.sheet import flag, only_if
+from xlfit.reports.formulas.portable.rounds import MOST_REJECTIONS, Round
+from xlfit.reports.formulas.portable.sheet import ROW, Column, Sheet, flag, only_if
 from xlfit.reports.formulas.portable.words import fill, put_in, sentences
-from xlfit.text import Text
+from xlfit.text import Text, listing
 
 _CANNOT_FOLLOW = Text(
     "The portable edition cannot follow here: {why}. The edition with the LSQ_ functions can.",
@@ -43,7 +45,9 @@ class Findings:
     def __init__(self, analysis: Analysis) -> None:
         self.analysis, self.fit = analysis, analysis.fit
         self.sheet, self.lang = analysis.sheet.within("found"), analysis.sheet.page.lang
-        self.passed = self.fit.passes_r0(analysis.settings.alpha)
+        alpha = analysis.settings.alpha
+        self.passed = self.sheet.cell("passed", f"{analysis.last.plain.passes_r0(alpha)}*{self.fit.passes_r0(alpha)}")
+        self.checks = analysis.first if analysis.fitting.even else analysis.last
 
     def screening(self) -> spelling.Screening:
         has_fit = f"AND({self.analysis.is_valid}=1,{self.fit.dof}>0,{self.fit.ss_total}>0)"
@@ -121,45 +125,120 @@ class Findings:
         """The condition that the user gave weights."""
         return "TRUE" if self.fit.points.absolute else f'LEFT({self.analysis.weighting},2)="1/"'
 
-    def _findings(self) -> Iterator[tuple[str, str]]:
-        analysis, lang, weighted = self.analysis, self.lang, self.analysis.weighted
-        growth, is_chosen = weighted.plain.growth, f"{weighted.is_chosen}=1"
+    @property
+    def _is_line(self) -> str:
         switch = self.fit.design.highest_on
-        is_line = f"{switch}=0" if switch else str(analysis.fitting.is_line).upper()
-        unsettled = f"AND({growth.found}=1,NOT({is_chosen}))"
-        bends = self.sheet.cell("bends", f"IF({unsettled},{growth.bends_despite},{weighted.final.bend.fails})")
-        not_told = put_in(findings.SLOPE_NOT_TOLD[lang], slope=self._slope())
-        yield f"{self.passed}=0", first((is_line, not_told), otherwise=findings.MODEL_NOT_TOLD[lang])
-        yield f"{growth.found}=1", first((is_chosen, findings.WEIGHTED[lang]), otherwise=findings.UNEVEN[lang])
-        yield f"{bends}=1", first((is_line, findings.BENDS[lang]), otherwise=findings.BENDS_FROM_MODEL[lang])
+        return f"{switch}=0" if switch else str(self.analysis.fitting.is_line).upper()
+
+    def _findings(self) -> Iterator[tuple[str, str]]:
+        analysis, fit, lang = self.analysis, self.fit, self.lang
+        failed, is_few, slope = (
+            f"{self.passed}=0",
+            f"{fit.dof}<={findings.FEW_DOF}",
+            _stated(fit, int(not fit.design.origin)),
+        )
+        not_told = first(
+            (self._is_line, put_in(findings.SLOPE_NOT_TOLD[lang], slope=slope)), otherwise=findings.MODEL_NOT_TOLD[lang]
+        )
+        yield failed, first((is_few, put_in(findings.TOO_FEW_FOR_R0[lang], n=Calc(fit.n))), otherwise=not_told)
+        yield f"AND({failed},{is_few},{self._is_line})", put_in(findings.THE_SLOPE[lang], slope=slope)
         yield f"{analysis.screening.runs_away}=1", RUNAWAY[lang]
-        worst = WorstPoint(self.sheet.within("worst"), self.fit, studentized="1")
-        row = Calc(worst.row)
-        yield f"{self._explains_failure(worst)}=1", put_in(findings.SUSPECT[lang], row=row)
-        is_far = f"{worst.score}>{grubbs_limit(self.fit, str(FAR_OUT.alpha))}"
-        is_named = self.sheet.cell("is_far_out", flag(is_chosen, f"{self.passed}=1", f"{bends}=0", is_far))
-        yield f"{is_named}=1", put_in(findings.FAR_OUT[lang], row=row)
+        rest, kept = self.checks.rest, analysis.last.plain.points.used
+        suspects = self.sheet.sparse_column("suspects", f"{self.checks.far.here}*{kept.here}=1", ROW.here)
+        rest_passes = f"AND({failed},{rest.passes_r0(analysis.settings.alpha)}=1)"
+        yield f"COUNT({suspects.all})>0", far_rows(self.sheet, suspects, self._result_of(rest), rest_passes)
+        yield from self._doubts()
 
-    def _slope(self) -> Calc:
-        index = 0 if self.fit.design.origin else 1
-        sd = self.sheet.cell("slope_sd", self.fit.sd(index))
-        return Calc(stated(self.sheet.within("slope"), self.fit.coef(index), sd, '""', digits="2", rounding="1"))
+    def _result_of(self, rest: LeastSquares) -> str:
+        """A line's slope, or else all the coefficients."""
+        skipped = int(rest.design.origin)
+        slope = put_in(findings.SLOPE_IS[self.lang], value=_stated(rest, 1 - skipped))
+        if self._is_line == "TRUE":
+            return slope
+        parts = (joined("; " * bool(n), f"a{n + skipped} = ", _stated(rest, n)) for n in range(len(rest.powers)))
+        return first((self._is_line, slope), otherwise=joined(*parts))
 
-    def _explains_failure(self, worst: WorstPoint) -> str:
-        """The flag that this point fails Grubbs's test, and that the R0 check passes only without it."""
-        fit = self.fit
-        is_outside = f"{worst.score}>{grubbs_limit(fit, str(SUSPECT_RULE.alpha))}"
-        sheet = self.sheet.within("others", self.sheet.cell("is_suspect", flag(f"{self.passed}=0", is_outside)))
-        return LeastSquares(sheet, fit.points.only(worst.others), fit.design).passes_r0(self.analysis.settings.alpha)
+    def _doubts(self) -> Iterator[tuple[str, str]]:
+        checks, fit, lang, sheet = self.checks, self.fit, self.lang, self.sheet
+        model = first((self._is_line, findings.THE_LINE[lang]), otherwise=findings.THE_MODEL[lang])
+        percent = _figure(sheet.within("percent"), f"100*{checks.departure}", 2)
+        cases = [(f"{checks.bends}=1", put_in(findings.BENDS[lang], model=model, percent=percent))]
+        if checks.scatter:
+
+            def cause(growth: Text) -> Calc:
+                curve = checks.asking.curve
+                return (
+                    first((f"{curve.is_on}=1", findings.EVEN_IN_Y[lang]), otherwise=growth[lang])
+                    if curve
+                    else term(growth[lang])
+                )
+
+            is_allowed_for = (
+                f"{self.analysis.screening.held_back}+{fit.is_sandwich if isinstance(fit, Widened) else 0}>0"
+            )
+            cases += [
+                (f"{checks.is_weighted}=1", findings.WEIGHTED[lang]),
+                (f"{checks.uneven}>{checks.asking.auto}", put_in(findings.UNEVEN[lang], cause=cause(findings.GROWS))),
+                (is_allowed_for, put_in(findings.ALLOWED_FOR[lang], cause=cause(findings.MAY_GROW))),
+            ]
+        doubt = sheet.text("doubt", first(*cases))
+        yield f'{doubt}<>""', Calc(doubt)
+        if fit.points.absolute:
+            exceeds = f"{fit.ss_residual}>{fit.dof}*FINV({CHI2_ALPHA},{fit.dof},{AS_IF_KNOWN:.0f})"
+            chi2 = _figure(sheet.within("chi2"), fit.ss_residual, 6)
+            yield exceeds, put_in(findings.EXCEEDS_SIGMA[lang], chi2=chi2, dof=Calc(fit.dof))
+        if isinstance(fit, Widened):
+            factor = _figure(sheet.within("factor"), fit.widened_by, 3)
+            yield f"OR({fit.is_sandwich}=1,{fit.factor}>1)", put_in(findings.WIDENED[lang], factor=factor)
 
     def _weighting_words(self) -> str:
         analysis, lang = self.analysis, self.lang
         if self.fit.points.absolute:
             return term(findings.ABSOLUTE[lang])
         cases = [(self._has_own_weights, put_in(findings.NAMED_WEIGHTS[lang], name=Calc(analysis.weighting)))]
-        if analysis.auto != "0":
-            floor = analysis.weighted.plain.growth.floor
+        if analysis.asking.auto != "0" and analysis.last.scatter:
+            floor = analysis.last.scatter.floor
             ratio = Calc(f"ROUND(1/{floor},-INT(1E-9-LOG10({floor})))")
-            cases.append((f"{analysis.weighted.is_chosen}=1", put_in(findings.AUTO_WEIGHTED[lang], ratio=ratio)))
-            cases.append((f"{analysis.auto}=1", findings.AUTO_UNWEIGHTED[lang]))
+            cases.append((f"{analysis.last.is_weighted}=1", put_in(findings.AUTO_WEIGHTED[lang], ratio=ratio)))
+            cases.append((f"{analysis.asking.auto}*{analysis.last.scatter.grows}=1", findings.AUTO_UNWEIGHTED[lang]))
         return term(joined(first(*cases, otherwise=findings.UNWEIGHTED[lang])))
+
+
+def repeat_findings(sheet: Sheet, readings: Column) -> str:
+    """The finding for repeated readings of one quantity, which stand in a column as long as those of the `sheet`."""
+    used = sheet.column("used", flag(f"ISNUMBER({readings.here})"))
+    points = Points(sheet.column("y", f"IF({used.here}=1,{readings.here},0)"), (), used)
+    checks = Checks(sheet, points, Design(), Asking(last_digit(sheet.within("digit"), points)))
+    _, rows = sheet.table("rows", range(1, sheet.row_count + 1))
+    suspects = sheet.sparse_column("suspects", f"{checks.far.here}=1", rows.here)
+    mean = put_in(findings.MEAN_IS[sheet.page.lang], value=_stated(checks.rest, 0))
+    return first((f"COUNT({suspects.all})>0", far_rows(sheet, suspects, mean)))
+
+
+def far_rows(sheet: Sheet, rows: Column, result: str, rest_passes: str = "FALSE") -> Calc:
+    """`xlfit.core.findings.far_rows`. The column has the number of each row that is named, and empty text elsewhere."""
+    lang, count = sheet.page.lang, f"COUNT({rows.all})"
+    comma = listing(["", ""])[lang]
+    later = [
+        first((f"{count}>={n}", joined(comma, Calc(f"SMALL({rows.all},{n})"))))
+        for n in range(2, findings.MOST_NAMED + 1)
+    ]
+    more = first((f"{count}>{findings.MOST_NAMED}", f"{comma}…"))
+    values = {
+        "rows": Calc(sheet.text("far_list", joined(Calc(f"MIN({rows.all})"), *later, more))),
+        "passes": first((rest_passes, findings.THEN_PASSES[lang])),
+        "result": Calc(sheet.text("far_result", result)),
+    }
+    return first(
+        (f"{count}=1", put_in(findings.FAR_ROW[lang], **values)), otherwise=put_in(findings.FAR_ROWS[lang], **values)
+    )
+
+
+def _stated(fit: LeastSquares, index: int) -> Calc:
+    """A coefficient with its standard uncertainty."""
+    sheet = fit.sheet.within(f"stated_{index}")
+    return Calc(stated(sheet, fit.coef(index), sheet.cell("sd", fit.sd(index)), '""', digits="2", rounding="1"))
+
+
+def _figure(sheet: Sheet, value: str, digits: int) -> Calc:
+    return Calc(fill(("", ""), [Figure(sheet, sheet.cell("value", value), digits)]))

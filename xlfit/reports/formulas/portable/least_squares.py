@@ -46,6 +46,8 @@ class Design:
 class LeastSquares:
     """Each figure is the reference of a hidden cell, or a short formula in such cells."""
 
+    r0_factor = "1"  # the widening that its R0 check allows for
+
     def __init__(self, sheet: Sheet, points: Points, design: Design) -> None:
         self.sheet, self.points, self.design = sheet, points, design
         used, sigma = points.used, points.sigma
@@ -78,12 +80,14 @@ class LeastSquares:
     def _term(self, index: int, x: Sequence[str]) -> str:
         """(x − centre)^power; through the origin, x·(x − centre)^(power − 1)."""
         place, power = self.powers[index]
+        if not power:
+            return "1"
         factors = [f"({x[place]}-{self.centres[place]})"] * power
         if self.design.origin:
             factors[0] = x[place]
         if self.design.highest_on and power == self.design.degree:
             factors.append(self.design.highest_on)
-        return "*".join(factors) or "1"
+        return "*".join(factors)
 
     def _weighted_term(self, index: int) -> Column:
         return combine(lambda w, *x: f"{w}*{self._term(index, x)}", self.root_weight, *self.points.x)
@@ -193,14 +197,15 @@ class LeastSquares:
         return self.sheet.sparse_column("fitted_or_gap", f"{self.points.used.here}=1", fitted)
 
     def f_critical(self, alpha: str) -> str:
-        return f"FINV({alpha},{self.model_dof},{self.dof})"
+        return f"FINV({alpha},{self.model_dof},{self.dof})*{self.r0_factor}^2"
 
-    def r0(self, alpha: str) -> str:
-        return self.sheet.cell("r0", f"1/SQRT(1+{self.dof}/({self.model_dof}*{self.f_critical(alpha)}))")
+    def r0(self, alpha: str, name: str = "course") -> str:
+        return self.sheet.cell(f"{name}_r0", f"1/SQRT(1+{self.dof}/({self.model_dof}*{self.f_critical(alpha)}))")
 
-    def passes_r0(self, alpha: str) -> str:
-        reaches = f"{self.ss_regression}>={self.r0(alpha)}^2*{self.ss_total}"
-        return self.sheet.cell("passes_r0", flag(f"{self.has_points}=1", f"{self.ss_total}>0", reaches))
+    def passes_r0(self, alpha: str, name: str = "course") -> str:
+        """The `name` tells the cells for one alpha from those for another."""
+        reaches = f"{self.ss_regression}>={self.r0(alpha, name)}^2*{self.ss_total}"
+        return self.sheet.cell(f"{name}_passes", flag(f"{self.has_points}=1", f"{self.ss_total}>0", reaches))
 
     # The coefficients
 
@@ -247,7 +252,7 @@ class LeastSquares:
         ]
 
     @cached_property
-    def _coefficient_rows(self) -> list[list[str]]:
+    def coefficient_rows(self) -> list[list[str]]:
         """The same for each coefficient of the model as the user writes it, by the binomial theorem."""
         rows, skipped = [], int(self.design.origin)
         for index, (variable, wanted) in enumerate(self.powers):
@@ -256,26 +261,30 @@ class LeastSquares:
                 if power < wanted or (wanted and place != variable):
                     factors.append("0")
                 else:
-                    minus_centre = [f"(-{self.centres[place]})"] * (power - wanted)
+                    minus_centre = [f"(-{self.centres[place]})" for _ in range(power - wanted)]
                     factors.append("*".join([str(math.comb(power - skipped, wanted - skipped)), *minus_centre]))
             rows.append(self._combination(f"coef_row_{index}", factors))
         return rows
 
     def coef(self, index: int) -> str:
         """On exact data, a coefficient within the binary noise is zero."""
-        row = self._coefficient_rows[index]
+        row = self.coefficient_rows[index]
         value = self.sheet.cell(
             f"raw_coef_{index}", f"{'' if self.powers[index][1] else f'{self.level}+'}{self._value(row)}"
         )
-        noise = f"{4 * _EXACT_NOISE**2}*{self._noise_squares}*{self._product(row, row)}"
+        noise = f"{4 * _EXACT_NOISE**2}*{self._noise_squares}*{self.usual_product(row, row)}"
         return self.sheet.cell(f"coef_{index}", f"IF(AND({self.is_exact}=1,{value}^2<={noise}),0,{value})")
 
-    def _product(self, one: Sequence[str], other: Sequence[str]) -> str:
+    def product(self, one: list[str], other: list[str]) -> str:
+        """The covariance at unit scale of two sums of the coefficients."""
+        return self.usual_product(one, other)
+
+    def usual_product(self, one: list[str], other: list[str]) -> str:
         return total(f"{a}*{b}*{each.inverse}" for a, b, each in zip(one, other, self.basis, strict=True))
 
     def cov(self, one: int, other: int) -> str:
-        rows = self._coefficient_rows
-        return self.sheet.cell(f"cov_{one}_{other}", f"{self.scale}^2*{self._product(rows[one], rows[other])}")
+        rows = self.coefficient_rows
+        return self.sheet.cell(f"cov_{one}_{other}", f"{self.scale}^2*{self.product(rows[one], rows[other])}")
 
     def sd(self, index: int) -> str:
         return f"SQRT({self.cov(index, index)})"
@@ -288,4 +297,4 @@ class LeastSquares:
 
     def predict_variance(self, name: str, x: str) -> str:
         row = self._combination(name, [self._term(index, [x]) for index in range(len(self.powers))])
-        return f"{self.scale}^2*{self._product(row, row)}"
+        return f"{self.scale}^2*{self.product(row, row)}"

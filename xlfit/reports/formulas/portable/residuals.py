@@ -1,14 +1,11 @@
-"""`xlfit.core.residuals` in cells: Gram–Schmidt steps on the residuals, and the likelihood of gross errors."""
+"""Small fits in cells: Gram–Schmidt steps on the residuals, and the fit of some of the points from sums alone."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from xlfit.core.residuals import EXACT_SHARE, SPIKE, handicap
-from xlfit.reports.formulas.portable.sheet import ROW, Column, Sheet, combine, dot, flag, total
-
-# The log likelihood of an explanation that is not tried.
-NEVER = "-1E+99"
+from xlfit.core.far_points import LEAST_PIVOT
+from xlfit.reports.formulas.portable.sheet import Column, Sheet, combine, dot, flag, total
 
 
 @dataclass(frozen=True)
@@ -34,27 +31,6 @@ def orthogonalize(sheet: Sheet, term: Column, basis: Sequence[Direction]) -> Dir
     return Direction(values, sheet.cell("inverse", f"1/SUMSQ({values.all})"), shares)
 
 
-class Elimination:
-    """Symmetric Gaussian elimination of the columns' products with one more weight: a weighted fit from sums alone.
-
-    `pivots[k]` is the weighted sum of squares that is left of column k when it is fitted to those before it.
-    """
-
-    def __init__(self, sheet: Sheet, columns: Sequence[Column], weight: Column) -> None:
-        self.pivots: list[str] = []
-        inverses: list[str] = []
-        rows: list[list[str]] = []
-        for i, column in enumerate(columns):
-            rows.append([])
-            for j in range(i + 1):
-                taken = "".join(f"-{rows[i][k]}*{rows[j][k]}*{inverses[k]}" for k in range(j))
-                rows[i].append(sheet.cell(f"entry_{i}_{j}", dot(column, columns[j], weight) + taken))
-            self.pivots.append(rows[i][i])
-            inverses.append(sheet.cell(f"inverse_{i}", f"1/{rows[i][i]}"))
-        # What the last column but one takes off the last one's sum of squares.
-        self.last_saving = f"{rows[-1][-2]}^2*{inverses[-2]}"
-
-
 @dataclass(frozen=True)
 class Residuals:
     """Weighted residuals, 0 in the rows that are not used, and the directions that they are orthogonal to."""
@@ -70,7 +46,16 @@ class Residuals:
 
     @cached_property
     def leverage(self) -> Column:
-        return self.sheet.column("leverage", total(f"{each.values.here}^2*{each.inverse}" for each in self.basis))
+        return combine(self._leverage_of, *(each.values for each in self.basis))
+
+    def _leverage_of(self, *terms: str) -> str:
+        return total(f"{term}^2*{each.inverse}" for term, each in zip(terms, self.basis, strict=True))
+
+    @property
+    def studentized(self) -> str:
+        """|v|/√(1 − h) in this row. A point that alone decides a coefficient cannot be tested, and gets 0."""
+        h = self.leverage.here
+        return f"IF({h}<1-1E-12,ABS({self.values.here})/SQRT(1-{h}),0)"
 
     def with_term(self, sheet: Sheet, term: Column) -> "Residuals":
         direction = orthogonalize(sheet.within("term"), term, self.basis)
@@ -78,47 +63,84 @@ class Residuals:
         values = sheet.column("v", f"{self.values.here}-{size}*{direction.values.here}")
         return Residuals(sheet, values, [*self.basis, direction], f"({self.dof}-1)")
 
-    def likelihood_gain(self, left: str, terms: str = "1") -> str:
-        """As in the core. Where nothing is left it is very large, and not infinite."""
-        least, rest = f"{EXACT_SHARE:G}*{self.squares}", f"({self.dof}-{terms})"
-        before, after = f"{self.dof}*LN({self.squares}/{self.dof})", f"{rest}*LN(MAX({left},{least})/{rest})"
-        return f"({before}-{after}-{terms}*LN(MAX({self.squares}-{left},{least})/{terms}))/2"
+
+class SubsetFit:
+    """The fit of `values` by the `basis` with one more `weight` a row, which is 0 for a row that is left out.
+
+    It needs no columns of its own: the weighted products of the columns are reduced by symmetric Gaussian elimination.
+    `pivots[k]` is the sum of squares that is left of term k when it is fitted to those before it, and `left` is that of
+    the values. It loses digits unless they are residuals already.
+    """
+
+    def __init__(self, sheet: Sheet, basis: Sequence[Direction], values: Column, weight: Column) -> None:
+        self.sheet, self.basis, self.values, self.weight = sheet, basis, values, weight
+        self._columns = [*(each.values for each in basis), values]
+        self._rows: list[list[str]] = []
+        self._inverses: list[str] = []
+        for i, column in enumerate(self._columns):
+            self._rows.append([])
+            for j in range(i + 1):
+                reduced = dot(column, self._columns[j], weight) + self._taken(self._rows[i], j)
+                self._rows[i].append(sheet.cell(f"entry_{i}_{j}", reduced))
+            self._inverses.append(sheet.cell(f"inverse_{i}", f"1/{self._rows[i][i]}"))
+        *self.pivots, self.left = (row[-1] for row in self._rows)
+
+    def _taken(self, reduced: Sequence[str], j: int) -> str:
+        """What the terms before the jth take out of a row's jth entry."""
+        return "".join(f"-{reduced[k]}*{self._rows[j][k]}*{self._inverses[k]}" for k in range(j))
+
+    @property
+    def is_determined(self) -> str:
+        """The flag that these points decide every coefficient that is switched on."""
+        pairs = zip(self.pivots, self.basis, strict=True)
+        tests = (f"OR({each.inverse}=0,{pivot}*{each.inverse}>{LEAST_PIVOT:G})" for pivot, each in pairs)
+        return self.sheet.cell("is_determined", flag(*tests))
 
     @cached_property
-    def gross_error_gain(self) -> str:
-        """The worst point, the worst two, or all the spikes. Deleting a point lowers Q by v²/(1 − h)."""
-        sheet, v, h = self.sheet.within("gross"), self.values, self.leverage
-        savings = sheet.column("saving_1", _saving(v.here, h.here))
-        first = sheet.cell("saved_1", f"MAX({savings.all})")
-        row = sheet.cell("row", savings.row_of(first))
-        free = sheet.cell("free", f"1-{h.at(row)}")
-        shift = sheet.cell("shift", f"{v.at(row)}/{free}")
-        factors = [
-            sheet.cell(f"factor_{k}", f"{each.values.at(row)}*{each.inverse}") for k, each in enumerate(self.basis)
+    def _unmixing(self) -> list[list[str]]:
+        """Entry (k, j) is how much of term j the kth of these points' own orthogonal terms holds."""
+        rows: list[list[str]] = []
+        for k in range(len(self.basis)):
+            shares = [
+                total(f"{self._rows[k][i]}*{self._inverses[i]}*{rows[i][j]}" for i in range(j, k)) for j in range(k)
+            ]
+            rows.append([*(self.sheet.cell(f"unmixing_{k}_{j}", f"-{share}") for j, share in enumerate(shares)), "1"])
+        return rows
+
+    @cached_property
+    def misses(self) -> Column:
+        """The residuals of all the rows from this fit."""
+        count, last = len(self.basis), self._rows[-1]
+        sums = (
+            total(f"{self._unmixing[k][j]}*{last[k]}*{self._inverses[k]}" for k in range(j, count))
+            for j in range(count)
+        )
+        coef = [self.sheet.cell(f"coef_{j}", each) for j, each in enumerate(sums)]
+        return combine(
+            lambda *cells: cells[-1] + "".join(f"-{c}*{term}" for c, term in zip(coef, cells, strict=False)),
+            *self._columns,
+        )
+
+    @cached_property
+    def squares(self) -> str:
+        """The same as `left`, with all its digits."""
+        return self.sheet.cell("squares", dot(self.weight, combine(lambda miss: f"{miss}^2", self.misses)))
+
+    @property
+    def distance(self) -> str:
+        """This row's miss over √(1 + h)."""
+        terms = [
+            total(f"{share}*{each.values.here}" for share, each in zip(row, self.basis, strict=False))
+            for row in self._unmixing
         ]
-        products = (f"{each.values.here}*{factor}" for each, factor in zip(self.basis, factors, strict=True))
-        hat = total(products)
-        updated = _saving(f"({v.here}+{hat}*{shift})", f"({h.here}+{hat}^2/{free})")
-        later_savings = sheet.column("saving_2", f"IF({ROW.here}={row},0,{updated})")
-        second = sheet.cell("saved_2", f"MAX({later_savings.all})")
-        gains = [self._spike_gain(sheet.within("spikes"))]
-        for errors, saved in ((1, first), (2, f"{first}-{second}")):
-            gain = self.likelihood_gain(f"({self.squares}-{saved})", str(errors))
-            gains.append(sheet.cell(f"gain_{errors}", f"IF({self.dof}>{errors},{gain}-{handicap(errors)},{NEVER})"))
-        return sheet.cell("gain", f"MAX({','.join(gains)})")
+        return f"ABS({self.misses.here})/SQRT(1+{self._leverage(terms)})"
 
-    def _spike_gain(self, sheet: Sheet) -> str:
-        limit = sheet.cell("limit", f"{SPIKE**2}*{self.squares}/{self.dof}")
-        errors = sheet.cell("count", dot(combine(lambda v: f"1*({v}^2>{limit})", self.values)))
-        several = sheet.cell("several", flag(f"{errors}>2"))
-        columns = [*(each.values for each in self.basis), self.values]
-        calm = combine(lambda v: f"{v}^2<={limit}", self.values)
-        left = Elimination(sheet.within("rest", several), columns, calm).pivots[-1]
-        each_error, fixed = handicap(1) - handicap(0), handicap(0)
-        gain = f"{self.likelihood_gain(left, errors)}-({each_error}*{errors}+({fixed}))"
-        return sheet.cell("gain", f"IF({several}=1,{gain},{NEVER})")
+    def distance_at(self, row: str) -> str:
+        """The same for one row, where the terms and the values stand in cells."""
+        reduced: list[str] = []
+        for j, column in enumerate(self._columns):
+            reduced.append(self.sheet.cell(f"reduced_{j}", column.at(row) + self._taken(reduced, j)))
+        return self.sheet.cell("distance", f"ABS({reduced[-1]})/SQRT(1+{self._leverage(reduced[:-1])})")
 
-
-def _saving(residual: str, leverage: str) -> str:
-    """What deleting a point takes off Q. One that alone decides a coefficient cannot be deleted."""
-    return f"IF({leverage}<1-1E-12,{residual}^2/(1-{leverage}),0)"
+    def _leverage(self, terms: Sequence[str]) -> str:
+        return total(f"{term}^2*{inverse}" for term, inverse in zip(terms, self._inverses, strict=False))

@@ -1,37 +1,12 @@
 """`xlfit.core.procedure` in cells. A sheet has no loop, so a fixed number of rounds is written out."""
 
-from dataclasses import replace
-from functools import cached_property
-
 from xlfit.core.outliers import RULES, RUNAWAY_COUNT, RUNAWAY_ONE_IN
-from xlfit.reports.formulas.portable.least_squares import Design, LeastSquares, Points
-from xlfit.reports.formulas.portable.questions import Bend, Growth
-from xlfit.reports.formulas.portable.sheet import ROW, Sheet, flag
+from xlfit.reports.formulas.portable.checks import Checks
+from xlfit.reports.formulas.portable.least_squares import LeastSquares
+from xlfit.reports.formulas.portable.sheet import ROW, Sheet, flag, total
 
 # Of clean sets of 200 readings, about one in a thousand would need more.
 MOST_REJECTIONS = 5
-
-
-class Examined:
-    """A fit with the two questions about it."""
-
-    def __init__(self, sheet: Sheet, points: Points, design: Design) -> None:
-        self.fit = LeastSquares(sheet, points, design)
-
-    @cached_property
-    def bend(self) -> Bend:
-        return Bend(self.fit)
-
-    @cached_property
-    def growth(self) -> Growth:
-        """Through the origin, it is judged without the rows in which every x is 0."""
-        fit, points = self.fit, self.fit.points
-        if not fit.design.origin:
-            return Growth(fit, self.bend)
-        sheet = fit.sheet.within("free")
-        is_free = f"OR({','.join(f'{x.here}<>0' for x in points.x)})"
-        free = LeastSquares(sheet, points.only(sheet.column("used", f"IF({is_free},{points.used.here},0)")), fit.design)
-        return Growth(free, Bend(free))
 
 
 def grubbs_limit(fit: LeastSquares, alpha: str) -> str:
@@ -52,9 +27,8 @@ class WorstPoint:
     """
 
     def __init__(self, sheet: Sheet, fit: LeastSquares, studentized: str) -> None:
-        v, h, points = fit.residuals.values, fit.residuals.leverage, fit.points
-        divided = f"IF({h.here}<1-1E-12,ABS({v.here})/SQRT(1-{h.here}),0)"
-        sizes = sheet.column("sizes", f"IF({studentized}=1,{divided},ABS({v.here}))")
+        points, plain = fit.points, f"ABS({fit.residuals.values.here})"
+        sizes = sheet.column("sizes", f"IF({studentized}=1,{fit.residuals.studentized},{plain})")
         largest = sheet.cell("largest", f"MAX({sizes.all})")
         self.score = sheet.cell("score", f"(1-{fit.is_exact})*{largest}/{fit.scale}")
         is_tied = f"AND({largest}>0,{sizes.here}>={largest}*(1-1E-10))"
@@ -65,28 +39,23 @@ class WorstPoint:
         self.others = sheet.column("others", f"IF({ROW.here}={self.row},0,{points.used.here})")
 
 
-class Round(Examined):
-    """One pass. Its flag `would_reject` needs the next round's fit to become a rejection."""
+class Round:
+    """One pass. Its flag `is_outside` needs the checks' consent, and the next round's fit, to become a rejection."""
 
-    def __init__(self, sheet: Sheet, points: Points, design: Design, settings: "Settings") -> None:
-        super().__init__(sheet, points, design)
-        fit = self.fit
+    def __init__(self, fit: LeastSquares, settings: "Settings", checks: Checks) -> None:
+        self.fit, sheet = fit, fit.sheet
         self.worst = WorstPoint(sheet.within("worst"), fit, settings.is_grubbs)
         self.limit = sheet.cell("limit", settings.limit(fit))
         outside = flag(f"{fit.dof}>1", f"{self.worst.score}>{self.limit}", f"{fit.passes_r0(settings.alpha)}=1")
         self.is_outside = sheet.cell("is_outside", outside)
-        held = f"{self.growth.found}+{self.bend.beats_gross_errors}"
-        self.would_reject = sheet.cell("would_reject", flag(f"{self.is_outside}=1", f"{held}=0"))
+        self.may_reject = sheet.cell("may_reject", flag(checks.may_reject(sheet, self.worst.row, self.limit)))
 
-    def is_last_digit(self) -> str:
-        """Whether the worst point misses the others' fit by no more than one unit of the readings' last place."""
-        fit, row, sheet = self.fit, self.worst.row, self.fit.sheet.within("last_digit")
-        miss = f"ABS({fit.plain_residuals.at(row)})/(1-{fit.residuals.leverage.at(row)})"
-        decimals = sheet.cell("decimals", f"INT(1E-6-LOG10({miss}))")
-        units = f"{fit.points.y.here}*10^{decimals}"
-        is_finer = f"ABS({units}-ROUND({units},0))>1E-9+1E-13*ABS({units})"
-        has_more_digits = sheet.column("has_more_digits", f"IF({is_finer},{fit.points.used.here},0)")
-        return f"AND({decimals}>=0,SUM({has_more_digits.all})=0)"
+    @property
+    def miss(self) -> str:
+        """By how much the worst point misses the fit of the others."""
+        fit, row = self.fit, self.worst.row
+        leverage = total(f"{each.values.at(row)}^2*{each.inverse}" for each in fit.basis)
+        return f"ABS({fit.plain_residuals.at(row)})/(1-{leverage})"
 
 
 class Settings:
@@ -117,46 +86,33 @@ class Settings:
 class Rounds:
     """The rounds of one fit. `rejects[i]` is the flag that round i's worst point is rejected in the end.
 
-    `keep` is 0 in the rejected rows. The flag `needs_more` says that the rounds did not suffice.
+    `keep` is 0 in the rejected rows. The flag `needs_more` says that the rounds did not suffice, and `held_back` that
+    the checks stopped them.
     """
 
-    def __init__(self, sheet: Sheet, points: Points, design: Design, settings: Settings) -> None:
-        self.rounds = [Round(sheet.within("round_1"), points, design, settings)]
+    def __init__(self, sheet: Sheet, checks: Checks, settings: Settings) -> None:
+        points, design = checks.plain.points, checks.plain.design
+        self.rounds = [Round(checks.plain, settings, checks)]
         drops: list[str] = []
+        held: list[str] = []
         for number in range(2, MOST_REJECTIONS + 2):
             made = self.rounds[-1]
-            later = sheet.within(f"round_{number}", made.would_reject)
-            self.rounds.append(Round(later, points.only(made.worst.others), design, settings))
-            others = self.rounds[-1].fit
-            spared = f"AND({others.is_exact}=1,{made.is_last_digit()})"
-            earlier = [f"{drop}=1" for drop in drops[-1:]]
-            drops.append(later.cell("drops", flag(*earlier, f"{others.has_points}=1", f"NOT({spared})")))
-        one_more = sheet.cell("one_more", f"{drops[-1]}*{self.rounds[-1].would_reject}")
+            is_reached = sheet.cell(f"reaches_{number}", f"{made.is_outside}*{drops[-1] if drops else 1}")
+            later = sheet.within(f"round_{number}", is_reached)
+            others = LeastSquares(later, points.only(made.worst.others), design)
+            self.rounds.append(Round(others, settings, checks))
+            is_spared = f"AND({others.is_exact}=1,{made.miss}<={checks.asking.last_digit}*(1+1E-6))"
+            is_gross = later.cell("is_gross", flag(f"{others.has_points}=1", f"NOT({is_spared})"))
+            drops.append(later.cell("drops", f"{is_gross}*{made.may_reject}"))
+            held.append(f"{is_gross}-{drops[-1]}")
+        one_more = sheet.cell("one_more", f"{drops[-1]}*{self.rounds[-1].is_outside}*{self.rounds[-1].may_reject}")
         count = sheet.cell("count", "+".join([*drops, one_more]))
         self.runs_away = sheet.cell(
             "runs_away", flag(f"{count}>{RUNAWAY_COUNT}", f"{count}>{self.rounds[0].fit.n}/{RUNAWAY_ONE_IN}")
         )
         self.needs_more = sheet.cell("needs_more", f"{one_more}*(1-{self.runs_away})")
+        self.held_back = sheet.cell("held_back", f"{total(held)}*(1-{self.runs_away})")
         self.rejects = [sheet.cell(f"rejects_{i}", f"{drop}*(1-{self.runs_away})") for i, drop in enumerate(drops)]
         rows = zip(self.rejects, self.rounds, strict=False)
         is_rejected = ",".join(f"{ROW.here}={rejects}*{made.worst.row}" for rejects, made in rows)
         self.keep = sheet.column("keep", f"IF(OR({is_rejected}),0,1)", otherwise="1")
-
-
-class Weighted:
-    """The `fit` of some points, weighted by "auto" if that flag is 1 and their scatter grows; see `with_weighting`.
-
-    `plain` is the fit without those weights. The flag `is_chosen` says that they are in use.
-    """
-
-    def __init__(self, plain: Examined, auto: str) -> None:
-        self.plain = self.final = plain
-        self.is_chosen = "0"
-        if auto != "0":
-            sheet, points, growth = plain.fit.sheet, plain.fit.points, plain.growth
-            self.is_chosen = sheet.cell("is_chosen", f"{auto}*{growth.found}")
-            given = points.sigma.here if points.sigma else "1"
-            grown = f"SQRT({growth.floor}^2+{growth.position.here}^2)"
-            sigma = sheet.column("auto_sigma", f"IF({self.is_chosen}=1,{grown},{given})", otherwise="1")
-            self.final = Examined(sheet.within("weighted"), replace(points, sigma=sigma), plain.fit.design)
-        self.fit = self.final.fit

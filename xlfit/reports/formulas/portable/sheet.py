@@ -32,6 +32,8 @@ class Column:
 
 
 ROW = Column.named("row")
+# Stands in a gap, where that must come after every number.
+HUGE = "1E+300"
 
 
 def combine(formula: Callable[..., str], *columns: Column) -> Column:
@@ -71,13 +73,19 @@ def only_if(condition: str, formula: str) -> str:
 class Sheet:
     """Makes hidden cells whose names begin with `prefix`. Only those that something refers to are written.
 
-    While the flag `active` is 0 they are not worked out, which spares the rounds that are not needed.
+    While the flag `active` is 0 they are not worked out, which spares the rounds that are not needed. Its columns
+    are as long as the table of readings, unless it has `rows` of its own.
     """
 
     page: Page
     prefix: str
     active: str = ""
     length: int = 1
+    rows: int = 0
+
+    @property
+    def row_count(self) -> int:
+        return self.rows or self.page.rows + self.page.spare_rows
 
     def within(self, name: str, active: str = "") -> "Sheet":
         return replace(self, prefix=f"{self.prefix}{name}_", active=active or self.active)
@@ -97,7 +105,7 @@ class Sheet:
         return Column.named(self.prefix + name)
 
     def column(self, name: str, formula: str, otherwise: str = "0") -> Column:
-        self.page.define_column(self.prefix + name, self._guarded(formula, otherwise))
+        self.page.define(self.prefix + name, *[self._guarded(formula, otherwise)] * self.row_count)
         return Column.named(self.prefix + name)
 
     def text(self, name: str, formula: str) -> str:

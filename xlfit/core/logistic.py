@@ -6,13 +6,12 @@ The curve runs from the signal a at x = 0 to the signal d at infinite x, and b i
 is halfway at x = c. In the 5PL, g makes the two ends differ in shape.
 """
 
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from xlfit import notes
-from xlfit.core.arrays import Floats
+from xlfit.core.arrays import Flags, Floats
 from xlfit.core.fit import Fit
 from xlfit.core.sample import Sample, require_points
 from xlfit.core.solution import Model
@@ -28,6 +27,8 @@ _MOST_ASYMMETRY = 20
 # b times the step in ln x between the two closest standards. A curve this steep goes from 0.1 % to 99.9 % of its rise
 # between them, so they could not show a steeper one.
 _MOST_RISE_IN_A_STEP = 14
+# A signal that falls back by this share of its whole rise is beyond what an assay's scatter would explain.
+_HOOK_SHARE = 0.2
 
 _NEGATIVE = Text(
     "Row {row} of x is negative. A logistic curve takes the concentrations themselves, and not their logarithms.",
@@ -102,7 +103,7 @@ def fit_logistic(sample: Sample, name: str) -> Fit:
     start = _start(x, sample.y)
     try:
         # The solver's own remarks speak of a start and of bounds, which the user never gave.
-        with notes.listening() if notes.wanted() else nullcontext():
+        with notes.unheard():
             fit = fit_formula(sample, LOGISTIC_FORMULAS["4pl"], start, may_search=False)
             if name == "5pl":
                 start = {key: (value, *start[key][1:]) for key, value in zip(fit.names, fit.solution.coef, strict=True)}
@@ -114,6 +115,20 @@ def fit_logistic(sample: Sample, name: str) -> Fit:
         if value in start[key][1:]:
             notes.add(_TOO_STEEP if key == "b" else _AT_LIMIT.format(name=key))
     return Fit(sample, replace(fit.solution, model=Logistic(fit.solution.model, *fit.solution.coef)))
+
+
+def hook(sample: Sample) -> Flags:
+    """The highest standards, where the signal has turned back there: the hook effect of a sandwich assay.
+
+    No logistic curve can follow that. Few standards leave a test for far readings little power, so it is told by size.
+    """
+    level_of = np.unique(sample.x[:, 0], return_inverse=True)[1]
+    rises = np.bincount(level_of, sample.y) / np.bincount(level_of)
+    rises -= rises[0]
+    turn = int(np.abs(rises).argmax())
+    has_turned_back = rises * np.sign(rises[turn]) < (1 - _HOOK_SHARE) * abs(rises[turn])
+    is_hook: Flags = (level_of > turn) & has_turned_back[level_of] & has_turned_back[-1]
+    return is_hook
 
 
 def _start(x: Floats, y: Floats) -> dict[str, tuple[float, float | None, float | None]]:

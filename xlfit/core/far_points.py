@@ -1,0 +1,156 @@
+"""The first check: do some readings lie far from what the rest agree on?
+
+A gross error pulls a least-squares fit towards itself and swells its scatter, so two of them can hide each other. The
+readings are therefore judged from a robust fit, in two steps.
+
+1. The *core* is the two thirds of the readings that agree best, as in least trimmed squares (Rousseeuw 1984). Two
+   choices are fitted: the readings nearest to the fit of all, and those nearest to the median y. The core is then the
+   readings nearest to the better of those two fits.
+2. The others are put back, the nearest first, each after a t test of its distance from the fit so far. The first that
+   fails is far, and so are all beyond it. This is the forward search of Hadi and Simonoff (1993). For one far reading
+   it is Grubbs's test.
+"""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from xlfit.core.arrays import Flags, Floats
+from xlfit.core.distributions import normal_critical, t_critical
+from xlfit.core.fit import Fit
+from xlfit.core.fitters import Fitter
+from xlfit.core.leverage import hat_basis, studentize
+from xlfit.core.logistic import Logistic, hook
+from xlfit.core.noise import last_digit
+from xlfit.core.sample import Sample
+from xlfit.errors import MathError
+
+# The chance that one of n sound readings is called far. Each is tested at FAR_ALPHA/n.
+FAR_ALPHA = 0.01
+# One reading in so many may be far.
+ONE_IN = 3
+# A subset whose terms have less than this share left, beside those before them, does not decide the coefficients.
+LEAST_PIVOT = 1e-12
+# Residuals below this share of the range of y leave a formula as good as linear in its parameters.
+_LINEAR_RANGE = 0.03
+
+
+@dataclass(frozen=True, slots=True)
+class SubsetFit:
+    """The least-squares fit of some of the points. `misses` are the residuals of all the points from it."""
+
+    members: Flags
+    inverse_gram: Floats
+    misses: Floats
+    squares: float
+
+    @classmethod
+    def of(cls, basis: Floats, values: Floats, members: Flags) -> "SubsetFit | None":
+        """None if the `members` do not decide the coefficients. `basis` has orthonormal columns."""
+        theirs = basis.T * members
+        eigenvalues, vectors = np.linalg.eigh(theirs @ basis)
+        if not eigenvalues[0] > LEAST_PIVOT:
+            return None
+        inverse_gram = (vectors / eigenvalues) @ vectors.T
+        misses = values - basis @ (inverse_gram @ (theirs @ values))
+        own = misses * members
+        return cls(members, inverse_gram, misses, float(own @ own))
+
+    def distances(self, basis: Floats) -> Floats:
+        """Each miss over √(1 + h), with h the variance of the fit at that point in units of a reading's."""
+        distances: Floats = np.abs(self.misses) / np.sqrt(1 + np.vecdot(basis @ self.inverse_gram, basis))
+        return distances
+
+
+def most_far(n: int, dof: int) -> int:
+    """How many readings may be far. The rest must keep a degree of freedom, from which to judge their scatter."""
+    return min(n // ONE_IN, dof - 1)
+
+
+def far_points(fit: Fit, fitter: Fitter) -> Flags:
+    """A flag for each point of a fit that has some scatter: True where it lies far from the rest."""
+    far = _forward_search(fit, fitter)
+    return far | hook(fit.sample) if isinstance(fit.solution.model, Logistic) else far
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _forward_search(fit: Fit, fitter: Fitter) -> Flags:
+    far, sample = np.zeros(fit.n, dtype=bool), fit.sample
+    outside = most_far(fit.n, fit.dof)
+    if outside < 1:
+        return far
+    basis, values = _linearised(fit, fitter)
+    core = robust_core(basis, values, fit.n - outside)
+    if core is None:
+        return far
+    alpha = FAR_ALPHA / fit.n
+    z = normal_critical(alpha)
+    distances = core.distances(basis)
+    core_sd = math.sqrt(core.squares / (fit.dof - outside))
+    doubtful = ~core.members & (distances > z * core_sd)
+    rest = SubsetFit.of(basis, values, ~doubtful) if doubtful.any() else None
+    if rest is None:
+        return far
+
+    nearest_first = np.flatnonzero(doubtful)[np.argsort(distances[doubtful], kind="stable")]
+    inverse_gram, squares, dof = rest.inverse_gram, rest.squares, fit.dof - len(nearest_first)
+    shift = np.zeros(basis.shape[1])
+    for place, point in enumerate(nearest_first.tolist()):
+        # Putting a point back changes the fit by a known term (Plackett 1950), so none is fitted anew.
+        pull = inverse_gram @ basis[point]
+        spread, miss = 1 + pull @ basis[point], rest.misses[point] - shift @ basis[point]
+        distance, sd = abs(miss) / math.sqrt(spread), math.sqrt(squares / dof)
+        if distance > z * sd and distance > max(t_critical(alpha, dof) * sd, z * _least_sd(sample, point)):
+            far[nearest_first[place:]] = True
+            break
+        inverse_gram = inverse_gram - np.outer(pull, pull / spread)
+        shift, squares, dof = shift + pull * (miss / spread), squares + distance**2, dof + 1
+    return far
+
+
+def _least_sd(sample: Sample, point: int) -> float:
+    """No reading is far by a few units of its last digit, nor within an uncertainty that the user gave."""
+    weighted_digit = last_digit(sample.y) / (1.0 if sample.sigma is None else float(sample.sigma[point]))
+    return max(weighted_digit, 1.0) if sample.absolute else weighted_digit
+
+
+def robust_core(basis: Floats, values: Floats, size: int) -> SubsetFit | None:
+    """The fit of the `size` points that agree best, or more where they tie. `values` count from the median."""
+    from_fit = studentize(np.abs(values - basis @ (values @ basis)), np.vecdot(basis, basis))
+    trials = (SubsetFit.of(basis, values, _smallest(scores, size)) for scores in (from_fit, np.abs(values)))
+    better = min(filter(None, trials), key=lambda trial: trial.squares, default=None)
+    return better and SubsetFit.of(basis, values, _smallest(np.abs(better.misses), size))
+
+
+def _smallest(scores: Floats, size: int) -> Flags:
+    """Scores that differ only by rounding errors count as equal, so that the order of the rows plays no part."""
+    chosen: Flags = scores <= np.partition(scores, size - 1)[size - 1] * (1 + 1e-9)
+    return chosen
+
+
+def _linearised(fit: Fit, fitter: Fitter) -> tuple[Floats, Floats]:
+    """An orthonormal basis of the model's terms, and the weighted values that are to be fitted by them."""
+    sample = fit.sample
+    if fit.solution.degree is not None:
+        # Not the residuals: beside an overload code such as 9.9E+37, they have lost every digit of the others.
+        median = np.partition(sample.y, fit.n // 2)[fit.n // 2] if fit.solution.centred else 0.0
+        return hat_basis(fit), sample.weigh(sample.y - median)
+    residuals = fit.residuals
+    if np.abs(residuals).max() < _LINEAR_RANGE * np.ptp(sample.y):
+        return hat_basis(fit), sample.weigh(residuals)
+    # A formula can bend to meet a gross error, and leave as large a residual at a good neighbour. So it is fitted again
+    # without each of the two worst levels of x, and linearised where it fits best.
+    scores, trials = studentize(np.abs(sample.weigh(residuals)), fit.leverage), [fit]
+    for _ in range(2):
+        is_level = (sample.x == sample.x[scores.argmax()]).all(axis=1)
+        scores[is_level] = -1
+        if is_level.sum() < fit.dof:
+            with suppress(MathError):
+                trials.append(fitter(sample.take(~is_level)))
+    model = min(trials, key=lambda trial: trial.residual_scale).solution.model
+    terms, values = sample.weigh(model.prediction_root(sample.x).T).T, sample.weigh(model.residuals(sample))
+    if not (np.isfinite(terms).all() and np.isfinite(values).all()):
+        return hat_basis(fit), sample.weigh(residuals)
+    return np.linalg.qr(terms[:, terms.any(axis=0)]).Q, values

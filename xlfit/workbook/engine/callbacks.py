@@ -176,8 +176,8 @@ class Callbacks:
         return True
 
     def _is_cut(self, array: Raw) -> bool:
-        """Whether it is as long as the whole columns or rows that `Reading._checked` takes for its check."""
-        return type(array) is Array and any(map(operator.eq, array.shape, self._scope.longer_extent))
+        """Whether it is as long as the whole columns or rows that were cut short."""
+        return type(array) is Array and any(map(operator.eq, array.shape, self._scope.extent))
 
     def _pick(self, handle: Raw, *given: Raw) -> Raw:
         """INDEX of an array."""

@@ -11,8 +11,9 @@ ARGUMENTS = Text("{name} has the wrong number of arguments.", "{name} 的参数�
 UNSUPPORTED = Text("xlfit does not compute {what}.", "xlfit 不计算{what}。")
 TOO_LARGE = Text("A range or result has too many cells.", "区域或结果的单元格过多。")
 EMPTY_ROWS = Text(
-    "The result depends on the empty part of a whole column or row: give the range an end.",
-    "结果依赖于整列或整行的空白部分：请给区域指定终点。",
+    "The result depends on the empty part of a whole column or row, or on whole ranges of unequal size: "
+    "give the ranges an end.",
+    "结果依赖于整列或整行的空白部分，或各整列、整行区域的大小不等：请给区域指定终点。",
 )
 ROW_NUMBERS = Text(
     "xlfit does not list the numbers of a whole column's rows or a whole row's columns: give the range an end.",

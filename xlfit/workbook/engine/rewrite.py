@@ -217,21 +217,27 @@ class Rewriting(Reading):
     def _lsq(self, name: str, nodes: _Nodes, context: Context) -> Code:
         self.calls_lsq = True
         before = self._long_ranges
-        args = [self._lsq_argument(node, context) for node in nodes]
+        open_lengths: set[int] = set()
+        args = [self._lsq_argument(node, context, open_lengths) for node in nodes]
+        if len(open_lengths) > 1:  # they would be padded to line up, although their rows are out of step
+            raise Refusal(refusals.EMPTY_ROWS)
         marks = "".join(mark for mark, _ in args).rstrip("-")
         result = callback("LSQ", f'"{name}"', f'"{marks}"', *(text for _, text in args))
         code = from_python(result, Gives.VALUE, functions()[name].returns_array)
         return self._hidden(code) if self._long_ranges > before else code
 
-    def _lsq_argument(self, node: fz.ASTNode, context: Context) -> tuple[str, str | None]:
+    def _lsq_argument(self, node: fz.ASTNode, context: Context, open_lengths: set[int]) -> tuple[str, str | None]:
         """A mark and the argument: `w` is whole columns or rows, `m` may have their length, and `-` is anything else.
 
         A long range of constants is given by its address, which is quicker, and marked `W` or `A`. A range that many
         calls read, as a report's readings are, is fetched once and given by its handle, marked `H`.
+        The true length of a range that is cut short is added to `open_lengths`.
         """
         cuts = self._unchecked_cuts
         code = self._expression(node, Mode.ARRAY, context)
         area = code.area and self.scope.cut(code.area, self._longer)
+        if code.area and area != code.area:
+            open_lengths.add(max(code.area.shape))
         if area and MANY_CELLS < area.size <= MOST_CELLS and self.scope.is_constant(area):
             self._long_ranges += 1
             return "A" if area == code.area else "W", fixed(area).address
@@ -290,14 +296,16 @@ class Rewriting(Reading):
             self.is_movable &= codes[2].area == summed
         if name in ("SUBTOTAL", "AGGREGATE") and any(self.scope.hides(code.area) for code in codes if code.many):
             raise unsupported(f"{name} over hidden rows", f"含隐藏行的 {name}")
-        return call(name, kinds, [self._argument(code, kind, mode) for kind, code in zip(kinds, codes, strict=True)])
+        args = [self._argument(name, code, kind, mode) for kind, code in zip(kinds, codes, strict=True)]
+        return call(name, kinds, args)
 
-    def _argument(self, code: Code, kind: str, mode: Mode) -> Code:
+    def _argument(self, name: str, code: Code, kind: str, mode: Mode) -> Code:
         if kind == "s" and code.area and code.many:  # Excel gives #VALUE! for a range, though not for an array
             raise unsupported("this function on a range of several cells", "此函数对多单元格区域的运算")
         if kind in (*LISTS, "r") and code.address and not code.area:
             code = moving(code.address)  # SUM passes over text in a reference, but not in a value
-        value = self._value(code, mode.of(kind), ignores_empties=kind in (*LISTS, "k"))
+        is_searched = kind == "k" and name != "XLOOKUP"  # whose two ranges must be equally long, empty cells and all
+        value = self._value(code, mode.of(kind), ignores_empties=kind in LISTS or is_searched)
         return value._replace(handle=self._hide(value)) if kind == "k" else value
 
     def _pieces(self, node: fz.ASTNode, mode: Mode, context: Context) -> Iterator[Code]:

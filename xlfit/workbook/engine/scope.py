@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from xlfit.workbook.address import Area, Position, parse_area, split_sheet
+from xlfit.workbook.address import LAST_COLUMN, LAST_ROW, Area, Position, parse_area, split_sheet
 from xlfit.workbook.book import DefinedName, Table
 from xlfit.workbook.engine import refusals
 from xlfit.workbook.engine.refusals import Refusal
@@ -80,9 +80,15 @@ class Scope:
         )
 
     def cut(self, area: Area, longer: bool = False) -> Area:
-        """Whole columns or rows end where the workbook's cells do or, if `longer`, about twice as far."""
+        """Whole columns or rows, and ranges nearly as long, end where the workbook's cells do.
+
+        That makes A:A and B2:B1048576 equally long, which they are not. So the `longer` cut, against which a result is
+        checked, goes about twice as far and gives ranges of unequal size unequal lengths.
+        """
         rows, columns = self.longer_extent if longer else self.extent
         height, width = area.shape
+        if longer:
+            rows, columns = rows + LAST_ROW - height, columns + LAST_COLUMN - width
         if height > 1_000_000:
             area = area._replace(bottom=min(area.bottom, area.top + rows - 1))
         if width > 16_000:

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
 from threading import get_ident
 from typing import Any, TypeAlias
@@ -153,12 +153,18 @@ def trimmed(value: float) -> float:
 
 
 def text(raw: Raw) -> str:
-    """A value as `&` writes it: a number has 15 digits, and an exponent where it would exceed 20 characters."""
+    """A value as `&` writes it: a number has 15 digits, and an exponent where it would exceed 20 characters.
+
+    From an exponent of 99 on, those 15 digits are rounded once more, to 14.
+    """
     if type(raw) is str:
         return raw
     if checked(raw) is None or type(raw) is bool:
         return "" if raw is None else str(raw).upper()
     digits, _, exponent = f"{raw + 0.0:.14E}".partition("E")
+    if abs(int(exponent)) >= 99:
+        shorter = Context(prec=14, rounding=ROUND_HALF_UP).create_decimal(f"{digits}E{exponent}")
+        digits, _, exponent = f"{shorter:.13E}".partition("E")
     digits = digits.rstrip("0").rstrip(".")
     plain = format(Decimal(f"{digits}E{exponent}"), "f")
     return plain if len(plain.lstrip("-")) <= 20 else f"{digits}E{exponent}"

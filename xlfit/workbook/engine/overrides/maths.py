@@ -57,8 +57,10 @@ def _multiple_math(direction: Callable[[float], int], value: float, step: float 
 
 
 def _of_integers(function: Callable[..., int], *ranges: Array) -> float:
-    cells = [cell for array in ranges for cell in array.cells.flat if cell is not None]
-    if not cells or bool in map(type, cells):
+    given = [cell for array in ranges for cell in array.cells.flat]
+    cells = [cell for cell in given if cell is not None]
+    # Excel takes some empty cells for 0. That changes no divisor, but it makes the least multiple 0.
+    if not cells or bool in map(type, cells) or (function is math.lcm and len(cells) < len(given)):
         raise unsupported("GCD or LCM of empty cells or logical values", "空单元格或逻辑值的 GCD 或 LCM")
     integers = list(map(whole, cells))
     if not all(0 <= integer < 2**53 for integer in integers):

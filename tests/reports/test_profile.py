@@ -33,6 +33,16 @@ def test_a_profile_sets_what_it_names_in_any_letter_case(tmp_path):
         ("coverage = 95", "coverage must be .*not 95"),
         ("outlier_rule = []", "outlier_rule must be"),
         ("alpha = 0,05", "not TOML.*line 1"),
+        ("alpha = 0.05\nrounding = “up”", r'line 2 has the curly .*\(“\). Type the plain one \("\)'),
+        ('rounding = "up”\ndigits = 1', r"line 1 has the curly .*\(”\)"),
+        ('digits = 1\nrounding = "up”', r"line 2 has the curly .*\(”\)"),
+        ("digits ＝ 1", r"line 1 has .*full-width sign \(＝\). Type the plain one \(=\)"),
+        ("digits\u3000= 1", "line 1 has .*full-width"),
+        ("alpha = 0。05", r"full-width sign \(。\)"),
+        ("【points】", r"full-width sign \(【\)"),
+        ('rounding = "向上，“up”" digits = 1', "not TOML: Expected newline"),
+        ("[points]\nslope = 2\ndigits = 1", r"points.digits is a setting.*above \[points]"),
+        ('[points]\nrounding = "up"', "points.rounding is a setting"),
     ],
 )
 def test_a_wrong_key_or_value_is_named(tmp_path, text, named):

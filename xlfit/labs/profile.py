@@ -24,6 +24,10 @@ _COVERAGE = Text(
     "a factor from 1 to 10, or a probability from 0.5 to below 1", " 1 到 10 的包含因子，或 0.5 到 1 之间的置信概率"
 )
 _POINTS = Text("a table of marks, such as slope = 2", "各答案的分值表，如 slope = 2")
+_MISPLACED = Text(
+    "is a setting, and not the marks for an answer. Move its line above [points].",
+    "是一项设置，不是答案的分值。请把这一行移到 [points] 之前。",
+)
 
 
 @dataclass(frozen=True)
@@ -61,5 +65,8 @@ def parse_profile(values: Mapping[str, Any], source: str, usual: Profile | None 
     given["coverage"] = section.get("coverage", _COVERAGE, lambda value: is_number(value) and 0.5 <= value <= 10)
     if keys := section.get("points", _POINTS, lambda value: isinstance(value, dict)):
         points = section.section("points", keys)
+        for key in SETTINGS:
+            if key in keys:
+                raise points.fault(key, _MISPLACED)
         given["points"] = {key: points.number(key, least=0) for key in keys}
     return replace(usual or Profile(), **{key: value for key, value in given.items() if value is not None})

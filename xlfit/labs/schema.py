@@ -1,7 +1,9 @@
 """Reading a TOML table key by key, so that a wrong key or value is named."""
 
 import math
+import re
 import tomllib
+import unicodedata
 from collections.abc import Callable, Collection, Mapping
 from decimal import Decimal
 from pathlib import Path
@@ -20,6 +22,11 @@ TEXTS = Text("a list of short texts", "由短文本组成的列表")
 _AT = Text("{source}: {key} {problem}", "{source}：{key} {problem}")
 _TOO_LARGE = Text("{source} is larger than 1 MB.", "{source} 超过 1 MB。")
 _NOT_TOML = Text("{source} is not TOML: {why}", "{source} 不是 TOML 文件：{why}")
+_LOOK_ALIKE = Text(
+    "line {line} has the curly or full-width sign ({typed}). Type the plain one ({wanted}) in its place.",
+    "第 {line} 行有弯引号或全角符号（{typed}），请改用半角的（{wanted}）。",
+)
+_QUOTES = dict.fromkeys("“”„«»「」", '"') | dict.fromkeys("‘’‚", "'") | {"【": "[", "】": "]", "。": ".", "−": "-"}
 _UNKNOWN = Text("is not a known key. The keys here are {keys}.", "不是有效的键。此处可用的键：{keys}。")
 _MISSING = Text("is missing.", "缺失。")
 _MUST_BE = Text("must be {wanted}, not {given}.", "应为{wanted}，而不是 {given}。")
@@ -59,11 +66,29 @@ def read_toml(path: Path) -> dict[str, Any]:
     if len(data) > MAX_BYTES:
         raise InputError(_TOO_LARGE.format(source=path))
     try:
-        return parse_toml(decode(data))
+        text = decode(data)
     except InputError as error:
         raise InputError(_NOT_TOML.format(source=path, why=error.message)) from None
+    try:
+        return parse_toml(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(_NOT_TOML.format(source=path, why=error)) from None
+        raise InputError(_NOT_TOML.format(source=path, why=_look_alike(text, error) or error)) from None
+
+
+def _look_alike(text: str, error: Exception) -> Text | None:
+    """The words for a curly quote or a full-width sign at which the parser stopped, or which it read past."""
+    place = re.search(r"at line (\d+), column (\d+)", str(error))
+    lines = text.split("\n")
+    number = int(place[1]) if place else len(text.rstrip().split("\n"))  # or else "at end of document"
+    line = lines[number - 1]
+    stop = int(place[2]) if place else len(line)
+    for character in reversed(line[:stop]):
+        wanted = _QUOTES.get(character) or unicodedata.normalize("NFKC", character)
+        if wanted != character and wanted.isascii():
+            return _LOOK_ALIKE.format(line=number, typed=character, wanted=wanted)
+        if character in "\"'":  # what stands before it may be the inside of a text
+            break
+    return None
 
 
 def is_number(value: object) -> bool:

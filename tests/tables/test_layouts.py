@@ -55,13 +55,8 @@ ONE_TABLE = {
     "results below": placed(A1=DOWN, A8=[["confidence", 0.95], ["slope", 1.97], [1.97, 0.03]]),
     "results right below": placed(A1=DOWN, A7=[["k", 1.97], ["b", 0.09]]),
     "one result right below": placed(A1=DOWN, A7=[["gradient", 1.97]]),
-    "figures with no label below": placed(A1=DOWN, A8=[[1.97, 0.03]]),
-    "figures far below": placed(A1=DOWN, A10=[[507.6, 14], [20, 30]]),
     "figures under their names": placed(A1=DOWN, A7=[["k", "b"], [1.97, 0.09]]),
-    "sums with no label": placed(A1=DOWN, A7=[[15, 30]]),
-    "sums and means with no label": placed(A1=DOWN, A8=[[15, 30], [3, 6]]),
     "labelled statistics": placed(B1=DOWN, A7=[["Mean", 3, 6], ["Max", 5, 9.9], ["Min", 1, 2.1]]),
-    "statistics with unknown labels": placed(B1=DOWN, A7=[["Promedio", 3.01, 6], ["Desviación", 1.58, 3.1]]),
     "labelled figures after an empty row": placed(B1=DOWN, A8=[["R", 6, 12], ["T", 7, 14]]),
     "samples under the standards": placed(A1=DOWN, A7=[["unknown", 5.5], [None, 5.6]]),
     "parameters above": placed(A1=PARAMETERS, B5=DOWN),
@@ -84,20 +79,11 @@ ONE_TABLE = {
     "rows with results beside": placed(A1=ACROSS, H1=[["k", 1.97], ["b", 0.09]]),
     "rows with an empty row between": placed(A1=ACROSS[:1], A3=ACROSS[1:]),
     "rows of cells merged in pairs": placed(A1=[[part for cell in row for part in (cell, None)] for row in ACROSS]),
-    "large figures below": placed(A1=DOWN, A8=[[507.6, 14]]),
     "a remark before the last readings": placed(A1=[*DOWN[:4], ["range changed"], *DOWN[4:]]),
     "a remark after the first readings": placed(A1=[*DOWN[:3], ["换量程"], *DOWN[3:]]),
     "a result under a caption": placed(A1=[*DOWN, ["Results"], [6.5, 0.03]]),
     "a prediction under a caption": placed(A1=[*DOWN, ["Prediction"], [6, 11.91]]),
-    "rounded means with no label": placed(A1=[*DOWN, [3, 6.001]]),
-    "slope and intercept with no label": placed(A1=[*DOWN, [1.97, 0.09], [0.03, 0.1]]),
-    "statistics with labels after them": placed(A1=[*DOWN, [3.2, 6.4, "平均值"], [1.58, 3.1, "sd"]]),
     "a word beside the last reading": placed(A1=DOWN, C6=[["average"]]),
-    "named rows and their statistics": placed(
-        A1=[["Sample"], *([f"Std {n}"] for n in X), ["SD", 1.58, 3.1], ["Max", 5, 9.9]], B1=DOWN
-    ),
-    "named rows and an unknown": placed(A1=[["Sample"], *([f"S{n}"] for n in X), ["Unknown 1", 2.7, 5.5]], B1=DOWN),
-    "the meters' ranges under the headings": placed(A1=[[None, "x", "y"], ["range", 10, 20]], B3=BARE),
     "rows with a gap": placed(A1=[["x", 0, *X], ["y", None, *Y]]),
 }
 
@@ -107,16 +93,47 @@ def test_one_table_needs_no_options(save, cells):
     assert points(save(cells)) == [X, Y]
 
 
+IN_DOUBT = {
+    "figures with no label below": placed(A1=DOWN, A8=[[1.97, 0.03]]),
+    "figures far below": placed(A1=DOWN, A10=[[507.6, 14], [20, 30]]),
+    "sums with no label": placed(A1=DOWN, A7=[[15, 30]]),
+    "sums and means with no label": placed(A1=DOWN, A8=[[15, 30], [3, 6]]),
+    "statistics with unknown labels": placed(B1=DOWN, A7=[["Promedio", 3.01, 6], ["Desviación", 1.58, 3.1]]),
+    "large figures below": placed(A1=DOWN, A8=[[507.6, 14]]),
+    "rounded means with no label": placed(A1=[*DOWN, [3, 6.001]]),
+    "slope and intercept with no label": placed(A1=[*DOWN, [1.97, 0.09], [0.03, 0.1]]),
+    "statistics with labels after them": placed(A1=[*DOWN, [3.2, 6.4, "平均值"], [1.58, 3.1, "sd"]]),
+    "named rows and their statistics": placed(
+        A1=[["Sample"], *([f"Std {n}"] for n in X), ["SD", 1.58, 3.1], ["Max", 5, 9.9]], B1=DOWN
+    ),
+    "named rows and an unknown": placed(A1=[["Sample"], *([f"S{n}"] for n in X), ["Unknown 1", 2.7, 5.5]], B1=DOWN),
+    "the meters' ranges under the headings": placed(A1=[[None, "x", "y"], ["range", 10, 20]], B3=BARE),
+    "the second with no headings": placed(A1=DOWN, A8=OTHER[1:]),
+    "the second with larger x": placed(A1=DOWN, A8=[[100, 11], [200, 12], [300, 13]]),
+    "the second under a caption": placed(A1=DOWN, A7=[["Run 2"], [6, 1], [7, 2], [8, 3]]),
+    "the second where x goes on": placed(A1=DOWN, A7=[["Sample 2"], [6, 13], [7, 18], [8, 23]]),
+    "LINEST's figures below": placed(A1=DOWN, A8=[[1.97, 0.09], [0.03, 0.1], [0.999, 0.09]]),
+    "LINEST's figures right below": placed(A1=[*DOWN, [1.97, 0.09], [0.03, 0.1], [0.999, 0.09]]),
+    "sums right below": placed(A1=[*DOWN, [15, 30]]),
+    "rows with sums": placed(A1=[["x", *X, 15], ["y", *Y, 30]]),
+}
+
+
+@pytest.mark.parametrize("cells", IN_DOUBT.values(), ids=IN_DOUBT)
+def test_where_only_the_numbers_set_rows_apart_both_readings_are_offered(save, cells):
+    path = save(cells)
+    with pytest.raises(ChoiceError) as caught:
+        points(path)
+    offers = [line.en.split() for line in caught.value.details if line.en.startswith("--x")]
+    *parts, whole = [points(path, x=words[1], y=words[3]) for words in offers]
+    assert [X, Y] in parts
+    assert len(whole[0]) > len(X)
+
+
 SEVERAL = {
     "one below the other": (placed(A1=DOWN, A8=OTHER), "A2:A6", "B2:B6"),
     "the second of two": (placed(A1=OTHER, A7=DOWN), "A8:A12", "B8:B12"),
     "with no empty row between": (placed(A1=DOWN, A7=OTHER), "A2:A6", "B2:B6"),
-    "the second with no headings": (placed(A1=DOWN, A8=OTHER[1:]), "A2:A6", "B2:B6"),
-    "the second with larger x": (placed(A1=DOWN, A8=[[100, 11], [200, 12], [300, 13]]), "A2:A6", "B2:B6"),
-    "the second under a caption": (placed(A1=DOWN, A7=[["Run 2"], [6, 1], [7, 2], [8, 3]]), "A2:A6", "B2:B6"),
-    "the second where x goes on": (placed(A1=DOWN, A7=[["Sample 2"], [6, 13], [7, 18], [8, 23]]), "A2:A6", "B2:B6"),
-    "LINEST's figures below": (placed(A1=DOWN, A8=[[1.97, 0.09], [0.03, 0.1], [0.999, 0.09]]), "A2:A6", "B2:B6"),
-    "LINEST's figures right below": (placed(A1=[*DOWN, [1.97, 0.09], [0.03, 0.1], [0.999, 0.09]]), "A2:A6", "B2:B6"),
     "side by side": (placed(A1=OTHER, D1=DOWN), "D2:D6", "E2:E6"),
     "side by side and equally long": (placed(A1=[*OTHER, [4, 1], [5, 2]], D1=DOWN), "D2:D6", "E2:E6"),
     "two beside a long one": (
@@ -274,7 +291,7 @@ def test_a_range_may_reach_beyond_the_last_row(save):
 
 
 def test_what_is_left_out_is_listed(save):
-    notes = [note.en for note in read_table(save(placed(A1=PARAMETERS, B5=DOWN, B12=[[1.97, 0.03]]))).notes]
+    notes = [note.en for note in read_table(save(placed(A1=PARAMETERS, B5=DOWN, B12=[["slope", 1.97]]))).notes]
     assert notes[-2].endswith(": 12.")
     assert notes[-1].endswith(": B1:C3.")
 

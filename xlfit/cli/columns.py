@@ -1,15 +1,21 @@
 """The options that say where in a file the readings are. `xlfit fit` and `xlfit new --data` share them."""
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from xlfit.cli.options import UsageError, add_encoding
+from xlfit.cli.options import UsageError, add_encoding, counting_number
+from xlfit.text import Text
 
 if TYPE_CHECKING:
-    from xlfit.tables import Table
+    from xlfit.tables import DataTable
+
+_CHART_AND_CELLS = Text(
+    "--chart names the cells itself, so leave out --x, --y and --range.",
+    "--chart 已指定了单元格，请去掉 --x、--y 和 --range。",
+)
 
 
 def add_selection(parser: argparse.ArgumentParser) -> None:
@@ -21,19 +27,29 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
         help="the standard uncertainties of y, in the same way; or one for all, such as 0.05; "
         "or a weighting: auto, none, 1/x, 1/x^2, 1/y or 1/y^2",
     )
+    parser.add_argument(
+        "--chart", type=counting_number, metavar="N", help="the Nth series of the workbook's own charts and SLOPE calls"
+    )
     parser.add_argument("--range", metavar="RANGE", help="look for the table only in these cells, such as A1:D9")
     parser.add_argument("--sheet", metavar="NAME", help="a workbook's sheet (default: the first with a table)")
     add_encoding(parser)
 
 
-def read_selected(path: Path, args: argparse.Namespace) -> "Table":
-    """The table that the options of `add_selection` choose. With --x and --y it has only the columns chosen."""
+def read_selected(
+    path: Path, args: argparse.Namespace, suits: Callable[["DataTable"], bool] = lambda series: True
+) -> "DataTable":
+    """The table that the options of `add_selection` choose. With --x and --y it has only the columns chosen.
+
+    A series of the workbook's own is taken unasked only if it `suits` the command.
+    """
     from xlfit.tables import read_table
 
+    if args.chart and (args.x or args.y or args.range):
+        raise UsageError(_CHART_AND_CELLS)
     choices = {"x": args.x, "y": args.y, "sigma": args.sigma if typed_sigma(args.sigma) is None else None}
     with choosing():
         given = {role: typed for role, typed in choices.items() if typed is not None}
-        return read_table(path, args.encoding, args.sheet, given, args.range)
+        return read_table(path, args.encoding, args.sheet, given, args.range, args.chart, suits)
 
 
 def typed_sigma(typed: str | None) -> str | float | None:

@@ -113,17 +113,18 @@ def _write_class(report: "Report", render: "Callable[[Report], bytes]", args: ar
 def _report(args: argparse.Namespace) -> tuple["Report", list[Text]]:
     """The report that the options ask for, and what there is to say of its readings."""
     from xlfit.labs import blank_report, example_report, load_lab, load_profile, method_of
-    from xlfit.labs.intake import with_sigma, with_table
+    from xlfit.labs.intake import takes_series, with_sigma, with_table
 
     lab, notes = load_lab(args.lab), []
     sigma = typed_sigma(args.sigma)
     if sigma is not None:
         lab = with_sigma(lab, sigma)
     if args.data:
-        table = read_selected(args.data, args)
-        report, taken = with_table(blank_report(lab, args.lang, args.exercise), table, str(args.data))
+        blank = blank_report(lab, args.lang, args.exercise)
+        table = read_selected(args.data, args, partial(takes_series, blank))
+        report, taken = with_table(blank, table, str(args.data))
         notes = [*table.notes, taken]
-    elif args.x or args.y or args.range or args.sheet or (args.sigma and sigma is None):
+    elif args.x or args.y or args.range or args.sheet or args.chart or (args.sigma and sigma is None):
         raise UsageError(_NO_DATA)
     else:
         report = (blank_report if args.blank else example_report)(lab, args.lang, args.exercise)

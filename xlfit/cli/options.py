@@ -37,10 +37,12 @@ def add_encoding(parser: argparse.ArgumentParser) -> None:
 
 def add_workbooks(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a workbook, or a folder of them")
-    parser.add_argument("--jobs", type=_job_count, metavar="N", help="workbooks at a time (default: one for each core)")
+    parser.add_argument(
+        "--jobs", type=counting_number, metavar="N", help="workbooks at a time (default: one for each core)"
+    )
 
 
-def _job_count(typed: str) -> int:
+def counting_number(typed: str) -> int:
     if not typed.isdecimal() or int(typed) < 1:
         raise argparse.ArgumentTypeError("must be a whole number from 1 up")
     return int(typed)

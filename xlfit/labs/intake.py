@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from xlfit import tables
 from xlfit.core.arrays import Floats
 from xlfit.errors import InputError
 from xlfit.labs.lab import MAX_COLUMNS, MAX_ROWS, Column, Lab, Quantity, Room
@@ -14,6 +13,7 @@ from xlfit.labs.labfile import parse_lab, resized
 from xlfit.labs.methods import declared
 from xlfit.labs.report import Report, by_rows, method_of
 from xlfit.printable import printable
+from xlfit.tables import DataColumn, DataTable
 from xlfit.tables.units import conversion, other_multiple, split_multiple
 from xlfit.text import LANGS, Text, listing, sentences
 from xlfit.values import Cell
@@ -55,10 +55,10 @@ _TAKEN, _UNUSED = (
 )
 
 
-def with_table(report: Report, table: tables.Table, source: str) -> tuple[Report, Text]:
+def with_table(report: Report, table: DataTable, source: str) -> tuple[Report, Text]:
     """The report with the table's readings, and words that say which column became what."""
     lab = report.lab
-    numeric = [column for column in table.columns if column.role or column in table.numeric]
+    numeric = table.numeric
     # The columns of constants and of samples come after the lab's own.
     further = [column for column in numeric[len(lab.columns) :] if not column.role]
     constants = [(each, found) for each in lab.constants if (found := _headed(each, table)) and found in further]
@@ -85,11 +85,21 @@ def with_table(report: Report, table: tables.Table, source: str) -> tuple[Report
     if lab.label.en and (words := [column.texts() for column in table.columns if column not in numeric]):
         entries["labels"] = [printable(", ".join(filter(None, row))) for row in zip(*words, strict=True)]
 
-    taken: list[tuple[Quantity, tables.Column]] = [*pairs, *constants]
+    taken: list[tuple[Quantity, DataColumn]] = [*pairs, *constants]
     said = [_TAKEN.format(pairs=listing((_account(lab, *pair, source) for pair in taken), most=2 * MAX_COLUMNS))]
     if unused := [column.label for column in free if column not in (found for _, found in pairs)]:
         said.append(_UNUSED.format(labels=listing(unused)))
     return report.filled(entries), sentences([*(note for _, column in taken for note in column.notes), *said])
+
+
+def takes_series(report: Report, series: DataTable) -> bool:
+    """Whether the x and y of a workbook's own chart are all that the lab would take from the table around them."""
+    lab, around = report.lab, DataTable.of(series.region)
+    has_samples = method_of(report).takes_samples and any(_SAMPLE.match(column.heading) for column in around.numeric)
+    has_constants = any(_headed(constant, around) for constant in lab.constants)
+    if has_samples or has_constants or not len(lab.columns) == len(series.columns) == 2:
+        return False
+    return lab.general or all(_headed(wanted, series) for wanted in lab.columns)
 
 
 def with_sigma(lab: Lab, sigma: str | float) -> Lab:
@@ -100,7 +110,7 @@ def with_sigma(lab: Lab, sigma: str | float) -> Lab:
 
 
 def _table_entries(
-    report: Report, pairs: Sequence[tuple[Column, tables.Column]], source: str
+    report: Report, pairs: Sequence[tuple[Column, DataColumn]], source: str
 ) -> dict[str, Sequence[Cell]]:
     lab = report.lab
     if lab.general:
@@ -135,7 +145,7 @@ def _is_sigma(lab: Lab, column: Column) -> bool:
     return bool(lab.definition.get("fit", {}).get("sigma") == column.symbol)
 
 
-def _sigma_among(lab: Lab, free: Sequence[tables.Column]) -> tables.Column | None:
+def _sigma_among(lab: Lab, free: Sequence[DataColumn]) -> DataColumn | None:
     """The table's column with the uncertainty of each y, if it has one."""
     found = [column for column in free if column.role == "sigma"]
     if len(free) > 2:
@@ -144,7 +154,7 @@ def _sigma_among(lab: Lab, free: Sequence[tables.Column]) -> tables.Column | Non
     return next(iter(found), None)
 
 
-def _with_room(lab: Lab, room: Room, sigma: tables.Column | None, source: str) -> Lab:
+def _with_room(lab: Lab, room: Room, sigma: DataColumn | None, source: str) -> Lab:
     if lab.general and room.variables + room.sigma > MAX_COLUMNS:
         raise InputError(_TOO_MANY.format(source=source, most=MAX_COLUMNS, what=_COLUMNS))
     roomy = resized(lab, room)
@@ -158,28 +168,28 @@ def _names_of(wanted: Quantity) -> list[str]:
     return [wanted.symbol, *headings, *(text[lang] for text in (wanted.label, wanted.name) for lang in LANGS)]
 
 
-def _headed(wanted: Quantity, table: tables.Table) -> tables.Column | None:
+def _headed(wanted: Quantity, table: DataTable) -> DataColumn | None:
     """The column whose heading names the quantity, or else a multiple of it such as 50T."""
     multiples = (column for column in table.numeric if split_multiple(column.name)[1] == wanted.symbol)
     return next(filter(None, map(table.find, _names_of(wanted))), None) or next(multiples, None)
 
 
-def _numbers_rows(lab: Lab, table: tables.Table, column: tables.Column) -> bool:
+def _numbers_rows(lab: Lab, table: DataTable, column: DataColumn) -> bool:
     """Whether a column merely numbers the rows. One that looks so may be readings after all."""
-    if column.role or not column.heading or not column.is_counter:
+    if column.role or not column.is_counter:
         return False
     needed = len(table.numeric) <= (2 if lab.general else len(lab.columns))
     return not needed and all(column.heading != wanted.symbol for wanted in lab.columns)
 
 
 def _matched(
-    lab: Lab, table: tables.Table, free: Sequence[tables.Column], sigma: tables.Column | None, source: str
-) -> list[tables.Column]:
+    lab: Lab, table: DataTable, free: Sequence[DataColumn], sigma: DataColumn | None, source: str
+) -> list[DataColumn]:
     """For each of the lab's columns the one chosen, or so headed, or alone in its unit, or else the next left."""
-    left: list[tables.Column] = list(free)
-    found: dict[str, tables.Column] = {}
+    left: list[DataColumn] = list(free)
+    found: dict[str, DataColumn] = {}
 
-    def take(wanted: Column, column: tables.Column | None) -> None:
+    def take(wanted: Column, column: DataColumn | None) -> None:
         if column and column in left and wanted.symbol not in found:
             found[wanted.symbol] = left.pop(left.index(column))
 
@@ -187,9 +197,11 @@ def _matched(
     for wanted in lab.columns:
         if wanted not in measured:
             take(wanted, sigma)
-    for wanted, column in zip(measured, [column for column in free if column.role == "x"], strict=False):
+    # A chart may have the lab's quantities on either axis, so there the headings and the units decide.
+    chosen = [] if table.is_charted and not lab.general else free
+    for wanted, column in zip(measured, [column for column in chosen if column.role == "x"], strict=False):
         take(wanted, column)
-    for wanted, column in zip(measured[::-1], [column for column in free[::-1] if column.role == "y"], strict=False):
+    for wanted, column in zip(measured[::-1], [column for column in chosen[::-1] if column.role == "y"], strict=False):
         take(wanted, column)
     for wanted in lab.columns:
         take(wanted, _headed(wanted, table))
@@ -217,7 +229,7 @@ def _calculated_names(lab: Lab) -> set[str]:
     return {name.casefold() for name in names if name}
 
 
-def _unclear(needed: Sequence[Quantity], free: Sequence[tables.Column], source: str) -> InputError:
+def _unclear(needed: Sequence[Quantity], free: Sequence[DataColumn], source: str) -> InputError:
     symbols, labels = [each.symbol for each in needed], [column.label for column in free]
     return InputError(_UNCLEAR.format(source=source, needed=listing(symbols, most=20), found=listing(labels, most=20)))
 
@@ -225,7 +237,7 @@ def _unclear(needed: Sequence[Quantity], free: Sequence[tables.Column], source: 
 # The numbers
 
 
-def _factor(wanted: Quantity, column: tables.Column, source: str) -> float:
+def _factor(wanted: Quantity, column: DataColumn, source: str) -> float:
     """What turns a column's numbers into the lab's quantity in the lab's unit: 1/50 for `50T/s`, or 10 for cm to mm."""
     multiple, name = split_multiple(column.name)
     is_own_name = any(name.casefold() == each.casefold() for each in _names_of(wanted))
@@ -236,7 +248,7 @@ def _factor(wanted: Quantity, column: tables.Column, source: str) -> float:
     if not is_own_name and (multiple != 1 or re.fullmatch(pattern, name)):
         raise InputError(_OTHER_QUANTITY.format(source=source, label=column.label, symbol=wanted.symbol))
     unit_alone = column.heading != wanted.symbol and other_multiple(column.heading, wanted.unit)
-    given = column.heading if unit_alone else column.unit
+    given = column.heading if unit_alone and not column.holds_times else column.unit
     factor = conversion(given, wanted.unit) if given and wanted.unit else 1.0
     if factor is None or not multiple:
         facts = {"label": column.label, "given": given, "symbol": wanted.symbol, "wanted": wanted.unit}
@@ -249,18 +261,18 @@ def _is_free(lab: Lab, wanted: Quantity) -> bool:
     return lab.general and isinstance(wanted, Column) and not wanted.unit
 
 
-def _converted(wanted: Quantity, column: tables.Column, source: str) -> Floats:
+def _converted(wanted: Quantity, column: DataColumn, source: str) -> Floats:
     factor, values = _factor(wanted, column, source), column.numbers()
     # Fifteen digits drop the binary noise of the product, so that 1.234 m is shown as 1234 mm.
     return values if factor == 1 else np.array([float(f"{value * factor:.15g}") for value in values.tolist()])
 
 
-def _account(lab: Lab, wanted: Quantity, column: tables.Column, source: str) -> str:
+def _account(lab: Lab, wanted: Quantity, column: DataColumn, source: str) -> str:
     factor = 1.0 if _is_free(lab, wanted) else _factor(wanted, column, source)
     return f"{wanted.symbol} ← {column.label}" + ("" if factor == 1 else f" × {factor:g}")
 
 
-def _readings(lab: Lab, wanted: Column, column: tables.Column, source: str) -> list[Cell]:
+def _readings(lab: Lab, wanted: Column, column: DataColumn, source: str) -> list[Cell]:
     """A column's numbers, held to the limits that the report's own cells would set."""
     if _is_sigma(lab, wanted):
         wanted = replace(wanted, headings=(*wanted.headings, column.name))

@@ -16,7 +16,7 @@ from xlfit.labs.report import Report, by_rows, method_of
 from xlfit.labs.working import Working
 from xlfit.printable import printable
 from xlfit.reports.render import render
-from xlfit.tables import Column
+from xlfit.tables import DataColumn
 from xlfit.text import Lang, Text
 from xlfit.values import Cell
 
@@ -47,9 +47,9 @@ Start = Mapping[str, float | tuple[float | None, float | None, float | None]]
 
 
 def fit_report(
-    x: Column | Sequence[Column],
-    y: Column,
-    sigma: Column | str | float | None,
+    x: DataColumn | Sequence[DataColumn],
+    y: DataColumn,
+    sigma: DataColumn | str | float | None,
     *,
     model: str = "line",
     start: Start | None = None,
@@ -63,11 +63,11 @@ def fit_report(
 
     With `like`, it also does so unless the report keeps the same rows as that fit, and weights them alike.
     """
-    variables = [x] if isinstance(x, Column) else list(x)
+    variables = [x] if isinstance(x, DataColumn) else list(x)
     symbols = ["x"] if len(variables) == 1 else [f"x{number}" for number in range(1, len(variables) + 1)]
     columns = dict(zip(symbols, variables, strict=True)) | {"y": y}
     fit: dict[str, Any] = {"sigma": sigma or "none"}
-    if isinstance(sigma, Column):
+    if isinstance(sigma, DataColumn):
         columns["σ"], fit["sigma"] = sigma, "σ"
     if origin:
         fit["origin"] = True

@@ -1,19 +1,16 @@
 """Reading tables of measurements from a text file or a spreadsheet, as people really save them.
 
-A file goes through these steps, a module or two for each:
+`read_table` takes a file through these steps:
 
-1. `delimited` or `sheets` makes a `Grid` of its cells, and `kinds` says what each cell looks like.
-2. `layout` finds the blocks of numbers in the grid, with `rows`, `extent` and `ends` for where a block ends and
-   `headings` for its names.
-3. `selection` picks the block and the columns that the user means, and `ranges` those given by their cells.
-4. `reading` turns a column's cells into numbers, with `spelling` for decimal marks and `moments` for dates and times.
-5. `series` checks that the numbers are one series of readings, and not several.
+1. `delimited` (with `serial_log`) or `sheets` makes a `Grid` of its cells, and `cell_types` says what each looks like.
+2. `layout`, `extent` and `headings` find the tables from those types alone. No number decides what is a reading.
+3. `selection` picks the columns that the user names, and `ranges` those that the user or the `charts` give by cells.
+4. `column_values` turns cells into numbers, with `number_locale`, `datetimes` and `units`.
+5. `doubts` stops and asks where the numbers suggest totals or a second table.
 """
 
-from xlfit.tables.ranges import ChoiceError, parse_range
-from xlfit.tables.reader import read_rows, read_table
-from xlfit.tables.selection import x_and_y
-from xlfit.tables.series import check_one_series
-from xlfit.tables.table import Column, Table
+from xlfit.tables.read_table import read_rows, read_table
+from xlfit.tables.selection import ChoiceError, x_and_y
+from xlfit.tables.table import DataColumn, DataTable
 
-__all__ = ["ChoiceError", "Column", "Table", "check_one_series", "parse_range", "read_rows", "read_table", "x_and_y"]
+__all__ = ["ChoiceError", "DataColumn", "DataTable", "read_rows", "read_table", "x_and_y"]

@@ -6,78 +6,128 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from itertools import chain, count
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from xlfit.core.arrays import Floats, Indices
+from xlfit.core.arrays import Indices
 from xlfit.errors import InputError
-from xlfit.tables.decoding import decode
+from xlfit.tables import serial_log
+from xlfit.tables.cell_types import Kind, kind_of, settle_quantities
 from xlfit.tables.grid import Grid, TextLayout, check_cells
-from xlfit.tables.kinds import Kind, kind_of, settle_quantities
-from xlfit.tables.layout import Block
-from xlfit.tables.lines import Lines
-from xlfit.tables.spelling import number
+from xlfit.tables.layout import Region
+from xlfit.tables.number_locale import number
 from xlfit.text import Text
 
 # The likelier a mark is to turn up inside a cell, the later it stands.
 _SEPARATORS = "\t;|；,， "
 _LINES_TRIED = 100
+_BATCH = 20_000  # lines
 _DECLARED = re.compile(r'"?sep=([^"\n])"?[,;\t]*', re.IGNORECASE)
 _TWO_NUMBERS = re.compile(r"\s*[-+0-9.]+\s+[-+0-9.]+\s*")
+_TWO_KINDS_OF_COMMA = re.compile(r"(?=.*[0-9],[0-9])(?=.*, )(?: *[-+0-9]+(?:,[0-9][-+0-9eE]*)?(?:, |,?$))+")
 # A space before a bracket or beside a slash lies inside a heading: `U (V)`, `I / mA`.
 _WORD = re.compile(r'"([^"]*)"|((?:\S+)(?:\s+/\s+\S+|\s+[(\[][^)\]]{0,40}[)\]])?)')
-_STAMP = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9:.]+")
 _DIGITS_ALIKE = bytes.maketrans(b"023456789", b"1" * 9)
 _MARKS_SWAPPED = bytes.maketrans(b",.", b".,")
 
 _QUOTE = Text("A quotation mark in line {line} is not closed.", "第 {line} 行的引号没有闭合。")
 _UNEVEN = Text(
-    "Line {line} has {count} cells where the table has {width}, so its columns cannot be told apart. {cure}",
-    "第 {line} 行有 {count} 个单元格，而表格有 {width} 列，无法确定各数属于哪一列。{cure}",
+    "{path}: Line {line} has {count} cells where the table has {width}, so its columns cannot be told apart. {cure}",
+    "{path}：第 {line} 行有 {count} 个单元格，而表格有 {width} 列，无法确定各数属于哪一列。{cure}",
 )
-_COMMAS = Text("With decimal commas, separate the cells by semicolons.", "用逗号作小数点时，请用分号分隔单元格。")
-_SPACES = Text("Separate the cells by commas or tabs.", "请用逗号或制表符分隔单元格。")
+_CURES = {
+    ",": Text("With decimal commas, separate the cells by semicolons.", "用逗号作小数点时，请用分号分隔单元格。"),
+    " ": Text("Separate the cells by commas or tabs.", "请用逗号或制表符分隔单元格。"),
+}
 _LONG_CELL = Text("Line {line} cannot be read as a row of a table.", "第 {line} 行无法作为表格的一行读取。")
 
 
-def read_text(data: bytes, encoding: str | None) -> Grid:
+class _Lines:
+    """Lines by their index from 0, kept in one piece: a million strings would cost more than the numbers in them."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data if data.endswith(b"\n") else data + b"\n"
+        self.starts = np.concatenate([[0], np.flatnonzero(np.frombuffer(self.data, np.uint8) == ord("\n")) + 1])
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getitem__(self, index: int) -> str:
+        return self.data[self.starts[index] : self.starts[index + 1] - 1].decode()
+
+    def sample(self) -> list[str]:
+        """Some filled lines from all over the file. An odd step meets them even where every other line is empty."""
+        lines = (self[index][:10_000] for index in range(0, len(self), len(self) // _LINES_TRIED | 1))
+        return [line for line in lines if line.strip()]
+
+    def batches(self, wanted: Indices) -> Iterator[bytes]:
+        """The `wanted` lines, whose indices rise, many at a time and with line feeds between them."""
+        for start in range(0, len(wanted), _BATCH):
+            batch = wanted[start : start + _BATCH]
+            text = self.data[self.starts[batch[0]] : self.starts[batch[-1] + 1] - 1]
+            if batch[-1] - batch[0] >= len(batch):
+                lines = text.split(b"\n")
+                text = b"\n".join([lines[index] for index in (batch - batch[0]).tolist()])
+            yield text
+
+
+def read_text(text: str, path: Path) -> Grid:
     """The cells of a text file, in the rows and columns in which a spreadsheet would show them."""
-    lines = Lines.of(decode(data, encoding).removesuffix("\x1a"))  # how DOS ended a file
-    check_cells(len(lines))
-    if declared := _DECLARED.fullmatch(lines[0]):
-        lines = Lines(lines.data[lines.starts[1] :] or b"\n")
-    separator = declared[1] if declared else _separator(lines)
-    first_line = 2 if declared else 1
-    continued = _continued_lines(lines, separator, first_line) if separator != " " else []
-    rows = lines.joined(continued) if continued else lines
-    kinds, widths = _kinds(rows, separator)
-    line_numbers = np.delete(np.arange(first_line, first_line + len(lines)), continued)
-    cells_of = lru_cache(maxsize=64)(lambda row: _split(rows[row], separator))
-    layout = TextLayout(
-        separator, line_numbers, widths, partial(_read_plain, rows, separator), partial(_read_stamps, rows, separator)
-    )
-    return Grid(kinds, lambda row, column: cells_of(row)[column], text=layout)
+    lines, separator, first_line = _delimited(text)
+    line_numbers = np.arange(first_line, first_line + len(lines)).clip(min=1)
+    if separator != " " and (continued := _continued_lines(lines, separator, first_line)):
+        joined = np.frombuffer(lines.data, np.uint8).copy()
+        joined[lines.starts[continued] - 1] = ord(" ")
+        lines, line_numbers = _Lines(joined.tobytes()), np.delete(line_numbers, continued)
+    kinds, widths = _kinds(lines, separator)
+    cells_of = lru_cache(maxsize=64)(lambda row: _split(lines[row], separator))
+    layout = TextLayout(separator, line_numbers, widths, partial(_load, lines, separator))
+    return Grid(kinds, lambda row, column: cells_of(row)[column], path, text=layout)
 
 
-def check_widths(block: Block) -> None:
+def check_widths(region: Region) -> None:
     """Refuse a table in which a decimal comma among commas, or a gap among spaces, has moved numbers sideways."""
-    grid, text = block.grid, block.grid.text
-    if text is None or text.separator not in (",", " "):
+    grid, text = region.grid, region.grid.text
+    if text is None or text.separator not in _CURES:
         return
-    rows = np.array(block.numeric) if grid.is_flipped else block.rows
-    numbers = grid.numbers.T if grid.is_flipped else grid.numbers
-    widths = text.widths[rows]
-    headed = block.heading_rows and not grid.is_flipped
-    width = text.widths[block.heading_rows].max() if headed else np.bincount(widths).argmax()
+    rows, numbers = (np.array(region.numeric), grid.numbers.T) if grid.is_flipped else (region.rows, grid.numbers)
+    headed = region.heading_rows and not grid.is_flipped
+    width = text.widths[region.heading_rows].max() if headed else np.bincount(text.widths[rows]).argmax()
     # A number that an empty cell sets apart from the table was jotted there.
     uneven = numbers[rows, width] if width < numbers.shape[1] else np.zeros(len(rows), bool)
     if text.separator == " ":
-        uneven |= widths < width
+        uneven |= text.widths[rows] < width
     if uneven.any():
-        row, cure = rows[uneven.argmax()], _SPACES if text.separator == " " else _COMMAS
-        raise InputError(_UNEVEN.format(line=text.lines[row], count=text.widths[row], width=width, cure=cure))
+        row = rows[uneven.argmax()]
+        line, cells, cure = text.lines[row], text.widths[row], _CURES[text.separator]
+        raise InputError(_UNEVEN.format(path=grid.path, line=line, count=cells, width=width, cure=cure))
+
+
+def _delimited(text: str) -> tuple[_Lines, str, int]:
+    """The text as lines with one separator between their cells, that separator, and the number of the first line."""
+    text = text.removesuffix("\x1a")  # how DOS ended a file
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "\0" in text:  # padding, unless it has overwritten part of a number
+        text = re.sub(r"(?<=[0-9.])\x00+(?=[0-9.])", "\ufffd", text).replace("\0", "")
+    lines = _Lines(text.encode(errors="replace"))
+    check_cells(len(lines))
+    if declared := _DECLARED.fullmatch(lines[0]):
+        return _Lines(lines.data[lines.starts[1] :]), declared[1], 2
+    sample = lines.sample()
+    separator = _separator(sample)
+    lines_cut = sum(_is_cut_well(_split(line, separator)) for line in sample)
+    if 2 * sum(bool(serial_log.named_values(line)) for line in sample) > lines_cut + len(sample) / 2:
+        return _Lines(serial_log.under_headings(text.split("\n")).encode()), "\t", 0
+    if stamped := [line[2] for line in map(serial_log.STAMP.match, sample) if line]:
+        separator = _separator(stamped)
+        return _Lines(serial_log.without_arrows(text, separator).encode()), separator, 1
+    if 2 * sum(bool(_TWO_KINDS_OF_COMMA.fullmatch(line)) for line in sample) > lines_cut:  # as in 400,10, 120,7
+        return _Lines(lines.data.replace(b", ", b"\t")), "\t", 1
+    return lines, separator, 1
 
 
 def _split(row: str, separator: str) -> list[str]:
@@ -88,7 +138,7 @@ def _split(row: str, separator: str) -> list[str]:
     return row.split(separator)
 
 
-def _continued_lines(lines: Lines, separator: str, first_line: int) -> list[int]:
+def _continued_lines(lines: _Lines, separator: str, first_line: int) -> list[int]:
     """The lines that start inside a quoted cell, and so belong to the row before."""
     last_quoted = np.searchsorted(lines.starts, lines.data.rfind(b'"'), "right") - 1
     reader = csv.reader((line.decode() for line in io.BytesIO(lines.data)), delimiter=separator, skipinitialspace=True)
@@ -96,12 +146,11 @@ def _continued_lines(lines: Lines, separator: str, first_line: int) -> list[int]
     done = 0
     try:
         while done <= last_quoted:
-            cells = next(reader)
-            if reader.line_num > done + 1:
-                # An open quotation mark would swallow the readings that follow it.
-                if any(_holds_readings(cell, separator) for cell in cells):
-                    raise InputError(_QUOTE.format(line=first_line + done))
-                continued += range(done + 1, reader.line_num)
+            # An open quotation mark would swallow the readings that follow it.
+            swallowed = (line.split(separator) for cell in next(reader) for line in cell.split("\n")[1:])
+            if any(sum(number(word) is not None for word in row) > 1 for row in swallowed):
+                raise InputError(_QUOTE.format(line=first_line + done))
+            continued += range(done + 1, reader.line_num)
             done = reader.line_num
     except csv.Error:
         problem = _QUOTE if reader.line_num > done + 1 else _LONG_CELL
@@ -109,14 +158,8 @@ def _continued_lines(lines: Lines, separator: str, first_line: int) -> list[int]
     return continued
 
 
-def _holds_readings(cell: str, separator: str) -> bool:
-    return any(sum(number(word) is not None for word in line.split(separator)) > 1 for line in cell.split("\n")[1:])
-
-
-def _separator(lines: Lines) -> str:
+def _separator(sample: list[str]) -> str:
     """The first separator that cuts numbers out of about as many lines as any other does."""
-    # An odd step meets the filled lines of a file in which every other line is empty.
-    sample = [lines[index][:10_000] for index in range(0, len(lines), len(lines) // _LINES_TRIED | 1)]
     counts = {mark: sum(_is_cut_well(_split(line, mark)) for line in sample if mark in line) for mark in _SEPARATORS}
     most = max(counts.values())
     if not most:  # no numbers, as in a list of names
@@ -130,7 +173,7 @@ def _is_cut_well(cells: list[str]) -> bool:
     return any(kind_of(cell) >= Kind.QUANTITY for cell in cells)
 
 
-def _kinds(rows: Lines, separator: str) -> tuple[NDArray[np.int8], Indices]:
+def _kinds(rows: _Lines, separator: str) -> tuple[NDArray[np.int8], Indices]:
     """The kind of every cell, and the number of cells in each row.
 
     Rows that differ only in their digits have the same kinds of cell. A long file has few such shapes of row, so only
@@ -161,23 +204,10 @@ def _row_kinds(row: str, separator: str, known: dict[bytes, int]) -> Iterator[in
         yield Kind.COMMENT if is_comment else known[shape]
 
 
-def _read_plain(rows: Lines, separator: str, wanted: Indices, columns: list[int], mark: str) -> Floats:
-    """See `TextLayout.read_plain`."""
+def _load(rows: _Lines, separator: str, wanted: Indices, columns: list[int], dtype: str, mark: str) -> NDArray[Any]:
+    """See `TextLayout.load`."""
     if mark == separator:
         raise ValueError("the decimal commas are quoted")
     batches = (batch.translate(_MARKS_SWAPPED) if mark == "," else batch for batch in rows.batches(wanted))
-    return np.concatenate([_load(batch, separator, columns, "float64") for batch in batches])
-
-
-def _read_stamps(rows: Lines, separator: str, wanted: Indices, column: int) -> Floats:
-    """See `TextLayout.read_stamps`."""
-    if not _STAMP.fullmatch(_split(rows[wanted[0]], separator)[column]):
-        raise ValueError("the dates are not written as ISO 8601 has them")
-    stamps = np.concatenate([_load(batch, separator, [column], "datetime64[us]") for batch in rows.batches(wanted)])
-    days: Floats = (stamps[:, 0] - np.datetime64("1899-12-30")) / np.timedelta64(1, "D")
-    return days
-
-
-def _load(batch: bytes, separator: str, columns: list[int], dtype: str) -> NDArray[Any]:
-    lines, delimiter = batch.decode().split("\n"), None if separator == " " else separator
-    return np.loadtxt(lines, dtype, comments=None, delimiter=delimiter, usecols=columns, quotechar='"', ndmin=2)
+    load = partial(np.loadtxt, comments=None, delimiter=separator.strip(" ") or None, quotechar='"', ndmin=2)
+    return np.concatenate([load(batch.decode().split("\n"), dtype, usecols=columns) for batch in batches])

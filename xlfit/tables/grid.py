@@ -3,22 +3,23 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from xlfit.core.arrays import Flags, Floats, Indices
+from xlfit.core.arrays import Flags, Indices
 from xlfit.errors import InputError
-from xlfit.tables.kinds import Kind
+from xlfit.tables.cell_types import Kind
 from xlfit.text import Text
 from xlfit.values import Cell
 from xlfit.workbook.address import Area, cell_name
 
-MOST_BYTES = 200_000_000
 MOST_CELLS = 20_000_000  # in the rectangle that holds everything, empty ones included
 SAMPLE = 1000  # what a column holds, and how its numbers are spelt, is judged from this many cells
 
-_TOO_LARGE = Text("The table is too large: it has more than {most:,} {what}.", "表格过大：超过 {most:,} {what}。")
+_TOO_LARGE = Text("The table is too large: it has more than {most:,} cells.", "表格过大：超过 {most:,} 个单元格。")
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,8 @@ class TextLayout:
     separator: str
     lines: Indices  # the line of the file on which each row starts
     widths: Indices  # the number of cells in each row
-    # (rows, columns, decimal mark) -> those cells as numbers, all at once. Raises ValueError unless all are plain.
-    read_plain: Callable[[Indices, list[int], str], Floats]
-    # (rows, column) -> serial days, all at once. Raises ValueError unless all are written like 2024-03-14 12:00:00.
-    read_stamps: Callable[[Indices, int], Floats]
+    # (rows, columns, NumPy's type, decimal mark) -> those cells, all at once. Raises ValueError unless all are plain.
+    load: Callable[[Indices, list[int], str, str], NDArray[Any]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +42,7 @@ class Grid:
 
     kinds: NDArray[np.int8]
     read: Callable[[int, int], Cell]
+    path: Path
     sheet: str = ""
     text: TextLayout | None = None
     is_flipped: bool = False
@@ -65,44 +65,24 @@ class Grid:
     def cell(self, row: int, column: int) -> Cell:
         return None if self.kinds[row, column] == Kind.EMPTY else self.read(*self.position(row, column))
 
-    def sums_up(self, row: int, column: int, earlier: int) -> bool:
-        """Whether a cell's formula takes a range that holds the row `earlier` of the cell's own column."""
-        top, left = (index + 1 for index in self.position(earlier, column))
-        areas = self.ranges_used(*self.position(row, column))
-        return any(area.top <= top <= area.bottom and area.left <= left <= area.right for area in areas)
-
-    def address(self, row: int, column: int) -> str:
-        """The cell's name, such as B2."""
-        row, column = self.position(row, column)
-        return cell_name(row + 1, column + 1)
+    def range(self, rows: Indices, first: int, last: int) -> str:
+        """The cells from the `first` column to the `last`, over the span of these rows, such as A2:B9."""
+        corners = self.position(rows[0], first), self.position(rows[-1], last)
+        return ":".join(dict.fromkeys(cell_name(row + 1, column + 1) for row, column in corners))
 
     def line(self, row: int, column: int) -> int:
         """The line of the file that holds the cell, counted from 1."""
         row, _ = self.position(row, column)
         return int(self.text.lines[row]) if self.text and row < len(self.text.lines) else row + 1
 
-    def only(self, top: int, left: int, bottom: int, right: int) -> "Grid":
-        """The grid with nothing outside these rows and columns. `bottom` and `right` are the first ones outside."""
+    def only(self, area: Area) -> "Grid":
+        """The grid with nothing outside this area."""
+        inside = slice(area.top - 1, area.bottom), slice(area.left - 1, area.right)
         kinds = np.zeros_like(self.kinds)
-        kinds[top:bottom, left:right] = self.kinds[top:bottom, left:right]
+        kinds[inside] = self.kinds[inside]
         return replace(self, kinds=kinds)
-
-
-@dataclass(frozen=True, eq=False)
-class Sheet:
-    """A worksheet whose cells are laid out only when they are asked for. A text file is one sheet with no name."""
-
-    name: str
-    visible: bool
-    grid: Callable[[], Grid]
-    readings: Area | None = None  # where a lab report of xlfit's has its readings and their headings
-
-
-def check_bytes(count: int) -> None:
-    if count > MOST_BYTES:
-        raise InputError(_TOO_LARGE.format(most=MOST_BYTES, what=Text("bytes", "字节")))
 
 
 def check_cells(count: int) -> None:
     if count > MOST_CELLS:
-        raise InputError(_TOO_LARGE.format(most=MOST_CELLS, what=Text("cells", "个单元格")))
+        raise InputError(_TOO_LARGE.format(most=MOST_CELLS))

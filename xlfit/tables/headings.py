@@ -2,8 +2,8 @@
 
 import re
 
+from xlfit.tables.cell_types import Kind, is_words
 from xlfit.tables.grid import Grid
-from xlfit.tables.kinds import Kind, is_words
 from xlfit.tables.units import is_unit
 
 _COMMENTED = re.compile("#[ a-zA-Z]")
@@ -18,53 +18,24 @@ def heading_rows(grid: Grid, first: int, columns: list[int]) -> list[int]:
         kinds = grid.kinds[row, columns].tolist()
         numbers = sum(kind >= Kind.NUMBER for kind in kinds)
         names = sum(kind not in (Kind.EMPTY, Kind.GAP) for kind in kinds) - numbers
-        if not names and not numbers:
-            if found and found[0] - row >= first - found[-1]:
-                break  # an empty row sets a title apart
-            continue
-        if numbers and numbers_the_columns(grid, row, columns):
-            found.insert(0, row)
-            continue
-        if numbers and row == first - 1 and _is_under_names(grid, row, columns):
-            continue  # a setting or a blank between the headings and the readings
         if numbers:
-            # Wavelengths or temperatures may head columns. Two cells with one number are a parameter, though.
-            is_alone = row == first - 1 and not (row > 0 and grid.numbers[row - 1, columns].sum() > 1)
-            if is_alone and names and (len(columns) > 2 or kinds[-1] < Kind.NUMBER):
+            above = grid.kinds[max(0, row - 1), columns]
+            if row < first - 1 or (row > 0 and (above >= Kind.NUMBER).sum() > 1):
+                break
+            # Under names, these are settings or the numbers of trials. Else wavelengths, say, may head the columns.
+            is_under_names = row > 0 and is_words(above).sum() > 1 and not (above >= Kind.NUMBER).any()
+            if is_under_names or (names and (len(columns) > 2 or kinds[-1] < Kind.NUMBER)):
                 found.append(row)
-            elif is_alone and names and row > 0 and is_words(grid.kinds[row - 1, columns]).all():
-                continue  # a first reading with a slip in it must not cost the table its headings and units
-            break
-        if names >= min(2, len(columns)) or (names and kinds[0] == Kind.EMPTY):
+            if not is_under_names:
+                break
+        elif names >= min(2, len(columns)) or (names and kinds[0] in (Kind.EMPTY, Kind.GAP)):
             found.insert(0, row)
-        elif found:
-            break
-        if len(found) == _MOST_ROWS:
-            break
+        elif found and (names or found[0] - row >= first - found[-1]):
+            break  # a title, or the empty row that sets one apart
     if grid.text and grid.text.separator == " " and not grid.is_flipped:
         # Words with spaces between them can be matched to the columns only if they are as many.
-        return [row for row in found if grid.text.widths[row] == grid.text.widths[first]]
-    return found
-
-
-def numbers_the_columns(grid: Grid, row: int, columns: list[int]) -> bool:
-    """Whether a row has just 1, 2, 3, … for the trials under one heading that is merged across them."""
-    numbered = [column for column in columns if grid.numbers[row, column]]
-    if row == 0 or len(numbered) < 2 or grid.numbers[row - 1, columns].any():
-        return False
-    is_merged = grid.kinds[row - 1, numbered[0]] != Kind.EMPTY and not grid.kinds[row - 1, numbered[1:]].any()
-    has_x = numbered[0] > 0 and grid.kinds[row - 1, numbered[0] - 1] and not grid.kinds[row, numbered[0] - 1]
-    counts = [heading_text(grid, row, column) for column in numbered]
-    return bool(is_merged and has_x) and counts == [str(count) for count in range(1, len(counts) + 1)]
-
-
-def _is_under_names(grid: Grid, row: int, columns: list[int]) -> bool:
-    """Whether a row has a label and then figures, under a row that has a different name for each column."""
-    labels = grid.kinds[row, max(0, columns[0] - 1) : columns[0] + 1]
-    if row == 0 or len(columns) < 2 or not is_words(labels).any() or not grid.numbers[row, columns[1:]].all():
-        return False
-    named = [column for column in columns if is_words(grid.kinds[row - 1, column])]
-    return len({heading_text(grid, row - 1, column) for column in named}) >= max(2, len(columns) - 1)
+        found = [row for row in found if grid.text.widths[row] == grid.text.widths[first]]
+    return found[-_MOST_ROWS:]
 
 
 def stem(name: str) -> str:
@@ -72,40 +43,35 @@ def stem(name: str) -> str:
     return re.sub("[0-9一二三四五六七八九十]+", "#", name)
 
 
-def heading_text(grid: Grid, row: int, column: int) -> str:
+def cell_text(grid: Grid, row: int, column: int) -> str:
     """One cell as a name: on one line, and without the mark of a comment."""
     cell = grid.cell(row, column)
-    if cell is None:
-        return ""
-    text = f"{cell:.15g}" if isinstance(cell, float) else " ".join(str(cell).split())
+    text = f"{cell:.15g}" if isinstance(cell, float) else " ".join(str("" if cell is None else cell).split())
     return text.lstrip("# ") or text if _COMMENTED.match(text) else text
 
 
-def headings(grid: Grid, rows: list[int], columns: list[int], numeric: list[int]) -> list[str]:
-    """A heading for each of the `columns`: the name nearest to the readings, with the unit from a row of units."""
-    if not rows:
-        return [""] * len(columns)
+def headings(grid: Grid, rows: list[int], columns: list[int], numeric: list[int]) -> dict[int, str]:
+    """A heading for each of the `columns`: its name, with the unit from a row of units."""
 
     def holds_units(row: int) -> bool:
-        texts = [text for column in numeric if (text := heading_text(grid, row, column).strip("-"))]
+        texts = [text for column in numeric if (text := cell_text(grid, row, column).strip("-"))]
         units = [text for text in texts if is_unit(text)]
         # A letter could be a symbol, and m/g a mass in grams. One such as mA shows what the row is for.
         is_certain = any(text.replace(" ", "").isalpha() and len(text) > 1 for text in units)
         return len(units) == len(texts) or (is_certain and 2 * len(units) >= len(texts))
 
-    def holds_uncertainties(row: int) -> bool:
-        return any(heading_text(grid, row, column).startswith("±") for column in numeric)
+    def count_names(row: int) -> int:
+        texts = {cell_text(grid, row, column) for column in numeric if is_words(grid.kinds[row, column])}
+        return sum(not text.startswith("±") for text in texts)
 
     unit_row = next((row for row in reversed(rows[1:]) if holds_units(row)), None)
-    name_rows = rows if unit_row is None else rows[: rows.index(unit_row)]
-    name_rows = [row for row in name_rows if not holds_uncertainties(row)] or name_rows
-    # A row that says the same of several columns, such as "Avg", is no help in telling them apart.
-    name_rows = sorted(name_rows, key=lambda row: len({heading_text(grid, row, column) for column in numeric}))
-    found = []
+    # The names are in the nearest row that tells the most columns apart. So "Avg, Avg" or a lone word is passed over.
+    name_rows = sorted(rows if unit_row is None else rows[: rows.index(unit_row)], key=count_names)
+    found = {}
     for column in columns:
-        name = next(filter(None, (heading_text(grid, row, column) for row in reversed(name_rows))), "")
-        unit = "" if unit_row is None else heading_text(grid, unit_row, column).strip("-")
+        name = next(filter(None, (cell_text(grid, row, column) for row in reversed(name_rows))), "")
+        unit = "" if unit_row is None else cell_text(grid, unit_row, column).strip("-")
         if unit[:1] in "([（【" and unit[-1:] in ")]）】":
             unit = unit[1:-1]
-        found.append(f"{name} ({unit})" if name and unit else name or unit)
+        found[column] = f"{name} ({unit})" if name and unit else name or unit
     return found

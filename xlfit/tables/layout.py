@@ -6,30 +6,35 @@ the longest run that is left becomes the next seed.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby, islice
 
 import numpy as np
 
-from xlfit.core.arrays import Flags, Indices
+from xlfit.core.arrays import Flags, Floats, Indices
+from xlfit.tables.cell_types import Kind, is_words
 from xlfit.tables.extent import is_double_spaced, reading_rows
 from xlfit.tables.grid import SAMPLE, Grid
-from xlfit.tables.headings import heading_rows, heading_text, stem
-from xlfit.tables.kinds import Kind, is_words
+from xlfit.tables.headings import cell_text, heading_rows, headings, stem
 
 FEWEST_READINGS = 3
 _MOST_SEEDS = 300
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class Region:
     """Where a table lies in a grid: a reading in each of the `rows`, and a quantity or a label in each column."""
 
     grid: Grid
     rows: Indices
     columns: list[int]
     heading_rows: list[int]
+    loaded: dict[tuple[int, str], Floats] = field(default_factory=dict, init=False)  # by column and decimal mark
+
+    @cached_property
+    def headings(self) -> dict[int, str]:
+        return headings(self.grid, self.heading_rows, self.columns, self.numeric)
 
     @cached_property
     def numeric(self) -> list[int]:
@@ -39,8 +44,7 @@ class Block:
     @property
     def range(self) -> str:
         """The cells of the numbers, such as A2:B9."""
-        corners = self.grid.address(self.rows[0], self.numeric[0]), self.grid.address(self.rows[-1], self.numeric[-1])
-        return ":".join(dict.fromkeys(corners))
+        return self.grid.range(self.rows, self.numeric[0], self.numeric[-1])
 
     @property
     def is_labelled(self) -> bool:
@@ -48,36 +52,36 @@ class Block:
         return _is_labelled(self.grid, self.rows, self.numeric[0])
 
 
-def find_blocks(grid: Grid) -> list[Block]:
-    """Every block of numbers in the grid, in reading order."""
+def find_regions(grid: Grid) -> list[Region]:
+    """Every region of numbers in the grid, in reading order."""
     free = grid.numbers.copy(order="K")
-    blocks: list[Block] = []
+    regions: list[Region] = []
     for seed, column in islice(_seeds(grid, free), _MOST_SEEDS):
-        block = _block_around(grid, seed, column, free)
-        if block:
-            own = free.T if block.grid.is_flipped else free
-            for member in block.columns:
-                own[:, member][block.rows] = False
-            own[np.ix_(block.heading_rows, block.columns)] = False
-            blocks.append(block)
+        region = _region_around(grid, seed, column, free)
+        if region:
+            own = free.T if region.grid.is_flipped else free
+            for member in region.columns:
+                own[:, member][region.rows] = False
+            own[np.ix_(region.heading_rows, region.columns)] = False
+            regions.append(region)
         if free[seed, column].all():  # the seed is part of no table
             free[seed, column] = False
-    return sorted(blocks, key=lambda block: block.grid.position(block.rows[0], block.numeric[0]))
+    return sorted(regions, key=lambda region: region.grid.position(region.rows[0], region.numeric[0]))
 
 
-def tables_among(blocks: list[Block]) -> list[Block]:
-    """The blocks that could be the readings, without the parameters and results that are jotted around them."""
-    long = [block for block in blocks if len(block.rows) >= FEWEST_READINGS]
-    wide = [block for block in long if len(block.numeric) > 1]
+def tables_among(regions: list[Region]) -> list[Region]:
+    """The regions that could be the readings, without the parameters and results that are jotted around them."""
+    long = [region for region in regions if len(region.rows) >= FEWEST_READINGS]
+    wide = [region for region in long if len(region.numeric) > 1]
 
-    def is_jotting(block: Block) -> bool:
-        if len(block.numeric) == 1:
-            return bool(wide) and (block.is_labelled or not block.heading_rows)
-        outdone = any(len(other.rows) > len(block.rows) for other in wide)
-        return block.is_labelled and not block.heading_rows and outdone
+    def is_jotting(region: Region) -> bool:
+        if len(region.numeric) == 1:
+            return bool(wide) and (region.is_labelled or not region.heading_rows)
+        outdone = any(len(other.rows) > len(region.rows) for other in wide)
+        return region.is_labelled and not region.heading_rows and outdone
 
-    tables = [block for block in long if not is_jotting(block)]
-    return tables or sorted(blocks, key=lambda block: -len(block.rows) * len(block.numeric))[:1]
+    tables = [region for region in long if not is_jotting(region)]
+    return tables or sorted(regions, key=lambda region: -len(region.rows) * len(region.numeric))[:1]
 
 
 def _seeds(grid: Grid, free: Flags) -> Iterator[tuple[Indices, int]]:
@@ -113,8 +117,8 @@ def _runs(flags: Flags) -> tuple[Indices, Indices, Indices]:
     return columns[::2], edges[::2], edges[1::2]  # a start and an end take turns
 
 
-def _block_around(grid: Grid, seed: Indices, column: int, free: Flags) -> Block | None:
-    """The block that holds the numbers in the rows `seed` of one `column`."""
+def _region_around(grid: Grid, seed: Indices, column: int, free: Flags) -> Region | None:
+    """The region that holds the numbers in the rows `seed` of one `column`."""
     has_numbers = np.asarray(free[_some(seed)].any(axis=0))
     core = _stretch(has_numbers, column)
     if len(core) == 1:  # cells that are merged in pairs leave every other column empty
@@ -133,8 +137,8 @@ def _block_around(grid: Grid, seed: Indices, column: int, free: Flags) -> Block 
         rows = reading_rows(grid, main, columns[0], rows, free)
         if not len(rows):
             return None
-    block = Block(grid, rows, columns, heading_rows(grid, rows[0], main))
-    return block if block.numeric else None
+    region = Region(grid, rows, columns, heading_rows(grid, rows[0], main))
+    return region if region.numeric else None
 
 
 def _some(rows: Indices) -> Indices:
@@ -161,11 +165,11 @@ def _lies_across(grid: Grid, rows: Indices, columns: list[int]) -> bool:
     before = grid.kinds[rows, max(0, columns[0] - 2) : columns[0]]
     labelled = ((before != Kind.EMPTY) & (before < Kind.NUMBER)).any(axis=1).mean() > 0.5
     above = heading_rows(grid, rows[0], columns)[-1:]
-    names = [name for row in above for column in columns if (name := heading_text(grid, row, column))]
+    names = [name for row in above for column in columns if (name := cell_text(grid, row, column))]
     if 2 * len(names) > width and rows[0] - above[0] <= 2:
         return bool(labelled and (_is_series(names) or (height == 2 and width > 3)))
     if labelled:
-        labels = [heading_text(grid, row, columns[0] - 1) for row in rows]
+        labels = [cell_text(grid, row, columns[0] - 1) for row in rows]
         return width > height or (width > 3 and height <= 2 * width and not _is_series(labels))
     return width >= max(4, 2 * height)
 
@@ -184,7 +188,7 @@ def _columns_beside(grid: Grid, rows: Indices, column: int, free: Flags) -> list
     counts = free[rows].sum(axis=0)
     is_text = ((grid.kinds[rows] != Kind.EMPTY) & ~grid.numbers[rows]).mean(axis=0) > 0.5
     above = is_words(grid.kinds[max(0, rows[0] - 1)])
-    is_unused = ~grid.kinds[rows].any(axis=0) & above & above[column]  # a heading with nothing under it yet
+    is_unused = ~grid.numbers[rows].any(axis=0) & above & above[column]  # a heading with no numbers under it
     occupied = (counts > 0) | is_text | is_unused
     runs = groupby(range(len(occupied)), occupied.__getitem__)
     groups = [group for is_occupied, run in runs if is_occupied and counts[group := list(run)].any()]

@@ -1,32 +1,25 @@
-"""Columns that the user gives as ranges, such as `B2:B9` or `C4:K4`."""
+"""Columns that are given as ranges, such as `B2:B9` or `C4:K4`."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from xlfit.cells.numerals import plain
-from xlfit.errors import InputError
+from xlfit.tables.cell_types import Kind
 from xlfit.tables.grid import Grid
 from xlfit.tables.headings import heading_rows
-from xlfit.tables.kinds import Kind
-from xlfit.tables.layout import Block
-from xlfit.tables.table import Column, table_of
-from xlfit.text import LANGS, Text, listing
-from xlfit.workbook.address import LAST_COLUMN, LAST_ROW, Area, parse_area, split_sheet
+from xlfit.tables.layout import Region
+from xlfit.tables.selection import ChoiceError
+from xlfit.tables.table import DataColumn
+from xlfit.text import Text, listing
+from xlfit.workbook.address import Area, parse_area, split_sheet
 
 _NO_NUMBERS = Text("There are no numbers in {range}.", "{range} 中没有数值。")
-_NOT_A_LINE = Text("--{role} {range} must be part of one column or one row.", "--{role} {range} 应在同一列或同一行内。")
-_UNEQUAL = Text("The ranges must be equally long: {lengths}.", "各区域应等长：{lengths}。")
-_LENGTH = Text("{range} has {count} cells", "{range} 有 {count} 个单元格")
-
-
-class ChoiceError(InputError):
-    """The file can be read, but the user has to say otherwise where the readings are. `details` are a line each."""
-
-    def __init__(self, message: Text, details: list[Text] | None = None) -> None:
-        super().__init__(message)
-        self.details = details or []
+_NOT_A_LINE = Text(
+    "--{role} {range} must be part of one column or one row. Put replicates one under another, each beside its x.",
+    "--{role} {range} 应在同一列或同一行内。重复测量值请上下排列，每个旁边写上对应的 x。",
+)
+_UNEQUAL = Text("The ranges must be equally long, and {ranges} are not.", "各区域应等长，而 {ranges} 不等长。")
 
 
 def parse_range(typed: str) -> Area | None:
@@ -35,67 +28,59 @@ def parse_range(typed: str) -> Area | None:
     return parse_area(sheet or "", cells) if ":" in cells else None
 
 
-def is_whole(area: Area) -> bool:
-    """Whether a range is a whole column or row, such as `B:B`: it names a column, and says nothing of its length."""
-    return area.shape in ((LAST_ROW, 1), (1, LAST_COLUMN))
-
-
-def columns_in(ranges: dict[str, Area], sheets: dict[str, tuple[Grid, list[Block]]], path: Path) -> list[Column]:
+def columns_in(ranges: dict[str, Area], sheets: dict[str, tuple[Grid, list[Region]]]) -> list[DataColumn]:
     """A column for the range of each role. A wide range for "x" gives several.
 
-    `sheets` has the grid and its blocks for each role. As in a cell, headings at the start of the ranges are left out.
+    `sheets` has the grid and its regions for each role. Headings at the start of the ranges are left out, and so are
+    empty rows and the remarks within a table.
     """
-    blocks = {role: _block_in(area, role, ranges, sheets[role][0]) for role, area in ranges.items()}
-    lengths = {role: area.shape[blocks[role].grid.is_flipped] for role, area in ranges.items()}
-    if len(set(lengths.values())) > 1:
-        counts = [_LENGTH.format(range=ranges[role].ref, count=count) for role, count in lengths.items()]
-        raise ChoiceError(_UNEQUAL.format(lengths=Text(*(listing(c[lang] for c in counts)[lang] for lang in LANGS))))
+    regions = {role: _region_in(area, role, ranges, sheets[role][0]) for role, area in ranges.items()}
+    if len({area.shape[regions[role].grid.is_flipped] for role, area in ranges.items()}) > 1:
+        raise ChoiceError(_UNEQUAL.format(ranges=listing(area.ref for area in ranges.values())))
 
     # A range may reach beyond the last row that holds anything.
-    length = max(len(block.rows) for block in blocks.values())
-    blocks = {role: _lengthened(block, length) for role, block in blocks.items()}
-    kinds = np.hstack([block.grid.kinds[:, block.columns][block.rows] for block in blocks.values()])
-    start = int(np.argmax((kinds >= Kind.NUMBER).any(axis=1)))
-    kept = start + np.flatnonzero(kinds[start:].any(axis=1))
+    length = max(len(region.rows) for region in regions.values())
+    regions = {role: _lengthened(region, length) for role, region in regions.items()}
+    kinds = np.hstack([region.grid.kinds[:, region.columns][region.rows] for region in regions.values()])
+    has_number = (kinds >= Kind.NUMBER).any(axis=1)
+    is_kept = kinds.any(axis=1) & (np.arange(length) >= has_number.argmax())
 
+    hosts = {role: host_of(region, sheets[role][1], int(has_number.argmax())) for role, region in regions.items()}
+    for role, region in regions.items():
+        rows = hosts[role].rows
+        is_kept &= has_number | np.isin(region.rows, rows) | (region.rows < rows[0]) | (region.rows > rows[-1])
     columns = []
-    for role, block in blocks.items():
-        table = table_of(_with_neighbours(replace(block, rows=block.rows[kept]), sheets[role][1]), path)
-        own = [replace(column, role=role) for column in table.columns if column.index in block.columns]
-        if not own:
-            raise ChoiceError(_NO_NUMBERS.format(range=ranges[role].ref))
-        columns += own
-    return columns
+    for role, region in regions.items():
+        beside = sorted({*region.columns, *hosts[role].columns})
+        own = Region(region.grid, region.rows[is_kept], beside, hosts[role].heading_rows)
+        columns += [DataColumn(own, index, role=role) for index in region.columns]
+    return [column for column in columns if len(column.filled) or column.role != "x"]
 
 
-def _block_in(area: Area, role: str, ranges: dict[str, Area], grid: Grid) -> Block:
-    height, width = area.shape
-    if height > 1 and width > 1:
-        if role != "x":
-            raise ChoiceError(_NOT_A_LINE.format(role=role, range=area.ref))
-        across = "y" in ranges and ranges["y"].shape[0] == 1
-    else:
-        across = height == 1
+def host_of(region: Region, found: list[Region], first: int = 0) -> Region:
+    """The table that the region's `first` row lies in; or else the region with the headings just above that row."""
+    row = region.rows[first]
+    for host in found:
+        inside = host.rows[0] <= row <= host.rows[-1] and region.columns[0] in host.columns
+        if inside and host.grid.is_flipped == region.grid.is_flipped:
+            return host
+    return replace(region, heading_rows=heading_rows(region.grid, row, region.columns)[-1:])
+
+
+def _region_in(area: Area, role: str, ranges: dict[str, Area], grid: Grid) -> Region:
+    if min(area.shape) > 1 and role != "x":
+        raise ChoiceError(_NOT_A_LINE.format(role=role, range=area.ref))
+    across = (ranges.get("y", area) if min(area.shape) > 1 else area).shape[0] == 1
     rows = np.arange(area.top - 1, min(area.bottom, grid.kinds.shape[0]))
     columns = np.arange(area.left - 1, min(area.right, grid.kinds.shape[1]))
     if not (grid.kinds[np.ix_(rows, columns)] >= Kind.SLIP).any():
         raise ChoiceError(_NO_NUMBERS.format(range=area.ref))
-    return Block(grid.flipped, columns, rows.tolist(), []) if across else Block(grid, rows, columns.tolist(), [])
+    return Region(grid.flipped, columns, rows.tolist(), []) if across else Region(grid, rows, columns.tolist(), [])
 
 
-def _lengthened(block: Block, length: int) -> Block:
-    """The block with `length` rows, on a grid that is padded with empty rows if it ends before them."""
-    missing = length - len(block.rows)
-    if not missing:
-        return block
-    grid = replace(block.grid, kinds=np.pad(block.grid.kinds, [(0, missing), (0, 0)]))
-    return replace(block, grid=grid, rows=block.rows[0] + np.arange(length))
-
-
-def _with_neighbours(block: Block, found: list[Block]) -> Block:
-    """The block with the headings and the other columns of the table that it lies in, if it lies in one."""
-    for host in found:
-        inside = host.rows[0] <= block.rows[0] <= host.rows[-1] and block.columns[0] in host.columns
-        if inside and host.grid.is_flipped == block.grid.is_flipped:
-            return replace(block, columns=sorted({*block.columns, *host.columns}), heading_rows=host.heading_rows)
-    return replace(block, heading_rows=heading_rows(block.grid, block.rows[0], block.columns)[-1:])
+def _lengthened(region: Region, length: int) -> Region:
+    """The region with `length` rows, on a grid that is padded with empty rows if it ends before them."""
+    if len(region.rows) == length:
+        return region
+    grid = replace(region.grid, kinds=np.pad(region.grid.kinds, [(0, length - len(region.rows)), (0, 0)]))
+    return replace(region, grid=grid, rows=region.rows[0] + np.arange(length))

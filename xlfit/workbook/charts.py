@@ -26,9 +26,14 @@ class Source(NamedTuple):
     references: list[str]
 
 
+def chart_parts(package: Package) -> list[str]:
+    """The parts that hold a chart, in the order of their numbers."""
+    return sorted(filter(_CHART.search, package.parts()), key=lambda part: (len(part), part))
+
+
 def chart_sources(package: Package) -> list[Source]:
     sources = []
-    for part in filter(_CHART.search, package.parts()):
+    for part in chart_parts(package):
         document = package.document(part)
         own = namespace(document.root)
         for kind in ("num", "str", "multiLvlStr"):

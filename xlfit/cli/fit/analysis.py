@@ -17,7 +17,7 @@ from xlfit.core.outliers import Rule
 from xlfit.core.procedure import Procedure, run_procedure
 from xlfit.core.sample import AUTO, Sample
 from xlfit.errors import InputError, MathError
-from xlfit.tables import Column, Table, check_one_series, parse_range, x_and_y
+from xlfit.tables import DataColumn, DataTable, x_and_y
 from xlfit.text import Text
 
 StartValue: TypeAlias = float | tuple[float | None, float | None, float | None]
@@ -37,24 +37,24 @@ _UNUSED_TIMES = Text(
 class Analysis:
     """A table's readings and what the procedure made of them. Rows count the readings from 1."""
 
-    table: Table
-    xs: list[Column]  # several only in a multiple regression, or for a formula in x1, x2, …
-    y: Column
-    sigma: Column | float | str | None  # uncertainties, one for all, a weighting's name, or no weights
+    table: DataTable
+    xs: list[DataColumn]  # several only in a multiple regression, or for a formula in x1, x2, …
+    y: DataColumn
+    sigma: DataColumn | float | str | None  # uncertainties, one for all, a weighting's name, or no weights
     model: str
     sample: Sample  # every reading that has no gap, the rejected ones included
     gaps: list[int]
     procedure: Procedure
 
     @property
-    def columns(self) -> list[Column]:
-        return [*self.xs, self.y, *([self.sigma] if isinstance(self.sigma, Column) else [])]
+    def columns(self) -> list[DataColumn]:
+        return [*self.xs, self.y, *([self.sigma] if isinstance(self.sigma, DataColumn) else [])]
 
     @property
     def notes(self) -> list[Text]:
         notes = [*self.table.notes, *(note for column in self.columns for note in column.notes)]
-        clocks = [column for column in self.table.columns if column.holds_moments]
-        if clocks and not any(column.holds_moments for column in self.columns):
+        clocks = [column for column in self.table.columns if column.holds_times]
+        if clocks and not any(column.holds_times for column in self.columns):
             notes.append(_UNUSED_TIMES.format(label=clocks[-1].label, range=clocks[-1].range))
         return notes
 
@@ -93,10 +93,8 @@ def analyse(args: argparse.Namespace) -> Analysis:
     table = read_selected(args.file, args)
     with choosing():
         xs, y = x_and_y(table)
-        if len(xs) == 1 and not any(parse_range(typed or "") for typed in (args.x, args.y, args.range)):
-            check_one_series(xs[0], y)
     sigma = _sigma(table, args.sigma)
-    columns = [*xs, y, sigma] if isinstance(sigma, Column) else [*xs, y]
+    columns = [*xs, y, sigma] if isinstance(sigma, DataColumn) else [*xs, y]
     has_gap = np.any([np.isnan(column.numbers()) for column in columns], axis=0)
     try:
         sample = _sample(xs, y, sigma, np.flatnonzero(~has_gap))
@@ -106,7 +104,7 @@ def analyse(args: argparse.Namespace) -> Analysis:
     return Analysis(table, xs, y, sigma, args.model, sample, (np.flatnonzero(has_gap) + 1).tolist(), procedure)
 
 
-def _sigma(table: Table, typed: str | None) -> Column | float | str | None:
+def _sigma(table: DataTable, typed: str | None) -> DataColumn | float | str | None:
     if typed is None:
         return AUTO
     given = typed_sigma(typed)
@@ -117,9 +115,9 @@ def _sigma(table: Table, typed: str | None) -> Column | float | str | None:
     return None if given == "none" else given
 
 
-def _sample(xs: list[Column], y: Column, sigma: Column | float | str | None, used: Indices) -> Sample:
+def _sample(xs: list[DataColumn], y: DataColumn, sigma: DataColumn | float | str | None, used: Indices) -> Sample:
     sample = Sample(y.numbers()[used], np.column_stack([x.numbers()[used] for x in xs]), rows=used + 1)
-    if isinstance(sigma, Column):
+    if isinstance(sigma, DataColumn):
         values = sigma.numbers()[used]
         if len(faulty := np.flatnonzero(values <= 0)):
             raise InputError(_NOT_POSITIVE.format(place=sigma.place(used[faulty[0]]), value=values[faulty[0]]))

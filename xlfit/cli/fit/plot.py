@@ -19,7 +19,7 @@ from xlfit.core.arrays import Floats
 from xlfit.core.curves import CurveFit
 from xlfit.functions.working import equation
 from xlfit.printable import printable
-from xlfit.tables import Column
+from xlfit.tables import DataColumn
 from xlfit.text import Lang, Text
 
 _POINTS, _CURVE, _REJECTED_COLOUR, _FAINT = "#1b3a5c", "#2b7bba", "#c4321f", "#555555"
@@ -74,7 +74,7 @@ def draw(analysis: Analysis, lang: Lang) -> Figure:
         main.plot(ends, ends, color=_CURVE, linewidth=1.4, label=_FIT[lang])
         below.set_xlabel(_FITTED.format(y=_axis_label(y, "y"))[lang])
     main.set_ylabel(_axis_label(y, "y"))
-    unit = "d" if y.holds_moments else printable(y.unit)
+    unit = "d" if y.holds_times else printable(y.unit)
     below.set_ylabel(f"{_RESIDUAL[lang]} ({unit})" if unit else _RESIDUAL[lang])
     below.axhline(0, color=_CURVE, linewidth=1)
     extent = max(map(abs, below.get_ylim()))
@@ -142,14 +142,14 @@ def _draw_curve(main: Axes, below: Axes, analysis: Analysis, lang: Lang) -> None
     main.set_ylim(max(low, limits[0] - room), min(high, limits[1] + room))
 
 
-def _axis_label(column: Column, fallback: str) -> str:
+def _axis_label(column: DataColumn, fallback: str) -> str:
     return "\n".join(_wrapped(printable(column.heading)[:150], 50)) or fallback
 
 
-def _label_x(axes: Axes, column: Column, days: Floats) -> None:
+def _label_x(axes: Axes, column: DataColumn, days: Floats) -> None:
     """The heading under the axis, and dates or clock times at its ticks where x holds those."""
     axes.set_xlabel(_axis_label(column, "x"))
-    if not column.holds_moments or not 0 <= days.min() < days.max() < 1e6:
+    if not column.holds_times or not 0 <= days.min() < days.max() < 1e6:
         return
     span, has_dates = float(np.ptp(days)), days.min() >= 366
     pattern = "%H:%M:%S" if span < 0.01 else "%H:%M"

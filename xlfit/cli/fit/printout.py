@@ -4,10 +4,13 @@ from collections.abc import Iterator
 from itertools import groupby
 from unicodedata import east_asian_width
 
+import numpy as np
+
 from xlfit.cli.fit.analysis import Analysis
 from xlfit.core.procedure import Procedure
+from xlfit.core.rounding import figure, format_result
 from xlfit.functions.working import equation, steps
-from xlfit.tables import Column
+from xlfit.tables import DataColumn
 from xlfit.text import Lang, Text, listing, sentences
 
 _AXES = Text("{path}: x is {x}, and y is {y}.", "{path}：x 为 {x}，y 为 {y}。")
@@ -24,6 +27,9 @@ _SUSPECT = Text("To check: row {row} ({place}), x = {x}, y = {y}", "请核对：
 _RESULT = Text("Result, from {n} readings: {equation}", "结果（{n} 个点）：{equation}")
 _RESULT_AND_FINDINGS = Text("{result}. {findings}", "{result}。{findings}")
 _NO_RESULT = Text("The R0 check fails, so no result is stated.", "R0 检验未通过，不给出结果。")
+_SLOPE = Text("The slope is {slope} per {unit}. Below, x is in days.", "斜率为每{unit} {slope}。下式中 x 以天为单位。")
+_UNITS_OF_TIME = {24: Text("hour", "小时"), 1440: Text("minute", "分钟"), 86400: Text("second", "秒")}  # in a day
+_FEWEST_UNITS = 5
 _MOST_SHOWN = 12
 
 
@@ -40,12 +46,12 @@ def stated(analysis: Analysis) -> str:
 
 
 def _opening(analysis: Analysis, lang: Lang) -> Iterator[Text]:
-    def described(column: Column) -> str:
+    def described(column: DataColumn) -> str:
         return _COLUMN.format(heading=column.heading, range=column.range)[lang] if column.heading else column.range
 
     table = analysis.table
     yield _AXES.format(path=table.path, x=listing(map(described, analysis.xs)), y=described(analysis.y))
-    if isinstance(analysis.sigma, Column):
+    if isinstance(analysis.sigma, DataColumn):
         yield _SIGMA.format(column=described(analysis.sigma))
     yield from analysis.notes
     yield _COUNTING.format(place=table.where(0))
@@ -87,8 +93,21 @@ def _closing(analysis: Analysis) -> Iterator[Text]:
     if not procedure.passed:
         yield sentences([_NO_RESULT, analysis.findings])
         return
+    yield from _slope_against_time(analysis)
     result = _RESULT.format(n=procedure.fit.n, equation=stated(analysis))
     yield _RESULT_AND_FINDINGS.format(result=result, findings=analysis.findings) if analysis.findings.en else result
+
+
+def _slope_against_time(analysis: Analysis) -> Iterator[Text]:
+    """A line's slope per second, minute or hour: the longest of them of which the readings span five."""
+    fit, days = analysis.procedure.fit, float(np.ptp(analysis.sample.x))
+    if not (fit.solution.is_line and analysis.xs[0].holds_times) or days >= _FEWEST_UNITS:
+        return
+    in_a_day = next((count for count in _UNITS_OF_TIME if days * count >= _FEWEST_UNITS), max(_UNITS_OF_TIME))
+    slope, sd = fit.slope / in_a_day, fit.slope_sd / in_a_day
+    is_exact = not (fit.sample.absolute or fit.solution.misfit)
+    figures = figure(slope) if is_exact else format_result(slope, sd, analysis.y.unit, bracket=True)
+    yield _SLOPE.format(slope=figures, unit=_UNITS_OF_TIME[in_a_day])
 
 
 def as_json(analysis: Analysis, lang: Lang) -> dict[str, object]:

@@ -1,25 +1,22 @@
 """Numbers as programs write them into a file, and what the mark in `1,234` or `1.234` means there."""
 
 import math
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import date, time, timedelta
 
 from xlfit.cells import numerals
-from xlfit.values import Cell, CellError
+from xlfit.values import Cell
 
-GAP = re.compile(r"#N/A|[+-]?(?i:nan)|NA|(?i:null)|[-–—―=_]+|:?-{3,}:?|/")
 _OTHER = {".": ",", ",": "."}
 
 
 def number(cell: Cell, thousands: str = "") -> float | None:
-    """The number in a cell, which may have grouped thousands or a percent sign. A date or a time is none.
+    """The number in a cell, which may have grouped thousands or a percent sign.
 
     In `1,234` and `1.234` the mark is the decimal one, unless it is `thousands`.
     """
     if not isinstance(cell, str):
-        return None if isinstance(cell, date | time | timedelta) else numerals.to_number(cell)
+        return numerals.to_number(cell)
     numeral = numerals.scan_number(cell)
     if numeral is None:
         return None
@@ -27,13 +24,6 @@ def number(cell: Cell, thousands: str = "") -> float | None:
         return numerals.read_angle(cell)
     value = float(numeral.decimal(thousands).scaleb(-2) if numeral.rest else numeral.decimal(thousands))
     return value if math.isfinite(value) else None
-
-
-def is_gap(cell: Cell) -> bool:
-    """Whether a cell says that there is no reading: it is empty, #N/A, NaN or a dash."""
-    if isinstance(cell, CellError) and cell.message:
-        return False  # a formula whose value is not known
-    return numerals.is_gap(cell) or (isinstance(cell, str) and bool(GAP.fullmatch(numerals.plain(cell))))
 
 
 @dataclass

@@ -7,16 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xlfit.cells.numerals import is_heading, plain
-from xlfit.tables.moments import is_moment
-from xlfit.tables.spelling import GAP, is_gap, number
+from xlfit.tables.datetimes import is_time
+from xlfit.tables.number_locale import number
 from xlfit.tables.units import split_cell
-from xlfit.values import Cell
+from xlfit.values import Cell, CellError
 
 _TOTAL = re.compile(
     r"(?:(?:grand |sub)?totals?|sums?|summe|(?:mean|average)(?:s| value)?|avg|median|mittelwert|slope|intercept"
     r"|standard deviation|std?\.? ?dev|σ|∑|合计|总计|总和|求和|小计|平均值?|均值|标准偏?差|斜率|截距)[\s:.]*",
     re.IGNORECASE,
 )
+_GAP = re.compile(r"#N/A|[+-]?(?i:nan)|NA|(?i:null)|[-–—―=_]+|:?-{3,}:?|/")
 _ERROR = re.compile(r"#[A-Z/0-9]+[!?]|n/a|[+-]?inf", re.IGNORECASE)
 _MISTYPED = re.compile(r"[+-]?[lIOo][.,][0-9lIOo]+")
 
@@ -32,7 +33,7 @@ class Kind:
     SLIP = 5  # meant as a number, by the look of it: "2.l", #DIV/0!
     QUANTITY = 6  # a number with a unit, among numbers that have none
     NUMBER = 7
-    MOMENT = 8  # a date or a time
+    TIME = 8  # a date or a time
 
 
 def kind_of(cell: Cell) -> int:
@@ -42,8 +43,8 @@ def kind_of(cell: Cell) -> int:
     if cell is None:
         return Kind.EMPTY
     if isinstance(cell, date | time | timedelta):
-        return Kind.MOMENT
-    if is_gap(cell):
+        return Kind.TIME
+    if isinstance(cell, CellError) and cell.code == "#N/A" and not cell.message:  # with one, its value is not known
         return Kind.GAP
     return Kind.SLIP if number(cell) is None else Kind.NUMBER
 
@@ -51,33 +52,22 @@ def kind_of(cell: Cell) -> int:
 def _kind_of_text(text: str) -> int:
     if not text:
         return Kind.EMPTY
-    if text[0].isalpha():  # no number starts so, and a file may have a name in every row
-        return _kind_of_name(text)
-    if number(text) is not None:
+    is_name = text[0].isalpha()  # no number starts so, and a file may have a name in every row
+    if not is_name and number(text) is not None:
         return Kind.NUMBER
-    if is_moment(text):
-        return Kind.MOMENT
-    if is_gap(text):
+    if is_time(text):
+        return Kind.TIME
+    if _GAP.fullmatch(text):
         return Kind.GAP
     if _ERROR.fullmatch(text) or _MISTYPED.fullmatch(text):
         return Kind.SLIP
-    if text.startswith(("#", "//")):
-        return Kind.COMMENT
     if _TOTAL.fullmatch(text):
         return Kind.TOTAL
-    if split_cell(text):
+    if text.startswith(("#", "//")):
+        return Kind.COMMENT
+    if not is_name and split_cell(text):
         return Kind.QUANTITY
-    return Kind.WORDS if is_heading(text) or len(text.split()) > 2 else Kind.SLIP
-
-
-def _kind_of_name(text: str) -> int:
-    if is_moment(text):
-        return Kind.MOMENT
-    if GAP.fullmatch(text):
-        return Kind.GAP
-    if _ERROR.fullmatch(text) or _MISTYPED.fullmatch(text):
-        return Kind.SLIP
-    return Kind.TOTAL if _TOTAL.fullmatch(text) else Kind.WORDS
+    return Kind.WORDS if is_name or is_heading(text) or len(text.split()) > 2 else Kind.SLIP
 
 
 def is_words(kinds: NDArray[np.int8]) -> NDArray[np.bool_]:

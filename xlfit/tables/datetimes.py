@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xlfit.cells.numerals import plain, refusal, shown, to_number
-from xlfit.core.arrays import Floats
+from xlfit.core.arrays import Flags, Floats
 from xlfit.errors import InputError
 from xlfit.text import Text
 from xlfit.values import Cell
@@ -30,6 +30,8 @@ _MOMENT = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _STOPWATCH = re.compile(r"([0-9]{1,3}):([0-5][0-9][.,][0-9]+)")  # only seconds have decimals
+_MINUTES_FIRST = re.compile(r"(?<![a-z:])(?:mm?|mins?|minutes?|分钟?)]? ?: ?(?:ss?|sec|秒)", re.IGNORECASE)
+_HOURS_FIRST = re.compile(r"(?:h|hrs?|hours?|时)]? ?[:：] ?(?:m|分)", re.IGNORECASE)
 _DAY_ZERO = date(1899, 12, 30)
 _HOUR = 1 / 24
 
@@ -59,6 +61,32 @@ _NO_HOUR = Text(
     "{place} is {shown}: the minutes start again there. Save the times with their hours.",
     "{place}是{shown}：分钟在此处重新计起。请连同小时一起保存时间。",
 )
+_AS_MINUTES = Text("A time such as 1:30 is read as minutes and seconds.", "1:30 这样的时间按“分:秒”读取。")
+_AS_HOURS = Text(
+    "A time such as 1:30 is read as hours and minutes. For minutes and seconds, put mm:ss in its heading.",
+    "1:30 这样的时间按“时:分”读取。如为“分:秒”，请在列标题中写上 mm:ss。",
+)
+_TAKEN_FOR_HOURS = Text(
+    "{place} is {shown}: a spreadsheet has taken minutes and seconds for hours and minutes. Type 1:30 as 0:01:30.",
+    "{place}是{shown}：电子表格把“分:秒”当成了“时:分”。请把 1:30 输入为 0:01:30。",
+)
+
+
+class TimeCells(NamedTuple):
+    """The filled cells of a column of dates or times. `is_log` says that it is an x, and so should be in order."""
+
+    cells: Sequence[Cell]
+    heading: str
+    place: Callable[[int], Text]  # where a cell stands, by its index
+    is_log: bool
+
+    def fault(self, index: int, problem: Text, **facts: Text) -> InputError:
+        return InputError(problem.format(place=self.place(index), shown=shown(self.cells[index]), **facts))
+
+    def refuse(self, is_faulty: Flags, problem: Text) -> None:
+        """Raise the problem at the first faulty cell, if there is one."""
+        if is_faulty.any():
+            raise self.fault(int(is_faulty.argmax()), problem)
 
 
 class _Written(NamedTuple):
@@ -67,18 +95,19 @@ class _Written(NamedTuple):
     fields: tuple[str, ...]
     mark: str
     clock: float
+    is_short: bool = False  # like 1:30, which `clock` takes for hours and minutes
 
 
-def is_moment(text: str) -> bool:
+def is_time(text: str) -> bool:
     """Whether a text has the form of a date, a time or both."""
     written = _split(text)
     return written is not None and (not written.fields or bool(_possible_days(written.fields, written.mark)))
 
 
-def is_clock_time(text: str) -> bool:
-    """Whether a text is a time with no date."""
-    written = _split(text)
-    return written is not None and not written.fields
+def is_clock_time(cell: Cell) -> bool:
+    """Whether a cell is a time with no date."""
+    match = _MOMENT.fullmatch(plain(cell)) if isinstance(cell, str) else None
+    return isinstance(cell, str | time) and not (match and match["date"])
 
 
 def packed_dates(numbers: Floats) -> Floats | None:
@@ -109,7 +138,9 @@ def _split(text: str) -> _Written | None:
     if zone := match["zone"]:
         minutes -= 60 * int(zone) + int(zone[0] + (match["zone_minutes"] or "0"))
     seconds = 60 * minutes + float((match["seconds"] or "0").replace(",", ".").replace(":", "."))
-    return _Written(match.group(2, 4, 5) if match["date"] else (), match["mark"] or "", seconds / 86400)
+    if match["date"]:
+        return _Written(match.group(2, 4, 5), match["mark"], seconds / 86400)
+    return _Written((), "", seconds / 86400, is_short=not (half or match["seconds"]))
 
 
 @lru_cache(maxsize=4096)
@@ -133,78 +164,78 @@ def _possible_days(fields: tuple[str, ...], mark: str) -> dict[str, int]:
     return days
 
 
-def read_moments(
-    cells: Sequence[Cell], place: Callable[[int], Text], in_order: bool, carry: bool = True
-) -> tuple[Floats, list[Text]]:
-    """The serial days of a column's cells, and notes on how they were read. `place(i)` names the i-th cell.
-
-    `in_order` says that the column is an x, whose clock times are taken to be those of a log. Without `carry`
-    clock times stay as they are.
-    """
-    days = np.zeros(len(cells))
+def read_times(column: TimeCells) -> tuple[Floats, list[Text]]:
+    """The serial days of a column's cells, and notes on how they were read."""
+    days, is_short = np.zeros(len(column.cells)), np.zeros(len(column.cells), bool)
     dated: dict[tuple[tuple[str, ...], str], list[int]] = {}  # the cells that share each date
-    for index, cell in enumerate(cells):
+    for index, cell in enumerate(column.cells):
         if written := _split(cell) if isinstance(cell, str) else None:
-            days[index] = written.clock
+            days[index], is_short[index] = written.clock, written.is_short
             if written.fields:
                 dated.setdefault((written.fields, written.mark), []).append(index)
         elif (value := to_number(cell)) is None or (isinstance(cell, str) and value != 0):
-            raise refusal(cell, place(index))
+            raise refusal(cell, column.place(index))
         else:
             days[index] = value
-    # A spreadsheet may save a time with decimals as mm:ss.0, without its hour.
-    lacks_hours = in_order and _STOPWATCH.fullmatch(plain(str(cells[0])))
-    if lacks_hours and len(wraps := np.flatnonzero(np.diff(days) < -_HOUR / 2)):
-        raise InputError(_NO_HOUR.format(place=place(wraps[0] + 1), shown=shown(cells[wraps[0] + 1])))
     if not dated:
-        on_the_clock = all(isinstance(cell, str | time) for cell in cells)
-        return _past_midnight(days, cells, place, in_order) if on_the_clock and carry else (days, [])
-    order = _date_order(dated, cells, place)
+        return _clock_times(days, is_short, column)
+    order = _date_order(dated, column)
     for (fields, mark), indices in dated.items():
         days[indices] += _possible_days(fields, mark)[order]
-    if len(undated := np.flatnonzero(days < 1)):
-        raise InputError(_NO_DATE.format(place=place(undated[0]), shown=shown(cells[undated[0]])))
+    column.refuse(days < 1, _NO_DATE)
     is_plain = all(len(fields[0]) == 4 for fields, _ in dated) and order == "ymd"
     return days, [] if is_plain else [_READ_AS.format(order=_ORDERS[order])]
 
 
-def _date_order(
-    dated: dict[tuple[tuple[str, ...], str], list[int]], cells: Sequence[Cell], place: Callable[[int], Text]
-) -> str:
+def _clock_times(days: Floats, is_short: Flags, column: TimeCells) -> tuple[Floats, list[Text]]:
+    """Times with no date. One such as 1:30 is in minutes if the heading says so, or if 50:00 leads on to 1:00:00."""
+    as_minutes = np.where(is_short, days / 60, days)
+    says_minutes = bool(_MINUTES_FIRST.search(plain(column.heading)))
+    rolls_over = _is_in_order(as_minutes) and not _is_in_order(days) and not _HOURS_FIRST.search(column.heading)
+    if says_minutes:
+        # A spreadsheet takes a typed 1:30 for an hour and a half, and shows 24:30 as 24:30:00.
+        is_stored = np.array([not isinstance(cell, str) for cell in column.cells]) | (as_minutes >= 1)
+        if not np.round(days[is_stored] * 86400 % 60, 3).any():
+            column.refuse(is_stored & (days >= _HOUR), _TAKEN_FOR_HOURS)
+    if column.is_log and (says_minutes or _STOPWATCH.fullmatch(plain(str(column.cells[0])))):
+        column.refuse(np.diff(as_minutes, prepend=0) < -_HOUR / 2, _NO_HOUR)
+    if says_minutes or rolls_over:
+        return as_minutes, [_AS_MINUTES] if is_short.any() else []
+    return days, [_AS_HOURS] if is_short.any() and not _HOURS_FIRST.search(column.heading) else []
+
+
+def _is_in_order(days: Floats) -> bool:
+    return bool((np.diff(days) >= 0).all() or (np.diff(days) <= 0).all())
+
+
+def _date_order(dated: dict[tuple[tuple[str, ...], str], list[int]], column: TimeCells) -> str:
     """The one order of year, month and day that suits every date."""
     orders = list(_ORDERS)
     for written, (index, *_) in dated.items():
         orders = [order for order in orders if order in _possible_days(*written)]
         if not orders:
-            raise InputError(_NO_DATE.format(place=place(index), shown=shown(cells[index])))
+            raise column.fault(index, _NO_DATE)
     # A year of two digits could stand at either end. It is the end that changes less often.
     changes = {order: len({fields[order.index("y")] for fields, _ in dated}) for order in orders}
     orders = [order for order in orders if changes[order] == min(changes.values())]
-    if len(dated) == 1:
-        return orders[0]  # all readings are of one day, so no difference between them depends on the order
     for written, (index, *_) in dated.items():
-        if len({_possible_days(*written)[order] for order in orders}) > 1:
-            one, other = (_ORDERS[order] for order in orders[:2])
-            raise InputError(_AMBIGUOUS.format(place=place(index), shown=shown(cells[index]), one=one, other=other))
+        # Where all readings are of one day, no difference between them depends on the order.
+        if len(dated) > 1 and len({_possible_days(*written)[order] for order in orders}) > 1:
+            raise column.fault(index, _AMBIGUOUS, one=_ORDERS[orders[0]], other=_ORDERS[orders[1]])
     return orders[0]
 
 
-def _past_midnight(
-    days: Floats, cells: Sequence[Cell], place: Callable[[int], Text], in_order: bool
-) -> tuple[Floats, list[Text]]:
+def past_midnight(days: Floats, column: TimeCells) -> tuple[Floats, list[Text]]:
     """Times of day with a day added wherever the clock passes midnight. The log may have its newest reading first."""
-    steps = np.diff(days)
+    steps = np.diff(days, prepend=days[0])
     short_way = np.where(abs(steps) > 0.5, -steps, steps)
-    direction = -1 if (short_way < 0).sum() > (short_way > 0).sum() else 1
-    if (steps >= 0).all():
-        return days, []
+    direction = -1 if (short_way < 0).sum() > (short_way > 0).sum() and (steps < 0).any() else 1
     back = np.round(-direction * steps / _HOUR, 6)  # hours against the direction of the log
     # A step back of up to an hour is a clock that was set, and one of twelve hours or more is midnight.
     # A clock that shows 24 or more counts something else, such as minutes and seconds.
-    unclear = np.flatnonzero((back > 1) & ((back < 12) | (days.max() > 1)))
-    if len(unclear) and in_order:
-        raise InputError(_GOES_BACK.format(place=place(unclear[0] + 1), shown=shown(cells[unclear[0] + 1])))
-    if len(unclear) or not (back >= 12).any():
+    is_unclear = (back > 1) & ((back < 12) | (days.max() > 1))
+    column.refuse(is_unclear & column.is_log, _GOES_BACK)
+    if is_unclear.any() or not (back >= 12).any():
         return days, []
-    midnights = direction * np.concatenate([[0], np.cumsum(back >= 12)])
+    midnights = direction * np.cumsum(back >= 12)
     return days + midnights - midnights.min(), [_CARRIED]

@@ -159,7 +159,9 @@ class ColumnValues:
         return np.array([self._number(reading, meanings) for reading in self.filled.tolist()])
 
     def _habits(self) -> number_locale.Habits:
-        return number_locale.habits_of(map(self._bare_cell, self.filled[:SAMPLE]))
+        if self.index not in self.region.habits:
+            self.region.habits[self.index] = number_locale.habits_of(map(self._bare_cell, self.filled[:SAMPLE]))
+        return self.region.habits[self.index]
 
     def _bare_cell(self, reading: int) -> Cell:
         """A cell without its unit, if most of the column's cells have one."""

@@ -9,7 +9,7 @@ import numpy as np
 from xlfit.core.arrays import Floats, Indices
 from xlfit.core.distributions import f_tail
 from xlfit.errors import InputError
-from xlfit.tables.cell_types import Kind
+from xlfit.tables.cell_types import Kind, is_words
 from xlfit.tables.extent import ROWS_COMPARED
 from xlfit.tables.grid import SAMPLE
 from xlfit.tables.headings import cell_text, stem
@@ -87,14 +87,16 @@ def _seams(region: Region, used: Indices, x: Floats) -> dict[int, bool]:
         between = grid.kinds[region.rows[reading] + 1 : region.rows[reading + 1], region.numeric[0]]
         is_marked = (between == Kind.WORDS).any() or (between == Kind.EMPTY).sum() > 2 * usual - 1
         seams[int(np.searchsorted(used, reading + 1))] = bool(is_marked)
-    # Most rows may have like labels, such as Std 1 and Std 2, or none, and some at either end another.
-    for side, kinds in ((region.numeric[0] - 1, (Kind.WORDS, Kind.TOTAL)), (region.numeric[-1] + 1, (Kind.TOTAL,))):
-        if 0 <= side < grid.kinds.shape[1] and len(rows) <= SAMPLE:
-            labels = [stem(cell_text(grid, row, side)) if grid.kinds[row, side] in kinds else "" for row in rows]
-            [(label, count)] = Counter(labels).most_common(1)
-            alike = np.flatnonzero((np.array(labels) == label) | (x == 0))  # a blank has a name of its own
-            if 2 * count > len(rows):
-                seams |= {int(alike[0]): True, int(alike[-1]) + 1: True}
+    before, after = region.numeric[0] - 1, region.numeric[-1] + 1
+    if before >= 0 and len(rows) <= SAMPLE:
+        # Most rows may have like labels, such as Std 1 and Std 2, or none, and some at either end another.
+        labels = [stem(cell_text(grid, row, before)) if is_words(grid.kinds[row, before]) else "" for row in rows]
+        [(label, count)] = Counter(labels).most_common(1)
+        alike = np.flatnonzero((np.array(labels) == label) | (x == 0))  # a blank has a name of its own
+        if 2 * count > len(rows):
+            seams |= {int(alike[0]): True, int(alike[-1]) + 1: True}
+    if after < grid.kinds.shape[1]:  # a word such as Mean after a row's numbers
+        seams |= dict.fromkeys(np.flatnonzero(grid.kinds[rows, after] == Kind.TOTAL)[:1].tolist(), True)
     return {seam: seams[seam] for seam in sorted(seams) if 0 < seam < len(used)}
 
 

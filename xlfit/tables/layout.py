@@ -17,6 +17,7 @@ from xlfit.tables.cell_types import Kind, is_words
 from xlfit.tables.extent import is_double_spaced, reading_rows
 from xlfit.tables.grid import SAMPLE, Grid
 from xlfit.tables.headings import cell_text, heading_rows, headings, stem
+from xlfit.tables.number_locale import Habits
 
 FEWEST_READINGS = 3
 _MOST_SEEDS = 300
@@ -30,6 +31,8 @@ class Region:
     rows: Indices
     columns: list[int]
     heading_rows: list[int]
+    # What its columns share as they are read: how each spells its numbers, and those that were loaded together.
+    habits: dict[int, Habits] = field(default_factory=dict, init=False)
     loaded: dict[tuple[int, str], Floats] = field(default_factory=dict, init=False)  # by column and decimal mark
 
     @cached_property

@@ -84,6 +84,7 @@ ONE_TABLE = {
     "a result under a caption": placed(A1=[*DOWN, ["Results"], [6.5, 0.03]]),
     "a prediction under a caption": placed(A1=[*DOWN, ["Prediction"], [6, 11.91]]),
     "a word beside the last reading": placed(A1=DOWN, C6=[["average"]]),
+    "results under the x of named rows": placed(A1=[[f"S{x}", x, y] for x, y in BARE], A7=[["k", 1.97], ["b", 0.09]]),
     "rows with a gap": placed(A1=[["x", 0, *X], ["y", None, *Y]]),
 }
 
@@ -160,6 +161,11 @@ def test_several_tables_are_listed_and_each_can_be_chosen(save, cells, x, y):
     assert points(path, x=x, y=y) == [X, Y]
     assert points(path, x="x", y="y") == [X, Y]
     assert points(path, within=f"{x.split(':')[0]}:{y.split(':')[1]}") == [X, Y]
+
+
+def test_lone_figures_below_the_table_are_no_gaps(save):
+    table = read_table(save(ONE_TABLE["results under the x of named rows"]))
+    assert table.numeric[0].numbers().tolist() == X
 
 
 def test_an_empty_row_among_standards_that_rise_tenfold(save):

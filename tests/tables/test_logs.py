@@ -41,6 +41,7 @@ HALF_MINUTES = ["00:00", "00:30", "01:00", "01:30", "02:00", "02:30"]
             (heading, 30)
             for heading in ("Time (mm:ss)", "t [m:ss]", "MM:SS", "t/min:sec", "时间（分：秒）", "t,A\nmm:ss")
         ),
+        *((heading, 30) for heading in ("Time (min)", "t/s", "mm:ss,A\nTime")),
         *((heading, 1800) for heading in ("Time", "Time (hh:mm)", "Time (hh:mm:ss)", "t (h:min:s)", "时间(时:分:秒)")),
     ],
 )
@@ -122,6 +123,7 @@ def metered(pattern, units=("V", "mV")):
         "t,mode,value,unit\n" + metered("{t},DC,{value},{unit}"),
         "t,U,range\n" + metered("{t},{value},{unit}", ("V DC", "mV DC")),
         "t,U,单位\n" + metered("{t},{value},{unit}", ("伏", "毫伏")),
+        "t,U,range\n" + metered("{t},{value},{unit}") + "6,,OL\n",
         "t,unit,U,unit\n" + metered("{t},s,{value},{unit}"),
         metered("{t} {value} {unit}"),
         "t,U\n" + metered("{t},{value} {unit}"),
@@ -218,9 +220,22 @@ def test_decimal_commas_with_a_comma_and_a_space_between_the_cells(fit):
 @pytest.mark.parametrize(
     "row", ["A1,NTC,,Undetermined", "A1,NTC,-,Undetermined", "A1,NTC,N/A,No Ct", "A1,NTC,OVER,OVER"]
 )
-def test_a_word_among_the_readings_is_no_heading(fit, row):
-    result = fit(f"Well,Task,Quantity,CT\n{row}\n" + lines("B{x},STANDARD,{x},{y}"))
+@pytest.mark.parametrize("count", [1, 12])
+def test_a_word_among_the_readings_is_no_heading(fit, row, count):
+    result = fit("Well,Task,Quantity,CT\n" + f"{row}\n" * count + lines("B{x},STANDARD,{x},{y}"))
     assert (result["x"], result["y"], result["slope"]) == ("Quantity", "CT", pytest.approx(SLOPE))
+
+
+def test_headings_show_that_every_comma_parts_two_cells(fit):
+    assert "3 columns of numbers" in fit("a,b,c\n" + lines("{x},{x}0, {x}00"), "", status=2)
+
+
+def test_a_header_of_named_values_is_no_log(fit):
+    assert fit("Gain: 1, Offset: 2\n" * 9 + lines("{x},{y}"))["slope"] == pytest.approx(SLOPE)
+
+
+def test_stamped_messages_before_the_readings(fit):
+    assert fit("09:41:09.1 -> DHT22 test\n" + lines("09:41:1{x}.2 -> {x},{y}"))["slope"] == pytest.approx(SLOPE)
 
 
 def test_words_beside_an_x_do_not_end_the_table(fit):

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from xlfit.cells.numerals import refusal, scan_number, shown
+from xlfit.cells.numerals import plain, refusal, scan_number, shown
 from xlfit.core.arrays import Floats, Indices
 from xlfit.errors import InputError
 from xlfit.tables import number_locale
@@ -81,6 +81,10 @@ class ColumnValues:
     @property
     def name(self) -> str:
         return split_heading(self.heading)[0]
+
+    @property
+    def headings_above(self) -> list[str]:
+        return [cell_text(self.region.grid, row, self.index) for row in self.region.heading_rows]
 
     @property
     def label(self) -> str:
@@ -213,8 +217,8 @@ class ColumnValues:
         region, found = self.region, []
         for index in set(region.columns) - set(region.numeric):
             texts = filter(None, (cell_text(region.grid, row, index) for row in region.rows[:30]))
-            are_units = [parse_unit(_AC_OR_DC.sub("", text)) for text in texts]
-            if any(are_units) and (all(are_units) or _UNITS.fullmatch(region.headings[index])):
+            are_units = [bool(parse_unit(_AC_OR_DC.sub("", text))) for text in texts]
+            if 2 * sum(are_units) > len(are_units) or (any(are_units) and _UNITS.fullmatch(region.headings[index])):
                 found.append(index)
         numeric = region.numeric
         return found, all(at - 1 in numeric and (at + 1 not in numeric or at + 2 in found) for at in found)
@@ -253,7 +257,8 @@ class ColumnValues:
                 stamps = self._load([self.index], "datetime64[us]")[:, 0]
                 return (stamps - np.datetime64("1899-12-30")) / np.timedelta64(1, "D"), []
         cells = [self.cell(reading) for reading in self.filled]
-        column = TimeCells(cells, self.heading, lambda index: self.place(self.filled[index]), self.log_of is not None)
+        heading = plain(" ".join([self.heading, *self.headings_above]))
+        column = TimeCells(cells, heading, lambda index: self.place(self.filled[index]), self.log_of is not None)
         days, notes = read_times(column)
         if not is_clock_time(cells[0]):
             return days, notes

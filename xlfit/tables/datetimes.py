@@ -31,7 +31,8 @@ _MOMENT = re.compile(
 )
 _STOPWATCH = re.compile(r"([0-9]{1,3}):([0-5][0-9][.,][0-9]+)")  # only seconds have decimals
 _MINUTES_FIRST = re.compile(r"(?<![a-z:])(?:mm?|mins?|minutes?|分钟?)]? ?: ?(?:ss?|sec|秒)", re.IGNORECASE)
-_HOURS_FIRST = re.compile(r"(?:h|hrs?|hours?|时)]? ?[:：] ?(?:m|分)", re.IGNORECASE)
+_IN_MINUTES = re.compile(r"[(\[/] ?(?:min(?:ute)?s?|s|sec(?:ond)?s?|分钟?|秒)\b", re.IGNORECASE)
+_HOURS_FIRST = re.compile(r"(?:h|hrs?|hours?|时)]? ?: ?(?:m|分)", re.IGNORECASE)
 _DAY_ZERO = date(1899, 12, 30)
 _HOUR = 1 / 24
 
@@ -76,7 +77,7 @@ class TimeCells(NamedTuple):
     """The filled cells of a column of dates or times. `is_log` says that it is an x, and so should be in order."""
 
     cells: Sequence[Cell]
-    heading: str
+    heading: str  # all that stands over the column
     place: Callable[[int], Text]  # where a cell stands, by its index
     is_log: bool
 
@@ -190,8 +191,8 @@ def read_times(column: TimeCells) -> tuple[Floats, list[Text]]:
 def _clock_times(days: Floats, is_short: Flags, column: TimeCells) -> tuple[Floats, list[Text]]:
     """Times with no date. One such as 1:30 is in minutes if the heading says so, or if 50:00 leads on to 1:00:00."""
     as_minutes = np.where(is_short, days / 60, days)
-    says_minutes = bool(_MINUTES_FIRST.search(plain(column.heading)))
-    rolls_over = _is_in_order(as_minutes) and not _is_in_order(days) and not _HOURS_FIRST.search(column.heading)
+    says_hours, says_minutes = _HOURS_FIRST.search(column.heading), _MINUTES_FIRST.search(column.heading)
+    rolls_over = _is_in_order(as_minutes) and not _is_in_order(days)
     if says_minutes:
         # A spreadsheet takes a typed 1:30 for an hour and a half, and shows 24:30 as 24:30:00.
         is_stored = np.array([not isinstance(cell, str) for cell in column.cells]) | (as_minutes >= 1)
@@ -199,9 +200,9 @@ def _clock_times(days: Floats, is_short: Flags, column: TimeCells) -> tuple[Floa
             column.refuse(is_stored & (days >= _HOUR), _TAKEN_FOR_HOURS)
     if column.is_log and (says_minutes or _STOPWATCH.fullmatch(plain(str(column.cells[0])))):
         column.refuse(np.diff(as_minutes, prepend=0) < -_HOUR / 2, _NO_HOUR)
-    if says_minutes or rolls_over:
+    if says_minutes or (not says_hours and (rolls_over or _IN_MINUTES.search(column.heading))):
         return as_minutes, [_AS_MINUTES] if is_short.any() else []
-    return days, [_AS_HOURS] if is_short.any() and not _HOURS_FIRST.search(column.heading) else []
+    return days, [_AS_HOURS] if is_short.any() and not says_hours else []
 
 
 def _is_in_order(days: Floats) -> bool:

@@ -17,7 +17,7 @@ from xlfit.errors import InputError
 from xlfit.tables import serial_log
 from xlfit.tables.cell_types import Kind, kind_of, settle_quantities
 from xlfit.tables.grid import Grid, TextLayout, check_cells
-from xlfit.tables.layout import Region
+from xlfit.tables.layout import FEWEST_READINGS, Region
 from xlfit.tables.number_locale import number
 from xlfit.text import Text
 
@@ -27,6 +27,7 @@ _LINES_TRIED = 100
 _BATCH = 20_000  # lines
 _DECLARED = re.compile(r'"?sep=([^"\n])"?[,;\t]*', re.IGNORECASE)
 _TWO_NUMBERS = re.compile(r"\s*[-+0-9.]+\s+[-+0-9.]+\s*")
+_BARE_NUMBERS = re.compile(r"(?=.*[0-9][\s,;|])[-+0-9.eE\s,;|]+")
 _TWO_KINDS_OF_COMMA = re.compile(r"(?=.*[0-9],[0-9])(?=.*, )(?: *[-+0-9]+(?:,[0-9][-+0-9eE]*)?(?:, |,?$))+")
 # A space before a bracket or beside a slash lies inside a heading: `U (V)`, `I / mA`.
 _WORD = re.compile(r'"([^"]*)"|((?:\S+)(?:\s+/\s+\S+|\s+[(\[][^)\]]{0,40}[)\]])?)')
@@ -118,16 +119,17 @@ def _delimited(text: str) -> tuple[_Lines, str, int]:
     if declared := _DECLARED.fullmatch(lines[0]):
         return _Lines(lines.data[lines.starts[1] :]), declared[1], 2
     sample = lines.sample()
-    separator = _separator(sample)
-    lines_cut = sum(_is_cut_well(_split(line, separator)) for line in sample)
-    if 2 * sum(bool(serial_log.named_values(line)) for line in sample) > lines_cut + len(sample) / 2:
+    bare = list(filter(_BARE_NUMBERS.fullmatch, sample))
+    if len(bare) < FEWEST_READINGS and 2 * sum(bool(serial_log.named_values(line)) for line in sample) > len(sample):
         return _Lines(serial_log.under_headings(text.split("\n")).encode()), "\t", 0
     if stamped := [line[2] for line in map(serial_log.STAMP.match, sample) if line]:
         separator = _separator(stamped)
         return _Lines(serial_log.without_arrows(text, separator).encode()), separator, 1
-    if 2 * sum(bool(_TWO_KINDS_OF_COMMA.fullmatch(line)) for line in sample) > lines_cut:  # as in 400,10, 120,7
+    # In `400,10, 120,7` the commas with no space mark decimals, unless the headings count four columns.
+    spaced = list(filter(_TWO_KINDS_OF_COMMA.fullmatch, bare))
+    if 2 * len(spaced) > len(bare) and all(line.count(",") != spaced[0].count(",") for line in {*sample} - {*bare}):
         return _Lines(lines.data.replace(b", ", b"\t")), "\t", 1
-    return lines, separator, 1
+    return lines, _separator(sample), 1
 
 
 def _split(row: str, separator: str) -> list[str]:

@@ -54,7 +54,7 @@ def check_one_table(table: DataTable, columns: list[DataColumn]) -> None:
     if not cuts:
         problem, cuts = _SECOND_TABLE, list(_breaks(x, y, _seams(table.region, used, x))) or _new_runs(x, y)
     if cuts:
-        offers = [offer(columns, part) for part in np.split(used, cuts)[:MOST_LISTED]]
+        offers = [offer(columns, part) for part in np.split(used, cuts)[:MOST_LISTED] if len(part) >= FEWEST_READINGS]
         message = problem.format(path=table.path, place=table.where(used[cuts[0]]))
         raise ChoiceError(message, [*offers, _ALL.format(offer=offer(columns, used))])
 

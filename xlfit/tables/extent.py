@@ -27,6 +27,7 @@ class _Rows:
 
         self.has_number, self.has_slip, self.has_words = numbers > 0, slips > 0, words > 0
         self.full = numbers >= pair
+        self.like_a_point = self.full | (self.has_number & self.has_slip)
         comment = (kinds[:, 0] == Kind.COMMENT) & ((kinds == Kind.WORDS).sum(axis=1, dtype=np.int32) < 2)
         self.heading = ~comment & (kinds[:, 0] < Kind.NUMBER) & self.has_words & (words + slips >= pair)
         self.heading &= words + slips > numbers
@@ -64,10 +65,11 @@ def reading_rows(grid: Grid, columns: list[int], leftmost: int, seed: Indices, f
 
     own = int(np.searchsorted(edges, np.searchsorted(readings, seed[len(seed) // 2]), "right")) - 1
     start, end = stretches[own]
-    for _, further in stretches[own + 1 :]:
-        if _is_set_apart(rows, readings[start:end], readings[end:further]):
+    for seam, further in stretches[own + 1 :]:
+        if _is_set_apart(rows, readings[start:seam], readings[seam:further]):
             break
-        end = further
+        if rows.like_a_point[readings[seam:further]].any():  # lone figures after the last break are no gaps
+            end = further
     for further, _ in reversed(stretches[:own]):
         if _is_set_apart(rows, readings[start:end][::-1], readings[further:start][::-1]):
             break
@@ -106,8 +108,7 @@ def _first_reading(rows: _Rows, readings: Indices) -> int:
         label = str(rows.grid.cell(above[1], rows.columns[0])).strip()
         if not label.strip("lIOo"):  # letters that are typed for 1 and 0
             return int(above[1])
-    like_a_point = rows.full[readings] | (rows.has_number[readings] & rows.has_slip[readings])
-    return int(readings[np.argmax(like_a_point)])
+    return int(readings[np.argmax(rows.like_a_point[readings])])
 
 
 def _before_formulas(rows: _Rows, found: Indices) -> Indices:

@@ -3,7 +3,7 @@
 import re
 
 from xlfit.tables.cell_types import Kind, is_words
-from xlfit.tables.grid import Grid
+from xlfit.tables.grid import SAMPLE, Grid
 from xlfit.tables.units import is_unit
 
 _COMMENTED = re.compile("#[ a-zA-Z]")
@@ -14,7 +14,9 @@ _FURTHEST = 8  # rows above the first reading, empty ones included
 def heading_rows(grid: Grid, first: int, columns: list[int]) -> list[int]:
     """The rows above `first` that name the `columns` of numbers, from the top down."""
     found: list[int] = []
-    for row in reversed(range(max(0, first - _FURTHEST), first)):
+    for row in reversed(range(max(0, first - SAMPLE), first)):
+        if len(found) == _MOST_ROWS or (not found and first - row > _FURTHEST):
+            break
         kinds = grid.kinds[row, columns].tolist()
         numbers = sum(kind >= Kind.NUMBER for kind in kinds)
         names = sum(kind not in (Kind.EMPTY, Kind.GAP) for kind in kinds) - numbers
@@ -29,13 +31,15 @@ def heading_rows(grid: Grid, first: int, columns: list[int]) -> list[int]:
             if not is_under_names:
                 break
         elif names >= min(2, len(columns)) or (names and kinds[0] in (Kind.EMPTY, Kind.GAP)):
-            found.insert(0, row)
+            # Rows that say the same, such as Undetermined for each control, must not crowd out the names.
+            if not found or any(grid.cell(row, column) != grid.cell(found[0], column) for column in columns):
+                found.insert(0, row)
         elif found and (names or found[0] - row >= first - found[-1]):
             break  # a title, or the empty row that sets one apart
     if grid.text and grid.text.separator == " " and not grid.is_flipped:
         # Words with spaces between them can be matched to the columns only if they are as many.
         found = [row for row in found if grid.text.widths[row] == grid.text.widths[first]]
-    return found[-_MOST_ROWS:]
+    return found
 
 
 def stem(name: str) -> str:

@@ -5,7 +5,8 @@ import re
 from xlfit.tables.grid import check_cells
 
 STAMP = re.compile(r"^([0-9]{1,2}:[0-9]{2}:[0-9]{2}[.:0-9]*) *-?> *(.*)", re.MULTILINE)  # 09:41:10.204 -> 0,19.92
-_REMARK = "# remark"  # stands for any other line, which is then listed as left out
+_HAS_VALUE = re.compile(r"(?:^|[\s,;|])[-+]?\.?[0-9]")
+_REMARK = "# remark"  # stands for a line with no values, which is then listed as left out
 _PAIR = re.compile(
     r"""(?P<name>[^\W\d][^,;\t|:=]{0,40}?) \ *[:=]\ *
     (?P<value>[^\s,;|]+ (?:,[0-9]+)?            # which may have a decimal comma
@@ -16,8 +17,14 @@ _PAIR = re.compile(
 
 
 def without_arrows(text: str, separator: str) -> str:
-    """The log with each time stamp in a cell of its own. A line of headings or a remark loses its stamp."""
-    return STAMP.sub(lambda line: (line[1] if re.search("[0-9]", line[2]) else '""') + separator + line[2], text)
+    """The log with each time stamp in a cell of its own. A line of headings loses its stamp."""
+
+    def rewritten(line: re.Match[str]) -> str:
+        if _HAS_VALUE.search(line[2]):
+            return line[1] + separator + line[2]
+        return '""' + separator + line[2] if separator in line[2] else _REMARK
+
+    return STAMP.sub(rewritten, text)
 
 
 def named_values(line: str) -> dict[str, str]:

@@ -32,7 +32,7 @@ class DataColumn(ColumnValues):
     @property
     def names(self) -> tuple[list[str], ...]:
         """The heading, the name in it, and all that stands over the column: from the most exact to the loosest."""
-        texts = [cell_text(self.region.grid, row, self.index) for row in self.region.heading_rows]
+        texts = self.headings_above
         parts = [part for text in texts for part in (text, split_heading(text)[0], _BEFORE_DETAILS.split(text)[0])]
         return [self.heading], [self.name], parts
 

@@ -47,6 +47,17 @@ def test_a_wider_table_is_offered_as_ranges_that_keep_their_headings(run):
     assert "s1 ← s1/cm × 10" in run("new young --data t.csv --range A7:C11")
 
 
+def test_a_fit_asks_for_its_columns_before_its_rows(fit):
+    table = text(range(1, 11), *TWO_RUNS, head="No.,U,I")
+    assert "Choose two with --x and --y" in fit(table, "", status=2)
+    assert offers(fit(table, "--x U --y I", status=2))[0] == "--x B2:B6 --y C2:C6"
+
+
+def test_an_offer_keeps_a_calibrations_samples(run):
+    Path("t.csv").write_text(text(*TWO_RUNS, [5.1, 5.2, 5.0, *[""] * 7], head="x,y,Sample 1"))
+    assert offers(run("new calibration --data t.csv", status=2))[0] == "--range A2:C6"
+
+
 def test_an_offer_that_spans_a_remark_works(fit):
     table = text(*TWO_RUNS).replace("\n1,2.5", "\nsecond wire\n1,2.5")
     assert [fit(table, f"{options} --json")["n"] for options in offers(fit(table, "", status=2))] == [5, 5, 10]

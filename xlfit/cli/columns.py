@@ -1,8 +1,7 @@
 """The options that say where in a file the readings are. `xlfit fit` and `xlfit new --data` share them."""
 
 import argparse
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,20 +35,22 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
 
 
 def read_selected(
-    path: Path, args: argparse.Namespace, suits: Callable[["DataTable"], bool] = lambda series: True
+    path: Path, args: argparse.Namespace, suits: Callable[["DataTable"], bool] | None = None
 ) -> "DataTable":
     """The table that the options of `add_selection` choose. With --x and --y it has only the columns chosen.
 
-    A series of the workbook's own is taken unasked only if it `suits` the command.
+    A command that can use more than an x and a y says which of the workbook's own series `suits` it.
     """
-    from xlfit.tables import read_table
+    from xlfit.tables import ChoiceError, read_table
 
     if args.chart and (args.x or args.y or args.range):
         raise UsageError(_CHART_AND_CELLS)
     choices = {"x": args.x, "y": args.y, "sigma": args.sigma if typed_sigma(args.sigma) is None else None}
-    with choosing():
+    try:
         given = {role: typed for role, typed in choices.items() if typed is not None}
-        return read_table(path, args.encoding, args.sheet, given, args.range, args.chart, suits)
+        return read_table(path, args.encoding, args.sheet, given, args.range, args.chart, suits, suits is None)
+    except ChoiceError as error:
+        raise UsageError(error.message, error.details) from None
 
 
 def typed_sigma(typed: str | None) -> str | float | None:
@@ -64,14 +65,3 @@ def typed_sigma(typed: str | None) -> str | float | None:
     if word in (AUTO, "none", *WEIGHTINGS):
         return word
     return None if word.isdecimal() else to_number(word)
-
-
-@contextmanager
-def choosing() -> Iterator[None]:
-    """Report a choice of readings that is missing or in doubt as wrong usage."""
-    from xlfit.tables import ChoiceError
-
-    try:
-        yield
-    except ChoiceError as error:
-        raise UsageError(error.message, error.details) from None

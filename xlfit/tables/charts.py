@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
 
 from xlfit.errors import InputError
@@ -37,9 +36,13 @@ def own_series(file: TableFile) -> tuple[list[OwnSeries], list[Text]]:
     if not book or any(tab.readings for tab in file.tabs):
         return [], []
     found: dict[tuple[tuple[str, str], ...], OwnSeries] = {}  # by their cells, which a chart and a formula may share
+    titles: dict[tuple[Area | None, Area | None], str] = {}
+    for title, x_written, y_written, cell, shift in _references(book):
+        titles.setdefault((_area(book, x_written, cell, shift), _area(book, y_written, cell, shift)), title)
+        if len(titles) == _MOST_SERIES:
+            break
     passed_over = []
-    for title, x_written, y_written, cell, shift in islice(_references(book), _MOST_SERIES):
-        x, y = _area(book, x_written, cell, shift), _area(book, y_written, cell, shift)
+    for (x, y), title in titles.items():
         if y and file.sheet and y.sheet != file.searched[0].name:
             continue
         try:

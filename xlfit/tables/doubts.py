@@ -40,7 +40,7 @@ _ALL = Text("{offer}, all in one fit", "{offer}，全部合并拟合")
 def check_one_table(table: DataTable, columns: list[DataColumn]) -> None:
     """Raise ChoiceError, with the ranges for both ways to read it, if a table may hold more than readings.
 
-    The first and the last of the `columns` are taken as x and y. The ranges that are offered cover all of them.
+    The first and the last of the `columns` are taken as x and y.
     """
     try:
         x, y = columns[0].numbers(), columns[-1].numbers()
@@ -54,9 +54,11 @@ def check_one_table(table: DataTable, columns: list[DataColumn]) -> None:
     if not cuts:
         problem, cuts = _SECOND_TABLE, list(_breaks(x, y, _seams(table.region, used, x))) or _new_runs(x, y)
     if cuts:
-        offers = [offer(columns, part) for part in np.split(used, cuts)[:MOST_LISTED] if len(part) >= FEWEST_READINGS]
+        has_more = any(not column.role and column not in (columns[0], columns[-1]) for column in table.numeric)
+        parts = [part for part in np.split(used, cuts)[:MOST_LISTED] if len(part) >= FEWEST_READINGS]
+        *offers, whole = (offer(columns, part, whole_rows=has_more) for part in [*parts, used])
         message = problem.format(path=table.path, place=table.where(used[cuts[0]]))
-        raise ChoiceError(message, [*offers, _ALL.format(offer=offer(columns, used))])
+        raise ChoiceError(message, [*offers, _ALL.format(offer=whole)])
 
 
 def _line(x: Floats, y: Floats) -> tuple[float, float, float]:

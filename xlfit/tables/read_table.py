@@ -43,14 +43,15 @@ def read_table(
     choices: Mapping[str, str] | None = None,
     within: str | None = None,
     chart: int | None = None,
-    suits: Callable[[DataTable], bool] = lambda table: True,
+    suits: Callable[[DataTable], bool] | None = None,
+    needs_x_and_y: bool = False,
 ) -> DataTable:
     """The table in a text file, or on a workbook's `sheet`: by default the first with two columns of numbers.
 
     `choices` gives a name or a range for any of "x", "y" and "sigma". The columns so chosen come first and carry their
     role, and beside both x and y there are no others. `within` is a range outside which no table is looked for.
     Without those, a series of the workbook's own is taken: number `chart`, or the only one if it `suits` the caller.
-    Raises ChoiceError where nothing tells which readings are meant.
+    Raises ChoiceError where nothing tells which rows are meant, or which columns if the caller `needs_x_and_y`.
     """
     choices = {role: choices[role] for role in _ROLES if role in choices} if choices else {}
     areas = {role: area for role, typed in choices.items() if (area := parse_range(typed))}
@@ -63,9 +64,9 @@ def read_table(
     names = {role: typed for role, typed in choices.items() if role not in ranges}
 
     series, notes = ([], []) if within or "x" in choices or "y" in choices else own_series(file)
-    if chart is None and not any(suits(each.table) for each in series):
+    if chart is None and not any(suits is None or suits(each.table) for each in series):
         try:
-            table = _chosen_table(file, ranges, names)
+            table = _chosen_table(file, ranges, names, needs_x_and_y)
         except ChoiceError as error:
             raise ChoiceError(error.message, series_offers(series) + notes + error.details) from None
         return replace(table, notes=table.notes + notes)
@@ -75,7 +76,7 @@ def read_table(
         message = _SEVERAL_SERIES.format(path=path, count=len(series))
         raise ChoiceError(message, series_offers(series) + notes + selection.table_offers(others))
     chosen = series[(chart or 1) - 1]
-    table = _chosen_table(file, chosen.ranges | ranges, names)
+    table = _chosen_table(file, chosen.ranges | ranges, names, needs_x_and_y)
     return replace(table, notes=[_CHARTED.format(title=chosen.title), *notes, *table.notes], is_charted=True)
 
 
@@ -87,7 +88,7 @@ def read_rows(path: Path, encoding: str | None = None) -> list[list[Cell]]:
     return [[grid.cell(row, column) for column in columns] for row in np.flatnonzero(grid.kinds.any(axis=1)).tolist()]
 
 
-def _chosen_table(file: TableFile, ranges: dict[str, Area], names: dict[str, str]) -> DataTable:
+def _chosen_table(file: TableFile, ranges: dict[str, Area], names: dict[str, str], needs_x_and_y: bool) -> DataTable:
     """The table with the columns that are chosen by ranges and by names, which may be none."""
     chosen = file.columns(ranges) if ranges else []
     if names:
@@ -106,10 +107,10 @@ def _chosen_table(file: TableFile, ranges: dict[str, Area], names: dict[str, str
         other_sheets = [f"“{tab.name}”" for tab in file.searched if tab.name != sheet]
         more = [_OTHER_SHEETS.format(names=listing(other_sheets))] if other_sheets else []
         table.notes.append(sentences([_SHEET.format(sheet=sheet), *more]))
-    columns = _settle_x_and_y(table)
     if not ranges:
         check_widths(table.region)
         table.notes += _left_out(table.region, file.regions(file.tab(sheet), file.within))
+    columns = _settle_x_and_y(table, needs_x_and_y)
     if columns and not ranges and not file.within:
         check_one_table(table, columns)
     return table
@@ -132,11 +133,13 @@ def _tables_with(file: TableFile, names: dict[str, str]) -> list[DataTable]:
     return file.tables(file.first_tab)
 
 
-def _settle_x_and_y(table: DataTable) -> list[DataColumn]:
+def _settle_x_and_y(table: DataTable, are_needed: bool) -> list[DataColumn]:
     """Make times that are x the x of a log. Returns x and y, or all full columns where those are not yet known."""
     try:
         xs, y = selection.x_and_y(table)
     except InputError:
+        if are_needed:
+            raise
         most = max(len(column.filled) for column in table.columns)
         return selection.without_counter([column for column in table.numeric if 2 * len(column.filled) > most])
     logged = {x: selection.as_x(x, y) for x in xs}

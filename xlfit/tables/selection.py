@@ -187,15 +187,16 @@ def table_offers(tables: list[DataTable]) -> list[Text]:
     return lines
 
 
-def offer(columns: list[DataColumn], readings: Indices | slice = slice(None)) -> Text:
-    """A line with the options that choose these `readings` of the columns, of which the first is x and the last y."""
+def offer(columns: list[DataColumn], readings: Indices | slice = slice(None), whole_rows: bool = False) -> Text:
+    """A line with the options that choose these `readings` of x and y, the first and last column, or of all."""
     if len(columns) < 2 or not can_be_fitted([columns[0], columns[-1]], readings):
         return described(_NO_FIT, columns, readings)
-    grid, rows = columns[0].region.grid, columns[0].region.rows[readings]
-    x, y = columns[0].index, columns[-1].index
-    options = f"--x {grid.range(rows, x, x)} --y {grid.range(rows, y, y)}"
-    if len(columns) > 2:
-        options = f"--range {grid.range(rows, x, y)}"
+    region, x, y = columns[0].region, columns[0].index, columns[-1].index
+    grid, rows = region.grid, region.rows[readings]
+    if whole_rows:
+        options = f"--range {grid.range(rows, region.columns[0], region.columns[-1])}"
+    else:
+        options = f"--x {grid.range(rows, x, x)} --y {grid.range(rows, y, y)}"
     if grid.sheet:  # Windows takes only double quotes, within which other shells still expand some marks
         options += " --sheet " + (shlex.quote(grid.sheet) if set(grid.sheet) & set('$`"!') else f'"{grid.sheet}"')
     return described(options, columns, readings)

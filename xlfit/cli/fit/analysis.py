@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from xlfit.cli.columns import choosing, read_selected, typed_sigma
+from xlfit.cli.columns import read_selected, typed_sigma
 from xlfit.cli.options import UsageError
 from xlfit.core.arrays import Indices
 from xlfit.core.curves import FORMS
@@ -91,8 +91,7 @@ def analyse(args: argparse.Namespace) -> Analysis:
     except InputError as error:
         raise UsageError(error.message) from None
     table = read_selected(args.file, args)
-    with choosing():
-        xs, y = x_and_y(table)
+    xs, y = x_and_y(table)
     sigma = _sigma(table, args.sigma)
     columns = [*xs, y, sigma] if isinstance(sigma, DataColumn) else [*xs, y]
     has_gap = np.any([np.isnan(column.numbers()) for column in columns], axis=0)

@@ -131,6 +131,7 @@ def test_columns_are_found_by_heading_unit_or_order(new, heading, columns):
         ("density", "a,b", [VOLTAGE, CURRENT], "needs the columns m, d, h"),
         ("resistance", "a,b,c", [VOLTAGE, CURRENT, CURRENT], "needs the columns U, I, .* a, b, c"),
         ("resistance", None, [range(1, 12), CURRENT, CURRENT], "needs the columns"),
+        ("resistance", "No.,U,I", [range(1, 12), VOLTAGE, [None] * 11], "needs the columns U, I"),
         ("young", "m,s", [VOLTAGE, CURRENT], "needs the columns m, s1, s2"),
         ("pendulum", "L,T", [[1, -2, 3], [1, 2, 3]], "line 3, column A.* is -2"),
         ("line", "x,y", [[1, 2, 3, 4], [1, "2.0l", 3, 4]], "line 3, column B"),

@@ -175,10 +175,11 @@ def _headed(wanted: Quantity, table: DataTable) -> DataColumn | None:
 
 
 def _numbers_rows(lab: Lab, table: DataTable, column: DataColumn) -> bool:
-    """Whether a column merely numbers the rows. One that looks so may be readings after all."""
+    """Whether a column merely numbers the rows. One that looks so may be readings after all, if they have no unit."""
     if column.role or not column.is_counter:
         return False
     needed = len(table.numeric) <= (2 if lab.general else len(lab.columns))
+    needed = needed and not all(wanted.unit for wanted in lab.columns)
     return not needed and all(column.heading != wanted.symbol for wanted in lab.columns)
 
 

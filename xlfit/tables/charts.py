@@ -70,7 +70,7 @@ def _references(book: Book) -> Iterator[tuple[str, str, str, Area, Position]]:
             x, y = (series.findtext(f"{{*}}{axis}/*/{{*}}f") for axis in ("xVal", "yVal"))
             names = [_words(children(chart, "chart", "title")), _words(children(series, "tx"))]
             if x and y:  # with no x, the points stand at 1, 2, 3, …
-                yield ": ".join(dict.fromkeys(filter(None, names))) or f"{y} ~ {x}", x, y, anywhere, (0, 0)
+                yield ": ".join(dict.fromkeys(filter(None, names))) or y.replace("$", ""), x, y, anywhere, (0, 0)
     for name, sheet in book.sheets.items():
         for (row, column), formula in sheet.formulas.items():
             shift = row - formula.origin[0], column - formula.origin[1]

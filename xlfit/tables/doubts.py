@@ -47,7 +47,8 @@ def check_one_table(table: DataTable, columns: list[DataColumn]) -> None:
     except InputError:
         return  # the faulty cell is named if its column is used
     used = np.flatnonzero(~np.isnan(x) & ~np.isnan(y))
-    x, y = x[used], y[used]
+    if len(used) < len(x):
+        x, y = x[used], y[used]
     if len(used) <= FEWEST_READINGS:
         return
     problem, cuts = _TOTALS, list(_totals(x, y))[:1] if len(columns) > 1 else []
@@ -72,7 +73,7 @@ def _totals(x: Floats, y: Floats) -> Iterator[int]:
     """The last rows that equal the sums, the means, or the slope and the intercept of the rows above them."""
     for count in range(max(_FEWEST_ABOVE, len(x) - _MOST_TOTALS), len(x)):
         row, above = np.array([x[count], y[count]]), (x[:count], y[:count])
-        sums, spans = np.array([each.sum() for each in above]), np.array([np.ptp(each) for each in above])
+        sums, spans = np.array([each.sum() for each in above]), np.array([np.ptp(each[:SAMPLE]) for each in above])
         is_sum = np.allclose(row, sums, rtol=1e-9, atol=0)
         is_mean = (abs(row - sums / count) <= np.minimum(abs(row) / 1000, spans / 100)).all()  # it may be rounded
         is_line = np.allclose(row, _line(x[: min(count, SAMPLE)], y[: min(count, SAMPLE)])[:2], rtol=0.02, atol=0)
@@ -82,7 +83,7 @@ def _totals(x: Floats, y: Floats) -> Iterator[int]:
 
 def _seams(region: Region, used: Indices, x: Floats) -> dict[int, bool]:
     """The `used` readings before which the layout changes: False after just one empty row, and else True."""
-    grid, rows = region.grid, region.rows[used]
+    grid, rows = region.grid, region.rows[used[: SAMPLE + 1]]
     skipped, seams = np.diff(region.rows), {}
     usual = np.median(skipped[:SAMPLE])
     for reading in np.flatnonzero(skipped > usual)[:SAMPLE].tolist():
@@ -90,7 +91,7 @@ def _seams(region: Region, used: Indices, x: Floats) -> dict[int, bool]:
         is_marked = (between == Kind.WORDS).any() or (between == Kind.EMPTY).sum() > 2 * usual - 1
         seams[int(np.searchsorted(used, reading + 1))] = bool(is_marked)
     before, after = region.numeric[0] - 1, region.numeric[-1] + 1
-    if before >= 0 and len(rows) <= SAMPLE:
+    if before >= 0 and len(used) <= SAMPLE:
         # Most rows may have like labels, such as Std 1 and Std 2, or none, and some at either end another.
         labels = [stem(cell_text(grid, row, before)) if is_words(grid.kinds[row, before]) else "" for row in rows]
         [(label, count)] = Counter(labels).most_common(1)

@@ -3,23 +3,23 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from xlfit.labs import BUILT_IN, Report, example_report, load_lab, method_of
+from xlfit.labs import BUILT_IN, Report, example_report, load_lab
 from xlfit.reports import render
 from xlfit.reports.formulas.addin import AddIn
+from xlfit.reports.formulas.cells import Cells
 from xlfit.reports.formulas.portable import Portable, is_nonlinear
-from xlfit.reports.formulas.spelling import Spelling
 from xlfit.text import LANGS
 
 FOLDER = Path(__file__).parent
 
 
-def templates() -> Iterator[tuple[Path, Report, type[Spelling]]]:
+def templates() -> Iterator[tuple[Path, Report, type[Cells]]]:
     """Each template's path, its report and its edition. A nonlinear lab has no portable edition."""
     for name in BUILT_IN:
         for lang in LANGS:
             report, file = example_report(load_lab(name), lang), f"{name}-{lang}.xlsx"
             yield FOLDER / file, report, AddIn
-            if not any(map(is_nonlinear, method_of(report).fittings)):
+            if not any(map(is_nonlinear, report.experiment.fittings)):
                 yield FOLDER / "portable" / file, report, Portable
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "xlfit"
-LAYERS = "text errors values notes memory files printable core cells registry functions api workbook hosts tables"
-ORDER = [*LAYERS.split(), "labs", "reports", "batch", "marking", "cli", "__main__"]
+LAYERS = "text errors values notes memory files printable units core cells registry steps functions api workbook hosts"
+ORDER = [*LAYERS.split(), "tables", "labs", "reports", "batch", "marking", "cli", "__main__"]
 
 
 def imports(path):

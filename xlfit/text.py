@@ -27,6 +27,9 @@ class Text:
         return Text(self.en.format_map(en), self.zh.format_map(zh))
 
 
+NO_NAME = Text("", "")
+
+
 def sentences(texts: Iterable[Text]) -> Text:
     """Run whole sentences together. Empty ones are passed over."""
     parts = [text for text in texts if text.en]

@@ -12,18 +12,18 @@ from hypothesis import strategies as st
 import xlfit
 from tests.reports import oracle
 from tests.reports.workbooks import readings
-from xlfit.labs import BUILT_IN, Working, example_report, load_lab, measure, method_of, resized_like
+from xlfit.labs import BUILT_IN, Working, example_report, load_lab, measure, resized_like
 from xlfit.labs.methods import METHODS
 from xlfit.labs.profile import parse_profile
 from xlfit.labs.report import by_rows
-from xlfit.labs.steps import value_of
+from xlfit.steps.model import value_of
 
 PACKAGE = Path(xlfit.__file__).parent
 
 
 def working_of(name, exercise=False, **entries):
     report = example_report(load_lab(name), exercise=exercise)
-    method = method_of(report)
+    method = report.experiment
     return Working(method, measure(method, {**report.entries, **entries}, method.usual_profile))
 
 
@@ -42,7 +42,7 @@ def test_the_results_match_an_outside_calculation(name, exercise):
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_every_hand_formula_gives_what_its_source_gives(name):
     working = working_of(name, exercise=True)
-    for step in working.method.steps.values():
+    for step in working.experiment.steps.values():
         by_hand = [step.formula] if step.formula and step.source else []
         for formula in (*by_hand, *step.also):
             if not math.isnan(working[step.name]) and not math.isnan(value := value_of(formula, working)):
@@ -68,13 +68,13 @@ def test_a_method_says_when_no_result_should_be_stated():
 
 def test_an_exercise_takes_no_weights_or_model_that_only_a_computer_could_choose():
     for name in ("line", "calibration"):
-        [live], [by_hand] = (working_of(name, exercise).method.fittings for exercise in (False, True))
+        [live], [by_hand] = (working_of(name, exercise).experiment.fittings for exercise in (False, True))
         assert (live.weighted, by_hand.weighted, by_hand.is_line) == (True, False, True)
 
 
 def test_the_half_lifes_uncertainty_covers_the_truth():
     rng, time, covered = np.random.default_rng(0), np.arange(0.0, 450, 30), 0
-    method = method_of(example_report(load_lab("half-life")))
+    method = example_report(load_lab("half-life")).experiment
     profile = parse_profile({"coverage": 0.95}, "course")
     for _ in range(200):
         counts, background = rng.poisson(2400 * 2 ** (-time / 153.1) + 100), rng.poisson(100, 6)
@@ -92,7 +92,7 @@ def test_only_room_is_taken_from_another_definition():
 
 
 def test_a_profile_has_points_and_keeps_a_methods_usual_rule():
-    usual = working_of("calibration").method.usual_profile
+    usual = working_of("calibration").experiment.usual_profile
     profile = parse_profile({"points": {"slope": 2, "stated_1": 0.5}}, "course", usual)
     assert (profile.points, profile.outlier_rule) == ({"slope": 2, "stated_1": 0.5}, "none")
     with pytest.raises(xlfit.InputError, match=r"points\.slope must be 0 or more"):
@@ -106,6 +106,7 @@ def test_nothing_outside_a_methods_file_branches_on_its_name():
     assert [path.name for path in sources if branch.search(path.read_text("utf-8"))] == []
 
 
-def test_every_lsq_call_of_a_report_is_behind_the_seam():
-    sources = [path for folder in ("labs", "reports") for path in (PACKAGE / folder).rglob("*.py")]
+def test_only_the_add_in_edition_and_a_methods_own_sources_make_lsq_calls():
+    sources = [path for folder in ("steps", "labs", "reports") for path in (PACKAGE / folder).rglob("*.py")]
+    sources = [path for path in sources if path.parent.name != "methods"]
     assert [path.name for path in sources if re.search(r"LSQ_[A-Z0-9_]+\(", path.read_text("utf-8"))] == ["addin.py"]

@@ -8,7 +8,7 @@ import pytest
 from tests.marking.students import marked, mistakes_in, to_digits
 from tests.reports.oracle import LABS
 from xlfit.cells.numerals import to_number
-from xlfit.labs import BUILT_IN, Profile, example_report, load_lab, method_of
+from xlfit.labs import BUILT_IN, Profile, example_report, load_lab
 from xlfit.marking.classwide import mark
 from xlfit.marking.simulation import Simulator
 from xlfit.reports import render
@@ -55,7 +55,7 @@ def test_scipys_results_are_right_and_a_thousand_times_them_are_one_mistake(name
 def test_every_answer_cell_is_marked(name):
     report, _ = example(name)
     key = marked(report)
-    for question in method_of(report).questions:
+    for question in report.experiment.questions:
         expected = key[question.key].expected if question.key in key else None
         wrong = to_digits(1.37 * expected, 4) if isinstance(expected, float) and expected else "7.77 ± 0.33"
         cells = [None] * question.index + ["999" if question.kind == "rejected" else wrong]

@@ -8,7 +8,7 @@ from scipy import optimize, stats
 from tests.reports import oracle
 from tests.reports.workbooks import Shown, changed, example, readings, shown_for
 from xlfit import registry
-from xlfit.labs import Profile, Working, measure, method_of, read_report
+from xlfit.labs import Profile, Working, measure, read_report
 from xlfit.workbook import read_book, recalculate
 
 # DIN 38402-51:2017, examples B.3 (copper by ICP-OES) and B.1 (nitrite by photometry), as in the R package chemCal.
@@ -36,7 +36,7 @@ def read_back(shown, column=5):
 
 def in_python(shown, *steps):
     report = read_report(read_book(shown.data))
-    method = method_of(report)
+    method = report.experiment
     working = Working(method, measure(method, report.entries, report.profile))
     return [working[step] for step in steps]
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from xlfit.tables.units import conversion, split_heading, split_multiple
+from xlfit.units import conversion, split_heading, split_multiple
 
 
 @pytest.mark.parametrize(

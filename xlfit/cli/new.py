@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from xlfit.labs import Report
+    from xlfit.workbook import Book
 
 _EXISTS = Text(
     "{path} exists already and may hold someone’s work. Name another file with -o, or replace it with --force.",
@@ -71,9 +72,9 @@ def run(args: argparse.Namespace) -> int:
     if args.lab.lower() not in BUILT_IN and not args.lab.lower().endswith(".toml"):
         raise UsageError(_NO_LAB.format(name=args.lab, labs=listing(BUILT_IN, most=len(BUILT_IN))))
     report, notes = _report(args)
-    spelling = Portable if args.portable else AddIn
+    edition = Portable if args.portable else AddIn
     write = _write_class if args.roster else _write_one
-    for line in [*(note[args.lang] for note in notes), *write(report, partial(render, spelling=spelling), args)]:
+    for line in [*(note[args.lang] for note in notes), *write(report, partial(render, edition=edition), args)]:
         print(printable(line))
     return 0
 
@@ -112,22 +113,32 @@ def _write_class(report: "Report", render: "Callable[[Report], bytes]", args: ar
 
 def _report(args: argparse.Namespace) -> tuple["Report", list[Text]]:
     """The report that the options ask for, and what there is to say of its readings."""
-    from xlfit.labs import blank_report, example_report, load_lab, load_profile, method_of
-    from xlfit.labs.intake import takes_series, with_sigma, with_table
+    from xlfit.labs import blank_report, example_report, load_lab, load_profile
+    from xlfit.labs.intake import takes_series, with_earlier, with_sigma, with_table
 
     lab, notes = load_lab(args.lab), []
     sigma = typed_sigma(args.sigma)
     if sigma is not None:
         lab = with_sigma(lab, sigma)
-    if args.data:
-        blank = blank_report(lab, args.lang, args.exercise)
+    blank = blank_report(lab, args.lang, args.exercise)
+    if args.data and lab.parts and (earlier := _earlier_report(args.data)):
+        report = with_earlier(blank, earlier, str(args.data))
+    elif args.data:
         table = read_selected(args.data, args, partial(takes_series, blank))
         report, taken = with_table(blank, table, str(args.data))
         notes = [*table.notes, taken]
     elif args.x or args.y or args.range or args.sheet or args.chart or (args.sigma and sigma is None):
         raise UsageError(_NO_DATA)
     else:
-        report = (blank_report if args.blank else example_report)(lab, args.lang, args.exercise)
+        report = blank if args.blank else example_report(lab, args.lang, args.exercise)
     if args.profile:
-        report = report.with_profile(load_profile(args.profile, method_of(report).usual_profile))
+        report = report.with_profile(load_profile(args.profile, report.experiment.usual_profile))
     return report, notes
+
+
+def _earlier_report(path: Path) -> "Book | None":
+    from xlfit.labs.stamp import STAMP
+    from xlfit.workbook import read_book, read_file
+
+    book = read_book(read_file(path)) if path.suffix.lower() == ".xlsx" else None
+    return book if book and book.area(STAMP) else None

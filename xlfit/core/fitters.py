@@ -1,7 +1,8 @@
-"""From a model's name, or a formula, to the function that fits it to any points."""
+"""The named models, and the way from a name or a formula to the function that fits it to any points."""
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -18,8 +19,35 @@ if TYPE_CHECKING:
 
 Fitter: TypeAlias = Callable[[Sample], Fit]
 
-_DEGREES = {"line": 1, "quadratic": 2, "parabola": 2}
-_POLYNOMIAL = re.compile(r"poly([1-9][0-9]?)")
+
+@dataclass(frozen=True)
+class NamedModel:
+    """A polynomial of some `degree`, a curve that is made straight, or a `formula` that finds its own start."""
+
+    equation: str
+    fit: Fitter
+    formula: str = ""
+    degree: int = 0
+
+    @property
+    def is_nonlinear(self) -> bool:
+        return bool(self.formula) and not self.degree
+
+
+def _polynomial(degree: int, formula: str = "") -> NamedModel:
+    return NamedModel("", partial(fit_linear, degree=degree), formula, degree)
+
+
+MODELS = {
+    "line": _polynomial(1, "a+b*x"),
+    "quadratic": _polynomial(2, "a+b*x+c*x^2"),
+    "parabola": _polynomial(2),
+    **{f"poly{degree}": _polynomial(degree) for degree in range(1, 100)},
+    **{name: NamedModel(form.equation, partial(fit_curve, name=name)) for name, form in FORMS.items()},
+    **{
+        name: NamedModel(f"y = {law}", partial(fit_logistic, name=name), law) for name, law in LOGISTIC_FORMULAS.items()
+    },
+}
 
 _UNKNOWN = Text(
     'model "{name}" is neither a formula nor one of: line, poly2, poly3, …, {names}.',
@@ -36,23 +64,20 @@ _ONE_X = Text('model "{name}" needs an x of one column.', "model “{name}” �
 def fitter_for(model: str = "line", origin: bool = False, start: "Start | None" = None) -> Fitter:
     """`model` is "line" (a regression where x has several columns), "poly2" and so on, a curve's name, or a formula."""
     name = model.strip().lower()
-    polynomial = _POLYNOMIAL.fullmatch(name)
-    degree = int(polynomial[1]) if polynomial else _DEGREES.get(name)
-    if origin and not degree:
+    named = MODELS.get(name)
+    if origin and not (named and named.degree):
         raise InputError(_NO_ORIGIN)
-    if name in LOGISTIC_FORMULAS and not start:
-        return partial(fit_logistic, name=name)  # which finds its own start
-    if not degree and name not in FORMS:
-        return _formula_fitter(LOGISTIC_FORMULAS.get(name, model), start)
+    if named is None or (named.is_nonlinear and start):
+        return _formula_fitter(named.formula if named else model, start)
     if start is not None and len(start):
         raise InputError(_NO_START)
-    if degree == 1:
+    if named.degree == 1:
         return partial(fit_linear, origin=origin)
 
     def fit_in_one_x(sample: Sample) -> Fit:
         if sample.x.shape[1] != 1:
             raise InputError(_ONE_X.format(name=name))
-        return fit_linear(sample, origin, degree) if degree else fit_curve(sample, name)
+        return fit_linear(sample, origin, named.degree) if origin else named.fit(sample)
 
     return fit_in_one_x
 
@@ -61,5 +86,7 @@ def _formula_fitter(formula: str, start: "Start | None") -> Fitter:
     from xlfit.core.any_formula import fit_formula  # most workbooks never need the nonlinear solver
 
     if re.fullmatch(r"[\w ]+", formula):
-        raise InputError(_UNKNOWN.format(name=formula, names=listing([*FORMS, *LOGISTIC_FORMULAS])))
+        raise InputError(
+            _UNKNOWN.format(name=formula, names=listing(name for name, each in MODELS.items() if not each.degree))
+        )
     return partial(fit_formula, formula=formula, start=start)

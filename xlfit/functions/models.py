@@ -9,6 +9,7 @@ from xlfit.cells.lists import StartCells, read_start
 from xlfit.cells.options import choice, read_count, read_text
 from xlfit.cells.points import read_points, read_york_points
 from xlfit.core.curves import FORMS, compare_forms, fit_curve, usual_weighting
+from xlfit.core.fitters import MODELS, Fitter, fitter_for
 from xlfit.core.york import fit_york
 from xlfit.functions.arguments import Alpha05, Keep, Language, Origin, Sigma, XColumns, XData, YData, data
 from xlfit.functions.examples import CURRENT, DECAY, RESISTANCE, VOLTAGE
@@ -181,7 +182,9 @@ def _formula_fit(y: Block, x: Block, formula: str, start: str, keep: Block | Non
     """Remembered, since a sheet takes many parts from one fit. Blocks are compared by identity; `start` is JSON."""
     from xlfit.core.any_formula import fit_formula  # most workbooks never need the nonlinear solver
 
-    fitter = partial(fit_formula, formula=formula, start=json.loads(start))
+    fitter: Fitter = partial(fit_formula, formula=formula, start=json.loads(start))
+    if formula in MODELS and MODELS[formula].is_nonlinear:
+        fitter = fitter_for(formula, start=json.loads(start))
     return Fitted(read_points(y, x, keep, sigma, several_x=True), fitter)
 
 

@@ -15,8 +15,7 @@ from xlfit.core.arrays import Floats
 from xlfit.core.calibration import x_intercept, x_intercept_sd
 from xlfit.core.fit import Fit
 from xlfit.core.leverage import residual_interval
-from xlfit.core.sample import plain_sums
-from xlfit.core.sums import WEIGHTED_SUMS, weighted_sums
+from xlfit.core.sample import LINE_SUMS, line_sums
 from xlfit.errors import InputError, MathError
 from xlfit.functions.fitting import Fitted
 from xlfit.functions.remarks import note_extrapolation
@@ -102,17 +101,13 @@ def _profile_interval(asked: _Asked) -> object:
 
 
 @lru_cache(maxsize=4)
-def _plain_sums(fit: Fit) -> dict[str, float]:
+def _line_sums(fit: Fit) -> dict[str, float]:
     """Remembered, since a report asks for each of them in turn."""
-    return plain_sums(fit.sample)
+    return line_sums(fit.sample)
 
 
 def _sum(name: str) -> Callable[[_Asked], object]:
-    return lambda asked: _plain_sums(asked.fit)[name]
-
-
-def _weighted_sum(name: str) -> Callable[[_Asked], object]:
-    return lambda asked: weighted_sums(asked.fit.sample)[name]
+    return lambda asked: _line_sums(asked.fit)[name]
 
 
 def _figure(name: str) -> Callable[[_Asked], object]:
@@ -146,8 +141,7 @@ PARTS: dict[str, Callable[[_Asked], object]] = {
 }
 LINE_PARTS: dict[str, Callable[[_Asked], object]] = {
     **PARTS,
-    **{name: _sum(name) for name in ("sum_x", "sum_y", "sum_xx", "sum_xy", "sum_yy", "sxx", "sxy", "syy")},
-    **{name: _weighted_sum(name) for name in WEIGHTED_SUMS},
+    **{name: _sum(name) for name in LINE_SUMS},
     "x_intercept": lambda a: x_intercept(a.fit),
     "x_intercept_sd": lambda a: x_intercept_sd(a.fit),
 }

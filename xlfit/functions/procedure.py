@@ -20,9 +20,9 @@ from xlfit.functions.arguments import Alpha01, Language, OptionalX, Origin, Sigm
 from xlfit.functions.examples import RESISTANCE
 from xlfit.functions.remarks import note_beyond_reach, note_doubts
 from xlfit.functions.tables import labelled
-from xlfit.functions.working import EXPLAINED, HEADING, REASON, outlier_test, steps
 from xlfit.registry import Arg, Example, function
-from xlfit.text import Lang, Text, sentences
+from xlfit.steps.rounds import HEADING, reasons, steps
+from xlfit.text import Lang, Text
 
 
 @lru_cache(maxsize=4)
@@ -54,12 +54,6 @@ def _procedure(
     return procedure
 
 
-def _why(procedure: Procedure, lang: Lang) -> str:
-    rounds = [made for made in procedure.rounds[:EXPLAINED] if made.rejects]
-    reasons = [REASON.format(number=made.number, row=made.worst_row, test=outlier_test(made)) for made in rounds]
-    return sentences(reasons)[lang] + (" …" if len(procedure.rejected) > EXPLAINED else "")
-
-
 def _weighting(procedure: Procedure, lang: Lang) -> str | None:
     weighting = procedure.fit.sample.weighting
     return weighting.name if weighting else None
@@ -73,7 +67,7 @@ def _floor(procedure: Procedure, lang: Lang) -> float | None:
 _PARTS: dict[str, Callable[[Procedure, Lang], object]] = {
     "rows": lambda procedure, lang: ", ".join(map(str, procedure.rejected)),
     "suspects": lambda procedure, lang: ", ".join(map(str, procedure.suspects)),
-    "why": _why,
+    "why": lambda procedure, lang: reasons(procedure)[lang],
     "finding": lambda procedure, lang: findings(procedure)[lang],
     "passed": lambda procedure, lang: procedure.passed,
     "uneven": lambda procedure, lang: procedure.checks.uneven,

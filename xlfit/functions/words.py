@@ -10,8 +10,8 @@ from xlfit.errors import InputError, XlfitError
 from xlfit.functions.arguments import Keep, Origin, Sigma, XData, YData
 from xlfit.functions.examples import RESISTANCE, VOLTAGE
 from xlfit.functions.fitting import line
-from xlfit.functions.working import equation
 from xlfit.registry import Arg, Example, function, lookup
+from xlfit.steps.rounds import equation
 from xlfit.text import LANGS, Lang, Text, sentences
 
 _TOO_MANY_PLACES = Text("text has more than {most} places for values.", "text 中的 {{}} 多于 {most} 个。")

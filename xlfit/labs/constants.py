@@ -4,13 +4,22 @@ The Nth has the input cells `constant_N` and `limit_N`, and the steps `value_N`,
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
+
+from xlfit.core.checks import examine
+from xlfit.core.findings import check_findings
+from xlfit.core.linear import fit_linear
+from xlfit.core.sample import Sample
 from xlfit.labs.lab import DISTRIBUTIONS, Constant
-from xlfit.labs.sections import QUANTITY, VALUE, Entry, Item, Styled, Table, Value
-from xlfit.labs.steps import Step, Summary, conditions, formula, known
-from xlfit.labs.words import PerUnit
-from xlfit.text import Text
+from xlfit.labs.propagation import Component, Estimate
+from xlfit.labs.sections import QUANTITY, VALUE, Entry, Item, Question, Styled, Table, Value
+from xlfit.steps.model import CellRef, Source, Step, Summary, conditions, formula, known
+from xlfit.steps.words import PerUnit
+from xlfit.text import LANGS, Text
 
 _ACROSS = 6
 _DIVISORS_SHOWN = {"uniform": "√3", "normal": "3", "triangular": "√6"}
@@ -31,12 +40,52 @@ _READINGS_OF, _LIMITS_OF = (
     Text("Readings of {symbol}", "{symbol} 的各次读数"),
     Text("Limits of {symbol}", "{symbol} 的各项误差限"),
 )
+# Repeated readings stand side by side, and not in rows.
+_ROW, _READING = Text("Check row", "行："), Text("Check reading", "次读数：")
+_COLON = Text(": ", "：")
+
+
+@dataclass(frozen=True)
+class FarReadings(Source):
+    """What the first of the standard checks says of the repeated readings in the cells `entry`, if anything."""
+
+    entry: CellRef
+    label: Text
+
+    def value(self, working: Any) -> Text | str:
+        readings = working.measured.typed[self.entry]
+        places = np.flatnonzero(~np.isnan(readings))
+        sample = Sample(readings[places], np.empty((len(places), 0)), rows=places + 1)
+        found = check_findings(examine(fit_linear(sample), fit_linear))
+        words = (self.label[lang] + _COLON[lang] + found[lang].replace(_ROW[lang], _READING[lang]) for lang in LANGS)
+        return Text(*(f"{each} " for each in words)) if found.en else ""
+
+    def plain(self, cells: Any) -> str:
+        found, lang = cells.far_readings(self.entry), cells.lang
+        words = f'SUBSTITUTE({found},"{_ROW[lang]}","{_READING[lang]}")'
+        return f'IF({found}="","",{cells.quote(self.label[lang] + _COLON[lang])}&{words}&" ")'
+
+
+def estimate_of(constant: Constant) -> Estimate:
+    n = constant.number
+    type_a = [Component(formula(f"type_a_{n}"), f"dof_of_{n}")] if constant.readings > 1 else []
+    return Estimate(constant.symbol, f"value_{n}", f"u_{n}", (Component(formula(f"type_b_{n}")), *type_a))
+
+
+def constant_questions(constant: Constant, steps: Mapping[str, Step]) -> Iterator[Question]:
+    n = constant.number
+    if constant.readings > 1:
+        yield Question(
+            f"mean_{n}", f"value_{n}", "value", steps[f"value_{n}"].label, f"answer_mean_{n}", 0, constant.unit
+        )
+    for name in () if constant.exact else (f"type_a_{n}", f"type_b_{n}", f"u_{n}"):
+        yield Question(name, name, "uncertainty", steps[name].label, f"answer_{name}", 0, constant.unit)
 
 
 def constant_steps(constant: Constant) -> Iterator[Step]:
     n, symbol = constant.number, constant.symbol
     readings = (f"constant_{n}",)
-    yield Step(f"value_{n}", _MEAN.format(symbol=symbol), source=Summary("AVERAGE", readings))
+    yield Step(f"value_{n}", _MEAN.format(symbol=symbol), source=Summary("AVERAGE", readings), symbol=symbol)
     if constant.exact:
         return
     yield Step(f"count_{n}", source=Summary("COUNT", readings), kind="count")

@@ -8,15 +8,17 @@ import numpy as np
 
 from xlfit.core.arrays import Floats
 from xlfit.errors import InputError
-from xlfit.labs.lab import MAX_COLUMNS, MAX_ROWS, Column, Lab, Quantity, Room
+from xlfit.labs.experiment import declared
+from xlfit.labs.lab import MAX_COLUMNS, MAX_ROWS, Column, Constant, Lab, Quantity, Room
 from xlfit.labs.labfile import parse_lab, resized
-from xlfit.labs.methods import declared
-from xlfit.labs.report import Report, by_rows, method_of
+from xlfit.labs.report import Report, by_rows
+from xlfit.labs.stamp import read_entries, read_report
 from xlfit.printable import printable
 from xlfit.tables import DataColumn, DataTable
-from xlfit.tables.units import conversion, other_multiple, split_multiple
 from xlfit.text import LANGS, Text, listing, sentences
+from xlfit.units import conversion, other_multiple, split_multiple
 from xlfit.values import Cell
+from xlfit.workbook.book import Book
 
 _SAMPLE = re.compile(r"sample|unknown|样品|试样", re.IGNORECASE)
 # Headings for the uncertainty of y. Among the variables of a regression, only those that name y are taken so.
@@ -30,6 +32,11 @@ _UNCLEAR = Text(
     "{source}：本实验需要 {needed} 各列，而文件中的数值列是 {found}。"
     "请只保留所需的列并按此顺序排列，或用这些符号作列标题。",
 )
+_UNHEADED = Text(
+    "{source}: this lab has several parts, so every column of a part needs its heading: {headings}.",
+    "{source}：本实验分为几个部分，因此每个部分的各列都要有列标题：{headings}。",
+)
+_OTHER_LAB = Text("{source} is a report of another lab.", "{source} 是另一个实验的报告。")
 _OTHER_UNIT = Text(
     "{source}: column {label} is in {given}, but the lab takes {symbol} in {wanted}. Convert it, or mend its heading.",
     "{source}：{label} 列的单位是 {given}，而本实验中 {symbol} 的单位是 {wanted}。请换算数据或改正列标题。",
@@ -57,12 +64,13 @@ _TAKEN, _UNUSED = (
 
 def with_table(report: Report, table: DataTable, source: str) -> tuple[Report, Text]:
     """The report with the table's readings, and words that say which column became what."""
-    lab = report.lab
-    numeric = table.numeric
+    lab, numeric = report.lab, table.numeric
+    if lab.parts:
+        return _with_headed_columns(report, table, source)
     # The columns of constants and of samples come after the lab's own.
     further = [column for column in numeric[len(lab.columns) :] if not column.role]
     constants = [(each, found) for each in lab.constants if (found := _headed(each, table)) and found in further]
-    samples = [each for each in further if method_of(report).takes_samples and _SAMPLE.match(each.heading)]
+    samples = [each for each in further if report.experiment.whole.method.takes_samples and _SAMPLE.match(each.heading)]
     apart = [*samples, *(column for _, column in constants)]
     free = [column for column in numeric if column not in apart and not _numbers_rows(lab, table, column)]
     replicates = [_present(column.numbers()) for column in samples]
@@ -75,27 +83,84 @@ def with_table(report: Report, table: DataTable, source: str) -> tuple[Report, T
     if not pairs and not constants:
         raise _unclear(lab.constants, free, source)
     entries = _table_entries(report, pairs, source)
-    for constant, column in constants:
-        values = _present(_converted(constant, column, source))
-        if len(values) > constant.readings:
-            what = _READINGS.format(label=column.label)
-            raise InputError(_TOO_MANY.format(source=source, most=constant.readings, what=what))
-        entries[f"constant_{constant.number}"] = values
-    entries |= method_of(report).sample_entries(replicates, [printable(column.name) for column in samples])
+    entries |= _constant_entries(constants, source)
+    entries |= report.experiment.whole.method.sample_entries(replicates, [printable(column.name) for column in samples])
     if lab.label.en and (words := [column.texts() for column in table.columns if column not in numeric]):
         entries["labels"] = [printable(", ".join(filter(None, row))) for row in zip(*words, strict=True)]
 
-    taken: list[tuple[Quantity, DataColumn]] = [*pairs, *constants]
+    return report.filled(entries), _told(lab, [*pairs, *constants], free, source)
+
+
+def _with_headed_columns(report: Report, table: DataTable, source: str) -> tuple[Report, Text]:
+    """With several parts, only its heading says which column is which: `x`, or `x_spring` where two have an x."""
+    lab = report.lab
+    entries: dict[str, Sequence[Cell]] = {}
+    taken: list[tuple[Quantity, DataColumn]] = []
+    for part in lab.parts:
+        others = [each for other in lab.parts if other is not part for each in other.columns]
+        pairs = [
+            (wanted, found)
+            for wanted in part.columns
+            if (found := table.find(part.cells(wanted.symbol)) or _headed(wanted, table))
+            and (found.name == part.cells(wanted.symbol) or all(_headed(each, table) != found for each in others))
+        ]
+        if not pairs:
+            continue
+        if len(pairs) < len(part.columns):
+            raise _unheaded(lab, source)
+        named = [
+            (replace(wanted, headings=(*wanted.headings, part.cells(wanted.symbol))), found) for wanted, found in pairs
+        ]
+        own = _table_entries(replace(report, lab=part), named, source)
+        while own["data"] and own["data"][-len(pairs) :] == [None] * len(pairs):  # the other tables are longer
+            own["data"] = own["data"][: -len(pairs)]
+        entries |= {part.cells(name): cells for name, cells in own.items()}
+        taken += named
+    free = [column for column in table.numeric if all(column != found for _, found in taken)]
+    constants = [(each, found) for each in lab.all_constants if (found := _headed(each, table)) and found in free]
+    if not taken and not constants:
+        raise _unheaded(lab, source)
+    entries |= _constant_entries(constants, source)
+    return report.filled(entries), _told(lab, [*taken, *constants], table.numeric, source)
+
+
+def _unheaded(lab: Lab, source: str) -> InputError:
+    headings = [part.cells(column.symbol) for part in lab.parts for column in part.columns]
+    return InputError(_UNHEADED.format(source=source, headings=listing(headings, most=len(headings) or 1)))
+
+
+def with_earlier(report: Report, book: Book, source: str) -> Report:
+    """The report with all that was typed into an earlier one of the same lab, the answers apart."""
+    if read_report(book).lab.title != report.lab.title:
+        raise InputError(_OTHER_LAB.format(source=source))
+    answers = {name for question in report.experiment.questions for name in (question.entry, question.live)}
+    return report.filled({name: cells for name, cells in read_entries(book).items() if name not in answers})
+
+
+def _constant_entries(constants: Sequence[tuple[Constant, DataColumn]], source: str) -> dict[str, Sequence[Cell]]:
+    entries: dict[str, Sequence[Cell]] = {}
+    for constant, column in constants:
+        entries[f"constant_{constant.number}"] = values = _present(_converted(constant, column, source))
+        if len(values) > constant.readings:
+            what = _READINGS.format(label=column.label)
+            raise InputError(_TOO_MANY.format(source=source, most=constant.readings, what=what))
+    return entries
+
+
+def _told(lab: Lab, taken: Sequence[tuple[Quantity, DataColumn]], offered: Sequence[DataColumn], source: str) -> Text:
+    """Which column became what, and which were left."""
     said = [_TAKEN.format(pairs=listing((_account(lab, *pair, source) for pair in taken), most=2 * MAX_COLUMNS))]
-    if unused := [column.label for column in free if column not in (found for _, found in pairs)]:
+    if unused := [column.label for column in offered if column not in (found for _, found in taken)]:
         said.append(_UNUSED.format(labels=listing(unused)))
-    return report.filled(entries), sentences([*(note for _, column in taken for note in column.notes), *said])
+    return sentences([*(note for _, column in taken for note in column.notes), *said])
 
 
 def takes_series(report: Report, series: DataTable) -> bool:
     """Whether the x and y of a workbook's own chart are all that the lab would take from the table around them."""
     lab, around = report.lab, DataTable.of(series.region)
-    has_samples = method_of(report).takes_samples and any(_SAMPLE.match(column.heading) for column in around.numeric)
+    has_samples = report.experiment.whole.method.takes_samples and any(
+        _SAMPLE.match(column.heading) for column in around.numeric
+    )
     has_constants = any(_headed(constant, around) for constant in lab.constants)
     if has_samples or has_constants or not len(lab.columns) == len(series.columns) == 2:
         return False
@@ -259,7 +324,8 @@ def _factor(wanted: Quantity, column: DataColumn, source: str) -> float:
 
 def _is_free(lab: Lab, wanted: Quantity) -> bool:
     """Whether a column may hold any quantity in any unit, as those of a general lab may."""
-    return lab.general and isinstance(wanted, Column) and not wanted.unit
+    general = (column.keys for part in (lab, *lab.parts) if part.general for column in part.columns)
+    return isinstance(wanted, Column) and not wanted.unit and any(keys is wanted.keys for keys in general)
 
 
 def _converted(wanted: Quantity, column: DataColumn, source: str) -> Floats:

@@ -18,8 +18,6 @@ DISTRIBUTIONS = {"uniform": math.sqrt(3), "normal": 3.0, "triangular": math.sqrt
 # The symbol of the column of uncertainties that a general lab gets from a table.
 SIGMA_SYMBOL = "σ"
 
-NO_NAME = Text("", "")
-
 # What stands in a workbook's input cells: for each defined name, its cells row by row.
 Entries = Mapping[str, Sequence[Cell]]
 
@@ -96,7 +94,10 @@ class Room:
 
 @dataclass(frozen=True, eq=False)
 class Lab:
-    """A checked lab file. `keys` is the file's table, from which a method reads the keys that are its own."""
+    """A checked lab file. `keys` is the file's table, from which a method reads the keys that are its own.
+
+    A lab of several `parts` has no table itself, and its constants serve them all. Each part is a lab with an `id`.
+    """
 
     keys: Section
     title: Text
@@ -110,6 +111,20 @@ class Lab:
     essays: tuple[Essay, ...]
     book_note: Text
     book_figures: tuple[BookFigure, ...]
+    parts: tuple["Lab", ...] = ()
+    id: str = ""
+
+    @property
+    def with_parts(self) -> tuple["Lab", ...]:
+        return (self, *self.parts)
+
+    @property
+    def all_constants(self) -> list[Constant]:
+        return [constant for lab in self.with_parts for constant in lab.constants]
+
+    def cells(self, name: str) -> str:
+        """The defined name of some of its input cells, as `data` or `data_spring`."""
+        return f"{name}_{self.id}" if self.id else name
 
     @property
     def definition(self) -> Mapping[str, Any]:

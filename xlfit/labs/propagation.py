@@ -1,17 +1,22 @@
 """The steps from the uncertainties of a result's inputs to its own (GUM, JCGM 100:2008, 5.1, 5.2 and G.4).
 
-The Nth result has the steps `result_N`, `result_sd_N` (its standard uncertainty u), `expanded_N` (the U that is
-stated), `factor_N` (U/u) and `relative_N` (U in % of the result).
+Every result rests on *estimates*: the measured constants, and the parameters of the lab's fits. Its *gradient* says how
+it changes with each. A result that uses earlier ones gets its gradient from theirs by the chain rule, so that what they
+share counts once.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, groupby
+from typing import TypeAlias
 
 from xlfit.core.formula import Formula
-from xlfit.labs.fitting import Choice
-from xlfit.labs.lab import Constant
-from xlfit.labs.steps import ENDLESS_DOF, Step, Student, Typed, conditions, formula, known
+from xlfit.core.outliers import RULES
+from xlfit.labs.sections import Result
+from xlfit.steps.model import ENDLESS_DOF, Choice, Ref, Step, StudentsT, Typed, conditions, formula, known
+
+# The derivative of a step by each estimate that it rests on, under the name of that estimate's step.
+Gradient: TypeAlias = Mapping[Ref, Formula]
 
 COMBINE = Choice("profile_combine", ("welch", "separate"), "welch")
 
@@ -21,145 +26,133 @@ SETTING_STEPS = (
     Step("coverage", formula=formula("typed_coverage"), when=conditions("typed_coverage>=0.5")),
     # Student's t is worked out even where the coverage is a factor, and then goes unused.
     Step("probability", formula=formula("IF(coverage<1,coverage,0.95)")),
-    Step("normal_factor", source=Student("probability")),
+    Step("normal_factor", source=StudentsT("probability")),
     Step("combine", source=COMBINE),
+    Step("rule", source=Choice("profile_outlier_rule", RULES, RULES[0])),
+    Step("nothing"),
 )
 
 
 @dataclass(frozen=True)
-class Parameters:
-    """A fit's parameters, as the names of their steps.
+class Component:
+    """A part of an uncertainty that is independent of the others: its size, and the step of its degrees of freedom."""
 
-    `steps` has the step of each symbol, in the order of the coefficients; its uncertainty is that name with `_sd`.
-    `dof` is empty where the uncertainties are absolute. `shifts[symbol, constant]` is the step of ∂parameter/∂constant,
-    for a measured constant that enters the fit itself.
+    size: Formula
+    dof: Ref = ""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A measured constant with the `components` of its uncertainty, or else a parameter of a fit.
+
+    The parameters of one fit have the same step `fit`, and `dof` is empty where their uncertainties are absolute.
+    `covariances` has the step of its covariance with each later parameter, under that one's `value`.
     """
 
-    steps: Mapping[str, str] = field(default_factory=dict)
-    dof: str = ""
-    shifts: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    symbol: str
+    value: Ref
+    sd: Ref
+    components: tuple[Component, ...] = ()
+    fit: Ref = ""
+    dof: Ref = ""
+    covariances: Mapping[Ref, Ref] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Contribution:
-    """A row of an uncertainty budget, as the names of its steps: `share` = |`slope`| × `sd`."""
+    """A row of an uncertainty budget: the step `share` is |`slope`| times the estimate's uncertainty."""
 
-    symbol: str
-    value: str
-    sd: str
-    slope: str
-    share: str
+    estimate: Estimate
+    slope: Ref
+    share: Ref
 
 
-@dataclass(frozen=True)
-class Component:
-    """A part of a result's uncertainty that is independent of the others: a formula, and the step of its dof."""
-
-    size: str
-    dof: str = ""
+def chained(derivatives: Mapping[str, Formula], gradients: Mapping[str, Gradient]) -> dict[str, Formula]:
+    """The gradient of something that has these `derivatives` by some steps, from the `gradients` of those."""
+    terms: dict[str, Formula] = {}
+    for step, outer in derivatives.items():
+        for estimate, inner in gradients.get(step, {}).items():
+            term = outer if estimate == step else formula("outer*inner", outer=outer, inner=inner)
+            terms[estimate] = formula("sum+term", sum=terms[estimate], term=term) if estimate in terms else term
+    return terms
 
 
 class Budget:
-    """How the uncertainty of the `n`th result comes about. `result` is its formula in parameters and constants."""
+    """How the uncertainty of a `result` comes about, from its `gradient` by the lab's `estimates`."""
 
-    def __init__(self, n: int, result: Formula, parameters: Parameters, constants: Sequence[Constant]) -> None:
-        self.n, self.result, self.parameters = n, result, parameters
+    def __init__(self, result: Result, gradient: Gradient, estimates: Mapping[str, Estimate]) -> None:
         self.steps: list[Step] = []
-        self.fitted = [
-            self._contribution(symbol, step, f"{step}_sd", self._derivative(step))
-            for symbol, step in parameters.steps.items()
-            if step in result.names
-        ]
-        self.rows = list(self.fitted)
-        components = [Component(self._whole_fit(), parameters.dof)] if self.fitted else []
-        for constant in constants:
-            if not constant.exact and (slope := self._total_derivative(constant)):
-                number = constant.number
-                row = self._contribution(constant.symbol, f"value_{number}", f"u_{number}", slope)
-                self.rows.append(row)
-                components.append(Component(f"{row.slope}*type_b_{number}"))
-                if constant.readings > 1:
-                    components.append(Component(f"{row.slope}*type_a_{number}", f"dof_of_{number}"))
-        self.components = components
-        there = known(f"result_{n}")
-        self.steps.append(Step(f"result_sd_{n}", formula=self._combined(), kind="uncertainty", when=there))
+        self.components: list[Component] = []
+        self.covaries = False
+        self._result = result
+        used = sorted((each for each in estimates.values() if each.value in gradient), key=lambda each: not each.fit)
+        self.rows = [self._contribution(each, gradient[each.value]) for each in used]
+        shares = []
+        for fit, group in groupby(self.rows, key=lambda row: row.estimate.fit):
+            rows = list(group)
+            shares += [self._whole_fit(rows)] if fit else [self._constant(row) for row in rows]
+        squares = "+".join(f"{share}^2" for share in shares)
+        combined = formula(f"SQRT({squares})" if len(shares) > 1 else "".join(shares) or "0")
+        self.steps.append(Step(result.sd, formula=combined, kind="uncertainty", when=known(result.value)))
 
     @property
-    def covaries(self) -> bool:
-        return len(self.fitted) > 1
+    def gradient(self) -> Gradient:
+        """The same in the budget's own steps, for later results to use."""
+        return {row.estimate.value: formula(row.slope) for row in self.rows}
 
-    def _derivative(self, step: str) -> Formula:
-        return Formula.of(self.result.derivative(step))
-
-    def _total_derivative(self, constant: Constant) -> Formula | None:
-        """By the chain rule: the constant's own effect on the result, and its effect through each parameter."""
-        value, shifts = f"value_{constant.number}", self.parameters.shifts
-        terms = [
-            f"{row.slope}*{shifts[row.symbol, constant.symbol]}"
-            for row in self.fitted
-            if (row.symbol, constant.symbol) in shifts
-        ]
-        if value in self.result.names:
-            terms.append("direct")
-        return formula("+".join(terms), direct=self._derivative(value)) if terms else None
-
-    def _contribution(self, symbol: str, value: str, sd: str, slope: Formula) -> Contribution:
-        row = Contribution(symbol, value, sd, f"slope_{self.n}_{value}", f"share_{self.n}_{value}")
-        self.steps.append(Step(row.slope, formula=slope, when=known(f"result_{self.n}")))
-        self.steps.append(Step(row.share, formula=formula(f"ABS({row.slope})*{sd}"), kind="uncertainty"))
+    def _contribution(self, estimate: Estimate, slope: Formula) -> Contribution:
+        value = self._result.value
+        row = Contribution(estimate, f"{value}_by_{estimate.value}", f"{value}_share_{estimate.value}")
+        self.steps.append(Step(row.slope, formula=slope, when=known(value)))
+        self.steps.append(Step(row.share, formula=formula(f"ABS({row.slope})*{estimate.sd}"), kind="uncertainty"))
         return row
 
-    def _whole_fit(self) -> str:
-        """The step for what all the parameters contribute together, with their covariances."""
-        if not self.covaries:
-            return self.fitted[0].share
-        places = {symbol: place for place, symbol in enumerate(self.parameters.steps, 1)}
-        terms = [f"{row.share}^2" for row in self.fitted]
-        for one, other in combinations(self.fitted, 2):
-            terms.append(f"2*{one.slope}*{other.slope}*cov_{places[one.symbol]}_{places[other.symbol]}")
-        name = f"fit_share_{self.n}"
-        self.steps.append(Step(name, formula=formula(f"SQRT(MAX({'+'.join(terms)},0))"), kind="uncertainty"))
+    def _constant(self, row: Contribution) -> str:
+        for each in row.estimate.components:
+            self.components.append(Component(formula(f"{row.slope}*size", size=each.size), each.dof))
+        return row.share
+
+    def _whole_fit(self, rows: Sequence[Contribution]) -> str:
+        """The step for what the parameters of one fit contribute together, with their covariances."""
+        name = rows[0].share
+        if len(rows) > 1:
+            terms = [f"{row.share}^2" for row in rows]
+            for one, other in combinations(rows, 2):
+                terms.append(f"2*{one.slope}*{other.slope}*{one.estimate.covariances[other.estimate.value]}")
+            name, self.covaries = f"{name}_together", True
+            self.steps.append(Step(name, formula=formula(f"SQRT(MAX({'+'.join(terms)},0))"), kind="uncertainty"))
+        self.components.append(Component(formula(name), rows[0].estimate.dof))
         return name
 
-    def _combined(self) -> Formula:
-        shares = [row.share for row in self.rows if row not in self.fitted]
-        if self.fitted:
-            shares.insert(0, self.components[0].size)
-        if len(shares) < 2:
-            return formula(shares[0] if shares else "0")
-        return formula(f"SQRT({'+'.join(f'{share}^2' for share in shares)})")
 
-
-def stating_steps(n: int, components: Sequence[Component]) -> Iterator[Step]:
-    """From the standard uncertainty u of the nth result to the expanded one, U.
+def stating_steps(result: Result, components: Sequence[Component]) -> Iterator[Step]:
+    """From the standard uncertainty u of a result to the expanded one, U.
 
     At a probability, "welch" multiplies u by Student's t at the Welch–Satterthwaite degrees of freedom,
     u⁴/Σ(uᵢ⁴/νᵢ). "separate" gives each component its own factor: U = √(Σ(tᵢ·uAᵢ)² + (k·uB)²).
     """
-    u = f"result_sd_{n}"
+    u, n = result.sd, result.value
     estimated = [component for component in components if component.dof]
     if len(components) == 1 or not estimated:
-        yield Step(f"t_{n}", source=Student("probability", estimated[0].dof if estimated else ""))
+        yield Step(f"t_{n}", source=StudentsT("probability", estimated[0].dof if estimated else ""))
         at_probability = f"t_{n}"
     else:
-        terms = "+".join(f"({component.size}/{u})^4/{component.dof}" for component in estimated)
+        terms = "+".join(f"(({component.size.text})/{u})^4/{component.dof}" for component in estimated)
         # t is taken at a whole number of degrees of freedom, so binary noise must not bring them just below one.
         effective = f"IF({u}>0,ROUND(1/MAX({terms},{1 / ENDLESS_DOF}),6),{ENDLESS_DOF})"
         yield Step(f"dof_{n}", formula=formula(effective))
-        yield Step(f"t_{n}", source=Student("probability", f"dof_{n}"))
+        yield Step(f"t_{n}", source=StudentsT("probability", f"dof_{n}"))
         squares = []
         for place, component in enumerate(components, 1):
             factor = f"t_{n}_{place}" if component.dof else "normal_factor"
             if component.dof:
-                yield Step(factor, source=Student("probability", component.dof))
-            squares.append(f"({factor}*{component.size}/{u})^2")
+                yield Step(factor, source=StudentsT("probability", component.dof))
+            squares.append(f"({factor}*({component.size.text})/{u})^2")
         yield Step(f"separate_{n}", formula=formula(f"IF({u}>0,SQRT({'+'.join(squares)}),normal_factor)"))
         at_probability = f"IF(combine=1,t_{n},separate_{n})"
     factor = f"IF(coverage<1,{at_probability},coverage)"
-    yield Step(f"factor_{n}", formula=formula(factor), when=conditions(f"{u}>=0"))
-    yield Step(f"expanded_{n}", formula=formula(f"factor_{n}*{u}"), kind="uncertainty")
-    yield Step(f"relative_{n}", formula=to_two_digits(formula(f"100*expanded_{n}/ABS(result_{n})")))
-
-
-def to_two_digits(size: Formula) -> Formula:
-    return formula("IF(size=0,0,ROUND(size,1-INT(LOG10(size))))", size=size)
+    yield Step(result.factor, formula=formula(factor), kind="factor", when=conditions(f"{u}>=0"))
+    yield Step(result.expanded, formula=formula(f"{result.factor}*{u}"), kind="uncertainty")
+    percent = formula(f"100*{result.expanded}/ABS({result.value})")
+    relative = formula("IF(size=0,0,ROUND(size,1-INT(LOG10(size))))", size=percent)  # to two digits
+    yield Step(result.relative, formula=relative)

@@ -6,12 +6,13 @@ from itertools import zip_longest
 from typing import Any
 
 from xlfit.cells.numerals import read_angle
+from xlfit.labs.experiment import Experiment, Part, declared
 from xlfit.labs.lab import MAX_ROWS, Entries, Lab
 from xlfit.labs.labfile import parse_lab
-from xlfit.labs.methods import Method, declared
 from xlfit.labs.profile import SETTINGS, Profile, parse_profile
 from xlfit.labs.schema import TEXTS, is_number, is_text
-from xlfit.labs.words import CellText, Ratio, Words
+from xlfit.labs.sections import Field
+from xlfit.steps.words import Named, Ratio, Words, divided
 from xlfit.text import Lang, Text
 from xlfit.values import Cell
 
@@ -21,7 +22,7 @@ _UNEVEN = Text("has {count} readings, but {other} has {wanted}.", "有 {count} �
 
 @dataclass(frozen=True)
 class Report:
-    """`rows` is the room for readings. An input that `entries` does not name takes its default."""
+    """An input that `entries` does not name takes its default. `rows` is the length of a lab's only table."""
 
     lab: Lab
     lang: Lang
@@ -30,17 +31,28 @@ class Report:
     entries: Entries
 
     @property
+    def experiment(self) -> Experiment:
+        return declared(self.lab, self.exercise)
+
+    @property
     def readings(self) -> list[list[Cell]]:
         """The block `data`, a list for each of the lab's columns."""
-        cells, count = list(self.entries.get("data", ())), len(self.lab.columns)
+        return self.readings_of(self.lab)
+
+    def readings_of(self, part: Lab) -> list[list[Cell]]:
+        cells, count = list(self.entries.get(part.cells("data"), ())), len(part.columns)
         return [cells[start::count] for start in range(count)]
+
+    def rows_of(self, part: Lab) -> int:
+        """A part has the rows that its lab file gives it, or as many as its readings need."""
+        return max([part.rows, *map(len, self.readings_of(part))]) if part.id else self.rows
 
     @property
     def profile(self) -> Profile:
         """The settings in the workbook's own cells. One that is not valid raises an InputError."""
         cells = {key: next(iter(self.entries.get(f"profile_{key}", ())), None) for key in SETTINGS}
         given = {key: value for key, value in cells.items() if value is not None}
-        return parse_profile(given, self.lab.source, method_of(self).usual_profile)
+        return parse_profile(given, self.lab.source, self.experiment.usual_profile)
 
     def with_profile(self, profile: Profile) -> "Report":
         return replace(self, entries={**self.entries, **profile.entries})
@@ -50,29 +62,18 @@ class Report:
         rows = len(entries.get("data", ())) // max(1, len(self.lab.columns))
         return replace(self, rows=max(self.rows, rows), entries=entries)
 
+    def typed(self, field: Field) -> str:
+        cells = self.entries.get(field.group, ())
+        return str(cells[field.index] or "") if field.index < len(cells) else field.default[self.lang]
+
     def unit(self, unit: Words) -> str:
         """A unit as text. In a general lab it is made of those that the student typed."""
         match unit:
-            case CellText(name):
-                typed = self.entries.get("column_units", [column.unit for column in self.lab.columns])
-                units = {f"column_{number}_unit": cell for number, cell in enumerate(typed, 1)}
-                return str(units.get(name) or "")
+            case Named(name):
+                return self.typed(self.experiment.fields[name])
             case Ratio(above, below):
                 return divided(self.unit(above), self.unit(below))
         return str(unit)
-
-
-def divided(above: str, below: str) -> str:
-    """One unit divided by another: mA/V, 1/s or g/(mg/L)."""
-    if not below:
-        return above
-    if any(sign in below for sign in "/· "):
-        below = f"({below})"
-    return f"{above or 1}/{below}"
-
-
-def method_of(report: Report) -> Method:
-    return declared(report.lab, report.exercise)
 
 
 def by_rows(columns: Iterable[Sequence[Cell]]) -> list[Cell]:
@@ -80,24 +81,31 @@ def by_rows(columns: Iterable[Sequence[Cell]]) -> list[Cell]:
 
 
 def blank_report(lab: Lab, lang: Lang = "en", exercise: bool = False) -> Report:
-    # The book's figures belong to the book's readings, and in an exercise they would be the answers.
-    definition = _without(lab.definition, "book")
-    if exercise and "results" in definition:
-        definition["results"] = [_without(result, "accepted") for result in definition["results"]]
-    return Report(parse_lab(definition, lab.source), lang, exercise, lab.rows, {})
+    return Report(parse_lab(_without_answers(lab.definition, exercise), lab.source), lang, exercise, lab.rows, {})
 
 
 def example_report(lab: Lab, lang: Lang = "en", exercise: bool = False) -> Report:
     report = blank_report(lab, lang, exercise) if exercise else Report(lab, lang, exercise, lab.rows, {})
-    return report.filled(_example_entries(lab, lang))
+    parts = declared(lab).parts
+    return report.filled({name: cells for part in parts for name, cells in _example_entries(part, lang).items()})
 
 
-def _without(table: Mapping[str, Any], unwanted: str) -> dict[str, Any]:
+def _without_answers(definition: Mapping[str, Any], exercise: bool) -> dict[str, Any]:
+    """The book's figures belong to the book's readings, and in an exercise the accepted values would be the answers."""
+    kept = without(definition, "book")
+    if exercise and "results" in kept:
+        kept["results"] = [without(result, "accepted") for result in kept["results"]]
+    if "parts" in kept:
+        kept["parts"] = [_without_answers(part, exercise) for part in kept["parts"]]
+    return kept
+
+
+def without(table: Mapping[str, Any], unwanted: str) -> dict[str, Any]:
     return {key: value for key, value in table.items() if key != unwanted}
 
 
-def _example_entries(lab: Lab, lang: Lang) -> Entries:
-    method = declared(lab)
+def _example_entries(part: Part, lang: Lang) -> Entries:
+    lab, method = part.lab, part.method
     keys = ["note", "readings", *method.example_keys]
     if lab.general:
         keys += ["names", "units"]
@@ -124,6 +132,7 @@ def _example_entries(lab: Lab, lang: Lang) -> Entries:
         "column_units": [units.string(column.symbol, 30) or column.unit for column in lab.columns],
         **method.example_entries(example),
     }
+    entries = {lab.cells(name): cells for name, cells in entries.items()}
     for constant in lab.constants:
         if constant.symbol in readings.values:
             entries[f"constant_{constant.number}"] = numbers(constant.symbol, constant.readings)

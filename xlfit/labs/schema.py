@@ -34,6 +34,7 @@ _TEXT = Text("printable text of at most {most} characters", "不超过 {most} �
 _ONE_OF = Text("one of {options}", "以下之一：{options}")
 _BAD_FORMULA = Text("cannot be read: {why}", "无法识别：{why}")
 _STRANGER = Text("uses {symbol}, but may only use {known}.", "用到了 {symbol}，但此处只能使用 {known}。")
+NONE_LISTED = Text("must list at least one.", "至少应有一项。")
 NEEDS_ONE = Text("must use at least one of {known}.", "至少应用到 {known} 之一。")
 
 
@@ -179,10 +180,12 @@ class Section:
         values = self.get(key, Text("a table", "一个表"), lambda value: isinstance(value, dict))
         return Section(values or {}, keys, self.source, f"{self.place}{key}.")
 
-    def sections(self, key: str, keys: Collection[str], most: int) -> list["Section"]:
+    def sections(self, key: str, keys: Collection[str] | None, most: int) -> list["Section"]:
+        """With no `keys`, they are left to be checked later."""
         wanted = Text(f"a list of at most {most} tables", f"最多 {most} 个表组成的列表")
         tables = self.items(key, wanted, lambda item: isinstance(item, dict), most)
-        return [Section(table, keys, self.source, f"{self.place}{key}[{n}].") for n, table in enumerate(tables, 1)]
+        places = (f"{self.place}{key}[{n}]." for n in range(1, len(tables) + 1))
+        return [Section(table, keys or table, self.source, place) for table, place in zip(tables, places, strict=True)]
 
     def items(self, key: str, wanted: Text, fits: Callable[[Any], bool], most: int) -> list[Any]:
         def all_fit(value: object) -> bool:

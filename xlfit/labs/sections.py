@@ -1,17 +1,21 @@
-"""What a method puts on the page, as plain data. `xlfit.reports` draws it."""
+"""What a report shows, as plain data. `evaluate` makes a document of it, and `xlfit.reports` a workbook."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from xlfit.core.formula import Formula
-from xlfit.labs.fitting import BestForm, Choice, Fitting, Series
-from xlfit.labs.words import Words
-from xlfit.text import Text
+from xlfit.core.formula import Formula, Node
+from xlfit.steps.fitting import Fitting, Series
+from xlfit.steps.model import CellRef, Choice, Ref
+from xlfit.steps.words import PerUnit, Words
+from xlfit.text import LANGS, Text
 
 QUANTITY, VALUE = Text("Quantity", "物理量"), Text("Value", "数值")
 UNCERTAINTY, STATED = Text("Uncertainty u", "不确定度 u"), Text("Stated result", "结果表示")
 WORKING = Text("Numbers put in", "代入数据")
+NUMBER, _VERDICT = Text("No.", "序号"), Text("Verdict", "判定")
+KEPT, REJECTED, INCOMPLETE = Text("kept", "保留"), Text("rejected", "剔除"), Text("incomplete", "不完整")
+POINTS, CROSSES = Text("Readings", "测量点"), Text("Rejected", "剔除点")
 CALCULATION, RESULT = Text("Least-squares fit", "最小二乘拟合"), Text("Result", "结果")
 
 
@@ -23,55 +27,104 @@ class Entry:
     names it in messages. A block of `size` cells may be part of a larger one, which then has the defined name `group`.
     """
 
-    name: str
+    name: CellRef
     label: Text
     defaults: tuple[float, ...] = ()
     needed: int = 0
     least: float | None = None
     decimals: int | None = None
-    group: str = ""
+    group: CellRef = ""
     size: int = 1
 
 
 @dataclass(frozen=True)
 class Field:
-    """An input cell for words."""
+    """An input cell for words: the `index`th of the defined name `group`. An essay has room for so many `lines`."""
 
-    name: str
+    name: Ref
     default: Text
-    group: str
+    group: CellRef
+    index: int = 0
+    lines: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """An answer that an exercise asks for. `key` names it in marks and profiles, and `step` is its right value.
+
+    Its cell is the `index`th of the defined name `entry`, and in a live report that of `live`, if it has one. The cell
+    has the defined name `alias` too. It asks about some `fittings`, about a `result`, or else about a constant.
+    """
+
+    key: CellRef
+    step: Ref
+    kind: Literal["rejected", "value", "correlation", "uncertainty", "stated"]
+    label: Text
+    entry: CellRef
+    index: int = 0
+    unit: Words = ""
+    live: CellRef = ""
+    alias: CellRef = ""
+    fittings: tuple[Fitting, ...] = ()
+    result: "Result | None" = None
+
+
+@dataclass(frozen=True)
+class Result:
+    """A result, with the names of its steps.
+
+    They are its `value`, its standard uncertainty `sd`, and the `expanded` one, which is `factor` times that and
+    `relative` % of the value. `stated` names the words. A result with no uncertainty has only its value.
+
+    `law` is its formula in the lab's own symbols. `label` is what the table of results calls it, where that is not its
+    name and symbol. In an exercise the cells of its value and its uncertainty may have further names, the `aliases`.
+    """
+
+    symbol: str
+    name: Text
+    unit: Words = ""
+    law: Node | None = None
+    accepted: Node | None = None
+    plausible: tuple[float, float] | None = None
+    label: Words = ""
+    aliases: tuple[CellRef, CellRef] = ("", "")
+    value: Ref = ""
+    sd: Ref = ""
+    expanded: Ref = ""
+    factor: Ref = ""
+    relative: Ref = ""
+    stated: Ref = ""
+
+    @property
+    def full_name(self) -> Text:
+        return Text(*(f"{self.name[lang]} {self.symbol}".strip() for lang in LANGS))
+
+    @property
+    def heading(self) -> Words:
+        return PerUnit(self.label or self.full_name, self.unit)
 
 
 @dataclass(frozen=True)
 class Value:
-    """A step's number; to six digits unless there is a `number_format`."""
+    """A step's number; to six digits unless there is a `number_format`. Its cell may belong to a named `block`."""
 
-    step: str
+    step: Ref
     number_format: str = ""
-
-
-@dataclass(frozen=True)
-class Worked:
-    """A step's formula with the numbers put in."""
-
-    step: str
+    block: str = ""
 
 
 @dataclass(frozen=True)
 class Styled:
-    """Words in a `style` of `xlfit.reports.styles`. They stand out when the conditions `alarm` hold.
-
-    With a `name`, other words can quote them as a CellText.
-    """
+    """Words in a `style` of `xlfit.reports.styles`. They stand out when the conditions `alarm` hold."""
 
     words: Words
-    style: Literal["text", "note", "caption", "value", "strong"]
-    name: str = ""
+    style: Literal["label", "text", "note", "caption", "value", "strong"]
     lines: int = 1
     alarm: tuple[Formula, ...] = ()
+    block: str = ""
 
 
-Item = Words | Styled | Entry | Field | Choice | Value | Worked
+Item = Words | Styled | Entry | Field | Choice | Value | Question
 
 
 @dataclass(frozen=True)
@@ -84,20 +137,6 @@ class Table:
     shares: Sequence[float]
     heads: Sequence[Words]
     rows: Sequence[Sequence[Item]]
-
-
-@dataclass(frozen=True)
-class Checks:
-    """What the procedure did with a screened fitting: the R0 check, the gross errors, and the refit."""
-
-    fitting: Fitting
-
-
-@dataclass(frozen=True)
-class Ranking:
-    """The empirical forms, from the least scatter in y to the most."""
-
-    forms: BestForm
 
 
 @dataclass(frozen=True)
@@ -127,7 +166,21 @@ class Graph:
     residuals: Series
     limits: Sequence[Guide] = ()
     error_bars: Series | None = None
-    reach: str = ""
+    reach: Ref = ""
+    span: Ref = "span"
+
+    @property
+    def title(self) -> Words:
+        return self.y.label, Text(" against ", " 与 "), self.x.label, Text("", " 的关系")
+
+    @property
+    def residual_title(self) -> Words:
+        return PerUnit(Text("Residual v", "残差 v"), self.residuals.unit)
+
+    @property
+    def span_points(self) -> int:
+        """Through how many points the guides are drawn."""
+        return 33 if any(guide.kind == "curve" for guide in self.guides) else 2
 
 
 @dataclass(frozen=True)
@@ -137,7 +190,33 @@ class Graphs:
     graphs: Sequence[Graph]
 
 
-Piece = Styled | Table | Checks | Ranking | Graphs
+@dataclass(frozen=True)
+class GraphPaper:
+    """An empty grid on which to draw by hand, with the titles of its axes."""
+
+    x: Words
+    y: Words
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """The column of the table that says what a screened fitting made of each row."""
+
+    fitting: Fitting
+
+
+TableColumn = Series | Verdicts
+
+
+@dataclass(frozen=True)
+class ReadingsTable:
+    """A part's readings, each column under one of the `symbols`, and the columns that are `calculated` from them."""
+
+    symbols: Sequence[str]
+    calculated: Sequence[TableColumn]
+
+
+Piece = Styled | Table | Field | Graphs | GraphPaper | ReadingsTable
 
 
 @dataclass(frozen=True)
@@ -148,19 +227,8 @@ class Chapter:
     pieces: Sequence[Piece]
 
 
-@dataclass(frozen=True)
-class Verdicts:
-    """The column of the table that says what a screened fitting made of each row."""
-
-    fitting: Fitting
-
-
-@dataclass(frozen=True)
-class PairSlopes:
-    """The column of the table with Δy/Δx for each pair of successive differences, beside the pair's first row."""
-
-    fitting: Fitting
-    unit: Words
-
-
-TableColumn = Series | Verdicts | PairSlopes
+def heads_of(column: TableColumn) -> tuple[Words, Words, Words]:
+    """The three headings of a calculated column."""
+    if isinstance(column, Verdicts):
+        return _VERDICT, column.fitting.which, ""
+    return column.heading, column.symbol, column.unit

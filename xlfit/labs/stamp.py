@@ -10,18 +10,19 @@ from typing import Any
 from xlfit.errors import InputError
 from xlfit.labs.lab import MAX_ROWS, Entries
 from xlfit.labs.labfile import parse_lab
-from xlfit.labs.report import Report
+from xlfit.labs.report import Report, without
 from xlfit.text import LANGS, Lang, Text
 from xlfit.values import Cell
 from xlfit.workbook import Book
 
 STAMP = "xlfit_report"
-# Release 0.1.0 wrote format 1, which has no `name` and is otherwise read as it is.
-FORMAT = 2
+# Release 0.1.0 wrote format 1, which has no `name`. Release 0.2.0 wrote format 2, whose labs have no parts, and whose
+# portable reports make other checks. Both are otherwise read as they are.
+FORMAT = 3
 _LONGEST_CELL = 32_767
 # The defined names that a report has. A student's own, which may span whole columns, are left unread.
 _OWN_NAME = re.compile(
-    r"data|labels|notes|samples|form|result|stated"
+    r"(data|labels|notes|samples|form)(_\w+)?|result|stated"
     r"|(answer|band|choice|column|constant|fit|limits?|profile|report|result|sample|section|student|y\d)_\w+"
 )
 
@@ -48,13 +49,16 @@ class Stamp:
 
 def stamp_text(report: Report) -> str:
     lab = report.lab
+    definition = without(lab.definition, "example")
+    if lab.parts:
+        definition["parts"] = [without(part.definition, "example") for part in lab.parts]
     facts = {
         "format": FORMAT,
         "name": PurePath(lab.source).name,
         "lang": report.lang,
         "exercise": report.exercise,
         "rows": report.rows,
-        "lab": {key: value for key, value in lab.definition.items() if key != "example"},
+        "lab": definition,
     }
     text = json.dumps(facts, ensure_ascii=False, separators=(",", ":"))
     if len(text) > _LONGEST_CELL:
@@ -78,6 +82,8 @@ def read_stamp(book: Book) -> Stamp:
         raise NewerFormat(_NEWER)
     if lang not in LANGS or type(rows) is not int or not 0 < rows <= MAX_ROWS or not isinstance(lab, dict):
         raise InputError(_NOT_A_REPORT)
+    if version == 2 and lab.get("method") == "curve" and isinstance(lab.get("fit", {}), dict):
+        lab["fit"] = {"sigma": "none", **lab.get("fit", {})}  # which the built-in lab now has as "auto"
     return Stamp(version, str(facts.get("name", "")), lang, bool(exercise), rows, lab)
 
 

@@ -1,58 +1,90 @@
-"""A method's steps worked out in Python, from one student's readings."""
+"""An experiment's steps worked out in Python, from what one student typed."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
+from xlfit.cells.numerals import is_blank, is_gap, plain, refusal, to_number
 from xlfit.core.arrays import Floats, Indices
-from xlfit.core.calibration import calibration_fitter, fit_standards, read_unknowns
+from xlfit.core.calibration import fit_standards
 from xlfit.core.checks import fit_with
-from xlfit.core.curves import compare_forms
-from xlfit.core.differences import successive_differences
-from xlfit.core.distributions import normal_critical, t_critical
 from xlfit.core.fit import Fit
 from xlfit.core.fitters import Fitter, fitter_for
-from xlfit.core.formula import as_text
+from xlfit.core.formula import Formula
 from xlfit.core.linear import fit_linear
 from xlfit.core.outliers import Rule
 from xlfit.core.procedure import Procedure, run_procedure
 from xlfit.core.sample import Sample, require_points
-from xlfit.errors import MathError
-from xlfit.labs.fitting import (
-    CALIBRATION_MODELS,
-    BestForm,
-    CalibrationCurve,
-    Choice,
-    Fitting,
-    Linear,
-    Pairs,
-    Part,
-    Series,
-    Unknown,
-)
-from xlfit.labs.measured import Measured
-from xlfit.labs.methods import Method
-from xlfit.labs.parts import part_of
-from xlfit.labs.steps import ENDLESS_DOF, Source, Step, Student, Summary, Typed, holds
-from xlfit.text import Text
+from xlfit.errors import InputError, MathError
+from xlfit.labs.experiment import Experiment
+from xlfit.labs.lab import Entries
+from xlfit.labs.profile import Profile
+from xlfit.steps.fitting import CalibrationCurve, Fitting, Linear, Series
+from xlfit.steps.model import Choice, Step, StudentsT, Summary, holds
+from xlfit.text import Text, listing
+from xlfit.values import Cell
 
+_READING = Text("Reading No. {number} of {name}", "{name} 的第 {number} 号数据")
+_NO_READINGS = Text("There are no readings in the workbook.", "工作簿中没有测量数据。")
+_MISSING = Text("A number is missing for {name}.", "缺少 {name} 的数值。")
+_NO_OPTION = Text("The cell {name} is not one of {options}.", "单元格 {name} 不是 {options} 之一。")
 _NO_VALUE = Text("{symbol} has no value for reading No. {row}.", "第 {row} 号数据无法算出 {symbol}。")
 _NOT_POSITIVE = Text("The uncertainty of reading No. {row} is not above zero.", "第 {row} 号数据的不确定度不大于零。")
 _NO_FIT = Text("The R0 check fails, so no result should be stated.", "R0 检验未通过，不应给出结果。")
 
-# Each worksheet function of a Summary, and the fewest numbers for which it has a value.
-_SUMMARIES: dict[str, tuple[Callable[[Floats], Any], int]] = {
-    "COUNT": (len, 0),
-    "SUM": (np.sum, 0),
-    "SUMSQ": (lambda values: values @ values, 0),
-    "AVERAGE": (np.mean, 1),
-    "MIN": (np.min, 1),
-    "MAX": (np.max, 1),
-    "STDEV": (partial(np.std, ddof=1), 2),
-}
+
+@dataclass(frozen=True)
+class Measured:
+    """What a student typed, as numbers with NaN at gaps: the `columns` by their series, and the other input cells."""
+
+    columns: dict[str, Floats]
+    typed: dict[str, Floats]
+    entries: Entries
+    profile: Profile
+
+    def numbers(self, entry: str) -> Floats:
+        values = self.typed[entry]
+        return values[~np.isnan(values)]
+
+    def chosen(self, choice: Choice) -> str:
+        """The option that stands in a cell, or else its default."""
+        cell = next(iter(self.entries.get(choice.entry, ())), None)
+        if is_blank(cell):
+            return choice.default
+        option = plain(str(cell)).lower()
+        if option not in choice.options:
+            raise InputError(_NO_OPTION.format(name=choice.entry, options=listing(choice.options)))
+        return option
+
+
+def measure(experiment: Experiment, entries: Entries, profile: Profile) -> Measured:
+    """Raises an InputError where something is missing or is no number. An input that is not named has its default."""
+    columns: dict[str, Floats] = {}
+    for part in experiment.parts:
+        cells, count = list(entries.get(part.lab.cells("data"), ())), len(part.readings)
+        own = {each.name: _numbers(cells[n::count], str(each.symbol)) for n, each in enumerate(part.readings)}
+        if own and all(np.isnan(values).all() for values in own.values()):
+            raise InputError(part.titled(_NO_READINGS))
+        columns |= own
+    typed = {"profile_alpha": np.array([profile.alpha]), "profile_coverage": np.array([profile.coverage])}
+    for entry in experiment.entries.values():
+        typed[entry.name] = _numbers(experiment.cells_of(entry, entries), entry.label)
+        if np.count_nonzero(~np.isnan(typed[entry.name])) < entry.needed:
+            raise InputError(_MISSING.format(name=entry.label))
+    return Measured(columns, typed, {**entries, **profile.entries}, profile)
+
+
+def _numbers(cells: Sequence[Cell], name: Text | str) -> Floats:
+    values = np.full(len(cells), np.nan)
+    for place, cell in enumerate(cells):
+        if (number := to_number(cell)) is not None:
+            values[place] = number
+        elif not is_gap(cell):
+            raise refusal(cell, _READING.format(number=place + 1, name=name))
+    return values
 
 
 class Working(Mapping[str, float]):
@@ -61,22 +93,22 @@ class Working(Mapping[str, float]):
     The course's procedure makes the fit of each screened fitting, unless `fits` has another under its tag.
     """
 
-    def __init__(self, method: Method, measured: Measured, fits: Mapping[str, Fit] | None = None) -> None:
-        self.method, self.measured = method, measured
+    def __init__(self, experiment: Experiment, measured: Measured, fits: Mapping[str, Fit] | None = None) -> None:
+        self.experiment, self.measured = experiment, measured
         self._fits = dict(fits or {})
         self._procedures: dict[str, Procedure] = {}
         self._values: dict[str, float] = {}
 
     def __getitem__(self, name: str) -> float:
         if name not in self._values:
-            self._values[name] = self._work_out(self.method.steps[name])
+            self._values[name] = self._work_out(self.experiment.steps[name])
         return self._values[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.method.steps)
+        return iter(self.experiment.steps)
 
     def __len__(self) -> int:
-        return len(self.method.steps)
+        return len(self.experiment.steps)
 
     def given(self, own: Mapping[str, float]) -> "Working":
         """The working with a student's `own` numbers for some steps. All that rests on them follows by its formula."""
@@ -85,9 +117,41 @@ class Working(Mapping[str, float]):
     @property
     def obstacle(self) -> Text | None:
         """Why no result should be stated, if that is so."""
-        if not all(self.procedure(fitting).passed for fitting in self.method.fittings):
+        if not all(self.procedure(fitting).passed for fitting in self.experiment.fittings):
             return _NO_FIT
-        return next((words for when, words in self.method.obstacles if holds(when, self)), None)
+        cases = (case for part in self.experiment.parts for case in part.obstacles if holds(case.when, self))
+        return next((case.words for case in cases if isinstance(case.words, Text)), None)
+
+    # The series
+
+    def column(self, name: str) -> Floats:
+        """A series by its name."""
+        return self.values_of(self.experiment.series[name])
+
+    def values_of(self, series: Series) -> Floats:
+        """A value for each row of readings, and NaN where there is none."""
+        if series.source:
+            return np.asarray(series.source.value(self), dtype=float)
+        if series.formula is None:
+            return self.measured.columns[series.name]
+        return self.along(series.formula, series.when, {})
+
+    def along(self, formula: Formula, when: Sequence[Formula], columns: Mapping[str, Floats]) -> Floats:
+        """A formula in steps, series and further `columns`, where its names have values and the conditions hold."""
+        values: dict[str, float | Floats] = dict(columns)
+        for name in {name for each in (formula, *when) for name in each.names} - values.keys():
+            values[name] = self[name] if name in self.experiment.steps else self.column(name)
+        result = formula.evaluate(values)[0]
+        for needed in (*values.values(), *(np.where(each.evaluate(values)[0] == 1, 1, np.nan) for each in when)):
+            result = np.where(np.isfinite(needed) & np.isfinite(result), result, np.nan)
+        return result
+
+    def numbers(self, name: str) -> Floats:
+        """The numbers that there are in an entry, a step or a series."""
+        if name in self.measured.typed:
+            return self.measured.numbers(name)
+        values = np.array([self[name]]) if name in self.experiment.steps else self.column(name)
+        return values[np.isfinite(values)]
 
     # The fits
 
@@ -102,10 +166,10 @@ class Working(Mapping[str, float]):
 
     def _problem(self, fitting: Fitting) -> tuple[Sample, Fitter]:
         """What the checks are given. They judge a straightened line's scatter by the curve behind it."""
-        sample, fitter, curve = self._unweighted(fitting), self.fitter(fitting), fitting.curve
+        sample, fitter, curve = self.points(fitting), self.fitter(fitting), fitting.curve
         if curve:
-            sample = self._unweighted(Fitting(curve.y, (curve.x,)))
-            fitter = fitter_for(curve.forms[int(self["form_number"]) - 1])
+            sample = self.points(Fitting(curve.y, (curve.x,)))
+            fitter = fitter_for(curve.forms[int(self[curve.number]) - 1])
         return sample.weighted(self._weighting(fitting)), fitter
 
     def fitter(self, fitting: Fitting) -> Fitter:
@@ -113,12 +177,12 @@ class Working(Mapping[str, float]):
         if isinstance(model, Linear):
             return partial(fit_linear, origin=model.origin, degree=model.degree)
         if isinstance(model, CalibrationCurve):
-            return calibration_fitter(self._calibration_model(fitting, model))
+            return fitter_for(self._calibration_model(fitting, model))
         start = {
             name: (self[step] if math.isfinite(self[step]) else None, *model.bounds.get(name, (None, None)))
             for name, step in zip(model.parameters, model.start, strict=False)
         }
-        return fitter_for(as_text(model.formula.tree), start=start or None)
+        return fitter_for(model.model, start=start or None)
 
     def procedure(self, fitting: Fitting) -> Procedure:
         """The course's way through a screened fitting."""
@@ -137,14 +201,15 @@ class Working(Mapping[str, float]):
                 self._fits[fitting.tag] = self._stated(fitting, rows)
         return self._fits[fitting.tag]
 
-    def _unweighted(self, fitting: Fitting) -> Sample:
+    def points(self, fitting: Fitting) -> Sample:
         """The rows that have every reading that the fitting needs."""
-        readings = [self.measured.columns[column.symbol] for column in self.method.columns_behind(fitting.inputs)]
+        behind = self.experiment.part_of(fitting).columns_behind(fitting.inputs)
+        readings = [self.measured.columns[series.name] for _, series in behind]
         rows = np.flatnonzero(~np.isnan(readings).any(axis=0))
         require_points(len(rows), min(fitting.size, 2) + 1)
         values = {}
         for series in fitting.inputs:
-            values[series] = self._series(series)[rows]
+            values[series] = np.broadcast_to(self.values_of(series), len(readings[0]))[rows]
             if len(faulty := rows[~np.isfinite(values[series])]):
                 symbol = series.symbol if isinstance(series.symbol, str) else series.name
                 raise MathError(_NO_VALUE.format(symbol=symbol, row=faulty[0] + 1))
@@ -153,16 +218,6 @@ class Working(Mapping[str, float]):
         if sigma is not None:
             sample.refuse(sigma <= 0, _NOT_POSITIVE)
         return sample
-
-    def _series(self, series: Series) -> Floats:
-        """A column, or a formula in the columns and in steps."""
-        columns = {
-            f"column_{column.number}": self.measured.columns[column.symbol] for column in self.method.lab.columns
-        }
-        if series.formula is None:
-            return columns[series.name]
-        steps = {name: self[name] for name in series.formula.names if name not in columns}
-        return series.formula.evaluate({**columns, **steps})[0]
 
     def _weighting(self, fitting: Fitting) -> str:
         if isinstance(fitting.sigma, Series):
@@ -182,57 +237,18 @@ class Working(Mapping[str, float]):
         if step.source is None:
             return step.evaluate(self)
         try:
-            return float(self._from_source(step.source)) if holds(step.when, self) else math.nan
+            value = step.source.value(self) if holds(step.when, self) else math.nan
         except MathError:
             return math.nan
-
-    def _from_source(self, source: Source) -> float:
-        measured = self.measured
-        match source:
-            case Typed(entry, default):
-                return next(iter(measured.numbers[entry].tolist()), math.nan if default is None else default)
-            case Choice(_, options):
-                return ("", *options).index(measured.chosen(source))
-            case Summary(function, names):
-                values = np.concatenate([self._block(name) for name in names])
-                values = values[np.isfinite(values)]
-                summarise, fewest = _SUMMARIES[function]
-                return float(summarise(values)) if len(values) >= fewest else math.nan
-            case Student(probability, dof):
-                return _student(self[probability], self[dof] if dof else math.inf)
-            case Part(Fitting(model=CalibrationCurve() as model) as fitting, "model"):
-                return CALIBRATION_MODELS.index(self._calibration_model(fitting, model)) + 1
-            case Part(fitting):
-                return part_of(self.fit(fitting), source, measured)
-            case Unknown(fitting, entry, part):
-                readings = measured.numbers[entry][None]
-                found = read_unknowns(self.fit(fitting), readings)
-                if part == "suspect":
-                    return float(found.far_readings(readings)[0])
-                if part in ("low", "high"):
-                    return float(found.interval[0, int(part == "high")])
-                return float(getattr(found, part)[0])
-            case Pairs(fitting, part):
-                pairs = successive_differences(self.fit(fitting).sample)
-                return float(getattr(pairs, part))
-            case BestForm(y, x, forms):
-                ranked = compare_forms(self._unweighted(Fitting(y, (x,))))
-                return forms.index(next(candidate.name for candidate in ranked if candidate.name in forms)) + 1
-
-    def _block(self, name: str) -> Floats:
-        """The numbers of an entry, a step or a column. Calculated series that serve the page are not worked out."""
-        if name in self.method.steps:
-            return np.array([self[name]])
-        if name in self.method.series and not self.method.series[name].formula:
-            return self._series(self.method.series[name])
-        return self.measured.numbers.get(name, np.empty(0))
+        assert isinstance(value, int | float)
+        return float(value)
 
 
 class _Carried(Working):
     """A working in which some steps have a student's own numbers."""
 
     def __init__(self, base: Working, own: Mapping[str, float]) -> None:
-        super().__init__(base.method, base.measured)
+        super().__init__(base.experiment, base.measured)
         self._base = base
         self._values.update(own)
 
@@ -243,7 +259,7 @@ class _Carried(Working):
         return self._base.procedure(fitting)
 
     def _work_out(self, step: Step) -> float:
-        if step.source is None or isinstance(step.source, Summary | Student):
+        if step.source is None or isinstance(step.source, Summary | StudentsT):
             return super()._work_out(step)
         if step.formula and any(self._differs(name) for name in step.needs):
             return step.evaluate(self)
@@ -253,10 +269,3 @@ class _Carried(Working):
     def _differs(self, name: str) -> bool:
         own, right = self[name], self._base[name]
         return own != right and not (math.isnan(own) and math.isnan(right))
-
-
-def _student(probability: float, dof: float) -> float:
-    """Two-sided, at the whole number of degrees of freedom below `dof`, as tables and spreadsheets have it."""
-    if not (0 < probability < 1 and dof >= 1):
-        return math.nan
-    return normal_critical(1 - probability) if dof >= ENDLESS_DOF else t_critical(1 - probability, math.floor(dof))

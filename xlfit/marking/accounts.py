@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from xlfit.labs import Working
+from xlfit.labs.sections import Question
 from xlfit.marking.carrying import Span
 from xlfit.marking.figures import Figure
 from xlfit.marking.routes import Route
@@ -56,13 +57,13 @@ class Account:
     route: Route
     workings: Sequence[Working]
     cost: float
-    rejected: Finding | None = None
+    rejected: dict[Question, Finding] = field(default_factory=dict)
     findings: dict[Figure, Finding] = field(default_factory=dict)
     meant: dict[str, Span] = field(default_factory=dict)
 
     @property
     def all_findings(self) -> list[Finding]:
-        return [self.rejected, *self.findings.values()] if self.rejected else list(self.findings.values())
+        return [*self.rejected.values(), *self.findings.values()]
 
     @property
     def codes(self) -> set[Code]:

@@ -60,11 +60,10 @@ def as_the_key(paper: Paper, key: Key) -> list[Answer]:
 def stated_results(paper: Paper, key: Key) -> list[Text]:
     """Each result that the readings give, in full."""
     results = []
-    for question in key.method.questions:
+    for question in key.experiment.questions:
         asked = Asked(question, None, paper.report.unit(question.unit), key)
-        if question.kind == "stated" and (stated := asked.expected) is not None:
-            outcome = key.method.results[question.index]
-            name = outcome.symbol if outcome.formula else outcome.full_name
+        if question.result and question.kind == "stated" and (stated := asked.expected) is not None:
+            name = question.result.symbol if question.result.law else question.result.full_name
             words = stated if isinstance(stated, str) else f"{shown(stated)} {asked.unit}".strip()
             results.append(Text("{name} = {words}", "{name} = {words}").format(name=name, words=words))
     return results
@@ -92,8 +91,8 @@ class _Marker:
     def __init__(self, paper: Paper, key: Key) -> None:
         self.paper, self.key = paper, key
         self.asked = list(asked_in(paper, key))
-        self.rejected = next((q for q in key.method.questions if q.kind == "rejected" and paper.asks(q)), None)
-        declared = declared_rows(paper.answer(self.rejected), paper, key) if self.rejected else None
+        self.rejected = [each for each in key.experiment.questions if each.kind == "rejected" and paper.asks(each)]
+        declared = {each: rows for each in self.rejected if (rows := declared_rows(each, paper, key)) is not None}
         figures = [figure for asked in self.asked for figure in asked.figures]
         self.account = Examiner(figures, declared, key).best_account()
         self.explainer = Explainer(paper, key, self.account)
@@ -101,7 +100,7 @@ class _Marker:
         self.attempted = any(asked.reply and asked.reply.value.value for asked in self.asked)
 
     def marked(self) -> tuple[list[Answer], list[Text]]:
-        answers = [self._rejected(self.rejected)] if self.rejected else []
+        answers = [self._rejected(question) for question in self.rejected]
         needless = False  # whether a result that should not be stated has been counted
         for asked in self.asked:
             answer = _unjudged(asked, self.paper)
@@ -114,12 +113,13 @@ class _Marker:
             else:
                 answers.append(replace(answer, verdict="wrong", why=self.key.obstacle or _NOTHING_TO_FIND))
                 needless = True
-        order = [question.key for question in self.key.method.questions]
+        order = [question.key for question in self.key.experiment.questions]
         return sorted(answers, key=lambda answer: order.index(answer.key)), self.explainer.route_notes()
 
     def _rejected(self, question: Question) -> Answer:
-        cell, finding = self.paper.answer(question), self.account.rejected
-        rows = ", ".join(self.paper.printed(self.key.course.dropped[0]))
+        cell, finding = self.paper.answer(question), self.account.rejected.get(question)
+        rejected, *_ = self.key.left_out(self.key.course, question.fittings)
+        rows = ", ".join(self.paper.printed(rejected, question.fittings[0]))
         worth = self.key.measured.profile.points.get(question.key, 1.0)
         answer = Answer(question.key, question.label, _given(cell), rows or None, "blank", worth=worth)
         if finding is None and not is_blank(cell):
@@ -170,13 +170,14 @@ class _Marker:
 
     def _unrounded(self, asked: Asked, findings: list[Finding]) -> list[float]:
         """What a stated uncertainty was rounded from, if it is right: the key's, or the student's own."""
-        working, n = self.key.working, asked.question.index + 1
-        own = [figure for figure in self.account.findings if figure.step == f"result_sd_{n}"]
+        working, result = self.key.working, asked.question.result
+        assert result
+        own = [figure for figure in self.account.findings if figure.step == result.sd]
         verdicts = {findings[-1].verdict, *(self.account.findings[figure].verdict for figure in own)}
         if verdicts != {"right"}:
             return []
-        longer = [working[f"factor_{n}"] * figure.written.value for figure in own if figure.written.digits > 2]
-        return [working[f"expanded_{n}"], self.account.workings[0][f"expanded_{n}"], *longer]
+        longer = [working[result.factor] * figure.written.value for figure in own if figure.written.digits > 2]
+        return [working[result.expanded], self.account.workings[0][result.expanded], *longer]
 
 
 def _given(cell: Cell) -> float | str | None:

@@ -1,4 +1,4 @@
-"""Following a student's own numbers, and rounded ones, through the steps of a method."""
+"""Following a student's own numbers, and rounded ones, through the steps of an experiment."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -6,9 +6,12 @@ from decimal import ROUND_HALF_UP, ROUND_UP, Decimal
 from functools import lru_cache
 from typing import TypeAlias
 
-from xlfit.labs import Method, Working
-from xlfit.labs.steps import Step, Summary, value_of
+from xlfit.labs import Working
+from xlfit.labs.constants import estimate_of
+from xlfit.labs.experiment import Experiment
 from xlfit.marking.figures import Figure
+from xlfit.steps.fitting import FitSource
+from xlfit.steps.model import Step, Summary, value_of
 
 # The least and the most that a number may be.
 Span: TypeAlias = tuple[float, float]
@@ -16,10 +19,10 @@ Span: TypeAlias = tuple[float, float]
 
 def from_own(working: Working, figure: Figure, own: Mapping[str, float]) -> list[float]:
     """What each of the textbook's ways gives for a figure, from a student's `own` numbers for earlier steps."""
-    step = working.method.steps[figure.step]
+    step = working.experiment.steps[figure.step]
     earlier = {name: value for name, value in own.items() if name != step.name}
     # A coverage factor is looked up in a table, where a slip in an uncertainty seldom changes it.
-    factors = {name: working[name] for name in step.needs if name.startswith("factor_")}
+    factors = {name: working[name] for name in step.needs if working.experiment.steps[name].kind == "factor"}
     given = working.given(earlier | factors)
     values = [given[step.name], *(value_of(formula, given) for formula in step.also)]
     if factors and working.measured.profile.coverage < 1:
@@ -40,17 +43,17 @@ def spans_from_own(working: Working, figure: Figure, own: Mapping[str, Span]) ->
 
 
 @lru_cache(maxsize=1024)
-def inputs_of(method: Method, name: str) -> tuple[str, ...]:
+def inputs_of(experiment: Experiment, name: str) -> tuple[str, ...]:
     """The figures that someone has before them when working out a step by hand.
 
     Those are what its formulas name and, behind any of them that is only a piece of the calculation, what that names.
     """
-    asked = {question.step for question in method.questions}
+    asked = {question.step for question in experiment.questions}
     found: dict[str, None] = {}
-    waiting = [*_names_in(method.steps[name]), *(each for way in method.steps[name].also for each in way.names)]
+    waiting = [*_names_in(experiment.steps[name]), *(each for way in experiment.steps[name].also for each in way.names)]
     while waiting:
-        step = method.steps.get(waiting.pop())
-        if step is None or step.name in found or step.kind == "count" or step.name.startswith("factor_"):
+        step = experiment.steps.get(waiting.pop())
+        if step is None or step.name in found or step.kind in ("count", "factor"):
             continue
         found[step.name] = None
         if step.name not in asked and (step.source is None or isinstance(step.source, Summary)):
@@ -59,12 +62,12 @@ def inputs_of(method: Method, name: str) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=1024)
-def rests_on(method: Method, name: str) -> frozenset[str]:
+def rests_on(experiment: Experiment, name: str) -> frozenset[str]:
     """Every step that can change this one, however far back."""
     found: set[str] = set()
     waiting = [name]
     while waiting:
-        step = method.steps.get(waiting.pop())
+        step = experiment.steps.get(waiting.pop())
         if step and step.name not in found:
             found.add(step.name)
             waiting += [*_names_in(step), *(each for way in step.also for each in way.names)]
@@ -72,8 +75,8 @@ def rests_on(method: Method, name: str) -> frozenset[str]:
 
 
 @lru_cache(maxsize=1024)
-def rests_on_a_fit(method: Method, name: str) -> bool:
-    return any(hasattr(method.steps[step].source, "fitting") for step in rests_on(method, name))
+def rests_on_a_fit(experiment: Experiment, name: str) -> bool:
+    return any(isinstance(experiment.steps[step].source, FitSource) for step in rests_on(experiment, name))
 
 
 def _names_in(step: Step) -> tuple[str, ...]:
@@ -81,14 +84,14 @@ def _names_in(step: Step) -> tuple[str, ...]:
     return (*(step.formula.names if step.formula else ()), *summed, *step.proportional_to)
 
 
-def roundings(method: Method, exact: Mapping[str, float], counts: range) -> Iterator[dict[str, float]]:
+def roundings(experiment: Experiment, exact: Mapping[str, float], counts: range) -> Iterator[dict[str, float]]:
     """Ways to round some figures early: all or one of them, to each of the `counts` of digits or of decimal places."""
-    of_fit = exact.keys() - method.names.values()
+    of_fit = exact.keys() - {estimate_of(constant).value for constant in experiment.lab.all_constants}
     seen = set()
     for count in counts:
         for places, upward in ((False, False), (True, False), (False, True)):
             rounded = {
-                name: _rounded(value, count, places, upward and method.steps[name].kind == "uncertainty")
+                name: _rounded(value, count, places, upward and experiment.steps[name].kind == "uncertainty")
                 for name, value in exact.items()
             }
             changed = {name: value for name, value in rounded.items() if abs(value - exact[name]) > 1e-11 * abs(value)}

@@ -7,17 +7,7 @@ from functools import cached_property
 from typing import TypeAlias
 
 from xlfit.labs import Working
-from xlfit.marking.accounts import (
-    CARRIED,
-    ONLY_NEAR,
-    OWN_MISTAKE,
-    RIGHT,
-    UNEXPLAINED,
-    WRONG,
-    Account,
-    Finding,
-    Rounded,
-)
+from xlfit.marking.accounts import CARRIED, ONLY_NEAR, OWN_MISTAKE, RIGHT, UNEXPLAINED, WRONG, Account, Finding, Rounded
 from xlfit.marking.carrying import Span, from_own, inputs_of, roundings, spans_from_own
 from xlfit.marking.figures import Figure
 
@@ -155,7 +145,7 @@ class Inquiry:
     def _inputs(self) -> dict[str, float]:
         """The figures that the student had before them for this step, unrounded."""
         step, carried = self.figure.step, self.working.given(self._own)
-        names = inputs_of(self.key.method, step)
+        names = inputs_of(self.key.experiment, step)
         return {name: carried[name] for name in ((*names, step) if self.figure.stated else names)}
 
     def _as_written(self) -> list[dict[str, float]]:
@@ -167,7 +157,7 @@ class Inquiry:
         return [*singly, rounded] if len(rounded) > 1 else singly
 
     def _roundings(self, counts: range) -> Iterator[dict[str, float]]:
-        return roundings(self.key.method, self._inputs, counts)
+        return roundings(self.key.experiment, self._inputs, counts)
 
     def _first_that_fits(self, choices: Iterable[dict[str, float]]) -> Cause | None:
         """The first choice of rounded figures that gives the number, or else that does so with a wrong unit factor."""

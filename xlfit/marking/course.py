@@ -14,12 +14,11 @@ from typing import Any
 
 from xlfit.errors import InputError
 from xlfit.labs import BUILT_IN, Lab, Profile, Stamp, load_lab, parse_lab, resized_like
-from xlfit.labs.fitting import WEIGHTING_NAMES
+from xlfit.labs.experiment import declared
 from xlfit.labs.intake import with_sigma
-from xlfit.labs.methods import declared
 from xlfit.labs.profile import parse_profile
 from xlfit.labs.schema import is_number
-from xlfit.labs.stamp import FORMAT
+from xlfit.steps.fitting import WEIGHTING_NAMES
 from xlfit.text import Text
 
 # The keys of a lab file that change how a report looks, and none of its right answers.
@@ -60,7 +59,7 @@ class Claim:
 
     @property
     def is_old(self) -> bool:
-        return self.stamp is not None and self.stamp.format < FORMAT
+        return self.stamp is not None and self.stamp.format == 1
 
 
 @dataclass(frozen=True)
@@ -259,7 +258,11 @@ def _may_be_of(claim: Claim, lab: Lab) -> bool:
 
 
 def _symbols(definition: Mapping[str, Any]) -> list[object]:
-    lists = (definition.get(key) for key in ("columns", "constants", "results"))
+    lists = (definition.get(key) for key in ("columns", "constants", "results", "parts"))
     return [
-        item.get("symbol") for items in lists if isinstance(items, list) for item in items if isinstance(item, dict)
+        item.get("symbol", item.get("id"))
+        for items in lists
+        if isinstance(items, list)
+        for item in items
+        if isinstance(item, dict)
     ]

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from xlfit.errors import MathError
 from xlfit.labs import Working
+from xlfit.labs.sections import Question
 from xlfit.marking.accounts import RIGHT, UNEXPLAINED, WRONG, Account, Finding
 from xlfit.marking.carrying import rests_on, rests_on_a_fit
 from xlfit.marking.causes import Inquiry, follows_soundly
 from xlfit.marking.figures import Figure
-from xlfit.marking.routes import Key, Route
+from xlfit.marking.routes import Declared, Key, Route
 
 # The cost of a number that is right although the route should have spoilt it. Any reading might have been dropped, so
 # one of them may fit a wrong number by chance, and such a route needs more to speak for it.
@@ -17,12 +18,9 @@ _DESPITE_ROUTE, _DESPITE_DROP = 0.05, 0.3
 
 
 class Examiner:
-    """Holds one student's `figures`, in the order of the working, against the `key`.
+    """Holds one student's `figures`, in the order of the working, against the `key`."""
 
-    `declared` are the readings that the student says were rejected, or None if that is not said.
-    """
-
-    def __init__(self, figures: Sequence[Figure], declared: frozenset[int] | None, key: Key) -> None:
+    def __init__(self, figures: Sequence[Figure], declared: Declared, key: Key) -> None:
         self.figures, self.declared, self.key = figures, declared, key
         self._right: set[Figure] = set()
         for figure in figures:
@@ -35,7 +33,7 @@ class Examiner:
             return plain  # no mistaken route is as cheap
         # One number in a page of unexplained ones fits some route by chance.
         witnesses = 2 if plain.is_guesswork else 1
-        for route in self.key.mistaken(tuple(self.declared or ())):
+        for route in self.key.mistaken(self.declared):
             if len(route.codes) >= best.cost:
                 break
             try:
@@ -55,12 +53,12 @@ class Examiner:
 
     def _before(self, figure: Figure) -> list[Figure]:
         """The student's earlier numbers on which this one rests."""
-        steps, earlier = rests_on(self.key.method, figure.step), self.figures[: self.figures.index(figure)]
+        steps, earlier = rests_on(self.key.experiment, figure.step), self.figures[: self.figures.index(figure)]
         return [other for other in earlier if other.step in steps and not other.stated]
 
     def _is_worth_trying(self, route: Route, workings: Sequence[Working], witnesses: int, too_dear: float) -> bool:
         """Whether a route gives so many answers that the course's does not, before right ones have ruled it out."""
-        if self._declares(route) and not self._declares(self.key.course):
+        if any(self._declares(each, route) and not self._declares(each, self.key.course) for each in self.declared):
             witnesses -= 1
         cost = float(len(route.codes))
         for figure in self._touched_by(route):
@@ -79,18 +77,18 @@ class Examiner:
             return ()
         if "altered" in route.codes:
             return self.figures
-        return [figure for figure in self.figures if rests_on_a_fit(self.key.method, figure.step)]
+        return [figure for figure in self.figures if rests_on_a_fit(self.key.experiment, figure.step)]
 
-    def _declares(self, route: Route) -> bool:
-        """Whether the student lists the readings that a route leaves out of the first fit, or out of any."""
-        return any(self.declared == frozenset(rows) for rows in (*route.dropped[:1], sum(route.dropped, ())))
+    def _declares(self, question: Question, route: Route) -> bool:
+        """Whether the student lists the readings that a route leaves out of a table's first fit, or out of any."""
+        dropped = self.key.left_out(route, question.fittings)
+        return self.declared[question] in (frozenset(dropped[0]), frozenset(sum(dropped, ())))
 
     def _account(self, route: Route, workings: Sequence[Working], too_dear: float = math.inf) -> Account:
         """The account by one route. It is left unfinished once its cost is `too_dear`."""
         account = Account(route, workings, len(route.codes))
         touched = set(self._touched_by(route))
-        if self.declared is not None:
-            account.rejected = self._judge_declared(account)
+        account.rejected = {question: self._judge_declared(question, account) for question in self.declared}
         for figure in self.figures:
             if account.cost >= too_dear:
                 break
@@ -105,12 +103,12 @@ class Examiner:
                 account.meant[figure.step] = meant
         return account
 
-    def _judge_declared(self, account: Account) -> Finding:
-        if self._declares(self.key.course):
-            if not self._declares(account.route):
+    def _judge_declared(self, question: Question, account: Account) -> Finding:
+        if self._declares(question, self.key.course):
+            if not self._declares(question, account.route):
                 account.cost += _despite(account.route)
             return RIGHT
-        if self._declares(account.route):
+        if self._declares(question, account.route):
             return account.blame(*account.route_codes_in(None))
         account.cost += UNEXPLAINED
         return WRONG

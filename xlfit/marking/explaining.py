@@ -1,18 +1,17 @@
 """Words that explain a mistake to the student who made it, with that student's own numbers."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from xlfit.core.formula import Name, on_paper
+from xlfit.core.formula import Name
 from xlfit.core.rounding import figure as shown
-from xlfit.core.rounding import fill
-from xlfit.labs.steps import Step, Summary
 from xlfit.marking.accounts import Account, Finding
 from xlfit.marking.figures import Figure
 from xlfit.marking.paper import Paper
-from xlfit.marking.routes import Key
+from xlfit.marking.routes import Key, Route
 from xlfit.marking.verdicts import Code
+from xlfit.steps.document import WorkedOut, equation_of
+from xlfit.steps.model import Step, Summary
 from xlfit.text import Text, listing, sentences
 
 _ALTERED = Text("You worked with values other than those given.", "你没有使用给定的数值。")
@@ -79,7 +78,7 @@ class Explainer:
         right = self.key.working[figure.step]
         values = {"own": shown(figure.written.value), "right": shown(right)}
         if not finding.codes:
-            return _WORKED.format(working=self._worked(self.key.method.steps[figure.step]))
+            return _WORKED.format(working=self._worked(self.key.experiment.steps[figure.step]))
         if "digits" in finding.codes:
             words = _R_TOO_SHORT if figure.kind == "correlation" else _TOO_SHORT
             return words.format(digits=figure.needed_digits, **values)
@@ -98,7 +97,6 @@ class Explainer:
     def _cause(self, code: Code, finding: Finding) -> Iterator[Text]:
         route, own, right = self.account.route, self.account.workings[0], self.key.working
         tag = self.key.fittings[0].tag if self.key.fittings else ""
-        pairs = [(set(one), set(other)) for one, other in zip(route.dropped, self.key.course.dropped, strict=True)]
         if code == "altered":
             yield _ALTERED
         elif code == "axes-swapped":
@@ -109,12 +107,10 @@ class Explainer:
         elif code == "other-method" and route.slope_method:
             yield _OTHER_METHOD.format(method=route.slope_method.name)
         elif code == "outlier-kept":
-            kept = {row for dropped, rejected in pairs for row in rejected - dropped}
-            yield _KEPT.format(rows=listing(self.paper.printed(kept)))
-            yield from self._how_far(kept)
+            yield _KEPT.format(rows=self._only_in(self.key.course, route))
+            yield from self._how_far(route)
         elif code == "point-dropped":
-            lost = {row for dropped, rejected in pairs for row in dropped - rejected}
-            yield _DROPPED.format(rows=listing(self.paper.printed(lost)))
+            yield _DROPPED.format(rows=self._only_in(route, self.key.course))
         elif code == "rounded-early" and finding.rounded:
             exact, rounded = max(
                 finding.rounded.values(), key=lambda pair: abs(pair[1] / pair[0] - 1) if pair[0] else 0
@@ -128,33 +124,31 @@ class Explainer:
             yield (_FACTOR if finding.power > 0 else _DIVISOR).format(factor=factor)
             yield _CHECK_UNITS
 
-    def _how_far(self, rows: set[int]) -> list[Text]:
-        """By how much the first of these readings fails the rule."""
-        rounds = (made for fitting in self.key.fittings for made in self.key.procedure(fitting).rounds)
-        for made in rounds:
-            if made.worst_row in rows and made.score > made.limit:
-                [row] = self.paper.printed([made.worst_row])
-                return [_HOW_FAR.format(row=row, score=f"{made.score:.3f}", limit=f"{made.limit:.3f}")]
+    def _only_in(self, one: Route, other: Route) -> Text:
+        """The numbers of the readings that one route leaves out and the other does not."""
+        fits = zip(self.key.fittings, one.dropped, other.dropped, strict=True)
+        numbers = {each for fitting, own, rest in fits for each in self.paper.printed(set(own) - set(rest), fitting)}
+        return listing(sorted(numbers, key=int))
+
+    def _how_far(self, route: Route) -> list[Text]:
+        """By how much the first reading that a route wrongly keeps fails the rule."""
+        for fitting, dropped in zip(self.key.fittings, route.dropped, strict=True):
+            for made in self.key.procedure(fitting).rounds:
+                if made.rejects and made.worst_row not in dropped:
+                    [row] = self.paper.printed([made.worst_row], fitting)
+                    return [_HOW_FAR.format(row=row, score=f"{made.score:.3f}", limit=f"{made.limit:.3f}")]
         return []
 
     def _worked(self, step: Step) -> str:
         """A step's formula with the numbers put in, and its value; the value alone if it has no short formula."""
         working, value = self.key.working, shown(self.key.working[step.name])
         if isinstance(step.source, Summary) and step.source.function == "AVERAGE":
-            readings = [shown(each) for each in working.measured.numbers[step.source.names[0]].tolist()]
+            readings = [shown(each) for each in working.numbers(step.source.names[0]).tolist()]
             return f"({' + '.join(readings)})/{len(readings)} = {value}"
         if step.formula is None:
             return value
         if isinstance(step.formula.tree, Name):
-            return self._worked(self.key.method.steps[step.formula.tree.name])
-        numbers: list[float] = []
-
-        def blank(name: str) -> str:
-            numbers.append(working[name])
-            return "{}"
-
-        pattern = on_paper(step.formula.tree, blank, times=" × ")
-        if "if(" in pattern or not numbers or not all(map(math.isfinite, numbers)):
-            return value
-        text = f"{fill(pattern, *numbers)} = {value}"
-        return text if len(text) <= _LONGEST_WORKING else value
+            return self._worked(self.key.experiment.steps[step.formula.tree.name])
+        numbers = str(WorkedOut.of(equation_of(step, working.experiment.steps, brief=True), working))
+        is_short = step.formula.names and "if(" not in numbers and 0 < len(numbers + value) < _LONGEST_WORKING
+        return f"{numbers} = {value}" if is_short else value

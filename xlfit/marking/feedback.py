@@ -133,7 +133,7 @@ def _marks(script: Script, lang: Lang) -> list[str]:
 
 
 def _row(answer: Answer, lang: Lang) -> str:
-    nothing = _NONE if answer.key == "rejected" else _NO_ANSWER
+    nothing = _NONE if answer.key.startswith("rejected") else _NO_ANSWER
     cells = [
         _tag("td", (answer.in_words or answer.label)[lang]),
         _tag("td", _shown(answer.given, 8) or "–"),

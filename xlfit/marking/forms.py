@@ -9,7 +9,7 @@ from xlfit.labs import Lab, Report, Stamp, blank_report
 from xlfit.marking.visible import Form, words_on
 from xlfit.reports import lay_out
 from xlfit.reports.formulas.addin import AddIn
-from xlfit.reports.formulas.spelling import Spelling
+from xlfit.reports.formulas.cells import Cells
 from xlfit.text import LANGS, Lang
 from xlfit.workbook import Book, read_book
 
@@ -18,20 +18,20 @@ _ENOUGH_LABELS = 0.85
 
 
 def fresh_form(
-    lab: Lab, lang: Lang, exercise: bool, rows: int, with_book: bool = False, spelling: type[Spelling] = AddIn
+    lab: Lab, lang: Lang, exercise: bool, rows: int, with_book: bool = False, edition: type[Cells] = AddIn
 ) -> Form:
     """Only a report `with_book` has the section that compares the example with the textbook."""
-    return _laid_out(lab, lang, exercise, rows, with_book, spelling)
+    return _laid_out(lab, lang, exercise, rows, with_book, edition)
 
 
 @lru_cache(maxsize=32)
-def _laid_out(lab: Lab, lang: Lang, exercise: bool, rows: int, with_book: bool, spelling: type[Spelling]) -> Form:
+def _laid_out(lab: Lab, lang: Lang, exercise: bool, rows: int, with_book: bool, edition: type[Cells]) -> Form:
     """A class shares a few forms, and each takes far longer to lay out than a workbook takes to mark."""
     report = (
         Report(lab, lang, exercise, rows, {}) if with_book else replace(blank_report(lab, lang, exercise), rows=rows)
     )
     saved = io.BytesIO()
-    lay_out(report, spelling).save(saved)
+    lay_out(report, edition).save(saved)
     return Form(read_book(saved.getvalue()))
 
 

@@ -8,8 +8,8 @@ from xlfit.marking.forms import fresh_form
 from xlfit.marking.paper import Paper
 from xlfit.marking.visible import Form
 from xlfit.reports.formulas.addin import AddIn
+from xlfit.reports.formulas.cells import Cells
 from xlfit.reports.formulas.portable import Portable
-from xlfit.reports.formulas.spelling import Spelling
 from xlfit.workbook.address import Position, cell_name
 from xlfit.workbook.sheet import Sheet
 
@@ -68,11 +68,11 @@ def typed_statement(paper: Paper) -> str | None:
     return shown if _STATEMENT.search(written) else None
 
 
-def _form_of(paper: Paper, spelling: type[Spelling]) -> Form:
+def _form_of(paper: Paper, edition: type[Cells]) -> Form:
     report, stamp = paper.report, paper.stamp
     rows = stamp.rows if stamp and stamp.rows == report.rows else report.lab.rows
     with_book = stamp is not None and "book" in stamp.definition
-    return fresh_form(report.lab, report.lang, False, rows, with_book, spelling)
+    return fresh_form(report.lab, report.lang, False, rows, with_book, edition)
 
 
 def _has_layout_of(form: Form, paper: Paper) -> bool:

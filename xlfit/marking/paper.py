@@ -6,15 +6,15 @@ from functools import cached_property
 
 from xlfit.cells.numerals import is_blank, scan_number, to_number
 from xlfit.core.rounding import figure
-from xlfit.labs import Lab, Method, Question, Report, Stamp
+from xlfit.labs import Lab, Question, Report, Stamp
+from xlfit.labs.experiment import Experiment, declared
 from xlfit.labs.lab import Entries
-from xlfit.labs.methods import declared
-from xlfit.labs.stamp import FORMAT
 from xlfit.marking.course import substance
 from xlfit.marking.forms import fresh_form, kind_of
 from xlfit.marking.verdicts import joined
 from xlfit.marking.visible import Located, locate
 from xlfit.marking.written import read_reply
+from xlfit.steps.fitting import Fitting
 from xlfit.text import Text, listing
 from xlfit.values import Cell, CellError
 from xlfit.workbook import Book
@@ -53,16 +53,16 @@ class Paper:
     @classmethod
     def read(cls, book: Book, stamp: Stamp | None, lab: Lab) -> "Paper":
         lang, exercise = kind_of(book, lab, stamp)
-        same_release = stamp is None or stamp.format == FORMAT
-        located = locate(book, fresh_form(lab, lang, exercise, lab.rows), same_release)
-        return cls(book, stamp, Report(lab, lang, exercise, len(located.numbers), located.entries()), located)
+        located = locate(book, fresh_form(lab, lang, exercise, lab.rows), same_layout=stamp is None or stamp.format > 1)
+        rows = len(located.numbers.get("data", ()))
+        return cls(book, stamp, Report(lab, lang, exercise, rows, located.entries()), located)
 
     @property
     def is_old(self) -> bool:
-        return self.stamp is not None and self.stamp.format < FORMAT
+        return self.stamp is not None and self.stamp.format == 1
 
     @property
-    def method(self) -> Method:
+    def experiment(self) -> Experiment:
         """Release 0.1.0 chose no weights and no model from the data, so its reports are worked as exercises are."""
         return declared(self.report.lab, self.report.exercise or self.is_old)
 
@@ -70,9 +70,9 @@ class Paper:
 
     def asks(self, question: Question) -> bool:
         if not self.report.exercise:
-            if question.live is None or question.live[0] not in self.located.cells:
+            if question.live not in self.located.cells:
                 return False  # the page does not show this figure
-            return not (self.is_old and self._place(*question.live) is None)
+            return not (self.is_old and self._place(question.live, question.index) is None)
         return not (self.is_optional(question) and is_blank(self.answer(question)))
 
     def is_optional(self, question: Question) -> bool:
@@ -80,8 +80,7 @@ class Paper:
         return self.is_old and self.report.exercise and self.book.area(question.entry) is None
 
     def answer(self, question: Question) -> Cell:
-        name, index = (question.entry, question.index) if self.report.exercise or not question.live else question.live
-        return self.cell(name, index)
+        return self.cell(question.entry if self.report.exercise else question.live, question.index)
 
     def cell(self, name: str, index: int = 0) -> Cell:
         cells = self.report.entries.get(name, ())
@@ -97,18 +96,20 @@ class Paper:
 
     # The readings
 
-    def printed(self, rows: Iterable[int]) -> list[str]:
-        """The numbers on the page of some readings, which are counted from 1 down the table."""
-        return [str(self._numbers[row - 1]) for row in sorted(rows) if 0 < row <= len(self._numbers)]
+    def printed(self, rows: Iterable[int], fitting: Fitting) -> list[str]:
+        """The numbers on the page of some readings of a fit, which are counted from 1 down its table."""
+        numbers = self._numbers(fitting)
+        return [str(numbers[row - 1]) for row in sorted(rows) if 0 < row <= len(numbers)]
 
-    def row_printed(self, number: int) -> int:
+    def row_printed(self, number: int, fitting: Fitting) -> int:
         """The reading that has this number on the page, or 0."""
-        return self._numbers.index(number) + 1 if number in self._numbers else 0
+        numbers = self._numbers(fitting)
+        return numbers.index(number) + 1 if number in numbers else 0
 
-    @cached_property
-    def _numbers(self) -> list[int]:
+    def _numbers(self, fitting: Fitting) -> list[int]:
         """A row that a student inserted has no number of its own, and goes by its place in the table."""
-        return [number or place for place, number in enumerate(self.located.numbers, 1)]
+        printed = self.located.numbers[self.experiment.part_of(fitting).lab.cells("data")]
+        return [number or place for place, number in enumerate(printed, 1)]
 
     @cached_property
     def spelt_out(self) -> dict[tuple[str, int], float]:
@@ -122,14 +123,15 @@ class Paper:
 
     def _units(self) -> dict[str, list[str]]:
         """The units of the cells of each input, repeating."""
-        method, lab = self.method, self.report.lab
-        columns = [self.report.unit(series.unit) for series in method.readings.values()]
-        # Any other input, such as a sample's signal, is in the unit of y.
-        of_y = self.report.unit(method.fittings[0].y.unit) if len(method.fittings) == 1 else ""
-        units = {entry.group or name: [of_y] for name, entry in method.entries.items()}
-        for constant in lab.constants:
+        units: dict[str, list[str]] = {}
+        for part in self.experiment.parts:
+            # Any other input, such as a sample's signal, is in the unit of y.
+            of_y = self.report.unit(part.fittings[0].y.unit) if len(part.fittings) == 1 else ""
+            units |= {entry.group or name: [of_y] for name, entry in part.entries.items()}
+            units[part.lab.cells("data")] = [self.report.unit(series.unit) for series in part.readings]
+        for constant in self.report.lab.all_constants:
             units[f"constant_{constant.number}"] = units[f"limit_{constant.number}"] = [constant.unit]
-        return units | {"data": columns} if columns else units
+        return units
 
     @cached_property
     def as_typed(self) -> Entries:
@@ -142,14 +144,14 @@ class Paper:
     @property
     def as_given(self) -> Entries:
         """The same, with the lab's own numbers in the cells that it gives."""
-        return {**self.as_typed, **self.method.given}
+        return {**self.as_typed, **self.experiment.given}
 
     @cached_property
     def changed_givens(self) -> list[str]:
         """The names of the given values that the workbook has changed."""
         return [
             name
-            for name, given in self.method.given.items()
+            for name, given in self.experiment.given.items()
             if name in self.as_typed and [to_number(cell) for cell in self.as_typed[name]] != list(given)
         ]
 
@@ -157,7 +159,7 @@ class Paper:
     def has_uncomputed_inputs(self) -> bool:
         """Whether a student's own formula has no value: a script saved it, or a program that lacks its function."""
         sheet = self.located.sheet
-        calculated = {question.live[0] for question in self.method.questions if question.live} | {"summary"}
+        calculated = {question.live for question in self.experiment.questions} | {"summary"}
         return any(
             sheet.values.get(at) is None or isinstance(sheet.values[at], CellError)
             for name, places in self.located.cells.items()
@@ -182,8 +184,8 @@ class Paper:
             yield _GIVEN_CHANGED.format(changes=joined([self._change(name) for name in self.changed_givens]))
 
     def _change(self, name: str) -> Text:
-        given, own = _spelt(self.method.given[name]), _spelt(self.as_typed[name])
-        return _CHANGE.format(label=self.method.entries[name].label, given=given, own=own)
+        given, own = _spelt(self.experiment.given[name]), _spelt(self.as_typed[name])
+        return _CHANGE.format(label=self.experiment.entries[name].label, given=given, own=own)
 
     def hidden_rows(self) -> list[Text]:
         """A note if rows that count were hidden, so that the page does not show what was marked."""

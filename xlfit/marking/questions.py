@@ -42,21 +42,19 @@ class Asked:
     @property
     def u_step(self) -> str | None:
         """The step of the number after ± in a stated result, if there is one."""
-        name = self.question.key.replace("stated", "expanded")
-        return name if self.question.kind == "stated" and math.isfinite(self.key.working.get(name, math.nan)) else None
-
-    @property
-    def is_result(self) -> bool:
-        return self.question.key.startswith(("result", "stated"))
+        result = self.question.result
+        if result and self.question.kind == "stated" and math.isfinite(self.key.working.get(result.expanded, math.nan)):
+            return result.expanded
+        return None
 
     @property
     def should_be_blank(self) -> bool:
-        return not math.isfinite(self.value) or (self.is_result and self.key.obstacle is not None)
+        return not math.isfinite(self.value) or bool(self.question.result and self.key.obstacle)
 
     @property
     def may_be_blank(self) -> bool:
         """A zero need not be written. Nor need a fit be worked out beyond its R, where that shows no dependence."""
-        needless = self.is_of_fit and self.question.key != "r" and not self.key.passes_r0
+        needless = self.question.kind != "correlation" and not self.key.passes_r0(self.question.fittings)
         return self.should_be_blank or self.value == 0 or needless
 
     @cached_property
@@ -65,14 +63,14 @@ class Asked:
 
     @property
     def is_of_fit(self) -> bool:
-        return self.question.live is not None and not self.is_result
+        return bool(self.question.fittings)
 
     @property
     def label(self) -> Text:
         """The words that ask for a figure of the fit end in its symbol, which is enough in a list."""
         if self.is_of_fit:
             symbol = self.question.label.en.split()[-1]
-            return Text(symbol, symbol)
+            return self.key.experiment.part_of(self.question.fittings[0]).titled(Text(symbol, symbol))
         if not self.unit or self.question.kind == "stated":
             return self.question.label
         return _PER_UNIT.format(label=self.question.label, unit=f"({self.unit})" if "/" in self.unit else self.unit)
@@ -94,7 +92,7 @@ class Asked:
             return []
         rounds_up = self.key.measured.profile.rounding == "up"
         figure = Figure(question.key, question.step, reply.value, rounds_up=rounds_up, exact=self.key.is_exact)
-        if question.key == "r":
+        if question.kind == "correlation":
             return [replace(figure, kind="correlation")]
         if question.kind == "uncertainty":
             return [replace(figure, kind="uncertainty")]
@@ -108,28 +106,29 @@ class Asked:
 
 def asked_in(paper: Paper, key: Key) -> Iterator[Asked]:
     """The questions about numbers. One that has no answer, as for a sample never measured, counts only if filled in."""
-    for question in key.method.questions:
+    for question in key.experiment.questions:
         if question.kind != "rejected" and paper.asks(question):
             asked = Asked(question, paper.answer(question), paper.report.unit(question.unit), key)
             if math.isfinite(asked.value) or asked.reply:
                 yield asked
 
 
-def declared_rows(cell: Cell, paper: Paper, key: Key) -> frozenset[int] | None:
+def declared_rows(question: Question, paper: Paper, key: Key) -> frozenset[int] | None:
     """The readings in `6`, `No. 3, 6`, `U = 5` or `none`; None for no answer or one that cannot be read.
 
     They are counted from 1 down the table. A number that no row has is counted as 0.
     """
+    cell, part = paper.answer(question), key.experiment.part_of(question.fittings[0])
     text = plain(f"{cell:g}" if isinstance(cell, float) else str(cell or ""))[:1000]
     if _NONE.fullmatch(text.rstrip(".。")):
         return frozenset()
     rows: set[int] = set()
-    for symbol, values in key.measured.columns.items():
-        pattern = rf"(?<![A-Za-z]){re.escape(symbol)}\s*=\s*(-?[0-9]+(?:[.,][0-9]+)?)"
+    for series in part.readings:
+        pattern = rf"(?<![A-Za-z]){re.escape(str(series.symbol))}\s*=\s*(-?[0-9]+(?:[.,][0-9]+)?)"
         for number in map(to_number, re.findall(pattern, text)):
-            found = np.flatnonzero(values == number) + 1
+            found = np.flatnonzero(key.measured.columns[series.name] == number) + 1
             if len(found) == 1:
                 rows.add(int(found[0]))
         text = re.sub(pattern, "", text)
-    rows.update(paper.row_printed(int(digits)) for digits in re.findall("[0-9]{1,6}", text))
+    rows.update(paper.row_printed(int(digits), question.fittings[0]) for digits in re.findall("[0-9]{1,6}", text))
     return frozenset(rows) or None

@@ -1,7 +1,7 @@
 """Routes from the readings to the results: the course's own, and those that a known mistake leads down."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,12 +17,15 @@ from xlfit.core.outliers import Rule, rejections
 from xlfit.core.sample import Sample
 from xlfit.errors import MathError
 from xlfit.labs import Working
-from xlfit.labs.fitting import Fitting, Series
+from xlfit.labs.sections import Question
 from xlfit.marking.verdicts import Code
+from xlfit.steps.fitting import Fitting, Series
 from xlfit.text import Text
 
 # For each fit that the lab makes, the readings left out of it, counted from 1.
 Dropped: TypeAlias = tuple[tuple[int, ...], ...]
+# The readings that a student says were rejected, under each question that asks for them and has an answer.
+Declared: TypeAlias = Mapping[Question, frozenset[int]]
 
 # In a longer table, only the ends and the points farthest from the fit are tried as the one that was dropped.
 _MOST_TRIED = 60
@@ -76,12 +79,11 @@ class Key:
 
     def __init__(self, working: Working, as_typed: Working | None = None, dropped: Dropped | None = None) -> None:
         self._by_procedure, self._as_typed = working, as_typed
-        self.method, self.measured = working.method, working.measured
-        self.fittings = self.method.fittings
+        self.experiment, self.measured = working.experiment, working.measured
+        self.fittings = self.experiment.fittings
         self._fits: dict[tuple[object, ...], Fit] = {}
         self._samples = {fitting: working.sample(fitting) for fitting in self.fittings}
         self.procedure = working.procedure
-        self.passes_r0 = all(self.procedure(fitting).passed for fitting in self.fittings)
         own = tuple(tuple(self.procedure(fitting).rejected) for fitting in self.fittings)
         self.course = Route(own if dropped is None else dropped)
         self.working = working if dropped is None else self.follow(self.course)[0]
@@ -91,6 +93,13 @@ class Key:
     def is_exact(self) -> bool:
         """Whether the readings lie on the fit, so that its uncertainties are zero."""
         return any(self.working.fit(fitting).s == 0 for fitting in self.fittings)
+
+    def passes_r0(self, fittings: Iterable[Fitting]) -> bool:
+        return all(self.procedure(fitting).passed for fitting in fittings)
+
+    def left_out(self, route: Route, fittings: Iterable[Fitting]) -> Dropped:
+        """The readings that a route leaves out of some of the fits."""
+        return tuple(route.dropped[self.fittings.index(fitting)] for fitting in fittings)
 
     def by_the_rule_alone(self) -> "Key | None":
         """The key of someone who applies the rule for gross errors without asking whether it suits the data.
@@ -125,12 +134,17 @@ class Key:
             return [working, self._working(route, swapped=False).given(self._turned_round(working))]
         return [working]
 
-    def mistaken(self, declared: tuple[int, ...]) -> list[Route]:
-        """Routes with one mistake or more, the fewest first. `declared` are the readings said to be rejected."""
+    def mistaken(self, declared: Declared) -> list[Route]:
+        """Routes with one mistake or more, the fewest first."""
         altered = [self.course.plus("altered")] if self._as_typed else []
         if not self.fittings:
             return altered
-        routes = [self.course, *map(self._choosing, dict.fromkeys(self._other_choices(declared)))]
+        routes, before = [self.course], 0
+        for fittings in (part.fittings for part in self.experiment.parts if part.fittings):
+            said = next((tuple(rows) for asked, rows in declared.items() if fittings[0] in asked.fittings), ())
+            earlier, later = self.course.dropped[:before], self.course.dropped[before + len(fittings) :]
+            routes += [self._choosing((*earlier, *own, *later)) for own in dict.fromkeys(self._choices(fittings, said))]
+            before += len(fittings)
         lines = all(fitting.is_line for fitting in self.fittings)
         if lines and all(sample.sigma is None for sample in self._samples.values()):
             routes += [*self._swapped_and_screened(), *(route.plus("axes-swapped") for route in routes)]
@@ -143,15 +157,15 @@ class Key:
             routes += [Route(own, ("other-method",), slope_method=way) for way in _SLOPE_METHODS for own in choices]
         return altered + sorted((route for route in routes if route.codes), key=lambda route: len(route.codes))
 
-    def _other_choices(self, declared: tuple[int, ...]) -> Iterator[Dropped]:
-        """Which readings a student may have left out: none, those declared, too few, or one too many."""
-        course = self.course.dropped
+    def _choices(self, fittings: Sequence[Fitting], declared: tuple[int, ...]) -> Iterator[Dropped]:
+        """Which readings of one table a student may have left out: none, those declared, too few, or one too many."""
+        course = self.left_out(self.course, fittings)
         yield ((),) * len(course)
         yield (declared, *course[1:])
         yield (declared,) * len(course)
         yield (course[0],) * len(course)
         yield (tuple({row for rows in course for row in rows}),) * len(course)
-        for index, (rejected, fitting) in enumerate(zip(course, self.fittings, strict=True)):
+        for index, (rejected, fitting) in enumerate(zip(course, fittings, strict=True)):
             fit = self.working.fit(fitting)
             rows = fit.sample.row_numbers
             farthest = rows[np.argsort(-np.abs(fit.residuals))][:_MOST_TRIED]
@@ -196,7 +210,7 @@ class Key:
                     sample = replace(sample, x=x, y=_rounded(sample.y, fitting.y, route.digits))
                 self._fits[made_as] = self._by_procedure.fitter(fitting)(_swapped(sample) if swapped else sample)
             fits[fitting.tag] = self._fits[made_as]
-        return Working(self.method, self.measured, fits)
+        return Working(self.experiment, self.measured, fits)
 
     def _turned_round(self, swapped: Working) -> dict[str, float]:
         """The figures of each line x = a + b·y, as those of the same line solved for y."""

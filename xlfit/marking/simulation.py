@@ -12,12 +12,12 @@ import numpy as np
 from xlfit.cells.numerals import read_angle
 from xlfit.core.arrays import Floats
 from xlfit.errors import InputError, XlfitError
-from xlfit.labs import Report, Working, measure, method_of
-from xlfit.labs.fitting import Fitting, Series
+from xlfit.labs import Report, Working, measure
 from xlfit.labs.lab import Column, Entries
 from xlfit.labs.report import by_rows
-from xlfit.labs.results import Outcome
+from xlfit.labs.sections import Result
 from xlfit.marking.carrying import rests_on
+from xlfit.steps.fitting import Fitting, Series
 from xlfit.text import Text
 from xlfit.values import Cell
 
@@ -51,7 +51,7 @@ class Simulator:
     """Makes readings like those in the report of an `example`."""
 
     def __init__(self, example: Report) -> None:
-        self.example, self.method = example, method_of(example)
+        self.example, self.experiment = example, example.experiment
         try:
             self.working = self._worked(example.entries)
             why = self.working.obstacle
@@ -64,7 +64,7 @@ class Simulator:
         """What stands in the cells of readings, and the note that they are simulated. They depend only on the id."""
         # Python promises the same stream from `random()` in every version.
         draw = _Draw(random.Random(f"{self.example.lab.title.en}\n{student_id}"))
-        spread = 0.0 if any(map(_is_constant_of_nature, self.method.results)) else _SPREAD
+        spread = 0.0 if any(map(_is_constant_of_nature, self.experiment.results)) else _SPREAD
         for attempt in range(_ATTEMPTS):
             try:
                 entries = self._entries(draw, spread * _NARROWING**attempt)
@@ -75,17 +75,21 @@ class Simulator:
         raise InputError(_NO_LUCK.format(source=self.example.lab.source))
 
     def _worked(self, entries: Entries) -> Working:
-        return Working(self.method, measure(self.method, {**self.example.entries, **entries}, self.example.profile))
+        return Working(
+            self.experiment, measure(self.experiment, {**self.example.entries, **entries}, self.example.profile)
+        )
 
     def _entries(self, draw: "_Draw", spread: float) -> Entries:
-        entries: dict[str, Sequence[Cell]] = {"notes": [SIMULATED[self.example.lang]]}
+        entries: dict[str, Sequence[Cell]] = {}
         factor = 1 + spread * draw.uniform()
         columns = dict(self.working.measured.columns)
-        for fitting in self.method.fittings:
-            self._scatter(fitting, columns, factor, draw)
-        if columns:
-            typed = zip(self.example.lab.columns, self.example.readings, strict=True)
-            entries["data"] = by_rows(_as_read(columns[column.symbol], cells, column) for column, cells in typed)
+        for part in self.experiment.parts:
+            entries[part.lab.cells("notes")] = [SIMULATED[self.example.lang]]
+            for fitting in part.fittings:
+                self._scatter(fitting, columns, factor, draw)
+            typed = zip(part.columns_behind(part.readings), self.example.readings_of(part.lab), strict=True)
+            read = (_as_read(columns[series.name], cells, column) for (column, series), cells in typed)
+            entries[part.lab.cells("data")] = by_rows(read)
         # Where a fit makes the sample differ, the other quantities need differ only a little.
         return entries | self._other_inputs(draw, spread / 8 if columns else spread / 3, factor)
 
@@ -93,20 +97,20 @@ class Simulator:
         """Move the columns behind y until y has new simulated values, by Newton's method."""
         rows = self.working.sample(fitting).row_numbers - 1
         target = self._simulated_y(fitting, factor, draw)
-        behind_y, behind_x = (self.method.columns_behind(series) for series in ([fitting.y], fitting.x))
-        moved = [column for column in behind_y if column not in behind_x] or behind_y
-        places = {column.symbol: _last_place(columns[column.symbol], column) for column in moved}
-        for symbol, place in places.items():  # or two columns behind one y would differ alike for every student
-            columns[symbol] = columns[symbol] + place * draw.normal(len(columns[symbol]))
+        behind_y, behind_x = map(self.experiment.part_of(fitting).columns_behind, ([fitting.y], fitting.x))
+        moved = [pair for pair in behind_y if pair not in behind_x] or behind_y
+        places = {series.name: _last_place(columns[series.name], column) for column, series in moved}
+        for name, place in places.items():  # or two columns behind one y would differ alike for every student
+            columns[name] = columns[name] + place * draw.normal(len(columns[name]))
         for _ in range(_NEWTON_STEPS):
-            y, slopes = self._evaluate(fitting.y, columns, moved)
+            y, slopes = self._evaluate(fitting.y, columns, list(places))
             size = np.sum(np.square(slopes), axis=0)[rows]
-            for column, slope in zip(moved, slopes, strict=True):
-                columns[column.symbol][rows] += (target - y[rows]) * slope[rows] / np.where(size > 0, size, np.inf)
+            for name, slope in zip(places, slopes, strict=True):
+                columns[name][rows] += (target - y[rows]) * slope[rows] / np.where(size > 0, size, np.inf)
         scatter = self.working.fit(fitting).s / max(math.sqrt(np.median(size)), sys.float_info.min)
-        for symbol, place in places.items():
+        for name, place in places.items():
             if scatter < (least := _LEAST_SCATTER * place):
-                columns[symbol] += math.sqrt(least**2 - scatter**2) * draw.normal(len(columns[symbol]))
+                columns[name] += math.sqrt(least**2 - scatter**2) * draw.normal(len(columns[name]))
 
     def _simulated_y(self, fitting: Fitting, factor: float, draw: "_Draw") -> Floats:
         """The example's fit with its span times `factor`, and normal errors of the example's size.
@@ -115,7 +119,7 @@ class Simulator:
         """
         fit, sample = self.working.fit(fitting), self.working.sample(fitting)
         fitted = fit.predict(sample.x)
-        results = (rests_on(self.method, f"result_{n}") for n in range(1, len(self.method.results) + 1))
+        results = (rests_on(self.experiment, result.value) for result in self.experiment.results)
         if fitting.is_line and not fitting.origin and not any(f"{fitting.tag}a" in steps for steps in results):
             fitted = fitted + _ZERO_ERROR * np.ptp(fitted) * draw.uniform()
         fixed_point = 0.0 if fitting.origin else fitted[np.abs(fitted).argmin()]
@@ -123,23 +127,22 @@ class Simulator:
         return np.asarray(fixed_point + factor * (fitted - fixed_point) + sigma * draw.normal(len(fitted)))
 
     def _evaluate(
-        self, series: Series, columns: dict[str, Floats], moved: Sequence[Column]
+        self, series: Series, columns: dict[str, Floats], moved: Sequence[str]
     ) -> tuple[Floats, list[Floats]]:
         """A series, and its derivative by each of the columns that are `moved`."""
-        values = {self.method.names[symbol]: column for symbol, column in columns.items()}
         if series.formula is None:
-            return values[series.name].copy(), [np.ones(len(values[series.name]))]
-        steps = {name: self.working[name] for name in series.formula.names if name not in values}
-        return series.formula.evaluate({**values, **steps}, [self.method.names[column.symbol] for column in moved])
+            return columns[series.name].copy(), [np.ones(len(columns[series.name]))]
+        steps = {name: self.working[name] for name in series.formula.names if name not in columns}
+        return series.formula.evaluate({**columns, **steps}, moved)
 
     def _other_inputs(self, draw: "_Draw", spread: float, factor: float) -> dict[str, list[Cell]]:
         """Repeated readings scatter as the example's do, about a mean of their own. Given values stay."""
-        constants = {f"constant_{constant.number}": constant for constant in self.example.lab.constants}
+        constants = {f"constant_{constant.number}": constant for constant in self.example.lab.all_constants}
         entries: dict[str, list[Cell]] = {}
-        for name, entry in self.method.entries.items():
-            values, constant = self.working.measured.numbers[name], constants.get(name)
+        for name, entry in self.experiment.entries.items():
+            values, constant = self.working.numbers(name), constants.get(name)
             cells: list[Cell] = []
-            if len(values) and name not in self.method.given and not (constant and constant.exact):
+            if len(values) and name not in self.experiment.given and not (constant and constant.exact):
                 place = 10.0 ** -max(_decimals(values), entry.decimals or 0)
                 scatter = float(np.std(values, ddof=1)) if len(values) > 1 else 0.0
                 mean = values.mean() * (1 + spread * draw.uniform()) * (1 if constant else factor)
@@ -154,12 +157,12 @@ class Simulator:
         """Whether the readings give a plausible result and, `strictly`, one on which every hand calculation agrees."""
         if working.obstacle or not self._is_within_bounds(working):
             return False
-        for n, outcome in enumerate(self.method.results, 1):
-            value, usual = working[f"result_{n}"], self.working[f"result_{n}"]
-            low, high = outcome.plausible or (-np.inf, np.inf)
+        for result in self.experiment.results:
+            value, usual = working[result.value], self.working[result.value]
+            low, high = result.plausible or (-np.inf, np.inf)
             if low <= usual <= high and not low <= value <= high:
                 return False
-        for procedure in map(working.procedure, self.method.fittings) if strictly else ():
+        for procedure in map(working.procedure, self.experiment.fittings) if strictly else ():
             close = any(abs(made.score / made.limit - 1) < _MARGIN for made in procedure.rounds if made.limit)
             withheld = procedure.rounds[-1].score > procedure.rounds[-1].limit
             if close or withheld or len(procedure.rejected) > 1:
@@ -167,8 +170,8 @@ class Simulator:
         return True
 
     def _is_within_bounds(self, working: Working) -> bool:
-        for column in self.example.lab.columns:
-            values = working.measured.columns[column.symbol]
+        for column, series in (pair for part in self.experiment.parts for pair in part.columns_behind(part.readings)):
+            values = working.column(series.name)
             if column.least is not None and (values < column.least).any():
                 return False
             if column.most is not None and (values > column.most).any():
@@ -188,10 +191,10 @@ class _Draw:
         return np.array([NormalDist().inv_cdf(self._source.random() or 0.5) for _ in range(count)])
 
 
-def _is_constant_of_nature(outcome: Outcome) -> bool:
+def _is_constant_of_nature(result: Result) -> bool:
     """Such a result is the same for every student. It has an accepted value, or a narrow plausible range."""
-    low, high = outcome.plausible or (0.0, math.inf)
-    return outcome.accepted is not None or high <= _NARROW_RANGE * low
+    low, high = result.plausible or (0.0, math.inf)
+    return result.accepted is not None or high <= _NARROW_RANGE * low
 
 
 def _decimals(values: Floats) -> int:

@@ -12,7 +12,7 @@ from xlfit.cells.numerals import is_blank
 from xlfit.core.arrays import Floats
 from xlfit.core.rounding import figure
 from xlfit.errors import InputError, XlfitError
-from xlfit.labs import Lab, Measured, Profile, Stamp, Working, example_report, measure, method_of, named_cells
+from xlfit.labs import Lab, Profile, Stamp, Working, example_report, measure, named_cells
 from xlfit.labs.profile import SETTINGS
 from xlfit.labs.stamp import STAMP, NewerFormat, read_stamp
 from xlfit.marking.answers import as_the_key, mark_answers, stated_results
@@ -106,7 +106,7 @@ def _script(path: Path, book: Book, claim: Claim, terms: Terms) -> Script:
         script.name, script.student_id = as_text(paper.cell("student_name")), as_text(paper.cell("student_id"))
         script.alterations = list(paper.alterations())
         script.notes += _settings_notes(claim, terms.profile)
-        _mark(script, paper, terms.profile, own_settings=own_profile(claim, paper.method.usual_profile))
+        _mark(script, paper, terms.profile, own_settings=own_profile(claim, paper.experiment.usual_profile))
     except XlfitError as error:
         script.problem = sentences([error.message, _AGAIN])
     return script
@@ -131,11 +131,11 @@ def _mark(script: Script, paper: Paper, profile: Profile, own_settings: Profile 
 
 
 def _key(paper: Paper, profile: Profile) -> Key:
-    method, as_typed = paper.method, None
+    experiment, as_typed = paper.experiment, None
     if paper.changed_givens:
         with suppress(XlfitError):
-            as_typed = Working(method, measure(method, paper.as_typed, profile))
-    return Key(Working(method, measure(method, paper.as_given, profile)), as_typed)
+            as_typed = Working(experiment, measure(experiment, paper.as_typed, profile))
+    return Key(Working(experiment, measure(experiment, paper.as_given, profile)), as_typed)
 
 
 def _mark_live(script: Script, paper: Paper, key: Key, as_handed_out: bool) -> tuple[list[Answer], list[Text]]:
@@ -186,15 +186,16 @@ def _settings_notes(claim: Claim, profile: Profile) -> list[Text]:
 def _implausible(key: Key, answers: list[Answer]) -> Iterator[Text]:
     """A note on each result that lies outside the lab's plausible range, by the readings or else as answered."""
     answered = {answer.key: answer.number for answer in answers}
-    for n, outcome in enumerate(key.method.results, 1):
-        if outcome.plausible is None:
+    for result in key.experiment.results:
+        if result.plausible is None:
             continue
-        low, high = outcome.plausible
-        right = math.nan if key.obstacle else key.working[f"result_{n}"]
-        own = [(_IMPLAUSIBLE_ANSWER, answered.get(f"{kind}_{n}")) for kind in ("result", "stated")]
+        low, high = result.plausible
+        right = math.nan if key.obstacle else key.working[result.value]
+        asked = (each for each in key.experiment.questions if each.result is result and each.step == result.value)
+        own = [(_IMPLAUSIBLE_ANSWER, answered.get(question.key)) for question in asked]
         for words, value in [(_IMPLAUSIBLE, right), *own]:
             if value is not None and (value < low or value > high):
-                yield words.format(symbol=outcome.symbol, value=figure(value, 4), low=figure(low), high=figure(high))
+                yield words.format(symbol=result.symbol, value=figure(value, 4), low=figure(low), high=figure(high))
                 break
 
 
@@ -208,21 +209,23 @@ def _what_is_open(script: Script) -> list[Text]:
 
 
 def _readings(working: Working) -> Readings:
-    """A lab with no table has a row for each reading of its other quantities."""
-    rows = _rows(working.measured, [name for name in working.method.entries if name not in working.method.given])
-    if not working.method.fittings:
+    rows = _rows(working)
+    if not working.experiment.fittings:
         return Readings(rows, np.empty(0))
-    fitting = working.method.fittings[0]
+    fitting = working.experiment.fittings[0]
     fit = working.procedure(fitting).rounds[0].fit.straight
     by_x = np.lexsort((fit.sample.y, *fit.sample.x.T))
     return Readings(rows, fit.residuals[by_x], fit.dof if fit.s else 0)
 
 
-def _rows(measured: Measured, inputs: list[str]) -> Floats:
-    if not measured.columns:
-        values = np.concatenate([measured.numbers[name] for name in inputs] or [np.zeros(1)])
+def _rows(working: Working) -> Floats:
+    """A lab with no table, or with several, has a row for each number that was read."""
+    experiment = working.experiment
+    if not experiment.whole.readings:
+        names = [*working.measured.columns, *(name for name in experiment.entries if name not in experiment.given)]
+        values = np.concatenate([working.numbers(name) for name in names] or [np.zeros(1)])
         return np.column_stack([np.arange(len(values)), values])
-    table = np.column_stack(list(measured.columns.values()))
+    table = np.column_stack(list(working.measured.columns.values()))
     table = table[~np.isnan(table).all(axis=1)]
     return table[np.lexsort(table.T[::-1])]
 
@@ -231,7 +234,6 @@ def _rows(measured: Measured, inputs: list[str]) -> Floats:
 def _example_readings(lab: Lab) -> list[str] | None:
     try:
         report = example_report(lab)
-        method = method_of(report)
-        return _readings(Working(method, measure(method, report.entries, Profile()))).spelt
+        return _readings(Working(report.experiment, measure(report.experiment, report.entries, Profile()))).spelt
     except XlfitError:
         return None  # the lab has no example

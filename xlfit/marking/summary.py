@@ -87,7 +87,7 @@ def is_untouched_summary(path: Path) -> bool:
 
 def write_summary(listed: Sequence[Entry], path: Path, lang: Lang = "en") -> None:
     """At least one of the files must be a report."""
-    charts = Page(lang, {}, rows=0, columns=8)
+    charts = Page(lang, {}, columns=8)
     charts.sheet.title = _CHARTS[lang]
     charts.hidden("summary", ["xlfit mark"])
     charts.publish(**{SUMMARY: "summary"})

@@ -18,7 +18,6 @@ from xlfit.workbook import Book
 from xlfit.workbook.address import Area, Position
 from xlfit.workbook.sheet import Sheet
 
-_TABLE = "data"
 _SECTION_NUMBER = re.compile("^[0-9]+  ")
 _NO_TABLE = Text(
     "Its table of readings was deleted or rebuilt. Copy the readings into a fresh workbook.",
@@ -92,12 +91,12 @@ class Form:
 class Located:
     """Where the cells of each name are on a student's `sheet`, row by row. None stands for a cell that is gone.
 
-    `numbers` are those printed beside the rows of readings, and `moved` the names that point somewhere else.
+    `numbers` are those printed beside the rows of each table, and `moved` the names that point somewhere else.
     """
 
     sheet: Sheet
     cells: dict[str, list[Position | None]] = field(default_factory=dict)
-    numbers: list[int | None] = field(default_factory=list)
+    numbers: dict[str, list[int | None]] = field(default_factory=dict)
     moved: list[str] = field(default_factory=list)
 
     def entries(self) -> dict[str, list[Cell]]:
@@ -105,9 +104,9 @@ class Located:
         return {name: [at and values.get(at) for at in cells] for name, cells in self.cells.items()}
 
 
-def locate(book: Book, form: Form, same_release: bool) -> Located:
+def locate(book: Book, form: Form, same_layout: bool) -> Located:
     """The cells of a student's workbook. Raises InputError if its table of readings is gone."""
-    return _Finder(book, form, same_release).located()
+    return _Finder(book, form, same_layout).located()
 
 
 def _page_of(book: Book, form: Form) -> Layout:
@@ -123,10 +122,10 @@ def _page_of(book: Book, form: Form) -> Layout:
 
 
 class _Finder:
-    def __init__(self, book: Book, form: Form, same_release: bool) -> None:
+    def __init__(self, book: Book, form: Form, same_layout: bool) -> None:
         self.book, self.form, self.page = book, form, _page_of(book, form)
         pairs = ((places, self.page.places.get(text, [])) for text, places in form.layout.places.items())
-        self.same_columns = same_release and all(
+        self.same_columns = same_layout and all(
             theirs[0][1] == own[0][1] for theirs, own in pairs if len(theirs) == len(own) == 1
         )
 
@@ -134,8 +133,8 @@ class _Finder:
         located = Located(self.page.sheet)
         for name, area in self.form.areas.items():
             named = self.book.area(name)
-            if name == _TABLE:
-                cells, located.numbers = self._readings(area, named)
+            if name.partition("_")[0] == "data":
+                cells, located.numbers[name] = self._readings(area, named)
             elif area.left == area.right:
                 cells = self._column_of_cells(area, named)
             else:
@@ -214,10 +213,11 @@ class _Finder:
     def _readings(self, area: Area, named: Area | None) -> tuple[list[Position | None], list[int | None]]:
         """The cells of the table of readings, and the number printed beside each of its rows."""
         form, page, values = self.form.layout, self.page, self.page.sheet.values
-        heading = next(form.labels[row][1] for row in reversed(range(area.top)) if 1 in form.labels[row])
+        heading_row = next(row for row in reversed(range(area.top)) if 1 in form.labels[row])
+        heading = form.labels[heading_row][1]
         width = area.shape[1]
         named = named if named and named.sheet == page.sheet.name else None
-        heading_rows = page.rows_labelled(heading)
+        heading_rows = page.rows_labelled(heading)[form.rows_labelled(heading).index(heading_row) :]
         if not heading_rows or (named and not self.same_columns and named.shape[1] != width):
             raise InputError(_NO_TABLE)
         margin = page.first_column[heading_rows[0]]

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Literal, TypeAlias
 
 from xlfit.cells.numerals import Numeral, plain, read_angle, scan_number, scan_power
-from xlfit.tables.units import conversion, parse_unit, split_heading
+from xlfit.units import conversion, parse_unit, split_heading
 from xlfit.values import Cell
 
 # "other" is a known unit of another kind of quantity, and "unknown" is any other text after the number.

@@ -69,11 +69,12 @@ def draw(page: Page, *plots: Plot, height: float = 185) -> list[Any]:
     return charts
 
 
-def draw_graph_paper(page: Page, x_title: str, y_title: str, height: float) -> None:
+def draw_graph_paper(page: Page, x_title: str, y_title: str) -> None:
     """An empty grid with no scales, to draw on by hand."""
     page.hidden("paper", [0, 1])
     paper = Plot(x_title, y_title, [Trace("nothing", "", "paper", "paper")], frame=(0.09, 0.02, 0.89, 0.85))
-    [chart] = draw(page, paper, height=height)
+    [chart] = draw(page, paper, height=330)
+    page.stretchable[page.last_row] = 405
     chart.legend = None
     for axis, squares in ((chart.x_axis, 15), (chart.y_axis, 10)):
         axis.scaling.min, axis.scaling.max, axis.majorUnit, axis.minorUnit = 0, squares, 1, 0.2

@@ -1,27 +1,22 @@
 """A live report of the fit that `xlfit fit` made: a general lab, written on the spot for that fit."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from xlfit.core.curves import FORMS
-from xlfit.core.fit import Fit
+from xlfit.core.fitters import MODELS
 from xlfit.errors import InputError
 from xlfit.labs import Profile, blank_report, parse_lab
 from xlfit.labs.lab import MAX_ROWS
-from xlfit.labs.measured import measure
-from xlfit.labs.report import Report, by_rows, method_of
-from xlfit.labs.working import Working
+from xlfit.labs.report import by_rows
 from xlfit.printable import printable
 from xlfit.reports.render import render
 from xlfit.tables import DataColumn
 from xlfit.text import Lang, Text
 from xlfit.values import Cell
 
-_DEGREES = {"quadratic": 2, "parabola": 2}
-_POLYNOMIAL = re.compile(r"poly([0-9]+)")
 _SPARE_ROWS = 5
 
 _TITLE = Text("A least-squares fit", "最小二乘拟合")
@@ -31,16 +26,6 @@ _ONE_X = Text("A report can hold several x only for a linear regression.", "只�
 _NO_WEIGHTING = Text(
     "A report of a curve made straight takes a column of uncertainties or “auto”, but no named weighting.",
     "曲线改直的报告可用不确定度列或“auto”，不能用其他加权方式。",
-)
-_OTHER_WEIGHTS = Text(
-    "No report was written, because it would weight the readings otherwise and so state another result. "
-    "With --sigma none --outliers none the two agree.",
-    "未生成报告：报告的加权方式会与此处不同，结果也就不同。加上 --sigma none --outliers none 可使两者一致。",
-)
-_OTHER_ROWS = Text(
-    "No report was written, because it would reject other readings and so state another result. "
-    "With --outliers none it keeps them all.",
-    "未生成报告：报告剔除的点会与此处不同，结果也就不同。加上 --outliers none 则保留全部数据。",
 )
 
 Start = Mapping[str, float | tuple[float | None, float | None, float | None]]
@@ -57,12 +42,8 @@ def fit_report(
     alpha: float = 0.01,
     outliers: str = "chauvenet",
     lang: Lang = "en",
-    like: Fit | None = None,
 ) -> bytes:
-    """The workbook. `model` is as for `xlfit.core.fitters.fitter_for`. Raises InputError for what no report holds.
-
-    With `like`, it also does so unless the report keeps the same rows as that fit, and weights them alike.
-    """
+    """The workbook. `model` is as for `xlfit.core.fitters.fitter_for`. Raises InputError for what no report holds."""
     variables = [x] if isinstance(x, DataColumn) else list(x)
     symbols = ["x"] if len(variables) == 1 else [f"x{number}" for number in range(1, len(variables) + 1)]
     columns = dict(zip(symbols, variables, strict=True)) | {"y": y}
@@ -94,29 +75,14 @@ def fit_report(
         "form": [model.strip().lower()],
     }
     report = blank_report(parse_lab(definition, _SOURCE[lang]), lang).filled(entries)
-    report = report.with_profile(Profile(alpha=alpha, outlier_rule=outliers))
-    if like is not None:
-        _check_alike(report, like)
-    return render(report)
-
-
-def _check_alike(report: Report, fit: Fit) -> None:
-    """A report judges a curve's X and Y as a plain line, and so may choose other weights or reject other rows."""
-    method = method_of(report)
-    working = Working(method, measure(method, report.entries, report.profile))
-    own = working.fit(next(fitting for fitting in method.fittings if fitting.screened)).sample
-    if own.weighting_name != fit.sample.weighting_name:
-        raise InputError(_OTHER_WEIGHTS)
-    if not np.array_equal(own.row_numbers, fit.sample.row_numbers):
-        raise InputError(_OTHER_ROWS)
+    return render(report.with_profile(Profile(alpha=alpha, outlier_rule=outliers)))
 
 
 def _method_for(model: str, variables: int, start: Start) -> tuple[str, dict[str, Any]]:
     """The lab file's `method` for a model, and the keys that its table [fit] needs."""
     name = model.strip().lower()
-    polynomial = _POLYNOMIAL.fullmatch(name)
-    degree = int(polynomial[1]) if polynomial else _DEGREES.get(name)
-    if name == "line" or degree == 1:
+    degree = MODELS[name].degree if name in MODELS else 0
+    if degree == 1:
         return "line" if variables == 1 else "regression", {}
     if variables > 1:
         raise InputError(_ONE_X)

@@ -51,9 +51,8 @@ class Box:
 class Page:
     """Cells are placed under names, and formulas refer to them by those; see `formulas.calc`."""
 
-    def __init__(self, lang: Lang, entries: Entries, rows: int, columns: int, spare_rows: int = 0) -> None:
-        """The hidden columns are longer than the table of readings by `spare_rows`, which can be inserted into it."""
-        self.lang, self.rows, self.columns, self.spare_rows = lang, rows, columns, spare_rows
+    def __init__(self, lang: Lang, entries: Entries, columns: int) -> None:
+        self.lang, self.columns = lang, columns
         self.book = Workbook()
         self.sheet: Worksheet = self.book.worksheets[0]
         self.sheet.title = Text("Report", "实验报告")[lang]
@@ -172,11 +171,6 @@ class Page:
     def define(self, name: str, *cells: str, text: bool = False) -> None:
         """Declare a hidden cell, or a column of them, to be written if a formula refers to it and it is not placed."""
         self.define_later(name, lambda: self.hidden(name, cells if text else [Calc(cell) for cell in cells]))
-
-    def define_column(self, name: str, *formulas: str) -> None:
-        """The same for formulas that are filled down side by side, with a row for each row of readings."""
-        length = self.rows + self.spare_rows
-        self.define_later(name, lambda: self.hidden(name, *([Calc(formula)] * length for formula in formulas)))
 
     def define_later(self, name: str, write: Callable[[], object]) -> None:
         """`write` is called if the name is needed, and must write or define it."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from xlfit.cells.numerals import is_heading, plain
 from xlfit.tables.datetimes import is_time
 from xlfit.tables.number_locale import number
-from xlfit.tables.units import split_cell
+from xlfit.units import split_cell
 from xlfit.values import Cell, CellError
 
 _TOTAL = re.compile(

@@ -20,8 +20,8 @@ from xlfit.tables.datetimes import TimeCells, is_clock_time, packed_dates, past_
 from xlfit.tables.grid import SAMPLE
 from xlfit.tables.headings import cell_text
 from xlfit.tables.layout import Region
-from xlfit.tables.units import conversion, other_multiple, parse_unit, split_cell, split_heading
 from xlfit.text import Text
+from xlfit.units import conversion, other_multiple, parse_unit, split_cell, split_heading
 from xlfit.values import Cell, CellError
 from xlfit.workbook.address import column_letters
 

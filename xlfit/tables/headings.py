@@ -4,7 +4,7 @@ import re
 
 from xlfit.tables.cell_types import Kind, is_words
 from xlfit.tables.grid import SAMPLE, Grid
-from xlfit.tables.units import is_unit
+from xlfit.units import is_unit
 
 _COMMENTED = re.compile("#[ a-zA-Z]")
 _MOST_ROWS = 4  # such as a name, a symbol, a unit and a comment

@@ -8,8 +8,8 @@ from xlfit.cells.numerals import plain
 from xlfit.tables.column_values import ColumnValues
 from xlfit.tables.headings import cell_text
 from xlfit.tables.layout import Region
-from xlfit.tables.units import split_heading
 from xlfit.text import Text
+from xlfit.units import split_heading
 from xlfit.workbook.address import column_letters
 
 _COUNTER = re.compile(r"#|n[or]\.?|id|index|number|row|run|trial|point|序号|编号|(?:测量)?次数", re.IGNORECASE)

@@ -10,7 +10,6 @@ from xlfit.cli.fit.analysis import Analysis, StartValue, analyse
 from xlfit.cli.fit.printout import as_json, as_lines
 from xlfit.cli.options import UsageError, add_lang
 from xlfit.core.curves import FORMS
-from xlfit.core.logistic import LOGISTIC_FORMULAS
 from xlfit.errors import InputError
 from xlfit.files import write_atomically
 from xlfit.printable import printable
@@ -118,21 +117,16 @@ def _write_plot(analysis: Analysis, args: argparse.Namespace) -> None:
 def _write_report(analysis: Analysis, args: argparse.Namespace) -> None:
     from xlfit.reports import fit_report
 
-    model, start = args.model, args.start
-    if logistic := LOGISTIC_FORMULAS.get(model.strip().lower()):  # a report holds it as a formula
-        fit = analysis.procedure.fit
-        model, start = logistic, start or dict(zip(fit.names, fit.coef.tolist(), strict=True))
     data = fit_report(
         analysis.xs,
         analysis.y,
         analysis.sigma,
-        model=model,
-        start=start,
+        model=args.model,
+        start=args.start,
         origin=args.origin,
         alpha=args.alpha,
         outliers=args.outliers,
         lang=args.lang,
-        like=analysis.procedure.fit,
     )
     _write(args.output, data, args, may_replace=args.force)
 

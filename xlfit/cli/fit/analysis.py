@@ -9,10 +9,8 @@ import numpy as np
 from xlfit.cli.columns import read_selected, typed_sigma
 from xlfit.cli.options import UsageError
 from xlfit.core.arrays import Indices
-from xlfit.core.curves import FORMS
 from xlfit.core.findings import findings
-from xlfit.core.fitters import fitter_for
-from xlfit.core.logistic import LOGISTIC_FORMULAS
+from xlfit.core.fitters import MODELS, fitter_for
 from xlfit.core.outliers import Rule
 from xlfit.core.procedure import Procedure, run_procedure
 from xlfit.core.sample import AUTO, Sample
@@ -66,10 +64,8 @@ class Analysis:
     def form(self) -> str:
         """The model with its parameters as letters, such as y = a·x^b."""
         fit, name = self.procedure.fit, self.model.strip().lower()
-        if name in FORMS:
-            return FORMS[name].equation
-        if name in LOGISTIC_FORMULAS:
-            return f"y = {LOGISTIC_FORMULAS[name]}"
+        if name in MODELS and not MODELS[name].degree:
+            return MODELS[name].equation
         if not name.isalnum():
             return self.model.strip() if "=" in self.model else f"y = {self.model.strip()}"
         if len(self.xs) > 1:

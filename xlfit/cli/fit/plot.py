@@ -17,8 +17,8 @@ from xlfit.cli.fit.fonts import families_for
 from xlfit.cli.fit.printout import display_width
 from xlfit.core.arrays import Floats
 from xlfit.core.curves import CurveFit
-from xlfit.functions.working import equation
 from xlfit.printable import printable
+from xlfit.steps.rounds import equation
 from xlfit.tables import DataColumn
 from xlfit.text import Lang, Text
 

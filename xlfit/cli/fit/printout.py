@@ -9,7 +9,7 @@ import numpy as np
 from xlfit.cli.fit.analysis import Analysis
 from xlfit.core.procedure import Procedure
 from xlfit.core.rounding import figure, format_result
-from xlfit.functions.working import equation, steps
+from xlfit.steps.rounds import equation, steps
 from xlfit.tables import DataColumn
 from xlfit.text import Lang, Text, listing, sentences
 

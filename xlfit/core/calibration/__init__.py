@@ -7,7 +7,7 @@ limits      detection limits and the control range of a line
 """
 
 from xlfit.core.calibration.limits import control_range, detection_limit, quantification_limit
-from xlfit.core.calibration.standards import MODELS, Standards, calibration_fitter, fit_standards
+from xlfit.core.calibration.standards import Standards, fit_standards
 from xlfit.core.calibration.unknowns import (
     Unknown,
     Unknowns,
@@ -19,11 +19,9 @@ from xlfit.core.calibration.unknowns import (
 )
 
 __all__ = [
-    "MODELS",
     "Standards",
     "Unknown",
     "Unknowns",
-    "calibration_fitter",
     "control_range",
     "detection_limit",
     "fit_standards",

@@ -1,57 +1,48 @@
-"""What a method declares, and what all methods share: the columns, the constants and the results."""
+"""What a method declares, and what all methods share: the columns and the results."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, ClassVar, Literal
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
 
-from xlfit.core.formula import Call, Formula
-from xlfit.core.formula.tree import names_in, walk
-from xlfit.labs.constants import constant_steps, constant_tables
-from xlfit.labs.fitting import Fitting, Series
+from xlfit.core.formula import Formula
 from xlfit.labs.lab import MAX_COLUMNS, Column, Entries, Lab, Room
 from xlfit.labs.profile import Profile
-from xlfit.labs.propagation import SETTING_STEPS, Budget, Component, Parameters, stating_steps
-from xlfit.labs.results import Outcome, comparison_steps, derivation, implausible, stated_in_full
+from xlfit.labs.propagation import Budget, Component, Estimate, Gradient, chained, stating_steps
+from xlfit.labs.results import comparison_steps, comparisons, derivation, implausible, results_table, stated_in_full
 from xlfit.labs.schema import Section
-from xlfit.labs.sections import Chapter, Entry, Piece, Table, TableColumn
-from xlfit.labs.steps import Step, renamed
-from xlfit.labs.words import CellText, FarReadings, Ratio, Words
-from xlfit.tables.units import same_unit
+from xlfit.labs.sections import RESULT, Chapter, Field, Piece, Question, Result, TableColumn
+from xlfit.steps.document import equation_of
+from xlfit.steps.fitting import Fitting, Series
+from xlfit.steps.model import Ref, Step, renamed
+from xlfit.steps.words import Case, Equation, Named, Ratio, Stated, Words
 from xlfit.text import Text
-from xlfit.values import Cell
 
 METHODS: dict[str, type["Method"]] = {}
 
-READINGS, _OTHERS = Text("Readings", "测量数据"), Text("Other quantities", "其他测量量")
-_STATED, _U = Text("Stated {symbol}", "{symbol} 的结果表示"), Text("u({symbol})", "u({symbol})")
 
+@dataclass
+class Known:
+    """What later formulas may use: the step of each constant and result, its uncertainty, and what that rests on."""
 
-@dataclass(frozen=True)
-class Question:
-    """An answer that an exercise asks for. `key` names it in marks and profiles, and `step` is its right value.
+    symbols: dict[str, Ref] = field(default_factory=dict)
+    uncertainties: dict[Ref, Ref] = field(default_factory=dict)
+    estimates: dict[Ref, Estimate] = field(default_factory=dict)
+    gradients: dict[Ref, Gradient] = field(default_factory=dict)
 
-    Its cell is the `index`th of the defined name `entry`, and in a live report that of `live`, if it has one.
-    The cell has the defined name `alias` too.
-    """
-
-    key: str
-    step: str
-    kind: Literal["rejected", "value", "uncertainty", "stated"]
-    label: Text
-    entry: str
-    index: int = 0
-    unit: Words = ""
-    live: tuple[str, int] | None = None
-    alias: str = ""
+    def add(self, other: "Known") -> None:
+        self.symbols |= other.symbols
+        self.uncertainties |= other.uncertainties
+        self.estimates |= other.estimates
+        self.gradients |= other.gradients
 
 
 class Method(ABC):
     """One way from readings to results. A subclass with a `name` is offered to lab files as `method = name`.
 
     `declare` reads the method's own keys, and adds its steps, its fittings and its results. `chapters` says what the
-    live report shows of them. The exercise and the marking follow from the steps and the `questions`.
+    live report shows of them. The exercise and the marking follow from the steps and the questions. A method names
+    them as if it were alone; in a lab of several parts, `xlfit.labs.experiment` makes the names its own.
     """
 
     is_usual: ClassVar[bool] = False
@@ -71,24 +62,21 @@ class Method(ABC):
         if name:
             METHODS[name] = cls
 
-    def __init__(self, lab: Lab, exercise: bool) -> None:
-        self.lab, self.exercise = lab, exercise
+    def __init__(self, lab: Lab, exercise: bool, earlier: Known) -> None:
+        self.lab, self.exercise, self.earlier = lab, exercise, earlier
+        self.fields: list[Field] = []  # the input cells for words
         self.readings = {column.symbol: self._series_of(column) for column in lab.columns}
-        # The series or step for which each of the lab's symbols stands.
-        self.names = {symbol: series.name for symbol, series in self.readings.items()}
-        self.names |= {constant.symbol: f"value_{constant.number}" for constant in lab.constants}
-        self.steps: dict[str, Step] = {}
-        self.series = {series.name: series for series in self.readings.values()}
+        # The series or step for which each symbol stands. A part's own columns come before all else.
+        self.names = earlier.symbols | {symbol: series.name for symbol, series in self.readings.items()}
+        self.steps: dict[Ref, Step] = {}
+        self.series: dict[Ref, Series] = {series.name: series for series in self.readings.values()}
+        self.texts: dict[Ref, Words] = {}
         self.fittings: list[Fitting] = []  # those that the procedure screens
-        self.results: list[Outcome] = []
-        self.obstacles: list[tuple[tuple[Formula, ...], Text]] = []  # when there is no result, and why
+        self.results: list[Result] = []
+        self.found = Known()
+        self.obstacles: list[Case] = []  # when there is no result, and why
         self.cautions: list[Words] = []  # what the result's own line must add
         self.derivations: list[Piece] = []
-        self.add(*SETTING_STEPS)
-        for constant in lab.constants:
-            self.add(*constant_steps(constant))
-            if constant.readings > 2:
-                self.cautions.append(FarReadings(f"constant_{constant.number}", constant.label))
         self.declare()
 
     # What a method declares
@@ -100,10 +88,9 @@ class Method(ABC):
     def chapters(self) -> Iterable[Chapter]:
         """The graphs, the calculation, the checks and the results of a live report."""
 
-    def input_chapters(self) -> Iterator[Chapter]:
-        """The input cells beyond the table of readings, which an exercise has too."""
-        if self.lab.constants:
-            yield Chapter(_OTHERS if self.lab.columns else READINGS, constant_tables(self.lab.constants))
+    def input_chapters(self) -> Iterable[Chapter]:
+        """The input cells beyond the table of readings and the constants, which an exercise has too."""
+        return ()
 
     def table_columns(self) -> Sequence[TableColumn]:
         """The calculated columns of the table of readings; in an exercise, those left empty for the student."""
@@ -123,7 +110,7 @@ class Method(ABC):
 
     def statement(self) -> list[Words]:
         """The lines of the box that states the result."""
-        return [(outcome.full_name, " = ", stated_in_full(n)) for n, outcome in enumerate(self.results, 1)]
+        return [(result.full_name, " = ", stated_in_full(result)) for result in self.results]
 
     def book_step(self, name: str) -> str:
         """The step for which a name in the lab file's `book.figures` stands."""
@@ -163,103 +150,65 @@ class Method(ABC):
         """The series that a unit may name."""
         return self.readings
 
-    def add_result(self, outcome: Outcome, *steps: Step, components: Sequence[Component] = ()) -> None:
-        """Add the next result, N. The `steps` hold `result_N`, and `result_sd_N` if it has an uncertainty."""
-        self.results.append(outcome)
-        n = len(self.results)
-        self.add(*steps)
-        if f"result_sd_{n}" in self.steps:
-            self.add(*stating_steps(n, components))
-        self.cautions += implausible(n, outcome)
+    def worked(self, name: str) -> Equation:
+        """A step's formula with the numbers put in."""
+        return equation_of(self.steps[name], self.steps, brief=True)
 
-    def derive_results(self, outcomes: Iterable[Outcome], parameters: Parameters) -> None:
-        """Add results that are formulas in a fit's parameters, the constants and earlier results."""
-        names = {**self.names, **parameters.steps}
-        # A later result is differentiated with the earlier ones written out, so that shared inputs count once.
-        written_out: dict[str, Formula] = {}
-        for n, outcome in enumerate(outcomes, 1):
-            assert outcome.formula
-            step = Step(f"result_{n}", outcome.full_name, renamed(outcome.formula, names), kind="result")
-            assert step.formula
-            written_out[step.name] = renamed(step.formula, written_out)
-            budget = Budget(n, written_out[step.name], parameters, self.lab.constants)
-            self.add_result(outcome, step, *budget.steps, components=budget.components)
-            if outcome.accepted:
-                self.add(*comparison_steps(n, renamed(outcome.accepted, names)))
-            self.derivations += derivation(n, outcome, step, budget)
-            names.setdefault(outcome.symbol, step.name)
+    def add_result(self, result: Result, *steps: Step, components: Sequence[Component] = ()) -> Result:
+        """Add the next result, N. The `steps` hold `result_N`, and `result_sd_N` if it has an uncertainty."""
+        self.add(*steps)
+        result = self._numbered(result, uncertain=f"result_sd_{len(self.results) + 1}" in self.steps)
+        self.results.append(result)
+        if result.sd:
+            self.add(*stating_steps(result, components))
+            self.texts[result.stated] = Stated(result.value, result.expanded, result.unit)
+        self.cautions += implausible(result)
+        return result
+
+    def _numbered(self, result: Result, uncertain: bool) -> Result:
+        n = len(self.results) + 1
+        result = replace(result, value=f"result_{n}")
+        if not uncertain:
+            return result
+        result = replace(result, sd=f"result_sd_{n}", expanded=f"expanded_{n}", factor=f"factor_{n}")
+        return replace(result, relative=f"relative_{n}", stated=f"stated_{n}")
+
+    def derive_results(self, results: Iterable[Result], parameters: Mapping[str, Ref], listed: bool = True) -> None:
+        """Add results that are formulas in a fit's parameters, the constants and earlier results.
+
+        Later parts may use those that the lab file has `listed`.
+        """
+        names = {**self.earlier.symbols, **parameters}
+        for described in results:
+            assert described.law
+            result, in_steps = self._numbered(described, uncertain=True), renamed(Formula.of(described.law), names)
+            derivatives = {name: Formula.of(in_steps.derivative(name)) for name in in_steps.names}
+            gradient = chained(derivatives, self.earlier.gradients | self.found.gradients)
+            budget = Budget(result, gradient, self.earlier.estimates | self.found.estimates)
+            step = Step(result.value, result.full_name, in_steps, kind="result", symbol=result.symbol)
+            self.add_result(result, step, *budget.steps, components=budget.components)
+            self.found.gradients[result.value], self.found.uncertainties[result.value] = budget.gradient, result.sd
+            if result.accepted:
+                self.add(*comparison_steps(result, renamed(Formula.of(result.accepted), names)))
+            self.derivations += derivation(result, in_steps, budget)
+            names.setdefault(result.symbol, result.value)
+            if listed:
+                self.found.symbols[result.symbol] = result.value
+
+    def result_pieces(self) -> Iterator[Piece]:
+        """How the results are worked out, and the table that states them."""
+        yield from self.derivations
+        yield results_table(self.results, named=not self.lab.id)
+        yield from comparisons(self.results)
+
+    def result_chapter(self, *opening: Piece) -> Chapter:
+        return Chapter(RESULT, [*opening, *self.result_pieces()])
 
     def _series_of(self, column: Column) -> Series:
         """In a general lab the student types each column's name and unit."""
-        name = f"column_{column.number}"
-        if self.lab.general:
-            return Series(name, column.symbol, CellText(f"{name}_name", column.symbol), CellText(f"{name}_unit"))
-        return Series(name, column.symbol, column.name, column.unit)
-
-    # What follows from the declaration
-
-    @property
-    def has_uncertainty(self) -> bool:
-        return "result_sd_1" in self.steps
-
-    def columns_behind(self, series: Iterable[Series]) -> list[Column]:
-        """The columns of readings from which these series come."""
-        names = {name for each in series for name in (each.formula.names if each.formula else [each.name])}
-        return [column for column in self.lab.columns if f"column_{column.number}" in names]
-
-    @cached_property
-    def angles(self) -> set[str]:
-        """The names of the columns and constants that are angles, which may be typed in degrees and minutes."""
-        quantities = (*self.lab.columns, *self.lab.constants)
-        angles = {self.names[each.symbol] for each in quantities if each.unit and same_unit(each.unit, "°")}
-        bare = {self.names[each.symbol] for each in quantities if not each.unit}
-        formulas = [each.formula for each in self.series.values()] + [each.formula for each in self.steps.values()]
-        for formula in filter(None, formulas):
-            for node in walk(formula.tree):
-                if isinstance(node, Call) and node.function == "RADIANS":
-                    angles.update(bare.intersection(names_in(node)))
-        return angles
-
-    @cached_property
-    def entries(self) -> dict[str, Entry]:
-        """The blocks of input cells for numbers, apart from the table of readings and the course settings."""
-        tables = (piece for chapter in self.input_chapters() for piece in chapter.pieces if isinstance(piece, Table))
-        return {item.name: item for table in tables for row in table.rows for item in row if isinstance(item, Entry)}
-
-    @property
-    def given(self) -> dict[str, tuple[float, ...]]:
-        """The numbers that the lab gives, by the names of their cells."""
-        return {name: entry.defaults for name, entry in self.entries.items() if entry.defaults}
-
-    def cells_of(self, entry: Entry, entries: Entries) -> Sequence[Cell]:
-        """What stands in an entry's cells. Those of a group are its share of the group's."""
-        if entry.group not in entries:
-            return entries.get(entry.name, entry.defaults)
-        start = entry.size * [each for each in self.entries.values() if each.group == entry.group].index(entry)
-        return entries[entry.group][start : start + entry.size]
-
-    @cached_property
-    def questions(self) -> list[Question]:
-        return [*self._constant_questions(), *self.fit_questions(), *self.result_questions()]
-
-    def _constant_questions(self) -> Iterator[Question]:
-        for constant in self.lab.constants:
-            n = constant.number
-            asked = {} if constant.exact else {f"{key}_{n}": f"{key}_{n}" for key in ("type_a", "type_b", "u")}
-            if constant.readings > 1:
-                asked = {f"mean_{n}": f"value_{n}", **asked}
-            for key, name in asked.items():
-                kind: Literal["value", "uncertainty"] = "value" if name == f"value_{n}" else "uncertainty"
-                yield Question(key, name, kind, self.steps[name].label, f"answer_{key}", unit=constant.unit)
-
-    def result_questions(self) -> Iterator[Question]:
-        for index, outcome in enumerate(self.results):
-            n, unit = index + 1, outcome.unit
-            symbol = Text(outcome.symbol, outcome.symbol) if outcome.formula else outcome.full_name
-            yield Question(f"result_{n}", f"result_{n}", "value", symbol, "result", index, unit, ("result", index))
-            if self.has_uncertainty:
-                name, label = f"result_sd_{n}", _U.format(symbol=symbol)
-                yield Question(name, name, "uncertainty", label, "result_sd", index, unit, ("result_sd", index))
-            live = ("stated", index) if self.has_uncertainty else None
-            label = _STATED.format(symbol=symbol)
-            yield Question(f"stated_{n}", f"result_{n}", "stated", label, "answer_stated", index, unit, live)
+        name, index = f"column_{column.number}", column.number - 1
+        if not self.lab.general:
+            return Series(name, column.symbol, column.name, column.unit)
+        self.fields.append(Field(f"{name}_name", column.name, "column_names", index))
+        self.fields.append(Field(f"{name}_unit", Text(column.unit, column.unit), "column_units", index))
+        return Series(name, column.symbol, Named(f"{name}_name", column.symbol), Named(f"{name}_unit"))

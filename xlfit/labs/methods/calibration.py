@@ -2,27 +2,18 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+from xlfit.core.calibration.limits import detection_limit, quantification_limit
+from xlfit.core.calibration.unknowns import read_unknowns
 from xlfit.core.formula import Formula
-from xlfit.core.linearity import BEND_ALPHA
-from xlfit.labs.fitting import (
-    CALIBRATION_MODELS,
-    LIMITS_METHOD,
-    WEIGHTING_NAMES,
-    CalibrationCurve,
-    Choice,
-    Fitting,
-    Part,
-    Series,
-    Unknown,
-)
+from xlfit.core.linearity import BEND_ALPHA, mandel
 from xlfit.labs.lab import Entries, Room
-from xlfit.labs.methods.base import Question
-from xlfit.labs.methods.fitted import FITTED_CURVE, REJECTED, WEIGHTS, FittedMethod
+from xlfit.labs.methods.fitted import FITTED_CURVE, WEIGHTS, FittedMethod
 from xlfit.labs.profile import Profile
 from xlfit.labs.propagation import Component
-from xlfit.labs.results import Outcome, results_table, stated_in_full
+from xlfit.labs.results import stated_in_full
 from xlfit.labs.schema import Section, is_number
 from xlfit.labs.sections import (
     QUANTITY,
@@ -30,21 +21,30 @@ from xlfit.labs.sections import (
     VALUE,
     WORKING,
     Chapter,
-    Checks,
     Entry,
     Field,
     Guide,
     Item,
+    Question,
+    Result,
     Styled,
     Table,
     TableColumn,
     Value,
     Verdicts,
-    Worked,
 )
-from xlfit.labs.statistics import fit_steps, line_rounds
-from xlfit.labs.steps import Step, Summary, conditions, formula, known
-from xlfit.labs.words import Case, CellText, Filled, FirstOf, PerUnit, Words
+from xlfit.steps.fit_steps import fit_steps, line_rounds
+from xlfit.steps.fitting import (
+    CALIBRATION_MODELS,
+    WEIGHTING_NAMES,
+    CalibrationCurve,
+    FitFigure,
+    FitSource,
+    Fitting,
+    Series,
+)
+from xlfit.steps.model import CellRef, Choice, Step, Summary, conditions, formula, known
+from xlfit.steps.words import Case, Filled, FirstOf, Named, PerUnit, Words
 from xlfit.text import Text
 
 _MOST_SAMPLES, _MOST_REPLICATES = 1000, 24
@@ -88,6 +88,60 @@ _NO_SAMPLE = Text(
 )
 _NONE_REACHED = Text("No result: the curve never reaches the samples’ signals.", "没有结果：曲线达不到样品的信号。")
 _MORE = Text("The other samples are under “Result”.", "其余样品见“结果”一节。")
+_LIMITS_METHOD = Choice("limits_method", ("ich", "din"), "ich")
+
+
+@dataclass(frozen=True)
+class ReadOff(FitSource):
+    """A sample whose readings are in the input cells `entry`, read off the curve.
+
+    The `part` is its "x", the "sd" of that, or the "low" or "high" end of its 95 % interval. Where its readings scatter
+    far more than the standards do, "suspect" is the one that lies farthest out.
+    """
+
+    fitting: Fitting
+    entry: CellRef
+    part: str
+
+    def value(self, working: Any) -> float:
+        readings = working.numbers(self.entry)[None]
+        found = read_unknowns(working.fit(self.fitting), readings)
+        if self.part in ("low", "high"):
+            return float(found.interval[0, int(self.part == "high")])
+        return float(found.far_readings(readings)[0] if self.part == "suspect" else getattr(found, self.part)[0])
+
+    def call(self, addin: Any) -> str:
+        part, column = {"low": ("interval", 1), "high": ("interval", 2)}.get(self.part, (self.part, 1))
+        return f"INDEX({addin.calibrate(self.fitting, part, addin.in_a_row(self.entry))},1,{column})"
+
+    def portable(self, edition: Any) -> str:
+        return str(edition.sample(self.fitting, self.entry).figure(self.part))
+
+
+@dataclass(frozen=True)
+class OfTheLine(FitSource):
+    """Mandel's test of the line through the standards ("mandel_f", "mandel_p"), or its limits ("lod", "loq")."""
+
+    fitting: Fitting
+    part: str
+    method: Choice = _LIMITS_METHOD
+
+    def value(self, working: Any) -> float:
+        fit = working.fit(self.fitting)
+        if self.part in ("lod", "loq"):
+            limit = detection_limit if self.part == "lod" else quantification_limit
+            return limit(fit, working.measured.chosen(self.method))
+        test = mandel(fit)
+        return float(getattr(test, self.part.removeprefix("mandel_"))) if test else math.nan
+
+    def call(self, addin: Any) -> str:
+        data, weights = addin.data(self.fitting), addin.weights(self.fitting)
+        if self.part in ("lod", "loq"):
+            return f"LSQ_{self.part.upper()}({data},{addin.option_of(self.method)},0.01,{weights})"
+        return f'LSQ_LINEARITY({data},"{self.part}","",{weights})'
+
+    def portable(self, edition: Any) -> str:
+        return str(edition.standards(self.fitting, edition.option_of(self.method)).figure(self.part))
 
 
 class Calibration(FittedMethod, name="calibration"):
@@ -127,7 +181,10 @@ class Calibration(FittedMethod, name="calibration"):
             Step("sample_count", source=Summary("SUM", tuple(f"count_of_{n}" for n in self.samples))),
             Step("found_count", source=Summary("COUNT", tuple(f"x_of_{n}" for n in self.samples))),
         )
-        self.obstacles += [(conditions("sample_count=0"), _NO_SAMPLE), (conditions("found_count=0"), _NONE_REACHED)]
+        self.obstacles += [
+            Case(conditions("sample_count=0"), _NO_SAMPLE),
+            Case(conditions("found_count=0"), _NONE_REACHED),
+        ]
 
     def _declare_curve(self, fitting: Fitting) -> None:
         """The chosen curve, and beside it the line through the same standards, for Mandel's test and the limits."""
@@ -137,12 +194,12 @@ class Calibration(FittedMethod, name="calibration"):
         self.add(*fit_steps(line), *fit_steps(line.first_round()))
         # A coefficient that the model lacks counts as 0.
         self.add(*(Step(f"curve_{name}", source=Summary("SUM", (f"p_{n}",))) for n, name in ((3, "c"), (4, "d"))))
-        self.add(*(Step(name, source=Part(line, name)) for name in ("mandel_f", "mandel_p")))
-        self.add(*(Step(name, source=Part(line, name), when=is_line) for name in ("lod", "loq")))
+        self.add(*(Step(name, source=OfTheLine(line, name)) for name in ("mandel_f", "mandel_p")))
+        self.add(*(Step(name, source=OfTheLine(line, name), when=is_line) for name in ("lod", "loq")))
         recovery = formula(f"100*found/{x.name}", found=self._by_model(2, y=fitting.y.name))
         self.add(
             Step("model_asked", source=self.model_choice),
-            Step("model", source=Part(fitting, "model"), kind="count"),
+            Step("model", source=FitFigure(fitting, "model"), kind="count"),
             Step("rising", formula=formula("SIGN(line_b)")),
             Series("recovery", "100·x̂/x", _READ_BACK, "%", recovery, decimals=1),
             Series("kept_x", formula=formula(x.name), when=conditions("keep=1") + known(fitting.y.name)),
@@ -177,41 +234,44 @@ class Calibration(FittedMethod, name="calibration"):
         by_hand = fitting.is_line and not fitting.weighted
         sd = f"s/ABS(b)*SQRT(1/count_of_{n}+1/n+(result_{n}-x_mean)^2/sxx)"
         there = conditions(f"count_of_{n}>0")
+        self.fields.append(self._name_field(n))
         self.add(
             Step(f"count_of_{n}", source=Summary("COUNT", (entry,)), kind="count"),
             Step(f"mean_of_{n}", source=Summary("AVERAGE", (entry,))),
             Step(
                 x,
                 formula=formula(f"(mean_of_{n}-a)/b") if by_hand else None,
-                source=Unknown(fitting, entry, "x"),
+                source=ReadOff(fitting, entry, "x"),
                 when=there,
             ),
         )
         self.add_result(
-            Outcome(str(n), _SAMPLE, fitting.x[0].unit, label=CellText(f"sample_name_{n}")),
+            Result(str(n), _SAMPLE, fitting.x[0].unit, label=Named(f"sample_name_{n}")),
             Step(f"result_{n}", formula=formula(x), kind="result"),
             Step(
                 f"result_sd_{n}",
                 formula=formula(sd) if by_hand else None,
-                source=Unknown(fitting, entry, "sd"),
+                source=ReadOff(fitting, entry, "sd"),
                 kind="uncertainty",
                 when=known(f"result_{n}"),
             ),
-            components=[Component(f"result_sd_{n}", "" if fitting.absolute else "dof")],
+            components=[Component(formula(f"result_sd_{n}"), "" if fitting.absolute else "dof")],
         )
         for part in ("low", "high", "suspect"):
-            self.add(Step(f"{part}_{n}", source=Unknown(fitting, entry, part), when=known(f"result_{n}")))
+            self.add(Step(f"{part}_{n}", source=ReadOff(fitting, entry, part), when=known(f"result_{n}")))
 
     # The page
 
     def input_chapters(self) -> Iterator[Chapter]:
         rows: list[list[Item]] = []
         for n in self.samples:
-            name = Text(f"{_SAMPLE.en} {n}", f"{_SAMPLE.zh} {n}")
-            cells = [Entry(f"sample_{n}", name, group="samples", size=self.replicates)] * _ACROSS
-            rows.append([Field(f"sample_name_{n}", name, "sample_names"), *cells])
+            cells = [Entry(f"sample_{n}", self._name_field(n).default, group="samples", size=self.replicates)] * _ACROSS
+            rows.append([self._name_field(n), *cells])
             rows += [["", *cells]] * (self.replicates // _ACROSS - 1)
         yield Chapter(_UNKNOWNS, [Table((), (_SAMPLE, PerUnit(_REPLICATES, self.fitting.y.unit)), rows)])
+
+    def _name_field(self, n: int) -> Field:
+        return Field(f"sample_name_{n}", Text(f"{_SAMPLE.en} {n}", f"{_SAMPLE.zh} {n}"), "sample_names", n - 1)
 
     def table_columns(self) -> Sequence[TableColumn]:
         if self.exercise:
@@ -225,15 +285,15 @@ class Calibration(FittedMethod, name="calibration"):
     def chapters(self) -> Iterator[Chapter]:
         yield self.graph(Guide("curve", FITTED_CURVE, self._at("span")))
         steps = [f"line_{name}" for name in line_rounds(self.line) if name not in ("r0", "k", "worst")]
-        worked: list[list[Item]] = [[self.steps[name].label, Worked(name), Value(name)] for name in steps]
+        worked: list[list[Item]] = [[self.steps[name].label, self.worked(name), Value(name)] for name in steps]
         yield Chapter(_LINE, [Table((3.4, 3, 1), (QUANTITY, WORKING, VALUE), worked), self.weights_note()])
-        yield Chapter(_CURVE, [self._choices(), *self._curve_tables(), Checks(self.fitting)])
+        yield Chapter(_CURVE, [self._choices(), *self._curve_tables(), self.check_table()])
         unit = self.fitting.x[0].unit
-        limits: list[Item] = [Styled(_LIMITS, "text"), LIMITS_METHOD]
+        limits: list[Item] = [Styled(_LIMITS, "text"), _LIMITS_METHOD]
         for name in ("lod", "loq"):
             limits += [Styled(PerUnit(name.upper(), unit), "caption"), Value(name)]
         samples = Table((1.4, 2, 1, 1, 2), _HEADS, [self._sample_row(n) for n in self.samples])
-        yield Chapter(RESULT, [Table((2.4, 1, 1, 1, 1, 1), (), [limits]), samples, *results_table(self.results)])
+        yield Chapter(RESULT, [Table((2.4, 1, 1, 1, 1, 1), (), [limits]), samples, *self.result_pieces()])
 
     def _choices(self) -> Table:
         """Each choice beside what came of it, and why."""
@@ -249,7 +309,7 @@ class Calibration(FittedMethod, name="calibration"):
         weights: list[Item] = [WEIGHTS, sigma if isinstance(sigma, Choice) else ""]
         model: list[Item] = [_MODEL, self.model_choice]
         model.append(Styled(Case(known("n"), (why, Filled(_MANDEL), Text(".", "。"))), "text"))
-        return Table((1.4, 1, 6), (), [[*weights, Styled(CellText("weighting_words"), "text", lines=2)], model])
+        return Table((1.4, 1, 6), (), [[*weights, Styled(Named("weighting_words"), "text", lines=2)], model])
 
     def _curve_tables(self) -> Iterator[Table]:
         equation = FirstOf(tuple(Case(conditions(f"model={n}"), curve[0]) for n, curve in enumerate(_CURVES, 1)))
@@ -268,7 +328,7 @@ class Calibration(FittedMethod, name="calibration"):
         on_line = Case(conditions("model=1"), Filled(f"x = ({{mean_of_{n}}} − {{p_1}})/{{p_2}}"))
         working = Styled(FirstOf((on_line,), Filled(f"ȳ = {{mean_of_{n}}}")), "value")
         numbers: list[Item] = [working, Value(f"low_{n}"), Value(f"high_{n}")]
-        return [CellText(f"sample_name_{n}"), *numbers, Styled(self._doubts(n), "value", alarm=alarm)]
+        return [Named(f"sample_name_{n}"), *numbers, Styled(self._doubts(n), "value", alarm=alarm)]
 
     def _doubts(self, n: int, before: Words = "") -> Words:
         x = f"result_{n}"
@@ -287,14 +347,14 @@ class Calibration(FittedMethod, name="calibration"):
     def statement(self) -> list[Words]:
         lines: list[Words] = []
         for n in self.samples[:_IN_THE_BOX]:
-            stated = Case(known(f"result_{n}"), stated_in_full(n))
-            words = CellText(f"sample_name_{n}"), ": ", stated, self._doubts(n, Text(", ", "，"))
+            stated = Case(known(f"result_{n}"), stated_in_full(self.results[n - 1]))
+            words = Named(f"sample_name_{n}"), ": ", stated, self._doubts(n, Text(", ", "，"))
             lines.append(Case(conditions(f"count_of_{n}>0"), words))
         return [*lines, _MORE] if len(self.samples) > _IN_THE_BOX else lines
 
     def fit_questions(self) -> Iterator[Question]:
         """In a live report the line's figures are those of the line beside the chosen curve."""
-        yield REJECTED
+        yield self.ask_rejected()
         yield from self.ask(tag=self.line.tag)
 
     def book_step(self, name: str) -> str:

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from xlfit.labs.fitting import Fitting
+from xlfit.labs.checks import f_check
 from xlfit.labs.lab import Column
-from xlfit.labs.methods.fitted import FITTED_LINE, GRAPH, FittedMethod, f_check
-from xlfit.labs.results import Outcome
+from xlfit.labs.methods.fitted import FITTED_LINE, GRAPH, FittedMethod
 from xlfit.labs.sections import (
     CALCULATION,
     QUANTITY,
@@ -16,14 +15,16 @@ from xlfit.labs.sections import (
     Graphs,
     Guide,
     Item,
+    Result,
     Styled,
     Table,
     TableColumn,
     Value,
     Verdicts,
 )
-from xlfit.labs.steps import Step, Summary, Typed, conditions, formula, known
-from xlfit.labs.words import Case, Filled, FirstOf, Words
+from xlfit.steps.fitting import Fitting
+from xlfit.steps.model import Step, Summary, Typed, conditions, formula, known
+from xlfit.steps.words import Case, Filled, FirstOf, Words
 from xlfit.text import Text
 
 _LEFT = ("n", "b", "a", "s", "b_sd", "a_sd", "dof")
@@ -79,8 +80,8 @@ class Control(FittedMethod, name="control"):
             step = Step(f"result_{n}", name, formula(end), kind="result")
             # The ends are stated to a thousandth of the measured range.
             rounded = Step(f"rounded_{n}", formula=formula(f"ROUND(result_{n},3-INT(LOG10(x_max-x_min)))"))
-            self.add_result(Outcome(self.lab.columns[0].symbol, name, x.unit), step, rounded)
-        self.obstacles += [(conditions("limits=0"), _NO_LIMIT), (conditions("lowest>highest"), _NO_X)]
+            self.add_result(Result(self.lab.columns[0].symbol, name, x.unit), step, rounded)
+        self.obstacles += [Case(conditions("limits=0"), _NO_LIMIT), Case(conditions("lowest>highest"), _NO_X)]
 
     def _bounds(self, tag: str) -> Iterator[Step]:
         """The x at which each edge of the band meets its limit. The slope's sign says which end that is."""
@@ -128,7 +129,8 @@ class Control(FittedMethod, name="control"):
         yield Chapter(CALCULATION, [Table((3, *[1] * len(symbols)) * 2, (QUANTITY, *symbols) * 2, rows)])
         yield self.checks(*map(f_check, self.fittings))
         demands = Table((4.4, 2, 2), _HEADS, [self._worked_demands(fitting.tag) for fitting in self.fittings])
-        ends: list[list[Item]] = [[outcome.heading, Value(f"result_{n}")] for n, outcome in enumerate(self.results, 1)]
+        block = "" if self.lab.id else "result"
+        ends: list[list[Item]] = [[result.heading, Value(result.value, block=block)] for result in self.results]
         beyond = Filled(_BEYOND)
         within = Case(conditions("result_1>=x_min", "result_2<=x_max"), _WITHIN)
         remark = FirstOf((within, Case(known("result_1"), beyond), Case(known("result_2"), beyond)))

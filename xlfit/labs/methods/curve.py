@@ -1,30 +1,20 @@
 """Empirical curves: compare the usual forms, then make the chosen one straight and fit it."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
-from xlfit.core.curves import FORMS, Form
-from xlfit.core.formula import Formula, on_paper
-from xlfit.labs.fitting import BestForm, Choice, Fitting, Series, Straightened
+from xlfit.core.curves import FORMS, Form, compare_forms
+from xlfit.core.formula import Formula, Name, on_paper
 from xlfit.labs.methods.fitted import FITTED, FITTED_CURVE, GRAPH, RESIDUAL, SIGMA, FittedMethod, note
 from xlfit.labs.propagation import Component
-from xlfit.labs.results import Outcome, stated_in_full
-from xlfit.labs.sections import (
-    Chapter,
-    Graph,
-    Graphs,
-    Guide,
-    Item,
-    Ranking,
-    Styled,
-    Table,
-    TableColumn,
-    Value,
-    Verdicts,
-)
-from xlfit.labs.statistics import line_rounds
-from xlfit.labs.steps import Step, Summary, conditions, formula, known, renamed
-from xlfit.labs.words import Case, FirstOf, Words
+from xlfit.labs.results import stated_in_full
+from xlfit.labs.sections import Chapter, Graph, Graphs, Guide, Item, Result, Styled, Table, TableColumn, Value, Verdicts
+from xlfit.steps.fit_steps import line_rounds
+from xlfit.steps.fitting import Fitting, Series, Straightened
+from xlfit.steps.model import Choice, Source, Step, Summary, conditions, formula, known, renamed
+from xlfit.steps.words import Case, FirstOf, Words
 from xlfit.text import Text
 
 _UNCHANGED = FORMS["exp"].x
@@ -37,6 +27,7 @@ _CHOOSE = Text(
     "The form to fit. Left empty, it is the best for all readings, the parabola apart.",
     "要拟合的函数形式；留空则取按全部数据比较最好的一种（抛物线除外）。",
 )
+_RANKING_HEADS = Text("Form", "名称"), Text("Equation", "函数形式"), Text("σs in y", "y 的 σs"), Text("Remark", "备注")
 _FIT = Text("The straight line, with X and Y as its x and y", "改直后的直线（以 X、Y 作为 x、y）")
 _ORIGINAL = Text("Scatter σs in the original y", "按原变量 y 计算的剩余标准差 σs")
 _CARRIED = Text(
@@ -44,6 +35,44 @@ _CARRIED = Text(
     "不确定度取改直后直线的数值；截距为 ln a 时，u(a) 等于 a 乘以 σa。",
 )
 _ONLY_NUMBERS = Text("must be a formula for this method.", "在此方法中应为公式。")
+
+
+@dataclass(frozen=True)
+class Ranked(Source):
+    """What `compare_forms` says of the form in one place: its "name", its "equation", its scatter "s" or its "remark".
+
+    The `part` "number" is the place of the best form in the list of forms, counted from 1.
+    """
+
+    y: Series
+    x: Series
+    part: str
+    rank: int = 1
+
+    def value(self, working: Any) -> float | Text | str:
+        ranked = compare_forms(working.points(Fitting(self.y, (self.x,))))
+        if self.part == "number":  # the parabola is compared too, but no substitution makes it straight
+            return next(list(_FORMS).index(each.name) + 1 for each in ranked if each.name in _FORMS)
+        candidate = ranked[self.rank - 1]
+        if self.part == "s":
+            return candidate.fit.s if candidate.fit else math.nan
+        return getattr(candidate, self.part) or ""
+
+    def call(self, addin: Any) -> str:
+        table = f'LSQ_COMPARE([{self.y.name}],[{self.x.name}],"","{addin.lang}")'
+        columns = {"name": 1, "equation": 2, "s": 3, "remark": 8}
+        return self._spelt(addin, lambda part, rank: f"INDEX({table},{rank + 1},{columns[part]})")
+
+    def portable(self, edition: Any) -> str:
+        return self._spelt(edition, edition.ranking(self.y, self.x).cell)
+
+    def _spelt(self, cells: Any, cell: Callable[[str, int], str]) -> str:
+        """The series that are fitted rest on the best form, so this cannot wait until they are fittable."""
+        spelt = cell(self.part if self.part != "number" else "name", self.rank)
+        if self.part == "number":
+            cells.page.define("forms", *_FORMS, text=True)
+            spelt = f"IFERROR(MATCH({spelt},[forms],0),MATCH({cell('name', 2)},[forms],0))"
+        return f'IF([{cells.rows.name("input_problem")}]="",{spelt},NA())'
 
 
 def _by_form(options: Sequence[Formula]) -> Formula:
@@ -71,14 +100,14 @@ class Curve(FittedMethod, name="curve"):
     def declare(self) -> None:
         self.x, self.y = self.read_axes()
         self.sigma = self.read_sigma()
-        self.best = BestForm(self.y, self.x, tuple(_FORMS))
         self.add(
             Step("form_picked", source=_CHOICE),
-            Step("form_best", source=self.best),
+            Step("form_best", source=Ranked(self.y, self.x, "number")),
             # Where the forms cannot be compared, the line is tried, and its fit says what is wrong.
             Step("form_found", source=Summary("SUM", ("form_best",))),
             Step("form_number", formula=formula("IF(form_picked>0,form_picked,MAX(form_found,1))")),
         )
+        self.add(*(Step(f"ranked_s_{n}", source=Ranked(self.y, self.x, "s", n)) for n in range(1, len(_FORMS) + 2)))
         straight_x, straight_y = self._straightened("x", self.x), self._straightened("y", self.y)
         logged = [form.fits_log_of_a for form in _FORMS.values()]
         changed = [form.changes_y for form in _FORMS.values()]
@@ -86,16 +115,16 @@ class Curve(FittedMethod, name="curve"):
             self.add(Step(name, formula=_by_form([formula(str(int(flag))) for flag in flags])))
         slope, sigma = self._slope(), self._straightened_sigma()
         self.add(slope)
-        curve = Straightened(self.y, self.x, tuple(_FORMS), slope) if isinstance(sigma, str) else None
-        self.screen(Fitting(straight_y, (straight_x,), sigma=sigma, curve=curve))
+        curve = Straightened(self.y, self.x, tuple(_FORMS), slope, "form_number", "form_changes_y", "form_logs_a")
+        self.screen(Fitting(straight_y, (straight_x,), sigma=sigma, curve=curve if isinstance(sigma, str) else None))
         self.add(Step("curve_a", formula=_by_form([formula("EXP(a)" if each else "a") for each in logged])))
         a_sd = _by_form([formula("curve_a*a_sd" if each else "a_sd") for each in logged])
         for n, (symbol, value, sd) in enumerate((("a", "curve_a", a_sd), ("b", "b", formula("b_sd"))), 1):
             self.add_result(
-                Outcome(symbol, _PARAMETER, formula=formula(symbol)),
+                Result(symbol, _PARAMETER, law=Name(symbol)),
                 Step(f"result_{n}", formula=formula(value), kind="result"),
                 Step(f"result_sd_{n}", formula=sd, kind="uncertainty", when=known(f"result_{n}")),
-                components=[Component(f"result_sd_{n}", "" if self.fitting.absolute else "dof")],
+                components=[Component(formula(f"result_sd_{n}"), "" if self.fitting.absolute else "dof")],
             )
         y, fitted = self.y, self._at(self.x.name)
         self.add(
@@ -135,7 +164,15 @@ class Curve(FittedMethod, name="curve"):
 
     def input_chapters(self) -> Iterator[Chapter]:
         choice = Table((5.4, 2), (), [[Styled(_CHOOSE, "text"), _CHOICE]])
-        yield Chapter(_COMPARE, [choice] if self.exercise else [choice, Ranking(self.best)])
+        yield Chapter(_COMPARE, [choice] if self.exercise else [choice, self._ranking()])
+
+    def _ranking(self) -> Table:
+        """The forms and the parabola, from the least scatter in y to the most."""
+        rows: list[list[Item]] = []
+        for rank in range(1, len(_FORMS) + 2):
+            name, equation, remark = (Ranked(self.y, self.x, part, rank) for part in ("name", "equation", "remark"))
+            rows.append([name, Styled(equation, "value"), Value(f"ranked_s_{rank}"), Styled(remark, "value")])
+        return Table((1.4, 2, 1, 4), _RANKING_HEADS, rows)
 
     def table_columns(self) -> Sequence[TableColumn]:
         straight = [self.fitting.x[0], self.fitting.y]
@@ -160,4 +197,7 @@ class Curve(FittedMethod, name="curve"):
         return _words_by_form([form.equation for form in _FORMS.values()])
 
     def statement(self) -> list[Words]:
-        return [(self._equation(), ":    a = ", stated_in_full(1)), ("b = ", stated_in_full(2))]
+        return [
+            (self._equation(), ":    a = ", stated_in_full(self.results[0])),
+            ("b = ", stated_in_full(self.results[1])),
+        ]

@@ -3,12 +3,9 @@
 from collections.abc import Iterator
 
 from xlfit.labs.methods.base import Method
-from xlfit.labs.propagation import Parameters
-from xlfit.labs.results import read_results, results_table
-from xlfit.labs.sections import RESULT, Chapter
-from xlfit.text import Text
-
-_NONE = Text("must list at least one.", "至少应有一项。")
+from xlfit.labs.results import read_results
+from xlfit.labs.schema import NONE_LISTED
+from xlfit.labs.sections import Chapter
 
 
 class Direct(Method, name="direct"):
@@ -16,10 +13,11 @@ class Direct(Method, name="direct"):
     column_counts = range(0)
 
     def declare(self) -> None:
-        for key in self.keys:
+        # A part may work from the constants and results before it alone.
+        for key in ("results",) if self.lab.id else self.keys:
             if not self.lab.definition.get(key):
-                raise self.lab.keys.fault(key, _NONE)
-        self.derive_results(read_results(self.lab, ()), Parameters())
+                raise self.lab.keys.fault(key, NONE_LISTED)
+        self.derive_results(read_results(self.lab, (), self.earlier.symbols), {})
 
     def chapters(self) -> Iterator[Chapter]:
-        yield Chapter(RESULT, [*self.derivations, *results_table(self.results)])
+        yield self.result_chapter()

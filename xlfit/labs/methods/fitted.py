@@ -5,34 +5,34 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from xlfit.core.formula import Formula, Name, on_paper
-from xlfit.labs.fitting import WEIGHTING_NAMES, Fitting, Series
-from xlfit.labs.lab import NO_NAME, SIGMA_SYMBOL, Column, Constant, Room
-from xlfit.labs.methods.base import Method, Question
-from xlfit.labs.propagation import Parameters
-from xlfit.labs.results import Outcome, read_results, results_table
+from xlfit.labs.checks import check_rows, screening_steps, screening_texts
+from xlfit.labs.lab import SIGMA_SYMBOL, Column, Room
+from xlfit.labs.methods.base import Method
+from xlfit.labs.propagation import Estimate, chained
+from xlfit.labs.results import read_results
 from xlfit.labs.schema import Section, is_number
 from xlfit.labs.sections import (
     CALCULATION,
     QUANTITY,
-    RESULT,
     Chapter,
-    Checks,
     Graph,
     Graphs,
     Guide,
     Item,
     Piece,
+    Question,
+    Result,
     Styled,
     Table,
     TableColumn,
     Value,
     Verdicts,
-    Worked,
 )
-from xlfit.labs.statistics import fit_steps
-from xlfit.labs.steps import Step, conditions, formula, known, renamed
-from xlfit.labs.words import Case, CellText, Filled, FirstOf, Words
-from xlfit.text import Text
+from xlfit.steps.fit_steps import fit_steps
+from xlfit.steps.fitting import WEIGHTING_NAMES, Fitting, Series
+from xlfit.steps.model import Step, formula, known, renamed
+from xlfit.steps.words import Named, Words
+from xlfit.text import NO_NAME, Text
 
 GRAPH, CHECKS = Text("Graph", "图线"), Text("Checks", "检验")
 FITTED, RESIDUAL = Text("Fitted", "拟合值"), Text("Residual", "残差")
@@ -50,22 +50,12 @@ _ROUND_HEADS = (
     Text("Round 1:\nall readings", "第一轮：\n全部数据"),
     Text("Last round:\nreadings kept", "末轮：\n保留的数据"),
 )
-REJECTED = Question("rejected", "", "rejected", Text("Rejected readings", "剔除的数据"), "answer_rejected")
+_REJECTED = Text("Rejected readings", "剔除的数据")
 _WEIGHT = Text("Each reading has the weight w = 1/σ².", "各点的权重 w = 1/σ²。")
 _RELATIVE_WEIGHT = Text(
     "w is a reading’s weight, which is 1 in an unweighted fit. σs is the scatter of a reading of weight 1.",
     "w 为各点的权重，等权拟合时为 1。σs 为权重等于 1 的读数的标准差。",
 )
-_F_CHECK = Text("F check", "F 检验")
-_F_PASS = Text(
-    "F = {{{tag}f}} > Fα = {{{tag}f_critical}}. The regression is significant.",
-    "F = {{{tag}f}} > Fα = {{{tag}f_critical}}，回归显著。",
-)
-_F_FAIL = Text(
-    "F = {{{tag}f}} ≤ Fα = {{{tag}f_critical}}. The regression is not significant.",
-    "F = {{{tag}f}} ≤ Fα = {{{tag}f_critical}}，回归不显著。",
-)
-_F_EXACT = Text("The readings fit exactly, so F is infinite.", "数据与方程完全吻合，F 为无穷大。")
 
 # What an exercise may ask of a fit: each answer's key, with its step and its label.
 _ASKED = {
@@ -137,6 +127,8 @@ class FittedMethod(Method):
         self.fittings.append(fitting)
         self.fitting = self.fittings[0]
         self.add(*fitting.inputs, *fit_steps(fitting.first_round()), *self.steps_of(fitting))
+        self.add(*screening_steps(fitting, next(iter(self.readings.values()))))
+        self.texts |= screening_texts(fitting)
         return fitting
 
     def steps_of(self, fitting: Fitting) -> list[Step]:
@@ -146,28 +138,35 @@ class FittedMethod(Method):
     def quantities(self) -> dict[str, Series]:
         return {**self.readings, "x": self.fitting.x[0], "y": self.fitting.y}
 
-    def add_results(self, steps: Mapping[str, str], usual: Sequence[Outcome]) -> None:
-        """Add the lab's results, or else the `usual` ones. `steps` has the step of each parameter's symbol."""
-        shifts = {}
+    def add_results(self, steps: Mapping[str, str], usual: Sequence[Result]) -> None:
+        """Add the lab's results, or else the `usual` ones. `steps` has each parameter's step, in order."""
         inside = {name for series in self.fitting.inputs if series.formula for name in series.formula.names}
-        for constant in self.lab.constants:
-            if not constant.exact and f"value_{constant.number}" in inside:
-                for symbol, step in zip(steps, self._shift_steps(constant, steps.values()), strict=True):
-                    self.add(step)
-                    shifts[symbol, constant.symbol] = step.name
-        outcomes = [replace(each, unit=self.unit(each.unit)) for each in read_results(self.lab, steps) or usual]
-        self.derive_results(outcomes, Parameters(steps, "" if self.fitting.absolute else "dof", shifts))
+        shifted = [name for name, gradient in self.earlier.gradients.items() if name in inside and gradient]
+        for name in shifted:
+            self._add_shifted_fits(name)
+        dof, names = "" if self.fitting.absolute else "dof", list(steps.values())
+        for place, (symbol, step) in enumerate(steps.items(), 1):
+            covariances = {other: f"cov_{place}_{n}" for n, other in enumerate(names[place:], place + 1)}
+            shown = f"{symbol} ({self.lab.id})" if self.lab.id else symbol
+            self.found.estimates[step] = Estimate(shown, step, f"{step}_sd", (), "n", dof, covariances)
+            shifts = {name: self._shift(step, name) for name in shifted}
+            self.found.gradients[step] = {step: formula("1"), **chained(shifts, self.earlier.gradients)}
+        listed = read_results(self.lab, steps, self.earlier.symbols)
+        self.derive_results([replace(each, unit=self.unit(each.unit)) for each in listed or usual], steps, bool(listed))
 
-    def _shift_steps(self, constant: Constant, parameters: Iterable[str]) -> Iterator[Step]:
-        """∂parameter/∂constant, by central differences: the kept rows are fitted again with the constant moved."""
-        value, u = f"value_{constant.number}", f"u_{constant.number}"
-        up, down = f"up_{constant.number}_", f"down_{constant.number}_"
-        for tag, sign in ((up, "+"), (down, "-")):
-            shifted = _shifted(self.fitting, tag, {value: formula(f"{value}{sign}{_SHIFT}*{u}")})
+    def _add_shifted_fits(self, name: str) -> None:
+        """The kept rows are fitted again with a measured constant, or an earlier result, moved up and down."""
+        for way, sign in (("up", "+"), ("down", "-")):
+            moved = formula(f"{name}{sign}{_SHIFT}*{self.earlier.uncertainties[name]}")
+            shifted = _shifted(self.fitting, f"{way}_{name}_", {name: moved})
             self.add(*shifted.inputs, *self.steps_of(shifted))
-        for name in parameters:
-            slope = formula(f"IF({u}>0,({up}{name}-{down}{name})/(2*{_SHIFT}*{u}),0)")
-            yield Step(f"shift_{name}_{constant.number}", formula=slope)
+
+    def _shift(self, parameter: str, name: str) -> Formula:
+        """∂parameter/∂name, by the central difference of those two fits."""
+        u, step = self.earlier.uncertainties[name], f"shift_{parameter}_{name}"
+        difference = f"up_{name}_{parameter}-down_{name}_{parameter}"
+        self.add(Step(step, formula=formula(f"IF({u}>0,({difference})/(2*{_SHIFT}*{u}),0)")))
+        return formula(step)
 
     def residual_series(self, fitting: Fitting, fitted: Formula, tag: str) -> None:
         """Add ŷ and v = y − ŷ, as the series `{tag}fitted` and `{tag}v`."""
@@ -224,7 +223,7 @@ class FittedMethod(Method):
     def rounds(self, names: Iterable[str], *more: Piece, title: Text = CALCULATION) -> Chapter:
         """A table of steps for the first round and the last, with the last one's working."""
         rows: list[list[Item]] = [
-            [self.steps[name].label, Worked(name), Value(f"all_{name}"), Value(name)] for name in names
+            [self.steps[name].label, self.worked(name), Value(f"all_{name}"), Value(name)] for name in names
         ]
         if self.fitting.weighted:
             more = (self.weights_note(), *more)
@@ -234,37 +233,31 @@ class FittedMethod(Method):
         return note(_WEIGHT if self.fitting.absolute else _RELATIVE_WEIGHT)
 
     def checks(self, *more: Sequence[Item]) -> Chapter:
-        rows = list(more)
-        if self.fitting.weighted:
-            rows.append([WEIGHTS, CellText("weighting_words")])
-        return Chapter(CHECKS, [*map(Checks, self.fittings), Table((1, 4.5), (), rows)])
+        weights: list[list[Item]] = [[WEIGHTS, Named("weighting_words")]] if self.fitting.weighted else []
+        return Chapter(CHECKS, [self.check_table(*more, *weights)])
 
-    def result_chapter(self, *opening: Piece) -> Chapter:
-        return Chapter(RESULT, [*opening, *self.derivations, *results_table(self.results)])
+    def check_table(self, *more: Sequence[Item]) -> Table:
+        """What the procedure did with each fitting: the R0 check, the gross errors, and the refit."""
+        column, lines = next(iter(self.readings.values())), 2 if len(self.fittings) > 1 else 3
+        return Table((1, 4.5), (), [*(row for each in self.fittings for row in check_rows(each, column, lines)), *more])
 
     def fit_questions(self) -> Iterator[Question]:
-        yield REJECTED
+        yield self.ask_rejected()
         yield from self.ask(tag=self.fitting.tag)
+
+    def ask_rejected(self) -> Question:
+        return Question("rejected", "", "rejected", _REJECTED, "answer_rejected", fittings=tuple(self.fittings))
 
     def ask(self, keys: Iterable[str] = _ASKED, tag: str = "") -> Iterator[Question]:
         """The questions with these keys, as far as the fitting with this tag has their steps."""
         for key in keys:
             name, label = _ASKED[key]
             if step := self.steps.get(tag + name):
-                unsure = step.kind == "uncertainty"
-                live = f"fit_{key}", 0
-                yield Question(key, step.name, "uncertainty" if unsure else "value", label, f"answer_{key}", live=live)
-
-
-def f_check(fitting: Fitting) -> list[Item]:
-    """A row of the checks."""
-    tag = fitting.tag
-    cases = (
-        Case(conditions(f"{tag}f>{tag}f_critical"), Filled(_F_PASS.format(tag=tag))),
-        Case(known(f"{tag}f"), Filled(_F_FAIL.format(tag=tag))),
-        Case(conditions(f"{tag}ss_residual=0", f"{tag}ss_total>0"), _F_EXACT),
-    )
-    return [(_F_CHECK, fitting.which), FirstOf(cases)]
+                asked = Question(key, step.name, "value", label, f"answer_{key}", live=f"fit_{key}")
+                asked = replace(asked, fittings=(self.fitting,))
+                if step.kind == "uncertainty":
+                    asked = replace(asked, kind="uncertainty")
+                yield replace(asked, kind="correlation") if key == "r" else asked
 
 
 def note(words: Text) -> Styled:

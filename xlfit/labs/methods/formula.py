@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from xlfit.core.formula import Formula, on_paper, parse
-from xlfit.labs.fitting import Fitting, Linear, Nonlinear, Part, Series
+from xlfit.core.fitters import MODELS
+from xlfit.core.formula import Formula, Name, on_paper, parse
 from xlfit.labs.methods.fitted import FITTED_CURVE, FittedMethod
-from xlfit.labs.results import Outcome
 from xlfit.labs.schema import LONGEST_FORMULA, is_text
-from xlfit.labs.sections import UNCERTAINTY, VALUE, Chapter, Guide, Item, Styled, Table, Value
-from xlfit.labs.statistics import MODEL_ROUNDS
-from xlfit.labs.steps import Step, Summary, conditions, formula, renamed
+from xlfit.labs.sections import UNCERTAINTY, VALUE, Chapter, Guide, Item, Result, Styled, Table, Value
+from xlfit.steps.fit_steps import MODEL_ROUNDS
+from xlfit.steps.fitting import FitFigure, Fitting, Linear, Nonlinear, Series
+from xlfit.steps.model import Step, Summary, conditions, formula, renamed
 from xlfit.text import Text
 
 _MOST_PARAMETERS = 8
@@ -42,30 +42,38 @@ class AnyFormula(FittedMethod, name="formula"):
         self.x_symbol = str(x.symbol)
         self.law, symbols = self._read_model()
         self.parameters = {symbol: f"p_{place}" for place, symbol in enumerate(symbols, 1)}
-        # The fit gets the model's constants as further variables, which are the same in every row.
-        fixed = [constant for constant in self.lab.constants if constant.symbol in self.law.names]
-        variables = (x, *(Series(f"fixed_{each.number}", formula=formula(f"value_{each.number}")) for each in fixed))
-        places = enumerate([self.x_symbol, *(constant.symbol for constant in fixed)], 1)
+        # The fit gets the model's constants and earlier results as further variables, which are the same in every row.
+        fixed = [symbol for symbol in self.law.names if symbol not in (*symbols, self.x_symbol)]
+        variables = (x, *(Series(f"fixed_{self.names[each]}", formula=formula(self.names[each])) for each in fixed))
+        in_variables = renamed(self.law, {symbol: f"x{n}" for n, symbol in enumerate([self.x_symbol, *fixed], 1)})
         bounds = self._read_start()
         has_start = "start_p_1" in self.steps or "system" in self.lab.definition
         start = tuple(f"start_{step}" for step in self.parameters.values()) if has_start else ()
-        model = Nonlinear(renamed(self.law, {symbol: f"x{n}" for n, symbol in places}), symbols, start, bounds)
+        model = Nonlinear(self._model_name or in_variables.text, symbols, start, bounds)
         fitting = self.screen(Fitting(y, variables, model, self.read_sigma()))
         self.residual_series(fitting, self._at(x.name), "")
         if "system" in self.lab.definition:
             self._declare_system()
-        self.add_results(self.parameters, [Outcome(symbol, _PARAMETER, "", parse(symbol)) for symbol in symbols])
+        self.add_results(self.parameters, [Result(symbol, _PARAMETER, "", Name(symbol)) for symbol in symbols])
 
     def _read_model(self) -> tuple[Formula, tuple[str, ...]]:
         """The model, and its parameters: the symbols in it that stand for nothing else."""
         fit = self.fit_table
+        if self._model_name:
+            law = parse(MODELS[self._model_name].formula)
+            return renamed(law, {"x": self.x_symbol}), tuple(name for name in law.names if name != "x")
         parameters = tuple(name for name in fit.parsed("model").names if name not in (*self.names, self.x_symbol))
         for name in filter(_VARIABLE.fullmatch, parameters):
             raise fit.fault("model", _NO_PARAMETER.format(symbol=name))
         if not 1 <= len(parameters) <= _MOST_PARAMETERS:
             raise fit.fault("model", _COUNT)
-        constants = [constant.symbol for constant in self.lab.constants]
-        return fit.formula("model", [self.x_symbol], [*constants, *parameters]), parameters
+        return fit.formula("model", [self.x_symbol], [*self.earlier.symbols, *parameters]), parameters
+
+    @property
+    def _model_name(self) -> str:
+        """The name that the lab file gives in place of a formula, if it does."""
+        name = str(self.fit_table.values.get("model")).strip().lower()
+        return name if name in MODELS and MODELS[name].is_nonlinear else ""
 
     def _read_start(self) -> dict[str, tuple[float | None, float | None]]:
         """Add the steps `start_p_N` for the starting values that the lab gives, and return its bounds."""
@@ -102,7 +110,7 @@ class AnyFormula(FittedMethod, name="formula"):
         self.add(y, *x)
         for tag, leader in (("start_", None), ("system_", self.fitting)):
             fitting = Fitting(y, tuple(x), Linear(origin=True), tag=tag, leader=leader, all_rows=leader is None)
-            self.add(*(Step(tag + name, source=Part(fitting, "coef", (n,))) for n, name in enumerate(unknowns, 1)))
+            self.add(*(Step(tag + name, source=FitFigure(fitting, "coef", (n,))) for n, name in enumerate(unknowns, 1)))
             for symbol, step in self.parameters.items():
                 solution = renamed(self.solutions[symbol], {name: tag + name for name in unknowns})
                 self.steps.setdefault(tag + step, Step(tag + step, formula=solution))

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
-from xlfit.core.formula import Formula, parse
-from xlfit.labs.fitting import Fitting, Linear, Series
+from xlfit.core.formula import Formula, Name
 from xlfit.labs.methods.fitted import FITTED_LINE, INTERCEPT, SLOPE, FittedMethod
-from xlfit.labs.results import Outcome
-from xlfit.labs.sections import Chapter, Guide, Styled, TableColumn, Verdicts
-from xlfit.labs.statistics import line_rounds
-from xlfit.labs.steps import Step, conditions, formula, known
-from xlfit.labs.words import Case, Stated, Words
+from xlfit.labs.sections import Chapter, Guide, Result, Styled, TableColumn, Verdicts
+from xlfit.steps.fit_steps import line_rounds
+from xlfit.steps.fitting import Fitting, Linear, Series
+from xlfit.steps.model import Step, conditions, formula, known
+from xlfit.steps.words import Case, Stated, Words
 from xlfit.text import Text
 
 _LOWER, _UPPER = Text("Lower limit", "下限"), Text("Upper limit", "上限")
@@ -33,7 +32,7 @@ class Line(FittedMethod, name="line"):
         fitting = self.screen(Fitting(y, (x,), Linear(origin), self.read_sigma()))
         for tag in ("all_", ""):
             self.residual_series(fitting, self.line_at(x.name, tag), tag)
-        usual = [Outcome("a", INTERCEPT, "{y}", parse("a")), Outcome("b", SLOPE, "{y}/{x}", parse("b"))]
+        usual = [Result("a", INTERCEPT, "{y}", Name("a")), Result("b", SLOPE, "{y}/{x}", Name("b"))]
         if origin:
             self.add_results({"b": "b"}, usual[1:])
         else:

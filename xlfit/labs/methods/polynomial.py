@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from xlfit.core.formula import Formula, on_paper, parse
-from xlfit.labs.fitting import Fitting, Linear
-from xlfit.labs.methods.fitted import FITTED_CURVE, FittedMethod, f_check
-from xlfit.labs.results import Outcome
-from xlfit.labs.sections import Chapter, Guide, Styled
-from xlfit.labs.statistics import MODEL_ROUNDS
-from xlfit.labs.steps import renamed
+from xlfit.core.formula import Formula, Name, on_paper, parse
+from xlfit.labs.checks import f_check
+from xlfit.labs.methods.fitted import FITTED_CURVE, FittedMethod
+from xlfit.labs.sections import Chapter, Guide, Result, Styled
+from xlfit.steps.fit_steps import MODEL_ROUNDS
+from xlfit.steps.fitting import Fitting, Linear
+from xlfit.steps.model import renamed
 from xlfit.text import Text
 
 _MOST_DEGREE = 10
@@ -28,9 +28,7 @@ class Polynomial(FittedMethod, name="polynomial"):
         self.law = parse("+".join(terms.get(power, f"a{power}*x^{power}") for power in powers))
         fitting = self.screen(Fitting(y, (x,), model, self.read_sigma()))
         self.residual_series(fitting, self._at(x.name), "")
-        self.add_results(
-            self.coefficients, [Outcome(each, _COEFFICIENT, "", parse(each)) for each in self.coefficients]
-        )
+        self.add_results(self.coefficients, [Result(each, _COEFFICIENT, "", Name(each)) for each in self.coefficients])
 
     def _at(self, x: str) -> Formula:
         return renamed(self.law, {**self.coefficients, "x": x})

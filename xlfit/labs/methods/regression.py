@@ -5,14 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from xlfit.core.formula import parse
-from xlfit.labs.fitting import Fitting, Linear, Part, Series
+from xlfit.labs.checks import f_check
 from xlfit.labs.lab import Room
-from xlfit.labs.methods.base import Question
-from xlfit.labs.methods.fitted import GRAPH, INTERCEPT, REJECTED, FittedMethod, f_check, note
-from xlfit.labs.results import COVERAGE, Outcome
-from xlfit.labs.sections import VALUE, Chapter, Graph, Graphs, Guide, Item, Styled, Table, Value
-from xlfit.labs.steps import Step, conditions, formula, known
-from xlfit.labs.words import Case, FirstOf, Ratio, Stated, Words
+from xlfit.labs.methods.fitted import GRAPH, INTERCEPT, FittedMethod, note
+from xlfit.labs.results import COVERAGE
+from xlfit.labs.sections import VALUE, Chapter, Graph, Graphs, Guide, Item, Question, Result, Styled, Table, Value
+from xlfit.steps.fitting import FitFigure, Fitting, Linear, Series
+from xlfit.steps.model import Step, conditions, formula, known
+from xlfit.steps.words import Case, FirstOf, Ratio, Stated, Words
 from xlfit.text import Text
 
 _ROUNDS = ("n", "ss_total", "ss_residual", "ss_regression", "r", "r0", "dof", "s", "f", "f_critical", "q2")
@@ -55,16 +55,19 @@ class Regression(FittedMethod, name="regression"):
         self.coefficients = dict(zip(self.variables, steps, strict=True))
         terms, usual = [], []
         for place, (n, series) in enumerate(self.variables.items(), 1):
-            self.add(*(Step(f"coefficient_{part}_{n}", source=Part(fitting, part, (place,))) for part in "tp"))
+            self.add(*(Step(f"coefficient_{part}_{n}", source=FitFigure(fitting, part, (place,))) for part in "tp"))
             if series is None:
                 terms.append(self.coefficients[n])
-                usual.append(Outcome("a0", INTERCEPT, y.unit, parse("a0")))
+                usual.append(Result("a0", INTERCEPT, y.unit, parse("a0").tree))
                 continue
             terms.append(f"{self.coefficients[n]}*{series.name}")
-            usual.append(Outcome(f"a{n}", _COEFFICIENT, Ratio(y.unit, series.unit), parse(f"a{n}")))
-            self.add(Step(f"vif_{n}", source=Part(fitting, "vif", (n,))))
+            usual.append(Result(f"a{n}", _COEFFICIENT, Ratio(y.unit, series.unit), parse(f"a{n}").tree))
+            self.add(Step(f"vif_{n}", source=FitFigure(fitting, "vif", (n,))))
             self.cautions.append(Case(conditions(f"vif_{n}>10"), _COLLINEAR.format(x=series.symbol)))
         self.residual_series(fitting, formula("+".join(terms)), "")
+        # The coefficients' cells also go by the names that a line's have.
+        names = ["answer_intercept", *["answer_slope"] * (len(usual) - 1)]
+        usual = [replace(each, aliases=(name, f"{name}_sd")) for each, name in zip(usual, names, strict=True)]
         self.add_results({f"a{n}": step for n, step in self.coefficients.items()}, usual)
 
     def chapters(self) -> Iterator[Chapter]:
@@ -92,21 +95,14 @@ class Regression(FittedMethod, name="regression"):
 
     def statement(self) -> list[Words]:
         terms: list[Words] = []
-        for place, series in enumerate(self.variables.values(), 1):
-            stated = Stated(f"result_{place}", f"expanded_{place}")
+        for result, series in zip(self.results, self.variables.values(), strict=True):
+            stated = Stated(result.value, result.expanded)
             terms += [" + (" if terms else "(", stated, (")·", series.symbol) if series else ")"]
         return [(self.fitting.y.symbol, " = ", *terms, Text(" (", "（"), COVERAGE, Text(")", "）"))]
 
     def fit_questions(self) -> Iterator[Question]:
-        yield REJECTED
+        yield self.ask_rejected()
         yield from self.ask(("r", "s"))
-
-    def result_questions(self) -> Iterator[Question]:
-        """The coefficients' cells also go by the names that a line's have."""
-        for question in super().result_questions():
-            term = "slope" if question.index else "intercept"
-            aliases = {"value": f"answer_{term}", "uncertainty": f"answer_{term}_sd"}
-            yield replace(question, alias=aliases.get(question.kind, ""))
 
     def room_for(self, room: Room) -> dict[str, Any]:
         """A general regression has an x for every variable but one."""

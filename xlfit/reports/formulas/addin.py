@@ -1,30 +1,24 @@
-"""The edition that calls the LSQ_ functions. Every such call in a report is written here."""
+"""The edition that calls the LSQ_ functions."""
 
 from collections.abc import Sequence
 
-from xlfit.core.formula import as_text
-from xlfit.labs.fitting import (
+from xlfit.reports.formulas.calc import Calc, first, joined, quote, term, when
+from xlfit.reports.formulas.cells import Cells, Screening
+from xlfit.steps.fitting import (
     CALIBRATION_MODELS,
-    BestForm,
     CalibrationCurve,
-    Choice,
+    FitFigure,
     Fitting,
     Linear,
     Nonlinear,
-    Pairs,
-    Part,
     Series,
     Straightened,
-    Unknown,
 )
-from xlfit.reports.formulas.calc import Calc, first, joined, quote, term, when
-from xlfit.reports.formulas.spelling import Screening, Spelling
+from xlfit.steps.model import Choice, Source
 from xlfit.text import Text
 
 # LSQ_TEXT takes six values.
 _MOST_VALUES = 6
-# The columns of LSQ_COMPARE that hold a form's name, its equation, its σs and the remark.
-_RANKING_COLUMNS = (1, 2, 3, 8)
 
 _MISSING = Text(
     "The LSQ_ functions are missing here. Set them up with “xlfit install”, or save this file and run “xlfit recalc”. "
@@ -40,20 +34,22 @@ _ZEROS = Text(
 _STRAY = Text(" Look for a slip in reading No. {}.", "请检查第 {} 号数据是否记错。")
 
 
-class AddIn(Spelling):
+class AddIn(Cells):
     most_rows_in_full = 200
 
-    def screen(self, fitting: Fitting) -> Screening:
-        lang = self.page.lang
+    def spell(self, source: Source) -> str:
+        return source.call(self)
 
-        data, model, curve = self._data(fitting), self._model(fitting), fitting.curve
+    def screen(self, fitting: Fitting) -> Screening:
+        lang = self.lang
+        data, model, curve = self.data(fitting), self._model(fitting), fitting.curve
         if curve:
             data, model = f"[{curve.y.name}],[{curve.x.name}]", self._form(curve)
 
         def arguments(part: str) -> str:
             rule = "[profile_outlier_rule],[profile_outlier_alpha]"
             fitted = f"{_flag(fitting.origin)},{model},{self._start(fitting)}"
-            return f'{data},{rule},"{part}","{lang}",{_sigma(fitting)},{fitted},[alpha]'
+            return f'{data},{rule},"{part}","{lang}",{self._sigma(fitting)},{fitted},[alpha]'
 
         why = f'LSQ_WHY("{lang}","LSQ_REJECTED",{arguments("passed")})'
         if isinstance(fitting.model, Nonlinear):
@@ -65,31 +61,8 @@ class AddIn(Spelling):
         passed, rejected, tests, finding, weighting = calls
         return Screening(passed, why, rejected, tests, finding, weighting)
 
-    def far_readings(self, readings: str, size: int) -> str:
-        return f'LSQ_REJECTED([{readings}],"","none","","finding","{self.page.lang}")'
-
-    def figure(self, source: Part | Unknown | Pairs | BestForm) -> str:
-        match source:
-            case Part():
-                return self._part(source)
-            case Unknown(fitting, entry, "low" | "high" as end):
-                return f"INDEX({self._calibrate(fitting, 'interval', entry)},1,{1 if end == 'low' else 2})"
-            case Unknown(fitting, entry, part):
-                return f"INDEX({self._calibrate(fitting, part, entry)},1,1)"
-            case Pairs(fitting, part):
-                kept = f"{fitting.tag}kept_y"
-                self.page.define_column(kept, f'IF([@{(fitting.leader or fitting).tag}keep]=1,[@{fitting.y.name}],"")')
-                return f'LSQ_DIFFERENCES([{kept}],[{fitting.x[0].name}],"{part}")'
-            case BestForm(forms=forms):
-                # The parabola is compared too, but no substitution makes it straight.
-                best, second = (self.ranking(source, rank)[0] for rank in (1, 2))
-                self.page.define("forms", *forms, text=True)
-                return f"IFERROR(MATCH({best},[forms],0),MATCH({second},[forms],0))"
-
-    def ranking(self, forms: BestForm, rank: int) -> tuple[str, str, str, str]:
-        table = f'LSQ_COMPARE([{forms.y.name}],[{forms.x.name}],"","{self.page.lang}")'
-        name, equation, scatter, remark = (f"INDEX({table},{rank + 1},{column})" for column in _RANKING_COLUMNS)
-        return name, equation, scatter, remark
+    def finding_of(self, readings: str, size: int) -> str:
+        return f'LSQ_REJECTED([{readings}],"","none","","finding","{self.lang}")'
 
     def say(self, pieces: Sequence[str], numbers: Sequence[str]) -> str:
         parts: list[str] = []
@@ -111,27 +84,27 @@ class AddIn(Spelling):
         value = f"IF({u}=0,IF({value}=0,0,ROUND({value},9-INT(LOG10(ABS({value}))))),{value})"
         return f"LSQ_FORMAT({value},{u},{unit},[profile_digits],[profile_rounding])"
 
-    def obstacles(self, inputs: Sequence[str]) -> list[tuple[str, str]]:
+    def obstacles(self) -> list[tuple[str, str]]:
         """Both are told by fitting three points with two gaps among them.
 
         The points rest on every input, since a spreadsheet works out only what rests on the cell that was changed.
         """
-        every_input = ",".join(f"[{name}]" for name in inputs)
+        every_input = ",".join(f"[{name}]" for name in self.page.inputs)
         self.page.hidden("probe", [Calc(f"0*COUNTA({every_input})+1"), "", Calc('""'), 2, 4])
         self.page.define("probe_n", 'IFERROR(LSQ_LINE([probe],[probe],"n"),0)')
-        cases = [("[probe_n]=0", _MISSING[self.page.lang])]
-        if self.method.fittings:
-            cases.append(("[probe_n]>3", _ZEROS[self.page.lang]))
+        cases = [("[probe_n]=0", _MISSING[self.lang])]
+        if self.experiment.fittings:
+            cases.append(("[probe_n]>3", _ZEROS[self.lang]))
         return cases
 
     # The arguments
 
-    def _data(self, fitting: Fitting) -> str:
+    def data(self, fitting: Fitting) -> str:
         """y and x. Several x must stand side by side."""
         if len(fitting.x) == 1:
             return f"[{fitting.y.name}],[{fitting.x[0].name}]"
         name = "_and_".join(series.name for series in fitting.x)
-        self.page.define_column(name, *(f"[@{series.name}]" for series in fitting.x))
+        self.rows.column(name, *(f"[@{series.name}]" for series in fitting.x))
         return f"[{fitting.y.name}],[{name}]"
 
     def _model(self, fitting: Fitting) -> str:
@@ -139,73 +112,83 @@ class AddIn(Spelling):
         match fitting.model:
             case Linear(degree=degree):
                 return f'"poly{degree}"' if degree > 1 else '"line"'
-            case Nonlinear(formula):
-                return quote(as_text(formula.tree))
+            case Nonlinear(model):
+                return quote(model)
             case CalibrationCurve():
                 return self._curve(fitting)
 
     def _form(self, curve: Straightened) -> str:
         """The name of the form that is fitted."""
-        self.page.define("form_name", f"CHOOSE([form_number],{','.join(map(quote, curve.forms))})")
-        return "[form_name]"
+        self.page.define(f"{curve.number}_name", f"CHOOSE([{curve.number}],{','.join(map(quote, curve.forms))})")
+        return f"[{curve.number}_name]"
 
     def _start(self, fitting: Fitting) -> str:
-        name, model = f"{fitting.tag}start", fitting.model
-        if isinstance(model, Nonlinear) and model.start:
-            bounds = [model.bounds.get(parameter, (None, None)) for parameter in model.parameters]
-            lower, upper = (["" if pair[end] is None else pair[end] or 0.0 for pair in bounds] for end in (0, 1))
-            self.page.hidden(name, model.parameters, [Calc(f"[{step}]") for step in model.start], lower, upper)
-        else:
+        model = fitting.model
+        if not (isinstance(model, Nonlinear) and model.start):
             return '""'
-        return f"[{name}]"
+        bounds = [model.bounds.get(parameter, (None, None)) for parameter in model.parameters]
+        lower, upper = (["" if pair[end] is None else pair[end] or 0.0 for pair in bounds] for end in (0, 1))
+        starts = [Calc(f"[{step}]") for step in model.start]
+        return self.page.hidden(f"{fitting.tag}start", model.parameters, starts, lower, upper)
+
+    def _sigma(self, fitting: Fitting) -> str:
+        sigma = fitting.sigma
+        if isinstance(sigma, Series):
+            return f"[{sigma.name}]"
+        return self.option_of(sigma) if isinstance(sigma, Choice) else f'"{sigma}"'
+
+    def weights(self, fitting: Fitting) -> str:
+        """keep and sigma."""
+        return f"{_keep(fitting)},{self._sigma(fitting)}"
 
     def _curve(self, fitting: Fitting) -> str:
         """The name of a calibration's model. It is chosen once, from all the standards."""
         if not isinstance(fitting.model, CalibrationCurve):
             return '"line"'
-        asked, y = f"[{fitting.model.choice.entry}_option]", f"[{fitting.y.name}]"
-        chosen = f'LSQ_CALIBRATE({y},{self._data(fitting)},"auto","model",0.05,"",{_sigma(fitting)})'
+        asked, y, name = self.option_of(fitting.model.choice), f"[{fitting.y.name}]", self.rows.name("model_name")
+        chosen = f'LSQ_CALIBRATE({y},{self.data(fitting)},"auto","model",0.05,"",{self._sigma(fitting)})'
         # In LibreOffice, text that an add-in returns in an array equals no other text until it has been copied by &.
-        self.page.define("model_name", f'IF({asked}="auto",IFERROR({chosen}&"","line"),{asked})')
-        return "[model_name]"
+        self.page.define(name, f'IF({asked}="auto",IFERROR({chosen}&"","line"),{asked})')
+        return f"[{name}]"
 
     # The calls
 
-    def _calibrate(self, fitting: Fitting, part: str, entry: str = "") -> str:
-        samples = f"[{entry}]" if entry else "0"
-        if entry and self.method.entries[entry].size > self.page.areas[entry].size["columns"]:
-            # A sample's readings must lie in one row.
-            size = self.page.areas[entry].size
-            cells = [f"INDEX({samples},{r + 1},{c + 1})" for r in range(size["rows"]) for c in range(size["columns"])]
-            samples = self.page.hidden(f"{entry}_across", *([when(f"ISNUMBER({cell})", cell)] for cell in cells))
-        rest = f'"{part}",{"[alpha]" if part == "r0" else 0.05},{_keep(fitting)},{_sigma(fitting)}'
-        return f"LSQ_CALIBRATE({samples},{self._data(fitting)},{self._curve(fitting)},{rest})"
+    def in_a_row(self, entry: str) -> str:
+        """A sample's readings, which LSQ_CALIBRATE wants in one row."""
+        size = self.page.area(entry).size
+        if size["rows"] == 1:
+            return f"[{entry}]"
+        cells = [f"INDEX([{entry}],{r + 1},{c + 1})" for r in range(size["rows"]) for c in range(size["columns"])]
+        return self.page.hidden(f"{entry}_across", *([when(f"ISNUMBER({cell})", cell)] for cell in cells))
+
+    def calibrate(self, fitting: Fitting, part: str, samples: str = "0") -> str:
+        rest = f'"{part}",{"[alpha]" if part == "r0" else 0.05},{self.weights(fitting)}'
+        return f"LSQ_CALIBRATE({samples},{self.data(fitting)},{self._curve(fitting)},{rest})"
 
     def _call(self, fitting: Fitting, part: str) -> str:
-        data, model = self._data(fitting), fitting.model
+        data, model = self.data(fitting), fitting.model
         alpha = "[alpha]" if part in ("f_critical", "r0") else '""'
-        rest = f'"{part}",{alpha},{_keep(fitting)},{_sigma(fitting)}'
+        rest = f'"{part}",{alpha},{self.weights(fitting)}'
         if fitting.curve and fitting.may_be_auto:
             # Where y is substituted, "auto" never weights the line, and only the curve knows its uncertainties.
-            return f'LSQ_LINE({data},"{part}",{alpha},{_keep(fitting)},IF([form_changes_y]=1,"none","auto"))'
+            return f'LSQ_LINE({data},"{part}",{alpha},{_keep(fitting)},IF([{fitting.curve.changes_y}]=1,"none","auto"))'
         if isinstance(model, Nonlinear):
             return f"LSQ_FIT({data},{self._model(fitting)},{self._start(fitting)},{rest})"
         if isinstance(model, CalibrationCurve):
             if part == "n":
                 return f"LSQ_LINE({data},{rest})"
             if part == "r":
-                return f"SQRT({self._calibrate(fitting, 'r2')})"
-            return self._calibrate(fitting, "coef_sd" if part == "sd" else part)
+                return f"SQRT({self.calibrate(fitting, 'r2')})"
+            return self.calibrate(fitting, "coef_sd" if part == "sd" else part)
         if model.origin:
             rest += ",TRUE"
         if model.degree > 1:
             return f"LSQ_POLY({data},{model.degree},{rest})"
         return f"{'LSQ_LINE' if fitting.is_line else 'LSQ_REGRESS'}({data},{rest})"
 
-    def _part(self, wanted: Part) -> str:
+    def figure(self, wanted: FitFigure) -> str:
         fitting, part = wanted.fitting, wanted.part
         n, s = f"[{fitting.tag}n]", f"[{fitting.tag}s]"
-        data, rest = self._data(fitting), f"{_keep(fitting)},{_sigma(fitting)}"
         match part:
             case "k":
                 rule = "[profile_outlier_rule]"
@@ -215,26 +198,22 @@ class AddIn(Spelling):
                 return f"MAX(MAX({residuals}),-MIN({residuals}))/{s}"
             case "has_weights":
                 return f"IF({self._call(fitting, 'sum_w')}={n},0,1)"
-            case "mandel_f" | "mandel_p":
-                return f'LSQ_LINEARITY({data},"{part}","",{rest})'
-            case "lod" | "loq":
-                return f"LSQ_{part.upper()}({data},[limits_method_option],0.01,{rest})"
             case "model":
                 places = enumerate(CALIBRATION_MODELS, 1)
                 return first(*((f'{self._curve(fitting)}="{name}"', Calc(place)) for place, name in places))
         row, column = (*wanted.index, 1, 1)[:2]
 
-        def figure(call: str) -> str:
+        def indexed(call: str) -> str:
             return f"INDEX({call},{row},{column})" if wanted.index else call
 
-        of_line, curve = figure(self._call(fitting, part)), fitting.curve
+        of_line, curve = indexed(self._call(fitting, part)), fitting.curve
         if not (curve and fitting.may_be_auto and part in ("sd", "r0")):
             return of_line
         arguments = f'[{curve.y.name}],[{curve.x.name}],{self._form(curve)},"{part}",[alpha],{_keep(fitting)}'
-        of_curve = figure(f"LSQ_CURVE({arguments})")
+        of_curve = indexed(f"LSQ_CURVE({arguments})")
         if wanted.index == (1,):  # the curve's is the uncertainty of a
-            of_curve += f"/IF([form_logs_a]=1,EXP([{fitting.tag}a]),1)"
-        return f"IF([form_changes_y]=1,{of_curve},{of_line})"
+            of_curve += f"/IF([{curve.logs_a}]=1,EXP([{fitting.tag}a]),1)"
+        return f"IF([{curve.changes_y}]=1,{of_curve},{of_line})"
 
 
 def _flag(value: bool) -> str:
@@ -242,13 +221,4 @@ def _flag(value: bool) -> str:
 
 
 def _keep(fitting: Fitting) -> str:
-    return '""' if fitting.all_rows else f"[{(fitting.leader or fitting).tag}keep]"
-
-
-def _sigma(fitting: Fitting) -> str:
-    sigma = fitting.sigma
-    if isinstance(sigma, Series):
-        return f"[{sigma.name}]"
-    if isinstance(sigma, Choice):
-        return f"[{sigma.entry}_option]"
-    return f'"{sigma}"'
+    return '""' if fitting.all_rows else f"[{fitting.keep}]"

@@ -1,61 +1,199 @@
-"""A method's steps, series and words as cell formulas, in functions that every spreadsheet has."""
+"""A part's steps, series and words as cell formulas, in functions that every spreadsheet has.
 
-from collections.abc import Callable, Iterable
+What plain arithmetic cannot give in one cell is left to the edition, a subclass. That may declare hidden cells and
+columns of its own, which are written only if something refers to them. It can rely on these (see `calc` for the
+notation):
+
+- each series of `Fitting.inputs`: a hidden column of numbers, with empty text at a gap. No formula of a fit is used
+  while one of them holds anything else, or while there are no readings.
+- each step, such as `[alpha]`: a number, or empty text.
+- `[profile_outlier_rule]`, `[profile_outlier_alpha]`, `[profile_digits]` and `[profile_rounding]`, as they were typed.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from string import Formatter
+from typing import ClassVar
 
-from xlfit.core.formula import Binary, Call, Formula, in_cell, on_paper
-from xlfit.labs import Method
-from xlfit.labs.fitting import BestForm, Choice, Series
-from xlfit.labs.report import divided
-from xlfit.labs.steps import ENDLESS_DOF, Source, Step, Student, Summary, Typed
-from xlfit.labs.words import Case, CellText, FarReadings, Filled, FirstOf, PerUnit, Ratio, Stated, Words
+from xlfit.core.formula import Binary, Call, Formula, in_cell
+from xlfit.labs.experiment import Part
+from xlfit.labs.lab import MAX_ROWS
+from xlfit.labs.report import Report
 from xlfit.reports.formulas.calc import Calc, all_of, first, joined, quote, term, when
-from xlfit.reports.formulas.readings import define_angles, define_readings, define_row_numbers
-from xlfit.reports.formulas.spelling import Spelling
+from xlfit.reports.formulas.readings import Rows, define_angles
 from xlfit.reports.page import Page
+from xlfit.steps.fitting import FitFigure, FitSource, Fitting, Series
+from xlfit.steps.model import Choice, Source, Step
+from xlfit.steps.rounds import Screened
+from xlfit.steps.words import (
+    Case,
+    Equation,
+    Filled,
+    FirstOf,
+    Named,
+    PerUnit,
+    Ratio,
+    Spaced,
+    Stated,
+    Words,
+    divided,
+    per_unit,
+)
 from xlfit.text import Text
 
 UNDEFINED = Text("undefined", "无定义")
-# Repeated readings stand side by side, and not in rows.
-_ROW_TO_READING = Text("Check row", "行："), Text("Check reading", "次读数：")
-_COLON = Text(": ", "：")
 
+_SPARE_ROWS = 5
+# So many rejected readings are crossed out in a graph.
+_MOST_CROSSED = 30
 # A Summary of more steps than this takes them from one block, since a function has at most 255 arguments.
 _MOST_ARGUMENTS = 30
 
 Refer = Callable[[str], str]
 
 
-class Cells:
+@dataclass(frozen=True)
+class Screening:
+    """Formulas for what the course's procedure (`xlfit.core.procedure`) made of a fitting."""
+
+    passed: str  # TRUE if every round passed the R0 check, FALSE if one failed; an error if there is no fit
+    why: str  # the reason for that error, in words
+    rejected: str  # the rejected rows as text, such as "6, 9", in the order of rejection
+    tests: str  # the tests by which they were rejected, in words
+    finding: str  # `xlfit.core.findings.findings`
+    weighting_words: str  # `xlfit.core.findings.weighting_words`
+
+
+class Cells(ABC):
     """Declares a hidden cell for each step and a hidden column for each series. Placing a step on the page moves it."""
 
-    def __init__(self, page: Page, method: Method, spelling: Spelling) -> None:
-        self.page, self.method, self.spelling = page, method, spelling
-        self.inputs = {series.name: series for fitting in method.fittings for series in fitting.inputs}
-        self._columns = {*method.series, *(f"{fitting.tag}keep" for fitting in method.fittings), "span"}
-        define_row_numbers(page)
-        for name, step in method.steps.items():
-            page.define_later(name, partial(self._define_step, step))
-        for name, series in method.series.items():
-            if series.formula:
-                page.define_later(name, partial(self._define_series, series))
-            else:
-                define_readings(page, name, name in method.angles)
+    # A table with more rows than this is fitted as it stands, with empty cells at its gaps; see `readings`.
+    most_rows_in_full: ClassVar[int] = MAX_ROWS
+    quote = staticmethod(quote)
 
-    def _define_step(self, step: Step) -> None:
-        self.page.define(step.name, self.step(step))
+    def __init__(self, page: Page, report: Report, part: Part) -> None:
+        self.page, self.lang, self.experiment, self.part = page, page.lang, report.experiment, part
+        count = report.rows_of(part.lab)
+        self.rows = Rows(page, part, count, _SPARE_ROWS if count <= self.most_rows_in_full else 0)
+        self.inputs = {series.name: series for fitting in part.fittings for series in fitting.inputs}
+        self.screenings: dict[Fitting, Screening] = {}
+        self._columns = {*part.series, self.rows.name("span")}
+        for name, declared in (part.steps | part.texts).items():
+            page.define_later(name, partial(self._define, name, declared))
+        for name, series in part.series.items():
+            if series.is_typed:
+                self.rows.define_readings(name, name in self.experiment.angles)
+            else:
+                page.define_later(name, partial(self._define_series, series))
+
+    def _define(self, name: str, declared: Step | Words) -> None:
+        self.page.define(name, self.step(declared) if isinstance(declared, Step) else term(self.words(declared)))
 
     def _define_series(self, series: Series) -> None:
-        self.page.define_column(series.name, self.series(series))
+        self.rows.column(series.name, self.series(series))
 
-    def define_choice(self, choice: Choice) -> None:
-        """The cells `{entry}_place` and `{entry}_option`."""
-        entry, typed = choice.entry, f"LOWER(TRIM([{choice.entry}]))"
-        usual = ("", *choice.options).index(choice.default)
+    # What an edition supplies. A formula may give an error where there is no value.
+
+    @abstractmethod
+    def spell(self, source: Source) -> str:
+        """The source's own formula for this edition."""
+
+    @abstractmethod
+    def screen(self, fitting: Fitting) -> Screening: ...
+
+    @abstractmethod
+    def figure(self, wanted: FitFigure) -> str: ...
+
+    @abstractmethod
+    def finding_of(self, readings: str, size: int) -> str:
+        """The finding for a hidden column with `size` repeated readings, and with empty text at its gaps."""
+
+    @abstractmethod
+    def say(self, pieces: Sequence[str], numbers: Sequence[str]) -> str:
+        """Text with a number between each two of its pieces, as `xlfit.core.rounding.fill` writes them."""
+
+    @abstractmethod
+    def stated(self, value: str, u: str, unit: Calc) -> str:
+        """The text of `xlfit.core.rounding.format_result`, by the course's settings."""
+
+    def obstacles(self) -> list[tuple[str, str]]:
+        """Conditions under which this edition can state no result, each with its words. They come before all others."""
+        return []
+
+    # What sources ask for
+
+    def place_of(self, choice: Choice) -> str:
+        """The place of the chosen option in its list; empty text if it is none of them."""
+        typed, usual = f"LOWER(TRIM([{choice.entry}]))", ("", *choice.options).index(choice.default)
         cases = [(f'{typed}="{option}"', Calc(place)) for place, option in enumerate(choice.options, 1)]
-        self.page.define(f"{entry}_place", when("", first((f'{typed}=""', Calc(usual)), *cases)))
-        self.page.define(f"{entry}_option", when("", f"CHOOSE([{entry}_place],{','.join(map(quote, choice.options))})"))
+        self.page.define(f"{choice.entry}_place", when("", first((f'{typed}=""', Calc(usual)), *cases)))
+        return f"[{choice.entry}_place]"
+
+    def option_of(self, choice: Choice) -> str:
+        """The chosen option in small letters, or its default."""
+        options = ",".join(map(quote, choice.options))
+        self.page.define(f"{choice.entry}_option", when("", f"CHOOSE({self.place_of(choice)},{options})"))
+        return f"[{choice.entry}_option]"
+
+    def blocks_of(self, names: Sequence[str]) -> str:
+        """The blocks that have the numbers of some entries, series or steps."""
+        if len(names) > _MOST_ARGUMENTS:
+            return self.page.hidden(f"all_of_{names[0]}", [Calc(f"[{name}]") for name in names])
+        return ",".join(f"[{define_angles(self.page, name) if self.is_angle(name) else name}]" for name in names)
+
+    def is_angle(self, entry: str) -> bool:
+        return entry in self.experiment.entries and entry.replace("constant_", "value_") in self.experiment.angles
+
+    def far_readings(self, entry: str) -> str:
+        """The finding for the repeated readings in some input cells."""
+        page, numbers, size = self.page, self.blocks_of([entry]), self.page.area(entry).size
+        count = size["rows"] * size["columns"]
+        across = 1 if self.is_angle(entry) else size["columns"]  # degrees stand in a column already
+        cells = (f"INDEX({numbers},{place // across + 1},{place % across + 1})" for place in range(count))
+        page.define(f"{entry}_listed", *(when(f"ISNUMBER({cell})", cell) for cell in cells))
+        page.define(f"{entry}_far", when(f"COUNT([{entry}_listed])>2", self.finding_of(f"{entry}_listed", count)))
+        return f"[{entry}_far]"
+
+    def screening(self, fitting: Fitting) -> Screening:
+        if fitting not in self.screenings:
+            self.screenings[fitting] = self.screen(fitting)
+        return self.screenings[fitting]
+
+    def screened(self, wanted: Screened) -> str:
+        fitting = wanted.fitting
+        passed, rejected = f"[{fitting.tag}passed]", f"[{fitting.tag}rejected]"
+        match wanted.part:
+            case "passed":
+                return f"IF({self.screening(fitting).passed},1,0)"
+            case "keep":
+                self.page.define(f"{fitting.tag}listed", f'" "&{rejected}&","')
+                keep = f'IF(ISERROR(FIND(" "&[@{self.rows.row}]&",",[{fitting.tag}listed])),1,0)'
+                # Most rows of a short table are empty, and need no search.
+                return f"IF(ISNUMBER([@{fitting.y.name}]),{keep},1)" if self.rows.spare else keep
+            case "has_finding":
+                found = f'IF([{fitting.tag}finding]="",0,1)'
+            case "rejected_count":
+                found = f'IF({rejected}="",0,LEN({rejected})-LEN(SUBSTITUTE({rejected},",",""))+1)'
+            case "first_reading":
+                found = f'IF({rejected}="",NA(),INDEX([{wanted.column}],[{self.crossed(fitting)}#0]))'
+            case words:
+                found = f'{getattr(self.screening(fitting), words)}&""'
+        return f'IF({passed}="",NA(),{found})'
+
+    def crossed(self, fitting: Fitting) -> str:
+        """The name of a block with the first rejected rows as numbers. Wide gaps between them let MID find each."""
+        # The procedure rejects no more than three readings, or a quarter.
+        tag, count = fitting.tag, min(max(3, (self.rows.count + self.rows.spare) // 4), _MOST_CROSSED)
+        gap, spaced = 8 * count, f"{tag}spaced"
+        self.page.define(spaced, f'SUBSTITUTE(LEFT([{tag}rejected],{7 * count}),",",REPT(" ",{gap}))')
+        rows = (
+            when(f"LEN([{spaced}])>{n}", f"VALUE(TRIM(MID([{spaced}],{n + 1},{gap})))")
+            for n in range(0, gap * count, gap)
+        )
+        self.page.define(f"{tag}crossed", *rows)
+        return f"{tag}crossed"
 
     # Numbers
 
@@ -81,10 +219,9 @@ class Cells:
         return f"IF({known},{all_of(*tests)},FALSE)" if tests else known
 
     def step(self, step: Step) -> Calc:
-        allowed = '[problem]=""' if step.kind == "result" else ""
+        allowed = f'[{self.rows.name("problem")}]=""' if step.kind == "result" else ""
         if step.source is not None:
-            ready, value = self._from_source(step.source)
-            return when(all_of(allowed, ready, self.condition(step.when)), value)
+            return self._from_source(step.source, allowed, self.condition(step.when))
         if step.formula is None:
             return quote("")
         ready, value = self.expression(step.formula, step.when)
@@ -92,43 +229,17 @@ class Cells:
 
     def series(self, series: Series, refer: Refer | None = None) -> Calc:
         """Where a series that enters a fit has its readings and yet no value, it says so."""
+        if series.source:
+            return self._from_source(series.source)
         assert series.formula
         ready, value = self.expression(series.formula, series.when, refer)
         if series.name in self.inputs:
-            return Calc(f'IF({ready or "TRUE"},IFERROR({value},"{UNDEFINED[self.page.lang]}"),"")')
+            return Calc(f'IF({ready or "TRUE"},IFERROR({value},"{UNDEFINED[self.lang]}"),"")')
         return when(ready, value)
 
-    def numbers_of(self, name: str) -> str:
-        """The block that has the numbers of an entry, a series or a step."""
-        return f"[{define_angles(self.page, name) if self.is_angle(name) else name}]"
-
-    def is_angle(self, entry: str) -> bool:
-        return entry in self.method.entries and entry.replace("constant_", "value_") in self.method.angles
-
-    def _from_source(self, source: Source) -> tuple[str, str]:
-        """The condition that a source can be asked, and the formula that asks it."""
-        match source:
-            case Typed(entry, default):
-                empty = '""' if default is None else repr(default)
-                return "", f'IF(ISNUMBER([{entry}]),[{entry}],IF([{entry}]="",{empty},""))'
-            case Choice(entry):
-                self.define_choice(source)
-                return "", f"[{entry}_place]"
-            case Summary(function, names):
-                blocks = ",".join(map(self.numbers_of, names))
-                if len(names) > _MOST_ARGUMENTS:
-                    blocks = self.page.hidden(f"all_of_{names[0]}", [Calc(f"[{name}]") for name in names])
-                return f"COUNT({blocks})>0" if function in ("MIN", "MAX") else "", f"{function}({blocks})"
-            case Student(probability, dof):
-                normal = f"NORMSINV((1+[{probability}])/2)"
-                if not dof:
-                    return f"ISNUMBER([{probability}])", normal
-                student = f"IF([{dof}]<{ENDLESS_DOF:.0f},TINV(1-[{probability}],INT([{dof}])),{normal})"
-                return _are_numbers([f"[{probability}]", f"[{dof}]"]), student
-            case BestForm():
-                # The series that are fitted rest on this choice.
-                return '[input_problem]=""', self.spelling.figure(source)
-        return "[fittable]", self.spelling.figure(source)
+    def _from_source(self, source: Source, *conditions: str) -> Calc:
+        fittable = f"[{self.rows.name('fittable')}]" if isinstance(source, FitSource) else ""
+        return when(all_of(*conditions, fittable), self.spell(source))
 
     # Words
 
@@ -141,40 +252,26 @@ class Cells:
                 return joined(*map(self.words, words))
             case Filled(text):
                 return self._filled(self.page.words(text))
+            case Equation(in_words=(fixed, pattern)):
+                return joined(fixed, self._filled(pattern))
             case Case(conditions, inner):
                 return first((self.condition(conditions), self.words(inner)))
             case FirstOf(cases, otherwise):
                 spelt = ((self.condition(case.when), self.words(case.words)) for case in cases)
                 return first(*spelt, otherwise=self.words(otherwise))
-            case CellText(name, default):
+            case Named(name, default):
                 text = Calc(f'[{name}]&""')
                 return first((f'{text}=""', default), otherwise=text) if default else text
             case Ratio(above, below):
                 return _ratio(self.words(above), self.words(below))
             case PerUnit(label, unit):
-                return _per_unit(self.words(label), self.words(unit))
-            case FarReadings(entry, label):
-                return self._far_readings(entry, label)
+                return joined(self.words(label), _per_unit(self.words(unit)))
+            case Spaced(unit):
+                return _spaced(self.words(unit))
             case Stated(value, u, unit):
-                stated = self.spelling.stated(f"[{value}]", f"[{u}]", term(self.words(unit)))
+                stated = self.stated(f"[{value}]", f"[{u}]", term(self.words(unit)))
                 return when(_are_numbers([f"[{value}]", f"[{u}]"]), stated)
-
-    def _far_readings(self, entry: str, label: Text) -> Calc:
-        page, numbers, size = self.page, self.numbers_of(entry), self.page.area(entry).size
-        count = size["rows"] * size["columns"]
-        across = 1 if self.is_angle(entry) else size["columns"]  # degrees stand in a column already
-        cells = (f"INDEX({numbers},{place // across + 1},{place % across + 1})" for place in range(count))
-        page.define(f"{entry}_listed", *(when(f"ISNUMBER({cell})", cell) for cell in cells))
-        finding = self.spelling.far_readings(f"{entry}_listed", count)
-        row, reading = (quote(words[page.lang]) for words in _ROW_TO_READING)
-        page.define(f"{entry}_far", when(f"COUNT([{entry}_listed])>2", f"SUBSTITUTE({finding},{row},{reading})"))
-        return first((f'[{entry}_far]<>""', joined(label[page.lang], _COLON[page.lang], Calc(f"[{entry}_far]"), " ")))
-
-    def worked(self, step: Step) -> str:
-        """The step's formula with the numbers put in."""
-        if step.formula is None:
-            return ""
-        return self._filled(on_paper(step.formula.tree, lambda name: f"{{{name}}}", times=" × "))
+        return self._from_source(words)
 
     def _filled(self, pattern: str) -> str:
         parsed = [(literal, name) for literal, name, _, _ in Formatter().parse(pattern)]
@@ -184,7 +281,7 @@ class Cells:
             return "".join(pieces)
         if len(pieces) == len(numbers):
             pieces.append("")
-        return when(_are_numbers(dict.fromkeys(numbers)), self.spelling.say(pieces, numbers))
+        return when(_are_numbers(dict.fromkeys(numbers)), self.say(pieces, numbers))
 
 
 def _are_numbers(cells: Iterable[str]) -> str:
@@ -207,10 +304,12 @@ def _ratio(above: str, below: str) -> str:
     return Calc(f'IF({x}="",{y},IF({y}="","1",{y})&"/"&IF({simple},{x},"("&{x}&")"))')
 
 
-def _per_unit(label: str, unit: str) -> str:
-    if isinstance(unit, Calc):
-        cases = (f'{unit}=""', ""), (f'ISERROR(FIND("/",{unit}))', joined(" / ", unit))
-        return joined(label, first(*cases, otherwise=joined(" / (", unit, ")")))
-    if not unit:
-        return label
-    return joined(label, f" / ({unit})" if "/" in unit else f" / {unit}")
+def _per_unit(unit: str) -> str:
+    if not isinstance(unit, Calc):
+        return per_unit(unit)
+    cases = (f'{unit}=""', ""), (f'ISERROR(FIND("/",{unit}))', joined(" / ", unit))
+    return first(*cases, otherwise=joined(" / (", unit, ")"))
+
+
+def _spaced(unit: str) -> str:
+    return Calc(f'IF({unit}="",""," ")&{unit}') if isinstance(unit, Calc) else f" {unit}".rstrip()

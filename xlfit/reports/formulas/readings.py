@@ -10,10 +10,13 @@ fitted as it stands, must hold plain numbers, and cannot have rows inserted or d
 
 from itertools import product
 
+from xlfit.labs.experiment import Part
+from xlfit.reports.formulas.calc import Calc
 from xlfit.reports.page import Page
 
 # What stands for a reading that is no number.
 _UNREADABLE = "unreadable"
+_OWN_NAMES = ("row", "number", "moved")
 
 # A function takes at most 255 arguments.
 _MOST_ARGUMENTS = 200
@@ -24,45 +27,55 @@ _ANGLE_MARKS = ("°", "º", "度", "′", "'", "’", "分")
 _SECOND_MARKS = ("''", '""', "″", "”", "秒")
 
 
-def define_row_numbers(page: Page) -> None:
-    """The column `row`, and the cell `moved`, which is 1 once a row of the table has been inserted or deleted."""
-    if not page.spare_rows:
-        page.alias("row", "number")
-        page.define("moved", f"IF(AND(ROWS([data])={page.rows},COUNT([number])={page.rows}),0,1)")
-        return
-    page.define_later("row", lambda: page.hidden("row", range(1, page.rows + page.spare_rows + 1)))
-    # A reference to a deleted row becomes an error, which some programs' COUNT passes over and others' passes on.
-    cells = [f"[number#{row}]" for row in range(page.rows)]
-    groups = (cells[start : start + _MOST_ARGUMENTS] for start in range(0, len(cells), _MOST_ARGUMENTS))
-    page.define("rows_left", *(f"COUNT({','.join(group)})" for group in groups))
-    page.define("moved", f"IFERROR(IF(AND(ROWS([data])={page.rows},SUM([rows_left])={page.rows}),0,1),1)")
+class Rows:
+    """The `count` rows of one part's readings. Its hidden columns have `spare` more, for rows that are inserted.
 
+    `row` names the column 1, 2, 3, …, and `moved` the cell that is 1 once a row has been inserted or deleted.
+    """
 
-def in_table(page: Page, name: str) -> str:
-    """A hidden column's cell for this row of the table."""
-    return f"IF([moved]>0,INDEX([{name}],[@number]),[@{name}])" if page.spare_rows else f"[@{name}]"
+    def __init__(self, page: Page, part: Part, count: int, spare: int) -> None:
+        self.page, self.count, self.spare, self.name = page, count, spare, part.scope.name
+        self.data, self.row, self.number, self.moved = part.lab.cells("data"), *map(self.name, _OWN_NAMES)
+        if not spare:
+            page.alias(self.row, self.number)
+            page.define(self.moved, f"IF(AND(ROWS([{self.data}])={count},COUNT([{self.number}])={count}),0,1)")
+            return
+        page.define_later(self.row, lambda: page.hidden(self.row, range(1, count + spare + 1)))
+        # A reference to a deleted row becomes an error, which some programs' COUNT passes over and others' passes on.
+        cells, left = [f"[{self.number}#{row}]" for row in range(count)], self.name("rows_left")
+        groups = (cells[start : start + _MOST_ARGUMENTS] for start in range(0, count, _MOST_ARGUMENTS))
+        page.define(left, *(f"COUNT({','.join(group)})" for group in groups))
+        page.define(self.moved, f"IFERROR(IF(AND(ROWS([{self.data}])={count},SUM([{left}])={count}),0,1),1)")
 
+    def column(self, name: str, *formulas: str) -> None:
+        """Declare formulas that are filled down side by side, with a row for each row of readings."""
+        length = self.count + self.spare
+        self.page.define_later(name, lambda: self.page.hidden(name, *([Calc(each)] * length for each in formulas)))
 
-def define_readings(page: Page, name: str, is_angle: bool) -> None:
-    """The column `name`: the numbers of the block `typed_{name}`, with empty text at a gap."""
-    if not page.spare_rows:
-        page.alias(name, f"typed_{name}")
-        page.alias(f"{name}_copy", f"typed_{name}")
-        return
-    looked_up = f'IF([@row]>ROWS([typed_{name}]),"",{_or_empty(f"INDEX([typed_{name}],[@row])")})'
-    beside = f"IF([moved]>0,{looked_up},{_or_empty(f'[@typed_{name}]')})"
-    page.define(f"{name}_copy", *[beside] * page.rows, *[f'IF([moved]>0,{looked_up},"")'] * page.spare_rows)
-    page.define_column(f"{name}_fields", _fields(f"[@{name}_copy]"))
-    page.define_column(name, _number(f"[@{name}_copy]", f"[@{name}_fields]" if is_angle else ""))
+    def in_table(self, name: str) -> str:
+        """A hidden column's cell for this row of the table."""
+        return f"IF([{self.moved}]>0,INDEX([{name}],[@{self.number}]),[@{name}])" if self.spare else f"[@{name}]"
 
+    def define_readings(self, name: str, is_angle: bool) -> None:
+        """The column `name`: the numbers of the block `typed_{name}`, with empty text at a gap."""
+        page, row, moved = self.page, f"[@{self.row}]", f"[{self.moved}]>0"
+        if not self.spare:
+            page.alias(name, f"typed_{name}")
+            page.alias(f"{name}_copy", f"typed_{name}")
+            return
+        looked_up = f'IF({row}>ROWS([typed_{name}]),"",{_or_empty(f"INDEX([typed_{name}],{row})")})'
+        beside = f"IF({moved},{looked_up},{_or_empty(f'[@typed_{name}]')})"
+        page.define(f"{name}_copy", *[beside] * self.count, *[f'IF({moved},{looked_up},"")'] * self.spare)
+        self.column(f"{name}_fields", _fields(f"[@{name}_copy]"))
+        self.column(name, _number(f"[@{name}_copy]", f"[@{name}_fields]" if is_angle else ""))
 
-def unreadable_row(page: Page, name: str) -> str:
-    """The number of a row in which a column holds neither a number nor a gap; an error if there is none."""
-    if page.spare_rows:
-        return f'MATCH("{_UNREADABLE}",[{name}],0)'
-    odd = f"(ISTEXT([{name}])+ISLOGICAL([{name}])+ISERR([{name}]))"
-    page.define(f"{name}_odd", f"IF(COUNT([{name}])<COUNTA([{name}]),SUMPRODUCT(MAX({odd}*[row])),0)")
-    return f"IF([{name}_odd]>0,[{name}_odd],NA())"
+    def unreadable(self, name: str) -> str:
+        """The number of a row in which a column holds neither a number nor a gap; an error if there is none."""
+        if self.spare:
+            return f'MATCH("{_UNREADABLE}",[{name}],0)'
+        odd = f"(ISTEXT([{name}])+ISLOGICAL([{name}])+ISERR([{name}]))"
+        self.page.define(f"{name}_odd", f"IF(COUNT([{name}])<COUNTA([{name}]),SUMPRODUCT(MAX({odd}*[{self.row}])),0)")
+        return f"IF([{name}_odd]>0,[{name}_odd],NA())"
 
 
 def define_angles(page: Page, entry: str) -> str:

@@ -9,20 +9,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from xlfit.errors import InputError
-from xlfit.labs import Method
-from xlfit.labs.fitting import BestForm, CalibrationCurve, Fitting, Nonlinear, Pairs, Part, Unknown
+from xlfit.labs.experiment import Part
+from xlfit.labs.report import Report
 from xlfit.reports.formulas.calc import Calc
+from xlfit.reports.formulas.cells import Cells, Screening
 from xlfit.reports.formulas.portable.analysis import Analysis
-from xlfit.reports.formulas.portable.calibration import Sample
-from xlfit.reports.formulas.portable.figures import differences, part_of
+from xlfit.reports.formulas.portable.calibration import Limits, Unknown
+from xlfit.reports.formulas.portable.figures import part_of
 from xlfit.reports.formulas.portable.findings import Findings, repeat_findings
 from xlfit.reports.formulas.portable.forms import Ranking
 from xlfit.reports.formulas.portable.numerals import Figure, stated
 from xlfit.reports.formulas.portable.rounds import Settings
 from xlfit.reports.formulas.portable.sheet import Column, Sheet, flag, only_if
 from xlfit.reports.formulas.portable.words import fill
-from xlfit.reports.formulas.spelling import Screening, Spelling
 from xlfit.reports.page import Page
+from xlfit.steps.fitting import CalibrationCurve, FitFigure, Fitting, Nonlinear, Series
+from xlfit.steps.model import Source
 from xlfit.text import Text
 
 # Each row of readings costs about 200 hidden cells.
@@ -44,17 +46,19 @@ def is_nonlinear(fitting: Fitting) -> bool:
     return isinstance(model, Nonlinear) or (isinstance(model, CalibrationCurve) and model.choice.default == "4pl")
 
 
-class Portable(Spelling):
-    def __init__(self, page: Page, method: Method) -> None:
-        super().__init__(page, method)
-        if any(map(is_nonlinear, method.fittings)):
-            raise InputError(_NONLINEAR.format(source=method.lab.source))
-        if page.rows > MOST_ROWS:
-            raise InputError(_TOO_LONG.format(most=MOST_ROWS, rows=page.rows))
-        self.sheet = Sheet(page, "plain_")
+class Portable(Cells):
+    """Raises an InputError for a lab that plain formulas cannot follow."""
+
+    def __init__(self, page: Page, report: Report, part: Part) -> None:
+        super().__init__(page, report, part)
+        if any(map(is_nonlinear, part.fittings)):
+            raise InputError(_NONLINEAR.format(source=report.lab.source))
+        if self.rows.count > MOST_ROWS:
+            raise InputError(_TOO_LONG.format(most=MOST_ROWS, rows=self.rows.count))
+        self.sheet = Sheet(page, self.rows.name("plain_"), self.rows.count + self.rows.spare)
         self.settings = Settings(self.sheet)
         self._analyses: dict[str, Analysis] = {}
-        self._rankings: dict[BestForm, Ranking] = {}
+        self._rankings: dict[tuple[Series, Series], Ranking] = {}
         self._figures: dict[str, Figure] = {}
         self._stated: dict[tuple[str, str, str], str] = {}
 
@@ -62,33 +66,31 @@ class Portable(Spelling):
         if fitting.tag not in self._analyses:
             leader = self._analysis(fitting.leader) if fitting.leader else None
             sheet = self.sheet.within(f"{fitting.tag}fit")
-            self._analyses[fitting.tag] = Analysis(sheet, fitting, self.settings, leader)
+            self._analyses[fitting.tag] = Analysis(sheet, fitting, self.settings, leader, self.option_of)
         return self._analyses[fitting.tag]
 
-    def _ranking(self, forms: BestForm) -> Ranking:
-        if forms not in self._rankings:
-            self._rankings[forms] = Ranking(self.sheet.within(f"forms_{len(self._rankings)}"), forms)
-        return self._rankings[forms]
+    def spell(self, source: Source) -> str:
+        return source.portable(self)
+
+    def ranking(self, y: Series, x: Series) -> Ranking:
+        if (y, x) not in self._rankings:
+            self._rankings[y, x] = Ranking(self.sheet.within(f"forms_{len(self._rankings)}"), y, x)
+        return self._rankings[y, x]
+
+    def sample(self, fitting: Fitting, entry: str) -> Unknown:
+        return Unknown(self._analysis(fitting), entry)
+
+    def standards(self, fitting: Fitting, method: str) -> Limits:
+        return Limits(self._analysis(fitting), method)
 
     def screen(self, fitting: Fitting) -> Screening:
         return Findings(self._analysis(fitting)).screening()
 
-    def figure(self, source: Part | Unknown | Pairs | BestForm) -> str:
-        match source:
-            case Part(fitting, part, index):
-                return part_of(self._analysis(fitting), part, index)
-            case Unknown(fitting, entry, part):
-                return Sample(self._analysis(fitting), entry).figure(part)
-            case Pairs(fitting, part):
-                return differences(self._analysis(fitting), part)
-            case BestForm():
-                return self._ranking(source).best()
+    def figure(self, wanted: FitFigure) -> str:
+        return part_of(self._analysis(wanted.fitting), wanted.part, wanted.index)
 
-    def far_readings(self, readings: str, size: int) -> str:
-        return repeat_findings(replace(self.sheet.within(readings), rows=size), Column.named(readings))
-
-    def ranking(self, forms: BestForm, rank: int) -> tuple[str, str, str, str]:
-        return self._ranking(forms).row(rank)
+    def finding_of(self, readings: str, size: int) -> str:
+        return repeat_findings(replace(self.sheet.within(readings), row_count=size), Column.named(readings))
 
     def say(self, pieces: Sequence[str], numbers: Sequence[str]) -> str:
         for number in numbers:

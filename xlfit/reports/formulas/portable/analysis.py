@@ -1,15 +1,17 @@
 """One fitting of a lab in plain cells: its points, its rounds, its last fit, and whether that can be trusted."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 from xlfit.core.sample import AUTO, NONE, WEIGHTINGS
-from xlfit.labs.fitting import CalibrationCurve, Choice, Fitting, Linear, Series
 from xlfit.reports.formulas.portable.checks import Asking, Checks
 from xlfit.reports.formulas.portable.far_points import last_digit
 from xlfit.reports.formulas.portable.least_squares import Design, Points
 from xlfit.reports.formulas.portable.rounds import Rounds, Settings
 from xlfit.reports.formulas.portable.scatter import Substituted
 from xlfit.reports.formulas.portable.sheet import Column, Sheet, flag
+from xlfit.steps.fitting import CalibrationCurve, Fitting, Linear, Series
+from xlfit.steps.model import Choice
 
 
 def read_points(sheet: Sheet, y: Series, x: tuple[Series, ...], sigma: Series | None = None) -> Points:
@@ -31,12 +33,19 @@ class Analysis:
     A fitting that has a `leader` takes its rows from that one's rounds, and its model if a cell chooses that.
     """
 
-    def __init__(self, sheet: Sheet, fitting: Fitting, settings: Settings, leader: "Analysis | None") -> None:
+    def __init__(
+        self,
+        sheet: Sheet,
+        fitting: Fitting,
+        settings: Settings,
+        leader: "Analysis | None",
+        option_of: Callable[[Choice], str],
+    ) -> None:
         self.sheet, self.fitting, self.settings, self.leader = sheet, fitting, settings, leader
-        sigma = fitting.sigma
+        sigma, self._option_of = fitting.sigma, option_of
         # The name of the weighting, as a formula.
         if isinstance(sigma, Choice):
-            self.weighting = f"[{sigma.entry}_option]"
+            self.weighting = option_of(sigma)
         else:
             self.weighting = f'"{sigma}"' if isinstance(sigma, str) else f'"{NONE}"'
         self.points = self._points()
@@ -51,7 +60,8 @@ class Analysis:
         unweighted = "0"
         if fitting.may_be_auto or (fitting.sigma == NONE and not fitting.even):
             unweighted = sheet.cell("unweighted", flag(f'LEFT({self.weighting},2)<>"1/"'))
-        curve = Substituted("[form_changes_y]", Column.named(fitting.curve.slope.name)) if fitting.curve else None
+        behind = fitting.curve
+        curve = Substituted(f"[{behind.changes_y}]", Column.named(behind.slope.name)) if behind else None
         return Asking(last_digit(sheet.within("digit"), self.points), auto, unweighted, curve)
 
     def _points(self) -> Points:
@@ -88,7 +98,7 @@ class Analysis:
         if self.leader:
             return self.leader.design
         line = Checks(self.sheet.within("trial"), self.points, Design(), self.asking)
-        asked = f"[{model.choice.entry}_option]"
+        asked = self._option_of(model.choice)
         bent = f'IF({asked}="auto",{line.powers.square.fails},IF({asked}="quadratic",1,0))'
         return Design(degree=2, highest_on=self.sheet.cell("is_quadratic", bent))
 
@@ -122,7 +132,7 @@ class Analysis:
     def is_nonlinear(self) -> str:
         """The condition that a cell has chosen a model that plain formulas cannot fit."""
         model = (self.leader or self).fitting.model
-        return f'[{model.choice.entry}_option]="4pl"' if isinstance(model, CalibrationCurve) else "FALSE"
+        return f'{self._option_of(model.choice)}="4pl"' if isinstance(model, CalibrationCurve) else "FALSE"
 
     @cached_property
     def is_valid(self) -> str:

@@ -6,6 +6,7 @@ from xlfit.core.calibration.unknowns import DISCORD_ALPHA
 from xlfit.core.checks import AS_IF_KNOWN
 from xlfit.reports.formulas.portable.analysis import Analysis
 from xlfit.reports.formulas.portable.checks import Widened
+from xlfit.reports.formulas.portable.linearity import PowerTests
 from xlfit.reports.formulas.portable.sheet import Sheet, combine, dot, flag, only_if, total
 
 # As in LSQ_CALIBRATE and LSQ_LOD, where the reports leave alpha at its default.
@@ -66,7 +67,7 @@ class _Curve:
         return sheet.cell("reading_sd", f"{sigmas[0]}+({sigmas[1]}-{sigmas[0]})*{share}")
 
 
-class Sample(_Curve):
+class Unknown(_Curve):
     """The unknown whose readings are in the input cells `entry`."""
 
     def __init__(self, analysis: Analysis, entry: str) -> None:
@@ -137,10 +138,14 @@ class Sample(_Curve):
 
 
 class Limits(_Curve):
-    """The limits of a line, by ICH Q2 or DIN 32645. The blank's scatter is that at the standard nearest to x = 0."""
+    """The limits of a line, by ICH Q2 or DIN 32645 as the cell `method` says, and Mandel's test of it.
 
-    def __init__(self, analysis: Analysis) -> None:
+    The blank's scatter is that at the standard nearest to x = 0.
+    """
+
+    def __init__(self, analysis: Analysis, method: str) -> None:
         super().__init__(analysis)
+        self.method = method
         points, sheet = self.fit.points, self.sheet.within("blank")
         distances = sheet.sparse_column("distance", f"{points.used.here}=1", f"ABS({points.x[0].here})")
         nearest = sheet.cell("nearest", points.x[0].at(distances.row_of(f"MIN({distances.all})")))
@@ -157,8 +162,18 @@ class Limits(_Curve):
             self._conditions.append(f"OR({checks.is_weighted}=0,{dot(points.used, like)}>={FEWEST_LIKE_THE_BLANK})")
             self._conditions.append(f"OR({fit.is_sandwich}=0,{self.blank_sd}<={uneven})")
 
+    def figure(self, part: str) -> str:
+        bend = PowerTests(self.fit).square
+        formulas = {
+            "mandel_f": only_if(f"AND({bend.is_tested}=1,{bend.is_exact}=0)", bend.f),
+            "mandel_p": only_if(f"{bend.is_tested}=1", bend.p),
+            "lod": self.detection(),
+            "loq": self.quantification(),
+        }
+        return only_if(f"{self.analysis.is_valid}=1", formulas[part])
+
     def _by_method(self, factor: float, din: str) -> str:
-        formula = f'IF([limits_method_option]="din",{din},{factor}*{self.blank_sd}/{self.slope})'
+        formula = f'IF({self.method}="din",{din},{factor}*{self.blank_sd}/{self.slope})'
         return only_if(f"AND({','.join(self._conditions)})", formula)
 
     def detection(self) -> str:

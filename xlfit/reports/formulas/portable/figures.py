@@ -1,11 +1,9 @@
-"""The figures that a report takes from a fit; `xlfit.labs.fitting.Part` lists them. Each is an error if it has none."""
+"""The figures of a fit that `xlfit.steps.fitting.FitFigure` lists. Each is an error if it has none."""
 
 from xlfit.reports.formulas.portable.analysis import Analysis
-from xlfit.reports.formulas.portable.calibration import Limits
 from xlfit.reports.formulas.portable.least_squares import LeastSquares
-from xlfit.reports.formulas.portable.linearity import PowerTests
 from xlfit.reports.formulas.portable.rounds import chauvenet_limit
-from xlfit.reports.formulas.portable.sheet import ROW, combine, dot, flag, only_if
+from xlfit.reports.formulas.portable.sheet import combine, dot, only_if
 
 # These have no value where there are only as many points as coefficients.
 _NEED_SCATTER = ("s", "sd", "cov", "r0")
@@ -78,16 +76,6 @@ def _statistic(analysis: Analysis, part: str) -> str:
             return f"IF({fit.weight_sum}={fit.n},0,1)"
         case "model":
             return f"1+{fit.design.highest_on or 0}"
-        case "mandel_f":
-            bend = PowerTests(fit).square
-            return only_if(f"AND({bend.is_tested}=1,{bend.is_exact}=0)", bend.f)
-        case "mandel_p":
-            bend = PowerTests(fit).square
-            return only_if(f"{bend.is_tested}=1", bend.p)
-        case "lod":
-            return Limits(analysis).detection()
-        case "loq":
-            return Limits(analysis).quantification()
     raise KeyError(part)
 
 
@@ -99,20 +87,3 @@ def _q2(fit: LeastSquares) -> str:
     about_mean = dot(combine(lambda w, y: f"({w}*({y}-{mean}))^2", fit.root_weight, fit.points.y))
     alone = dot(combine(lambda h: f"1*({h}>=1-1E-12)", h))
     return only_if(f"{alone}=0", f"1-(1-{fit.is_exact})*{press}/{about_mean}")
-
-
-def differences(analysis: Analysis, part: str) -> str:
-    """`xlfit.core.differences`: of the n rows kept, the ith is paired with the (i + ⌈n/2⌉)th."""
-    fit, sheet = analysis.fit, analysis.sheet.within("pairs")
-    x, y, used = fit.points.x[0], fit.points.y, fit.points.used
-    pairs = sheet.cell("count", f"INT({fit.n}/2)")
-    if part == "n":
-        return only_if(f"{pairs}>0", pairs)
-    rank = sheet.column("rank", f"{used.here}*SUMPRODUCT({used.all}*({ROW.all}<={ROW.here}))")
-    partner = sheet.column("partner", rank.row_of(f"{rank.here}+{fit.n}-{pairs}"))
-    slope = f"({y.at(partner.here)}-{y.here})/({x.at(partner.here)}-{x.here})"
-    slopes = sheet.sparse_column("slopes", f"AND({rank.here}>0,{rank.here}<={pairs})", slope)
-    is_whole = sheet.cell("is_whole", flag(f"COUNT({slopes.all})={pairs}"))
-    mean = sheet.cell("mean", f"AVERAGE({slopes.all})")
-    sd = f"SQRT(DEVSQ({slopes.all})/({pairs}*({pairs}-1)))"
-    return only_if(f"{is_whole}=1", mean if part == "slope" else f"(1-{fit.is_exact})*{sd}")

@@ -11,17 +11,17 @@ from xlfit.core.linear.design import CONSTANT_X
 from xlfit.core.linear.factors import COLLINEAR, FEW_LEVELS
 from xlfit.core.outliers import RUNAWAY
 from xlfit.core.sample import TOO_FEW, WEIGHTINGS, ZERO_WEIGHT
-from xlfit.functions.working import EXPLAINED, PLAIN_TEST, REASON, STUDENTIZED_TEST, TEST_DIGITS
-from xlfit.reports.formulas import spelling
 from xlfit.reports.formulas.calc import Calc, first, joined, term
+from xlfit.reports.formulas.cells import Screening
 from xlfit.reports.formulas.portable.analysis import Analysis
 from xlfit.reports.formulas.portable.checks import Asking, Checks, Widened
 from xlfit.reports.formulas.portable.far_points import last_digit
 from xlfit.reports.formulas.portable.least_squares import Design, LeastSquares, Points
 from xlfit.reports.formulas.portable.numerals import Figure, stated
 from xlfit.reports.formulas.portable.rounds import MOST_REJECTIONS, Round
-from xlfit.reports.formulas.portable.sheet import ROW, Column, Sheet, flag, only_if
+from xlfit.reports.formulas.portable.sheet import Column, Sheet, flag, only_if
 from xlfit.reports.formulas.portable.words import fill, put_in, sentences
+from xlfit.steps.rounds import EXPLAINED, PLAIN_TEST, REASON, STUDENTIZED_TEST, TEST_DIGITS
 from xlfit.text import Text, listing
 
 _CANNOT_FOLLOW = Text(
@@ -49,9 +49,9 @@ class Findings:
         self.passed = self.sheet.cell("passed", f"{analysis.last.plain.passes_r0(alpha)}*{self.fit.passes_r0(alpha)}")
         self.checks = analysis.first if analysis.fitting.even else analysis.last
 
-    def screening(self) -> spelling.Screening:
+    def screening(self) -> Screening:
         has_fit = f"AND({self.analysis.is_valid}=1,{self.fit.dof}>0,{self.fit.ss_total}>0)"
-        return spelling.Screening(
+        return Screening(
             passed=only_if(has_fit, f"{self.passed}=1"),
             why=first(*self._why()),
             rejected=self._rejected(),
@@ -144,7 +144,7 @@ class Findings:
         yield f"AND({failed},{is_few},{self._is_line})", put_in(findings.THE_SLOPE[lang], slope=slope)
         yield f"{analysis.screening.runs_away}=1", RUNAWAY[lang]
         rest, kept = self.checks.rest, analysis.last.plain.points.used
-        suspects = self.sheet.sparse_column("suspects", f"{self.checks.far.here}*{kept.here}=1", ROW.here)
+        suspects = self.sheet.sparse_column("suspects", f"{self.checks.far.here}*{kept.here}=1", self.sheet.row.here)
         rest_passes = f"AND({failed},{rest.passes_r0(analysis.settings.alpha)}=1)"
         yield f"COUNT({suspects.all})>0", far_rows(self.sheet, suspects, self._result_of(rest), rest_passes)
         yield from self._doubts()

@@ -19,12 +19,12 @@ from xlfit.core.curves import (
 from xlfit.core.formula import in_cell, parse
 from xlfit.core.linear.factors import FEW_LEVELS
 from xlfit.core.sample import TOO_FEW
-from xlfit.labs.fitting import BestForm
 from xlfit.reports.formulas.calc import Calc, first, quote
 from xlfit.reports.formulas.portable.analysis import read_points
 from xlfit.reports.formulas.portable.least_squares import Design, LeastSquares, Points
 from xlfit.reports.formulas.portable.sheet import Column, Sheet, flag, only_if
 from xlfit.reports.formulas.portable.words import put_in
+from xlfit.steps.fitting import Series
 
 # The scatter by which a form that the data rule out is ranked.
 _LAST = "1E+300"
@@ -41,11 +41,14 @@ class _Candidate:
     key: str
     remark: str
 
+    def spelt(self, part: str) -> str:
+        scatter = f'IF({self.is_fitted}=1,{self.s},"")'
+        return {"name": quote(self.name), "equation": quote(self.equation), "s": scatter, "remark": self.remark}[part]
+
 
 class Ranking:
-    def __init__(self, sheet: Sheet, forms: BestForm) -> None:
-        self.sheet, self.forms = sheet, forms.forms
-        self.points = read_points(sheet, forms.y, (forms.x,))
+    def __init__(self, sheet: Sheet, y: Series, x: Series) -> None:
+        self.sheet, self.points = sheet, read_points(sheet, y, (x,))
         self.line = LeastSquares(sheet.within("line"), self.points, Design())
         line = _Candidate("line", LINE, self.line.has_points, self.line.s, self.line.s, '""')
         self.candidates = [line, *(self._curve(name, form) for name, form in FORMS.items()), self._parabola()]
@@ -113,22 +116,10 @@ class Ranking:
         places = (f"{place}*({cell}={rank})" for place, cell in enumerate(self.ranks, 1))
         return self.sheet.cell(f"place_{rank}", f"{self.line.has_points}*({'+'.join(places)})")
 
-    def _choose(self, rank: int, options: list[str]) -> str:
+    def cell(self, part: str, rank: int) -> str:
+        """The "name", the "equation", the scatter "s" or the "remark" of the form in this place."""
+        options = [each.spelt(part) for each in self.candidates]
         return only_if(f"{self._place_of(rank)}>0", f"CHOOSE({self._place_of(rank)},{','.join(options)})")
-
-    def row(self, rank: int) -> tuple[str, str, str, str]:
-        """The name, the equation, the σs and the remark."""
-        return (
-            self._choose(rank, [quote(each.name) for each in self.candidates]),
-            self._choose(rank, [quote(each.equation) for each in self.candidates]),
-            self._choose(rank, [f'IF({each.is_fitted}=1,{each.s},"")' for each in self.candidates]),
-            self._choose(rank, [each.remark for each in self.candidates]),
-        )
-
-    def best(self) -> str:
-        """The place of the best among the lab's forms. The parabola is none of them."""
-        places = [str(self.forms.index(each.name) + 1 if each.name in self.forms else 0) for each in self.candidates]
-        return f"IF({self._choose(1, places)}>0,{self._choose(1, places)},{self._choose(2, places)})"
 
 
 def _spelt(formula: str, cell: str) -> str:

@@ -7,7 +7,7 @@ from xlfit.core.residuals import EXACT_SHARE
 from xlfit.reports.formulas.portable.far_points import FarPoints
 from xlfit.reports.formulas.portable.least_squares import LeastSquares, Points
 from xlfit.reports.formulas.portable.residuals import Residuals
-from xlfit.reports.formulas.portable.sheet import HUGE, ROW, Column, Sheet, combine, dot, flag, total
+from xlfit.reports.formulas.portable.sheet import HUGE, Column, Sheet, combine, dot, flag, total
 
 _EXACT = f"{EXACT_SHARE:G}"
 
@@ -55,7 +55,9 @@ class Levels:
         self.sheet, x = sheet, points.x[0]
         # Inside SUMPRODUCT, the rows that have this row's x.
         self._same = f"{points.used.all}*({x.all}={x.here})"
-        is_first = f"SUMPRODUCT({self._same}*({ROW.all}<={ROW.here}))={points.used.here},{points.used.here}=1"
+        is_first = (
+            f"SUMPRODUCT({self._same}*({sheet.row.all}<={sheet.row.here}))={points.used.here},{points.used.here}=1"
+        )
         self._x = sheet.column("x", f"IF(AND({is_first}),{x.here},{HUGE})", otherwise=HUGE)
         self.count = sheet.cell("count", dot(combine(lambda each: f"1*({each}<{HUGE})", self._x)))
 

@@ -3,7 +3,7 @@
 from xlfit.core.outliers import RULES, RUNAWAY_COUNT, RUNAWAY_ONE_IN
 from xlfit.reports.formulas.portable.checks import Checks
 from xlfit.reports.formulas.portable.least_squares import LeastSquares
-from xlfit.reports.formulas.portable.sheet import ROW, Sheet, flag, total
+from xlfit.reports.formulas.portable.sheet import Sheet, flag, total
 
 # Of clean sets of 200 readings, about one in a thousand would need more.
 MOST_REJECTIONS = 5
@@ -32,11 +32,11 @@ class WorstPoint:
         largest = sheet.cell("largest", f"MAX({sizes.all})")
         self.score = sheet.cell("score", f"(1-{fit.is_exact})*{largest}/{fit.scale}")
         is_tied = f"AND({largest}>0,{sizes.here}>={largest}*(1-1E-10))"
-        for name, key in (("x", points.x[-1]), ("y", points.y), ("row", ROW)):
+        for name, key in (("x", points.x[-1]), ("y", points.y), ("row", sheet.row)):
             keys = sheet.sparse_column(f"tied_{name}", is_tied, key.here)
             self.row = sheet.cell(f"last_{name}", f"MAX({keys.all})")
             is_tied = f"{keys.here}={self.row}"
-        self.others = sheet.column("others", f"IF({ROW.here}={self.row},0,{points.used.here})")
+        self.others = sheet.column("others", f"IF({sheet.row.here}={self.row},0,{points.used.here})")
 
 
 class Round:
@@ -114,5 +114,5 @@ class Rounds:
         self.held_back = sheet.cell("held_back", f"{total(held)}*(1-{self.runs_away})")
         self.rejects = [sheet.cell(f"rejects_{i}", f"{drop}*(1-{self.runs_away})") for i, drop in enumerate(drops)]
         rows = zip(self.rejects, self.rounds, strict=False)
-        is_rejected = ",".join(f"{ROW.here}={rejects}*{made.worst.row}" for rejects, made in rows)
+        is_rejected = ",".join(f"{sheet.row.here}={rejects}*{made.worst.row}" for rejects, made in rows)
         self.keep = sheet.column("keep", f"IF(OR({is_rejected}),0,1)", otherwise="1")

@@ -31,7 +31,6 @@ class Column:
         return f"MATCH({value},{self.all},0)"
 
 
-ROW = Column.named("row")
 # Stands in a gap, where that must come after every number.
 HUGE = "1E+300"
 
@@ -74,18 +73,21 @@ class Sheet:
     """Makes hidden cells whose names begin with `prefix`. Only those that something refers to are written.
 
     While the flag `active` is 0 they are not worked out, which spares the rounds that are not needed. Its columns
-    are as long as the table of readings, unless it has `rows` of its own.
+    have `row_count` rows.
     """
 
     page: Page
     prefix: str
+    row_count: int
     active: str = ""
     length: int = 1
-    rows: int = 0
 
     @property
-    def row_count(self) -> int:
-        return self.rows or self.page.rows + self.page.spare_rows
+    def row(self) -> Column:
+        """1, 2, 3, …"""
+        name = f"rows_to_{self.row_count}"
+        self.page.define_later(name, lambda: self.page.hidden(name, range(1, self.row_count + 1)))
+        return Column.named(name)
 
     def within(self, name: str, active: str = "") -> "Sheet":
         return replace(self, prefix=f"{self.prefix}{name}_", active=active or self.active)

@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import combinations
 
 from xlfit.core.formula import Formula, parse
-from xlfit.labs.fitting import Fitting, Part
-from xlfit.labs.steps import Kind, Step, conditions, renamed
+from xlfit.steps.fitting import FitFigure, Fitting
+from xlfit.steps.model import Kind, Step, conditions, renamed
 from xlfit.text import Text
 
 _N, _DOF = Text("Number of points n", "数据点数 n"), Text("Degrees of freedom df", "自由度 df")
@@ -32,6 +32,27 @@ _SLOPE, _INTERCEPT = (
 _SLOPE_SD = Text("Uncertainty of b: σb = {formula}", "斜率的标准差 σb = {formula}")
 _INTERCEPT_SD = Text("Uncertainty of a: σa = {formula}", "截距的标准差 σa = {formula}")
 _AS_STATED = Text("{symbol} as stated, wider if the checks ask", "采用的 {symbol}（按检验结果，必要时放大）")
+# What stands for a step in an equation, where that is not its name. {w} is there in a weighted fit.
+_SYMBOLS = {
+    "dof": "df",
+    "r": "R",
+    "r0": "R0",
+    "s": "σs",
+    "f": "F",
+    "b_sd": "σb",
+    "a_sd": "σa",
+    "x_mean": "x̄",
+    "y_mean": "ȳ",
+}
+_SYMBOLS |= {
+    "ss_total": "S",
+    "ss_residual": "Q",
+    "ss_regression": "U",
+    "sum_w": "Σw",
+    "sum_x": "Σ{w}x",
+    "sum_y": "Σ{w}y",
+}
+_SYMBOLS |= {"sum_xx": "Σ{w}x²", "sum_xy": "Σ{w}xy", "sum_yy": "Σ{w}y²"}
 
 # The steps that a table of rounds lists.
 MODEL_ROUNDS = ("n", "ss_total", "ss_residual", "r", "r0", "dof", "s")
@@ -53,12 +74,12 @@ def line_rounds(fitting: Fitting) -> list[str]:
     return [name for name in _LINE_ROUNDS if name not in unused]
 
 
-def fit_steps(fitting: Fitting) -> list[Step]:
+def fit_steps(fitting: Fitting, with_usual: bool = False) -> list[Step]:
     """A line has the steps `a` and `b`. Any other fit has `p_1`, `p_2`, … for its coefficients."""
     if not fitting.is_line:
         return [*_common_steps(fitting), *_model_steps(fitting)]
     steps = [*_common_steps(fitting), *_line_steps(fitting)]
-    return list(_beside_the_usual(fitting, steps)) if fitting.may_be_auto else steps
+    return list(_beside_the_usual(fitting, steps)) if with_usual or fitting.may_be_auto else steps
 
 
 def _beside_the_usual(fitting: Fitting, steps: Sequence[Step]) -> Iterator[Step]:
@@ -68,10 +89,10 @@ def _beside_the_usual(fitting: Fitting, steps: Sequence[Step]) -> Iterator[Step]
         name = step.name.removeprefix(tag)
         if name in ("b_sd", "a_sd") and step.formula:
             usual = renamed(step.formula, {f"{tag}b_sd": f"{tag}usual_b_sd"})
-            yield Step(f"{tag}usual_{name}", step.label, usual, kind=step.kind)
+            yield Step(f"{tag}usual_{name}", step.label, usual, kind=step.kind, symbol=step.symbol)
             yield replace(step, label=_AS_STATED.format(symbol=f"σ{name[0]}"), formula=None, also=())
         elif name == "cov_1_2":
-            yield replace(step, formula=None, source=Part(fitting, "cov", (1, 2)))
+            yield replace(step, formula=None, source=FitFigure(fitting, "cov", (1, 2)))
         else:
             yield step
 
@@ -98,10 +119,11 @@ def _step(
         name=fitting.tag + name,
         label=label if isinstance(label, Text) else Text(label, label),
         formula=tagged(formula) if formula else None,
-        source=None if part == "" else Part(fitting, part or name, index),
+        source=None if part == "" else FitFigure(fitting, part or name, index),
         kind=kind,
         also=tuple(map(tagged, also)),
         proportional_to=tuple(fitting.tag + each for each in proportional_to),
+        symbol=_SYMBOLS.get(name, name).format(w="w" if fitting.weighted else ""),
     )
 
 

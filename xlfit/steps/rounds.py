@@ -1,14 +1,25 @@
-"""The procedure written out, each formula with its numbers put in."""
+"""What the procedure did, written out: round by round with the numbers put in, and as sources for a report."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
+import numpy as np
+
+from xlfit.core.arrays import Floats
 from xlfit.core.findings import FAILED, PASSED, findings, weighting_words
 from xlfit.core.fit import Fit
 from xlfit.core.outliers import Round, is_linear
 from xlfit.core.procedure import Procedure
 from xlfit.core.rounding import figure, fill, format_result, round_result
-from xlfit.core.sample import AUTO, plain_sums
-from xlfit.text import Text, listing
+from xlfit.core.sample import AUTO
+from xlfit.steps.document import WorkedOut, equation_of
+from xlfit.steps.fit_steps import fit_steps
+from xlfit.steps.fitting import FitFigure, FitSource, Fitting, Linear, Series
+from xlfit.steps.model import Ref, Step
+from xlfit.text import Text, listing, sentences
 
 HEADING = (Text("round", "轮次"), Text("step", "步骤"), Text("working", "计算"), Text("verdict", "结论"))
 
@@ -39,7 +50,48 @@ _FORMULA_TEST = "|v|/{sigma}·√((1 − h̄)/(1 − h)) = {{}} {sign} k = {{}}"
 TEST_DIGITS = 4
 
 # A step's name, its working and its verdict.
-Line = tuple[Text, str | Text | None, Text | None]
+_Row = tuple[Text, str | Text | None, Text | None]
+
+
+@dataclass(frozen=True)
+class Screened(FitSource):
+    """What the procedure made of a fitting.
+
+    | `part` | is |
+    | --- | --- |
+    | passed, has_finding | 1 if every round passed the R0 check, and if there is a finding; else 0 |
+    | rejected_count, first_reading | how many rows it rejected; the series `column` in the first of them |
+    | keep | a series that is 0 in those rows, and else 1 |
+    | rejected, tests | those rows as text, such as "6, 9", and the tests that they failed |
+    | finding, weighting_words | the words of `xlfit.core.findings` |
+    """
+
+    fitting: Fitting
+    part: str
+    column: Ref = ""
+
+    def value(self, working: Any) -> float | Floats | Text | str:
+        procedure: Procedure = working.procedure(self.fitting)
+        rows = procedure.rejected
+        match self.part:
+            case "passed":
+                return float(procedure.passed)
+            case "has_finding":
+                return float(bool(findings(procedure).en))
+            case "rejected_count":
+                return len(rows)
+            case "first_reading":
+                return float(working.column(self.column)[rows[0] - 1]) if rows else math.nan
+            case "keep":
+                return np.where(np.isin(np.arange(len(working.column(self.fitting.y.name))) + 1, rows), 0.0, 1.0)
+            case "rejected":
+                return ", ".join(map(str, rows))
+            case "tests":
+                return reasons(procedure)
+        return findings(procedure) if self.part == "finding" else weighting_words(procedure.fit)
+
+    def plain(self, cells: Any) -> str:
+        return str(cells.screened(self))
 
 
 def equation(fit: Fit) -> str:
@@ -76,6 +128,14 @@ def outlier_test(made: Round) -> str:
     return fill(test.format(sign=sign, sigma=sigma), *numbers, digits=TEST_DIGITS)
 
 
+def reasons(procedure: Procedure) -> Text:
+    """The tests by which the first rows were rejected."""
+    rounds = [made for made in procedure.rounds[:EXPLAINED] if made.rejects]
+    tests = sentences(REASON.format(number=made.number, row=made.worst_row, test=outlier_test(made)) for made in rounds)
+    more = " …" if len(procedure.rejected) > EXPLAINED else ""
+    return Text(tests.en + more, tests.zh + more)
+
+
 def steps(procedure: Procedure) -> Iterator[list[object]]:
     """Rows under the `HEADING`."""
     shown = 0
@@ -88,27 +148,51 @@ def steps(procedure: Procedure) -> Iterator[list[object]]:
             yield [made.number, step, working, verdict]
 
 
-def _round(made: Round, procedure: Procedure) -> Iterator[Line]:
+def _round(made: Round, procedure: Procedure) -> Iterator[_Row]:
     """A curve is worked out as its straightened line."""
-    fit, last = made.fit.straight, made is procedure.rounds[-1]
-    working = _ByHand(fit) if _is_textbook_line(fit) else _Working(fit)
-    found = findings(procedure)
-    yield _CHECK, working.correlation(), None
+    fit, last, found = made.fit.straight, made is procedure.rounds[-1], findings(procedure)
+    by_hand = fit.solution.is_line and len(fit.names) == 2 and fit.sample.sigma is None
+    declared = _steps_for(by_hand, fit.sample.sigma is not None)
+    figures: dict[str, float] = {}
+
+    def worked(name: str) -> str:
+        step = declared[name]
+        for each in (declared[needed] for needed in (*step.needs, name) if needed not in figures):
+            if isinstance(each.source, FitFigure):
+                figures[each.name] = each.source.of(fit, procedure.alpha, made.rule)
+            else:
+                figures[each.name] = each.evaluate(figures)
+        return str(WorkedOut.of(equation_of(step, declared), figures))
+
+    yield _CHECK, _WORSE_THAN_MEAN if fit.r2 < 0 else worked("r"), None
     critical = fill("R0(n = {}, α = {}) = {}", str(fit.n), procedure.alpha, fit.r0(procedure.alpha))
     if last and not procedure.passed:
         yield _CHECK, critical, FAILED
-        yield _CHECK, weighting_words(fit), found
+        yield _CHECK, weighting_words(made.fit), found
         return
     yield _CHECK, critical, PASSED
-    yield from working.coefficients()
-    yield _SCATTER, working.scatter(), None
+    if by_hand:
+        yield from ((_LINE, worked(name), None) for name in ("b", "a"))
+    else:
+        yield from ((_COEFFICIENTS, f"{name} = {figure(b)}", None) for name, b in zip(fit.names, fit.coef, strict=True))
+    yield _SCATTER, worked("s"), None
     yield _gross_errors(made, procedure)
     if last:
-        yield from working.uncertainties()
+        if by_hand:
+            yield _RESULT, worked("usual_b_sd"), None
+        yield _RESULT, worked("usual_a_sd") if by_hand else None, weighting_words(made.fit)
         yield _RESULT, equation(made.fit), found if found.en else None
 
 
-def _gross_errors(made: Round, procedure: Procedure) -> Line:
+@cache
+def _steps_for(by_hand: bool, weighted: bool) -> dict[str, Step]:
+    """Those of the unweighted line, or else those that any fit has. σs is the plain scatter, whatever the weights."""
+    x, y = Series("x"), Series("y")
+    fitting = Fitting(y, (x,), Linear(degree=1 if by_hand else 2), Series("sigma") if weighted else "none")
+    return {step.name: step for step in fit_steps(fitting, with_usual=by_hand)}
+
+
+def _gross_errors(made: Round, procedure: Procedure) -> _Row:
     if made.rule.name == "none":
         return _GROSS, None, _NO_RULE
     if made.rejects:
@@ -121,57 +205,3 @@ def _gross_errors(made: Round, procedure: Procedure) -> Line:
         verdict = _SPARED
     x = ", ".join(map(figure, made.fit.sample.x[made.worst]))
     return _GROSS, _WORST.format(row=made.worst_row, x=x, test=outlier_test(made)), verdict.format(row=made.worst_row)
-
-
-def _is_textbook_line(fit: Fit) -> bool:
-    return fit.solution.is_line and len(fit.names) == 2 and fit.sample.sigma is None
-
-
-class _Working:
-    """The working of any fit, from its sums of squares."""
-
-    def __init__(self, fit: Fit) -> None:
-        self.fit = fit
-
-    def correlation(self) -> str | Text:
-        fit = self.fit
-        if fit.r2 < 0:
-            return _WORSE_THAN_MEAN
-        return fill("|R| = √(1 − Q/S) = √(1 − {}/{}) = {}", fit.ss_residual, fit.ss_total, abs(fit.r))
-
-    def coefficients(self) -> Iterator[Line]:
-        for name, value in zip(self.fit.names, self.fit.coef.tolist(), strict=True):
-            yield _COEFFICIENTS, f"{name} = {figure(value)}", None
-
-    def scatter(self) -> str:
-        fit = self.fit
-        squares = fit.ss_residual if fit.sample.sigma is None else fit.variance * fit.dof
-        return fill(f"σs = √(Σv²/(n − {fit.n - fit.dof})) = √({{}}/{{}}) = {{}}", squares, str(fit.dof), fit.s)
-
-    def uncertainties(self) -> Iterator[Line]:
-        yield _RESULT, None, weighting_words(self.fit)
-
-
-class _ByHand(_Working):
-    """The unweighted line, from the sums that a student forms."""
-
-    def __init__(self, fit: Fit) -> None:
-        super().__init__(fit)
-        self.sums = plain_sums(fit.sample)
-
-    def correlation(self) -> str:
-        sums = self.sums
-        return fill("R = sxy/√(sxx·syy) = {}/√({} × {}) = {}", sums["sxy"], sums["sxx"], sums["syy"], self.fit.r)
-
-    def coefficients(self) -> Iterator[Line]:
-        fit, sums = self.fit, self.sums
-        yield _LINE, fill("b = sxy/sxx = {}/{} = {}", sums["sxy"], sums["sxx"], fit.slope), None
-        x_mean, y_mean = sums["sum_x"] / fit.n, sums["sum_y"] / fit.n
-        yield _LINE, fill("a = ȳ − b·x̄ = {} − {} × {} = {}", y_mean, fit.slope, x_mean, fit.intercept), None
-
-    def uncertainties(self) -> Iterator[Line]:
-        fit, sums = self.fit, self.sums
-        intercept_sd, slope_sd = fit.usual_sd.tolist()
-        yield _RESULT, fill("σb = σs/√sxx = {}/√{} = {}", fit.s, sums["sxx"], slope_sd), None
-        numbers = slope_sd, sums["sum_xx"], str(fit.n), intercept_sd
-        yield _RESULT, fill("σa = σb·√(Σx²/n) = {} × √({}/{}) = {}", *numbers), weighting_words(fit)

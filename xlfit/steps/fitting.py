@@ -1,13 +1,19 @@
 """What a method fits to what, and the figures that can be taken from a fit."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
+import numpy as np
+
+from xlfit.core.fit import Fit
 from xlfit.core.formula import Formula
-from xlfit.core.sample import AUTO, NONE, WEIGHTINGS
-from xlfit.labs.lab import NO_NAME
-from xlfit.labs.words import CellText, PerUnit, Words
-from xlfit.text import Text
+from xlfit.core.outliers import Rule
+from xlfit.core.sample import AUTO, NONE, WEIGHTINGS, line_sums
+from xlfit.steps.model import Choice, Ref, Source
+from xlfit.steps.words import Named, PerUnit, Words
+from xlfit.text import NO_NAME, Text
 
 WEIGHTING_NAMES = (NONE, AUTO, *WEIGHTINGS)
 CALIBRATION_MODELS = ("line", "quadratic", "4pl")
@@ -15,25 +21,30 @@ CALIBRATION_MODELS = ("line", "quadratic", "4pl")
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """A quantity with a value for each row of readings: a column as it was typed, or else a `formula`.
+    """A quantity with a value for each row of readings: a column as it was typed, a `formula` or a `source`.
 
     The formula may name other series and steps, and has a value only `when` the conditions hold. In the table it is
     shown to so many `decimals`, or to those that suit the step named in `scatter`, or else to six digits.
     """
 
-    name: str
+    name: Ref
     symbol: Words = ""
-    heading: Text | CellText = NO_NAME
+    heading: Text | Named = NO_NAME
     unit: Words = ""
     formula: Formula | None = None
     when: tuple[Formula, ...] = ()
-    scatter: str = ""
+    scatter: Ref = ""
     decimals: int | None = None
+    source: Source | None = None
+
+    @property
+    def is_typed(self) -> bool:
+        return self.formula is None and self.source is None
 
     @property
     def label(self) -> Words:
         """Its name and symbol, or the name that the student typed."""
-        if isinstance(self.heading, CellText):
+        if isinstance(self.heading, Named):
             return self.heading
         return (self.heading, " ", self.symbol) if self.heading.en else self.symbol
 
@@ -41,21 +52,6 @@ class Series:
     def title(self) -> Words:
         """What an axis calls it."""
         return PerUnit(self.label, self.unit)
-
-
-@dataclass(frozen=True)
-class Choice:
-    """An input cell with a list to pick from. As a step's source it gives the place in the list, counted from 1.
-
-    An empty cell stands for the `default`, and gives 0 if there is none.
-    """
-
-    entry: str
-    options: tuple[str, ...]
-    default: str = ""
-
-
-LIMITS_METHOD = Choice("limits_method", ("ich", "din"), "ich")
 
 
 @dataclass(frozen=True)
@@ -68,15 +64,15 @@ class Linear:
 
 @dataclass(frozen=True)
 class Nonlinear:
-    """A `formula` in x1, x2, … and the `parameters`.
+    """A `model`: a formula in x1, x2, … and the `parameters`, or the name of one.
 
     `start` is empty, or names a step for each parameter; one with no value leaves the start to the solver. `bounds`
     has the lowest and the highest value of some parameters, each None where it is open.
     """
 
-    formula: Formula
+    model: str
     parameters: tuple[str, ...]
-    start: tuple[str, ...] = ()
+    start: tuple[Ref, ...] = ()
     bounds: Mapping[str, tuple[float | None, float | None]] = field(default_factory=dict, compare=False)
 
 
@@ -89,16 +85,19 @@ class CalibrationCurve:
 
 @dataclass(frozen=True)
 class Straightened:
-    """The curve behind a line: its `y` against its `x`, in the one of the `forms` that the step `form_number` picks.
+    """The curve behind a line: its `y` against its `x`, in the one of the `forms` that the step `number` picks.
 
-    The step `form_changes_y` is 1 if that form substitutes for y, and the series `slope` is then |dY/dy|. The step
-    `form_logs_a` is 1 if the line's intercept is ln a.
+    The step `changes_y` is 1 if that form substitutes for y, and the series `slope` is then |dY/dy|. The step `logs_a`
+    is 1 if the line's intercept is ln a.
     """
 
     y: Series
     x: Series
     forms: tuple[str, ...]
     slope: Series
+    number: Ref
+    changes_y: Ref
+    logs_a: Ref
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,9 +109,6 @@ class Fitting:
     The course's procedure (`xlfit.core.procedure`) screens a fitting that has no `leader`: it checks R0 and rejects
     gross errors. One with a leader takes the rows that the leader kept, and one of `all_rows` leaves no row out.
     In words, `which` tells it from another fitting. A course's lab takes the scatter to be `even`, and does not ask.
-
-    A screened fitting also gives the series `{tag}keep`, which is 0 for a rejected row and else 1, and the cell
-    `{tag}weighting_words`, which says how the readings were weighted.
     """
 
     y: Series
@@ -129,6 +125,11 @@ class Fitting:
     @property
     def screened(self) -> bool:
         return self.leader is None and not self.all_rows
+
+    @property
+    def keep(self) -> Ref:
+        """The series that is 0 in the rows that it leaves out as rejected, and else 1."""
+        return f"{(self.leader or self).tag}keep"
 
     @property
     def is_line(self) -> bool:
@@ -170,8 +171,14 @@ class Fitting:
         return replace(self, tag=f"{self.tag}all_", leader=None, all_rows=True)
 
 
+class FitSource(Source):
+    """A source that rests on a fit, and so has no value while the readings cannot be fitted."""
+
+    fitting: Fitting
+
+
 @dataclass(frozen=True)
-class Part:
+class FitFigure(FitSource):
     """A figure of a fit. `index` counts coefficients (or variables, for "vif") from 1.
 
     | `part` | is |
@@ -182,8 +189,6 @@ class Part:
     | r0, f_critical | the critical values at the course's α |
     | k, worst | the limit of the course's rule on \\|v\\|/σ, if it has one; the largest \\|v\\|/σs |
     | has_weights | 1 if the fit was weighted, and else 0 |
-    | mandel_f, mandel_p | Mandel's test of a line |
-    | lod, loq | a line's limits, by the LIMITS_METHOD |
     | model | a calibration curve's place among the CALIBRATION_MODELS |
     """
 
@@ -191,32 +196,31 @@ class Part:
     part: str
     index: tuple[int, ...] = ()
 
+    def value(self, working: Any) -> float:
+        profile = working.measured.profile
+        return self.of(working.fit(self.fitting), profile.alpha, Rule(profile.outlier_rule))
 
-@dataclass(frozen=True)
-class Unknown:
-    """A sample whose readings are in the input cells `entry`, read off a calibration.
+    def of(self, fit: Fit, alpha: float, rule: Rule) -> float:
+        """NaN, or a MathError, where the fit has no such figure."""
+        match self.part:
+            case sums if sums.startswith(("sum_", "sx", "sy", "sw")):
+                return line_sums(fit.sample)[sums]
+            case "r0":
+                return fit.r0(alpha)
+            case "f_critical":
+                return fit.f_critical(alpha)
+            case "k":
+                return math.nan if rule.studentizes else rule.limit(fit.n, fit.dof, fit.sample.absolute)
+            case "worst":
+                return float(np.abs(fit.residuals).max()) / fit.s if fit.s else math.nan
+            case "model":
+                return fit.solution.degree or len(CALIBRATION_MODELS)
+            case "has_weights":
+                return float(fit.sample.sigma is not None)
+        figure = getattr(fit, self.part)
+        if figure is None or max(self.index, default=0) > len(fit.names):
+            return math.nan
+        return float(np.asarray(figure)[tuple(place - 1 for place in self.index)])
 
-    The `part` is its "x", the "sd" of that, or the "low" or "high" end of its 95 % interval. Where its readings
-    scatter far more than the standards do, "suspect" is the one that lies farthest out.
-    """
-
-    fitting: Fitting
-    entry: str
-    part: str
-
-
-@dataclass(frozen=True)
-class Pairs:
-    """The "slope", its "sd" or the number "n" of pairs, by successive differences of the rows that a fitting kept."""
-
-    fitting: Fitting
-    part: str
-
-
-@dataclass(frozen=True)
-class BestForm:
-    """The place among `forms`, counted from 1, of the one that leaves the least scatter in y."""
-
-    y: Series
-    x: Series
-    forms: tuple[str, ...]
+    def plain(self, cells: Any) -> str:
+        return str(cells.figure(self))

@@ -1,0 +1,93 @@
+"""Every cell and every plotted point of a workbook is what Python's own document has."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests.reports.test_parts import LAB
+from tests.reports.workbooks import Shown, cells, lab_of
+from xlfit.labs import BUILT_IN, Profile, document, example_report, load_lab
+from xlfit.reports import render
+from xlfit.reports.formulas.addin import AddIn
+from xlfit.reports.formulas.portable import Portable, is_nonlinear
+from xlfit.steps.document import Diagram, Grid, Paragraph, WorkedOut, as_text
+
+
+def on_the_page(shown, report):
+    """From the first section to the settings, without the numbers beside empty rows of readings."""
+    tables = [cells(shown.book, part.lab.cells("data")) for part in report.experiment.parts if part.readings]
+    unused = {cell.row for table in tables for cell in table}
+    unused -= {cell.row for table in tables for cell in table if cell.value is not None}
+    first, last = cells(shown.book, "summary")[0].row + 1, cells(shown.book, "profile_alpha")[0].row - 2
+    rows = (row for row in shown.sheet.iter_rows(first, last) if row[0].row not in unused)
+    return [cell.value for row in rows for cell in row if cell.value not in (None, "")]
+
+
+def in_the_document(worked):
+    found = []
+    for number, (title, blocks) in enumerate(worked.sections, 1):
+        found.append(f"{number}  {title}")
+        for block in blocks:
+            if isinstance(block, Paragraph):
+                found.append(block.line)
+            elif isinstance(block, Grid):
+                found += [cell for row in (*block.heads, *block.rows) for cell in row]
+    found = [as_text(cell) if isinstance(cell, tuple) else cell for cell in found]
+    return [cell for cell in found if cell != "" and (isinstance(cell, str) or not math.isnan(cell))]
+
+
+def plotted(series):
+    x, y = ({point.idx: point.v for point in axis.numRef.numCache.pt} for axis in (series.xVal, series.yVal))
+    pairs = ((x[place], y[place]) for place in x.keys() & y.keys())
+    return sorted((float(x), float(y)) for x, y in pairs if "#N/A" not in (x, y))
+
+
+def assert_alike(report, edition):
+    shown, worked = Shown(render(report, edition)), document(report)
+    assert [line.strip() for line in shown.summary.splitlines()] == list(worked.statement)
+    page, own = on_the_page(shown, report), in_the_document(worked)
+    for cell, expected in zip(page, own, strict=True):
+        if isinstance(cell, str) and "°" in cell and not isinstance(expected, str):
+            degrees, minutes = cell.rstrip("′'").split("°")
+            assert int(degrees) + int(minutes) / 60 == pytest.approx(expected)
+        else:
+            assert cell == (expected if isinstance(expected, str) else pytest.approx(expected, rel=1e-7, abs=1e-30))
+    charts = iter(shown.sheet._charts)
+    for _, blocks in worked.sections:
+        diagrams = [block for block in blocks if isinstance(block, Diagram)]
+        for marks in (*(each.marks for each in diagrams), *(each.residuals for each in diagrams)):
+            for series, mark in zip(next(charts).series, marks, strict=True):
+                points = sorted((x, y) for x, y in zip(mark.x, mark.y, strict=True) if math.isfinite(x + y))
+                np.testing.assert_allclose(plotted(series), points, rtol=1e-7, atol=1e-10)
+    assert next(charts, None) is None
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_built_in_report(name, lang):
+    assert_alike(example_report(load_lab(name), lang), AddIn)
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_with_a_slip_and_other_settings_in_the_portable_edition_where_there_is_one(name):
+    report = example_report(load_lab(name))
+    data = list(report.entries["data"])
+    if data and isinstance(data[-len(report.lab.columns) - 1], float):
+        data[-len(report.lab.columns) - 1] *= 1.2
+    report = replace(report, entries={**report.entries, "data": data}).with_profile(Profile(coverage=0.95, digits=1))
+    assert_alike(report, AddIn if any(map(is_nonlinear, report.experiment.fittings)) else Portable)
+
+
+@pytest.mark.parametrize("edition", [AddIn, Portable])
+def test_a_lab_of_parts(edition):
+    assert_alike(example_report(lab_of(LAB)), edition)
+
+
+def test_an_equation_is_kept_as_trees():
+    blocks = (block for _, blocks in document(example_report(load_lab("young"))).sections for block in blocks)
+    pieces = [piece for block in blocks if isinstance(block, Paragraph) for piece in block.line]
+    modulus = next(piece for piece in pieces if isinstance(piece, WorkedOut))
+    assert modulus.equation.symbol == "E"
+    assert modulus.equation.numbers.evaluate(modulus.values)[0] == pytest.approx(2.003e11, rel=1e-3)

@@ -1,0 +1,214 @@
+"""A live report worked out in Python, as a document. The tests hold every cell of the workbook to it."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from xlfit.cells.numerals import is_blank
+from xlfit.core.arrays import Flags
+from xlfit.core.rounding import format_result
+from xlfit.errors import MathError
+from xlfit.labs.experiment import Part
+from xlfit.labs.outline import outline
+from xlfit.labs.report import Report
+from xlfit.labs.sections import (
+    CROSSES,
+    INCOMPLETE,
+    KEPT,
+    NUMBER,
+    POINTS,
+    REJECTED,
+    Entry,
+    Field,
+    Graph,
+    Graphs,
+    Guide,
+    Item,
+    Piece,
+    Question,
+    ReadingsTable,
+    Styled,
+    Table,
+    Value,
+    Verdicts,
+    heads_of,
+)
+from xlfit.labs.working import Working, measure
+from xlfit.steps.document import Block, Diagram, Document, Grid, Line, Marks, Paragraph, WorkedOut, as_text, filled
+from xlfit.steps.fitting import Fitting
+from xlfit.steps.model import Choice, Source, Step, holds
+from xlfit.steps.words import (
+    Case,
+    Equation,
+    Filled,
+    FirstOf,
+    Named,
+    PerUnit,
+    Ratio,
+    Spaced,
+    Stated,
+    Words,
+    divided,
+    per_unit,
+)
+from xlfit.text import Text
+
+
+def document(report: Report) -> Document:
+    """Raises an InputError where a reading is missing or is no number, and a MathError where there is no fit."""
+    shown, lab = _Shown(report), report.lab
+    sections = [
+        (chapter.title[report.lang], [block for piece in chapter.pieces for block in shown.blocks(part, piece)])
+        for part, chapter in outline(report)
+    ]
+    lines = (" ".join(line.split()) for part in report.experiment.parts for line in shown.statement(part))
+    return Document(lab.title[report.lang], lab.aim[report.lang], list(filter(None, lines)), sections)
+
+
+class _Shown(Working):
+    """The working as a report shows it: a part's results are withheld while something stands in their way."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__(report.experiment, measure(report.experiment, report.entries, report.profile))
+        self.report, self.lang = report, report.lang
+        self._entry_cells = {name: iter(values.tolist()) for name, values in self.measured.typed.items()}
+        for fitting in report.experiment.fittings:
+            self.procedure(fitting)
+
+    def _work_out(self, step: Step) -> float:
+        if step.kind == "result" and self._obstacle(next(p for p in self.experiment.parts if step.name in p.steps)):
+            return math.nan
+        return super()._work_out(step)
+
+    def _obstacle(self, part: Part) -> Case | None:
+        return next((case for case in part.obstacles if holds(case.when, self)), None)
+
+    def statement(self, part: Part) -> list[str]:
+        if obstacle := self._obstacle(part):
+            return [self.text((part.titled(Text("", "")), obstacle.words))]
+        return [self.text(words) for words in part.statement]
+
+    # Words
+
+    def text(self, words: Words) -> str:
+        return as_text(self.line(words))
+
+    def line(self, words: Words) -> Line:
+        match words:
+            case tuple():
+                return tuple(piece for each in words for piece in self.line(each))
+            case Equation():
+                return (WorkedOut.of(words, self),)
+            case Case(when, inner):
+                return self.line(inner) if holds(when, self) else ()
+            case FirstOf(cases, otherwise):
+                return self.line(next((case.words for case in cases if holds(case.when, self)), otherwise))
+            case Named(name) if name in self.experiment.texts:
+                return self.line(self.experiment.texts[name])
+        text = self._plain(words)
+        return (text[self.lang] if isinstance(text, Text) else text,)
+
+    def _plain(self, words: Words) -> Text | str:
+        match words:
+            case Filled(text):
+                return filled(self.text(text), self)
+            case Named(name, default):
+                return self.report.typed(self.experiment.fields[name]) or default
+            case Ratio(above, below):
+                return divided(self.text(above), self.text(below))
+            case PerUnit(label, unit):
+                return self.text(label) + per_unit(self.text(unit))
+            case Spaced(unit):
+                return f" {self.text(unit)}".rstrip()
+            case Stated(value, u, unit) if math.isfinite(self[value] + self[u]):
+                # With no uncertainty to round it by, a value would show its binary noise.
+                number, profile = self[value] if self[u] else float(f"{self[value]:.10g}"), self.measured.profile
+                return format_result(number, self[u], self.text(unit), profile.digits, profile.rounding)
+            case Source():
+                try:
+                    found = words.value(self)
+                except MathError:
+                    return ""
+                return found if isinstance(found, Text | str) else ""
+        return words if isinstance(words, Text | str) else ""
+
+    # Blocks
+
+    def blocks(self, part: Part, piece: Piece) -> Iterator[Block]:
+        match piece:
+            case Styled(words, style):
+                yield Paragraph(self.line(words), is_note=style == "note")
+            case Field():
+                yield Paragraph((self.report.typed(piece),))
+            case Table(_, heads, rows):
+                yield Grid([list(map(self.line, heads))], [list(map(self._cell, row)) for row in rows])
+            case ReadingsTable():
+                yield self._readings(part, piece)
+            case Graphs(graphs):
+                yield from map(self._diagram, graphs)
+
+    def _cell(self, item: Item) -> Line | float:
+        match item:
+            case Value(step):
+                return self[step]
+            case Entry(name):
+                return next(self._entry_cells[name], math.nan)
+            case Field():
+                return (self.report.typed(item),)
+            case Choice():
+                return (self.measured.chosen(item),)
+            case Styled(words):
+                return self.line(words)
+        return self.line(item) if not isinstance(item, Question) else ()
+
+    def _readings(self, part: Part, table: ReadingsTable) -> Grid:
+        """The rows that hold a reading."""
+        lab, typed = part.lab, [self.column(series.name) for series in part.readings]
+        count = len(typed[0])
+        heads: list[tuple[Words, Words, Words]] = [(NUMBER, "", "")]
+        columns: list[Sequence[Line | float]] = [[float(number) for number in range(1, count + 1)]]
+        if lab.label.en:
+            heads.append((lab.label, "", ""))
+            labels = [*self.report.entries.get(lab.cells("labels"), ()), *[None] * count]
+            columns.append([() if is_blank(label) else (str(label),) for label in labels[:count]])
+        for series, symbol, values in zip(part.readings, table.symbols, typed, strict=True):
+            name = Named(series.heading.name) if isinstance(series.heading, Named) else series.heading
+            heads.append((name, symbol, series.unit))
+            columns.append(values.tolist())
+        for column in table.calculated:
+            heads.append(heads_of(column))
+            if isinstance(column, Verdicts):
+                columns.append(self._verdicts(part, column.fitting))
+            else:
+                columns.append(self.values_of(column).tolist())
+        rows = [[column[row] for column in columns] for row in np.flatnonzero(~np.isnan(typed).all(axis=0)).tolist()]
+        return Grid([list(map(self.line, row)) for row in zip(*heads, strict=True)], rows)
+
+    def _verdicts(self, part: Part, fitting: Fitting) -> list[Line]:
+        gaps = np.isnan([self.column(series.name) for _, series in part.columns_behind(fitting.inputs)])
+        verdicts: list[Line] = []
+        for missing, keep in zip(gaps.T, self.column(fitting.keep), strict=True):
+            verdict = INCOMPLETE if missing.any() else KEPT if keep else REJECTED
+            verdicts.append(() if missing.all() else (verdict[self.lang],))
+        return verdicts
+
+    def _diagram(self, graph: Graph) -> Diagram:
+        x, y, v = (self.values_of(series) for series in (graph.x, graph.y, graph.residuals))
+        bars = self.values_of(graph.error_bars) if graph.error_bars else None
+        ends = np.append(x, self[graph.reach] if graph.reach else math.nan)
+        span = np.linspace(np.nanmin(ends), np.nanmax(ends), graph.span_points)
+        drawn: Flags = ~np.isnan(x + y)
+        crossed = drawn & (self.column(graph.fitting.keep) == 0)
+
+        def marks(values: np.ndarray, guides: Sequence[Guide]) -> list[Marks]:
+            found = [Marks("points", POINTS[self.lang], x[drawn], values[drawn], None if bars is None else bars[drawn])]
+            found.append(Marks("crosses", CROSSES[self.lang], x[crossed], values[crossed]))
+            for guide in guides:
+                along = self.along(guide.formula, guide.when, {graph.span: span})
+                found.append(Marks(guide.kind, self.text(guide.name), span, along))
+            return found
+
+        titles = (self.text(words) for words in (graph.title, graph.x.title, graph.y.title, graph.residual_title))
+        title, x_title, y_title, residual_title = titles
+        return Diagram(title, x_title, y_title, marks(y, graph.guides), residual_title, marks(v, graph.limits))

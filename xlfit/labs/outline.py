@@ -1,0 +1,139 @@
+"""The chapters of a report, in order. The workbook and the document are both made from this list."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from xlfit.errors import InputError
+from xlfit.labs.experiment import Experiment, Part
+from xlfit.labs.report import Report
+from xlfit.labs.sections import (
+    QUANTITY,
+    RESULT,
+    STATED,
+    UNCERTAINTY,
+    VALUE,
+    Chapter,
+    Field,
+    GraphPaper,
+    Item,
+    Piece,
+    ReadingsTable,
+    Styled,
+    Table,
+    TableColumn,
+    Value,
+)
+from xlfit.steps.fitting import Series
+from xlfit.text import NO_NAME, Text
+
+# A longer table shows no calculated columns, which nobody would read and which take most of the time to compute.
+_MOST_ROWS_WORKED = 2000
+# An exercise's table is filled up to so many columns with room for the student's own working.
+_FULL_WIDTH = 7
+
+_READINGS, _OTHERS = Text("Readings", "测量数据"), Text("Other quantities", "其他测量量")
+_NOTES = Text("Notes", "备注")
+_LEGEND = Text("Type in the shaded cells only. ", "只需填写带底色的单元格。")
+_TOO_LONG = Text("A table this long shows no working.", "数据很多，表中不列出逐行的计算。")
+_BOOK = Text("Beside the textbook", "与教材对照")
+_BOOK_HEADS = (QUANTITY, Text("In the book", "教材数值"), Text("Exact", "准确值"))
+_LIVE = Text(
+    "The exact figures are this report’s own, so the comparison holds for the book’s readings alone.",
+    "准确值取自本报告，因此只在表中仍为教材数据时才可对照。",
+)
+_NO_CELL = Text(
+    "{source}: book.figures names no cell of this report: {cell}.",
+    "{source}：book.figures 中的 {cell} 不是本报告的单元格。",
+)
+_GRAPH, _ANSWERS = Text("Graph", "图线"), Text("Your answers", "计算结果")
+_RULES = Text(
+    " Follow the course settings below, and round nothing until the stated result.",
+    "请按下面的课程设置处理，中间结果不要修约。",
+)
+_REJECTED = Text("Readings rejected (their numbers, or none)", "剔除的数据（填序号，没有则不填）")
+
+
+def outline(report: Report) -> list[tuple[Part, Chapter]]:
+    """Each chapter with the part that it belongs to. The constants that all parts share come first."""
+    experiment, whole = report.experiment, report.experiment.whole
+    chapters = [(whole, chapter) for chapter in _inputs(report, whole)]
+    for part in experiment.parts:
+        own = [*(() if part is whole else _inputs(report, part)), *_working(experiment, part)]
+        chapters += [(part, replace(chapter, title=part.titled(chapter.title))) for chapter in own]
+    if report.exercise:
+        chapters.append((whole, _results_asked(experiment)))
+    elif report.lab.parts:
+        chapters.append((whole, experiment.closing_chapter()))
+    for part in () if report.exercise else experiment.parts:
+        chapters += [(part, chapter) for chapter in _book(part)]
+    for number, essay in enumerate(report.lab.essays, 1):
+        prompt = [Styled(essay.prompt, "note")] if essay.prompt.en else []
+        room = Field(f"section_{number}", NO_NAME, f"section_{number}", lines=essay.lines)
+        chapters.append((whole, Chapter(essay.title, [*prompt, room])))
+    return chapters
+
+
+def _inputs(report: Report, part: Part) -> list[Chapter]:
+    """The readings with the notes under them, and the other input cells."""
+    lab, method = part.lab, part.method
+    pieces: list[Piece] = [Styled(lab.aim, "text")] if lab.id and lab.aim.en else []
+    if lab.columns:
+        is_worked = report.rows_of(lab) <= _MOST_ROWS_WORKED
+        symbols = [method.column_symbol(column) for column in lab.columns]
+        pieces.append(ReadingsTable(symbols, _calculated(part) if is_worked else ()))
+        if not report.exercise:
+            pieces.append(Styled((_LEGEND, method.legend if is_worked else _TOO_LONG), "note"))
+    else:
+        pieces += part.constant_tables
+    if not lab.parts:
+        notes = Field(part.scope.name("notes"), NO_NAME, lab.cells("notes"))
+        pieces.append(Table((1, 17), (), [[Styled(_NOTES, "text"), notes]]))
+    chapters = [Chapter(_OTHERS if lab.parts else _READINGS, pieces)] if pieces else []
+    if lab.columns and lab.constants:
+        chapters.append(Chapter(_OTHERS, part.constant_tables))
+    return [*chapters, *part.scope(list(method.input_chapters()))]
+
+
+def _calculated(part: Part) -> Sequence[TableColumn]:
+    own, lab = part.scope(list(part.method.table_columns())), part.lab
+    spare = _FULL_WIDTH - len(own) - len(lab.columns) - bool(lab.label.en) if part.method.exercise else 0
+    return [*own, *[Series("")] * spare]
+
+
+def _working(experiment: Experiment, part: Part) -> Iterator[Chapter]:
+    """A method's own chapters or, in an exercise, a grid to draw on and empty cells for the answers."""
+    method = part.method
+    if not experiment.exercise:
+        yield from part.scope(list(method.chapters()))
+        return
+    if part.fittings:
+        yield Chapter(_GRAPH, [part.scope(GraphPaper(*method.axes()))])
+    if questions := part.scope(list(method.fit_questions())):
+        rows: list[list[Item]] = [[_REJECTED if each.kind == "rejected" else each.label, each] for each in questions]
+        yield Chapter(_ANSWERS, [Styled((method.instruction, _RULES), "text"), Table((3.4, 4), (), rows)])
+
+
+def _results_asked(experiment: Experiment) -> Chapter:
+    numbers = (VALUE, UNCERTAINTY) if any(result.sd for result in experiment.results) else (VALUE,)
+    rows: list[list[Item]] = []
+    for result in experiment.results:
+        value, *sd, stated = (question for question in experiment.questions if question.result is result)
+        no_sd = [Styled("", "value", block="result_sd")] * (len(numbers) - 1 - len(sd))
+        rows.append([result.heading, value, *sd, *no_sd, stated])
+    return Chapter(RESULT, [Table((3.4, *[2 / len(numbers)] * len(numbers), 2), (QUANTITY, *numbers, STATED), rows)])
+
+
+def _book(part: Part) -> Iterator[Chapter]:
+    """A book's figures, two to a row, each beside the report's own."""
+    lab = part.lab
+    items: list[list[Item]] = []
+    for printed in lab.book_figures:
+        step = part.scope.name(part.method.book_step(printed.step))
+        if step not in part.steps:
+            raise InputError(_NO_CELL.format(source=lab.source, cell=printed.step))
+        items.append([printed.name, Styled(printed.printed, "value"), Value(step)])
+    items += [["", "", ""]] * (len(items) % 2)
+    rows = [left + right for left, right in zip(items, items[len(items) // 2 :], strict=False)]
+    figures: list[Piece] = [Table((1.4, 1, 1, 2, 1, 1), _BOOK_HEADS * 2, rows), Styled(_LIVE, "note")] if rows else []
+    if figures or lab.book_note.en:
+        yield Chapter(part.titled(_BOOK), [*figures, Styled(lab.book_note, "text")])

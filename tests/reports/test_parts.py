@@ -2,6 +2,7 @@
 
 import json
 import math
+from pathlib import Path
 
 import GTC
 import openpyxl
@@ -68,8 +69,7 @@ def lab_file(tmp_path, monkeypatch):
 
 
 def shown_in(path):
-    with open(path, "rb") as file:
-        return Shown(file.read())
+    return Shown(Path(path).read_bytes())
 
 
 def marked(path, capsys):
@@ -130,15 +130,13 @@ def test_a_table_fills_each_part_by_its_headings(lab_file, capsys):
         "d": [34],
     }
     rows = [[str(values[row]) if row < len(values) else "" for values in columns.values()] for row in range(7)]
-    with open("readings.csv", "w") as file:
-        file.write("\n".join(map(",".join, [list(columns), *rows])))
+    Path("readings.csv").write_text("\n".join(map(",".join, [list(columns), *rows])))
     assert main(["new", lab_file, "--data", "readings.csv"]) == 0
     right = [each.x for each in by_gtc(stretch=stretch, diameter=34)]
     assert shown_in("balance.xlsx")["result"] == pytest.approx(right)
     assert main(["new", lab_file, "--data", "balance.xlsx", "--portable", "-o", "again.xlsx"]) == 0
     assert shown_in("again.xlsx")["result"] == pytest.approx(right)
-    with open("readings.csv", "w") as file:
-        file.write("m,x\n1,2\n2,3\n3,5\n")
+    Path("readings.csv").write_text("m,x\n1,2\n2,3\n3,5\n")
     assert main(["new", lab_file, "--data", "readings.csv", "-o", "other.xlsx"]) != 0
     assert "m_spring" in capsys.readouterr().err
 

@@ -9,9 +9,9 @@ from scipy import stats
 
 from xlfit.labs import Working, blank_report, load_lab, measure
 from xlfit.marking.answers import mark_answers
-from xlfit.marking.paper import Paper
-from xlfit.marking.routes import Key
-from xlfit.marking.visible import Located
+from xlfit.marking.known_mistakes import Key
+from xlfit.marking.locate_cells import Located
+from xlfit.marking.submission import Paper
 
 CODES = ("axes-swapped", "n-minus-1", "outlier-kept", "point-dropped", "rounded-early", "unit-factor")
 

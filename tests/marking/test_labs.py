@@ -10,7 +10,7 @@ from tests.reports.oracle import LABS
 from xlfit.cells.numerals import to_number
 from xlfit.labs import BUILT_IN, Profile, example_report, load_lab
 from xlfit.marking.classwide import mark
-from xlfit.marking.simulation import Simulator
+from xlfit.marking.handouts import Simulator
 from xlfit.reports import render
 
 OWN_LAB = """

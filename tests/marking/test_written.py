@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from xlfit.core.rounding import format_result, round_result
-from xlfit.marking.written import read_reply
+from xlfit.marking.parse_answers import read_reply
 
 
 @pytest.mark.parametrize(

@@ -137,7 +137,7 @@ def _report(args: argparse.Namespace) -> tuple["Report", list[Text]]:
 
 
 def _earlier_report(path: Path) -> "Book | None":
-    from xlfit.labs.stamp import STAMP
+    from xlfit.labs.report import STAMP
     from xlfit.workbook import read_book, read_file
 
     book = read_book(read_file(path)) if path.suffix.lower() == ".xlsx" else None

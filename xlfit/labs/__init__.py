@@ -9,9 +9,17 @@ from xlfit.labs.experiment import Experiment, Part, declared
 from xlfit.labs.lab import Lab
 from xlfit.labs.labfile import BUILT_IN, load_lab, parse_lab, resized_like
 from xlfit.labs.profile import Profile, load_profile
-from xlfit.labs.report import Report, blank_report, example_report
+from xlfit.labs.report import (
+    Report,
+    Stamp,
+    blank_report,
+    example_report,
+    named_cells,
+    read_entries,
+    read_report,
+    read_stamp,
+)
 from xlfit.labs.sections import Question
-from xlfit.labs.stamp import Stamp, named_cells, read_entries, read_report, read_stamp
 from xlfit.labs.working import Measured, Working, measure
 
 __all__ = [

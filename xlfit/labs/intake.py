@@ -11,8 +11,7 @@ from xlfit.errors import InputError
 from xlfit.labs.experiment import declared
 from xlfit.labs.lab import MAX_COLUMNS, MAX_ROWS, Column, Constant, Lab, Quantity, Room
 from xlfit.labs.labfile import parse_lab, resized
-from xlfit.labs.report import Report, by_rows
-from xlfit.labs.stamp import read_entries, read_report
+from xlfit.labs.report import Report, by_rows, read_entries, read_report
 from xlfit.printable import printable
 from xlfit.tables import DataColumn, DataTable
 from xlfit.text import LANGS, Text, listing, sentences

@@ -4,10 +4,10 @@ No file here knows any method: all that is worked out comes from the steps that 
 
 | To | Read |
 | --- | --- |
-| hand workbooks out | `roster`, `simulation`, `handouts` |
+| hand workbooks out | `roster`, `handouts` |
 | mark a class | `classwide`, which finds the `handins`, settles the `course`, and notes `similar` readings |
-| read one workbook | `student`; `paper` is what is `visible` on its page beside fresh `forms`; `live` for formulas |
-| judge its answers | `answers`, of `questions` whose `written` numbers are `figures`; `stating` for a result |
-| find the mistakes | `diagnosis` weighs `accounts` of the `routes` and the `causes`, `carrying` numbers on |
-| hand the marks back | `verdicts`, `explaining`, `feedback`, `gradebook`, `summary` and its `chart` |
+| read one workbook | `student`, `submission`, `locate_cells`, `tampering` |
+| judge its answers | `answers`, `parse_answers`, `tolerance` |
+| find the mistakes | `diagnosis`, `known_mistakes`, `carry_forward` |
+| hand the marks back | `verdicts`, `explaining`, `feedback`, `gradebook`, `summary` |
 """

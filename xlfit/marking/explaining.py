@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from xlfit.core.formula import Name
 from xlfit.core.rounding import figure as shown
-from xlfit.marking.accounts import Account, Finding
-from xlfit.marking.figures import Figure
-from xlfit.marking.paper import Paper
-from xlfit.marking.routes import Key, Route
+from xlfit.marking.diagnosis import Account, Finding
+from xlfit.marking.known_mistakes import Key, Route
+from xlfit.marking.submission import Paper
+from xlfit.marking.tolerance import Figure
 from xlfit.marking.verdicts import Code
 from xlfit.steps.document import WorkedOut, equation_of
 from xlfit.steps.model import Step, Summary

@@ -14,14 +14,14 @@ from xlfit.core.rounding import figure
 from xlfit.errors import InputError, XlfitError
 from xlfit.labs import Lab, Profile, Stamp, Working, example_report, measure, named_cells
 from xlfit.labs.profile import SETTINGS
-from xlfit.labs.stamp import STAMP, NewerFormat, read_stamp
+from xlfit.labs.report import STAMP, NewerFormat, read_stamp
 from xlfit.marking.answers import as_the_key, mark_answers, stated_results
 from xlfit.marking.course import Claim, Course, Terms, own_profile
-from xlfit.marking.live import is_frozen, is_intact, overwritten_cells, typed_statement
-from xlfit.marking.paper import Paper
+from xlfit.marking.known_mistakes import Key
 from xlfit.marking.roster import as_text
-from xlfit.marking.routes import Key
 from xlfit.marking.similar import Readings
+from xlfit.marking.submission import Paper
+from xlfit.marking.tampering import is_frozen, is_intact, overwritten_cells, typed_statement
 from xlfit.marking.verdicts import SUMMARY, Answer, Script, joined
 from xlfit.text import Text, listing, sentences
 from xlfit.workbook import Book, read_book, read_file, recalculate

@@ -10,6 +10,7 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from openpyxl.styles import Alignment, Font, PatternFill
@@ -17,15 +18,16 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.properties import PageSetupProperties
 from openpyxl.worksheet.worksheet import Worksheet
 
+from xlfit.core.rounding import figure
 from xlfit.files import write_atomically
-from xlfit.marking.chart import draw_results
 from xlfit.marking.gradebook import MISSING, TWICE, Entry
-from xlfit.marking.verdicts import STATUSES, SUMMARY, Script, joined
+from xlfit.marking.verdicts import STATUSES, SUMMARY, Answer, Script, joined
 from xlfit.printable import printable
-from xlfit.reports.page import LINE_HEIGHT, Page, line_count
+from xlfit.reports.charts import Plot, Trace, draw
+from xlfit.reports.page import LINE_HEIGHT, Box, Page, line_count
 from xlfit.reports.printing import set_up_printing
 from xlfit.reports.styles import ALARM, BODY_SIZE, INK, decimals
-from xlfit.text import Lang, Text, sentences
+from xlfit.text import Lang, Text, listing, sentences
 from xlfit.workbook import recalculate
 
 # The comment of the zip file. Whatever program saves the workbook again leaves it out.
@@ -68,6 +70,13 @@ _WORDS, _NUMBERS = Alignment("left", "center", wrap_text=True), Alignment("cente
 
 # A cell's value, and a key of the fills and fonts above.
 _Cell = tuple[float | str | None, str]
+
+_NUMBER = Text("No. on the sheet “{sheet}”", "“{sheet}”中的序号")
+_RECOMPUTED = Text("Recomputed from the readings", "由测量数据重算")
+_GIVEN, _MEDIAN = Text("Given, where it differs", "与之不符的学生答案"), Text("Median", "中位数")
+_OFF_SCALE = Text("Answers too far off to be drawn: No. {numbers}.", "偏差过大而未画出的答案：第 {numbers} 号。")
+_NOTHING = Text("No workbook has a result to draw.", "没有可画出的结果。")
+_MOST_CHARTS = 12  # a calibration may have a thousand samples
 
 
 @dataclass(frozen=True)
@@ -221,3 +230,47 @@ def _six_digits(value: float) -> str:
         return "General"
     power = math.floor(math.log10(abs(value)))
     return decimals(5 - power) if -4 < power < 6 else "0.00000E+00"
+
+
+def draw_results(page: Page, title: Text, scripts: Sequence[Script | None], sheet: str) -> None:
+    """`sheet` names the sheet on which these workbooks are numbered. None is a student who handed nothing in."""
+    results: dict[str, dict[int, Answer]] = {}
+    for number, script in enumerate(scripts, 1):
+        for answer in script.answers if script else ():
+            if answer.key.removeprefix("result_").isdecimal() and isinstance(answer.expected, float):
+                results.setdefault(answer.key, {})[number] = answer
+    page.section(Text(printable(title.en), printable(title.zh)))
+    for answers in list(results.values())[:_MOST_CHARTS]:
+        _draw(page, answers, sheet, len(scripts))
+    if not results:
+        page.row(Box(_NOTHING, "text"))
+
+
+def _draw(page: Page, answers: dict[int, Answer], sheet: str, count: int) -> None:
+    expected = {number: float(answer.expected or 0) for number, answer in answers.items()}
+    middle = median(expected.values())
+    # One answer in the wrong unit would otherwise squeeze all the others into a line.
+    reach = max(1.5 * (max(expected.values()) - min(expected.values())), 0.02 * abs(middle))
+    given = {n: a.number for n, a in answers.items() if a.number is not None and a.verdict != "right"}
+    near = {number: value for number, value in given.items() if abs(value - middle) <= reach}
+
+    # An axis marked 200000000000 cannot be read.
+    power = math.floor(math.log10(abs(middle))) if middle else 0
+    power = 0 if -4 < power < 6 else power
+
+    def blocks(name: str, points: dict[int, float]) -> tuple[str, str]:
+        x, y = (f"{name}_{axis}_{page.last_row}" for axis in "xy")
+        page.hidden(x, list(points))
+        page.hidden(y, [value / 10.0**power for value in points.values()])
+        return x, y
+
+    traces = [Trace("points", _RECOMPUTED, *blocks("recomputed", expected))]
+    if near:
+        traces.append(Trace("crosses", _GIVEN, *blocks("given", near)))
+    traces.append(Trace("dashes", _MEDIAN, *blocks("median", {0: middle, count + 1: middle})))
+    label = printable(next(iter(answers.values())).label[page.lang])
+    if power:
+        label += f"  ({figure(10.0**power).removeprefix('1')})"
+    draw(page, Plot(_NUMBER.format(sheet=sheet)[page.lang], label, traces), height=280)
+    if far := [number for number in given if number not in near]:
+        page.row(Box(_OFF_SCALE.format(numbers=listing(far, most=40)), "note"))

@@ -22,10 +22,9 @@ from xlfit.labs.sections import (
     Value,
 )
 from xlfit.reports import fields
-from xlfit.reports.charts import draw_graph_paper
+from xlfit.reports.charts import draw_graph_paper, draw_graphs
 from xlfit.reports.formulas.calc import Calc
 from xlfit.reports.formulas.cells import Cells
-from xlfit.reports.graphs import draw_graphs
 from xlfit.reports.page import LINE_HEIGHT, Box
 from xlfit.reports.styles import Style
 from xlfit.reports.table import write_table

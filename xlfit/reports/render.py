@@ -12,8 +12,8 @@ from xlfit.labs import Report
 from xlfit.labs.experiment import Experiment, Part
 from xlfit.labs.outline import outline
 from xlfit.labs.profile import OPTIONS, SETTINGS, Profile
+from xlfit.labs.report import STAMP, stamp_text
 from xlfit.labs.sections import ReadingsTable
-from xlfit.labs.stamp import STAMP, stamp_text
 from xlfit.reports import fields
 from xlfit.reports.chapters import ChapterWriter
 from xlfit.reports.formulas.addin import AddIn

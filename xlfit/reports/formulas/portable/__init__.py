@@ -13,15 +13,13 @@ from xlfit.labs.experiment import Part
 from xlfit.labs.report import Report
 from xlfit.reports.formulas.calc import Calc
 from xlfit.reports.formulas.cells import Cells, Screening
-from xlfit.reports.formulas.portable.analysis import Analysis
+from xlfit.reports.formulas.portable.analysis import Analysis, part_of
 from xlfit.reports.formulas.portable.calibration import Limits, Unknown
-from xlfit.reports.formulas.portable.figures import part_of
 from xlfit.reports.formulas.portable.findings import Findings, repeat_findings
 from xlfit.reports.formulas.portable.forms import Ranking
-from xlfit.reports.formulas.portable.numerals import Figure, stated
+from xlfit.reports.formulas.portable.numerals import Figure, fill, stated
 from xlfit.reports.formulas.portable.rounds import Settings
 from xlfit.reports.formulas.portable.sheet import Column, Sheet, flag, only_if
-from xlfit.reports.formulas.portable.words import fill
 from xlfit.reports.page import Page
 from xlfit.steps.fitting import CalibrationCurve, FitFigure, Fitting, Nonlinear, Series
 from xlfit.steps.model import Source

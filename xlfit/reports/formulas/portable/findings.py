@@ -17,10 +17,9 @@ from xlfit.reports.formulas.portable.analysis import Analysis
 from xlfit.reports.formulas.portable.checks import Asking, Checks, Widened
 from xlfit.reports.formulas.portable.far_points import last_digit
 from xlfit.reports.formulas.portable.least_squares import Design, LeastSquares, Points
-from xlfit.reports.formulas.portable.numerals import Figure, stated
+from xlfit.reports.formulas.portable.numerals import Figure, fill, put_in, sentences, stated
 from xlfit.reports.formulas.portable.rounds import MOST_REJECTIONS, Round
 from xlfit.reports.formulas.portable.sheet import Column, Sheet, flag, only_if
-from xlfit.reports.formulas.portable.words import fill, put_in, sentences
 from xlfit.steps.rounds import EXPLAINED, PLAIN_TEST, REASON, STUDENTIZED_TEST, TEST_DIGITS
 from xlfit.text import Text, listing
 

@@ -22,8 +22,8 @@ from xlfit.core.sample import TOO_FEW
 from xlfit.reports.formulas.calc import Calc, first, quote
 from xlfit.reports.formulas.portable.analysis import read_points
 from xlfit.reports.formulas.portable.least_squares import Design, LeastSquares, Points
+from xlfit.reports.formulas.portable.numerals import put_in
 from xlfit.reports.formulas.portable.sheet import Column, Sheet, flag, only_if
-from xlfit.reports.formulas.portable.words import put_in
 from xlfit.steps.fitting import Series
 
 # The scatter by which a form that the data rule out is ranked.

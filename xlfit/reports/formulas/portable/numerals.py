@@ -1,11 +1,16 @@
-"""`xlfit.core.rounding` in cells: a figure of six digits, and a value with its uncertainty.
+"""`xlfit.core.rounding` in cells: a figure of six digits, a value with its uncertainty, and sentences that hold them.
 
 The text is built from whole numbers. TEXT and FIXED would write the decimal mark of the machine's locale, and round
 halves away from zero, where the courses round them to even.
 """
 
-from xlfit.core.rounding import TIE_DIGITS
+from collections.abc import Iterable, Sequence
+from string import Formatter
+
+from xlfit.core.rounding import TIE_DIGITS, needs_brackets
+from xlfit.reports.formulas.calc import Calc, first, joined, term
 from xlfit.reports.formulas.portable.sheet import Sheet, flag
+from xlfit.text import Lang
 
 _FIGURE_DIGITS = 6
 # The digits of a value that has no uncertainty.
@@ -111,3 +116,26 @@ def _round_uncertainty(sheet: Sheet, u: str, digits: str, rounding: str) -> tupl
     overflows = sheet.cell("overflows", flag(f"{rounded}>=10^{count}"))
     place = sheet.cell("place", f"{guess}+{carried}-{count}+1+{overflows}")
     return sheet.cell("whole", f"{rounded}/10^{overflows}"), place
+
+
+def put_in(pattern: str, **values: str) -> str:
+    """Each `{name}` is replaced by that text or formula."""
+    parts = (
+        part for literal, name, _, _ in Formatter().parse(pattern) for part in (literal, values.get(name or "", ""))
+    )
+    return joined(*parts)
+
+
+def fill(pieces: Sequence[str], figures: Sequence[Figure]) -> str:
+    """`xlfit.core.rounding.fill`: a figure between each two pieces of text."""
+    parts = [pieces[0]]
+    for figure, before, after in zip(figures, pieces, pieces[1:], strict=False):
+        parts += [Calc(figure.bracketed(*needs_brackets(before, after))), after]
+    return term(joined(*parts))
+
+
+def sentences(cases: Iterable[tuple[str, str]], lang: Lang) -> str:
+    """The sentences whose conditions hold, run together."""
+    gap = " " if lang == "en" else ""
+    parts = "&".join(first((condition, joined(gap, words))) for condition, words in cases)
+    return f"MID({parts},{1 + len(gap)},9999)"

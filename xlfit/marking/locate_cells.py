@@ -5,16 +5,22 @@ label stands beside each named cell and which heading above it, and the cell is 
 That also follows inserted and deleted rows, and the layouts of earlier releases.
 """
 
+import io
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from itertools import product
 
 from xlfit.cells.numerals import is_blank
 from xlfit.errors import InputError
-from xlfit.text import Text
+from xlfit.labs import Lab, Report, Stamp, blank_report
+from xlfit.reports import lay_out
+from xlfit.reports.formulas.addin import AddIn
+from xlfit.reports.formulas.cells import Cells
+from xlfit.text import LANGS, Lang, Text
 from xlfit.values import Cell
-from xlfit.workbook import Book
+from xlfit.workbook import Book, read_book
 from xlfit.workbook.address import Area, Position
 from xlfit.workbook.sheet import Sheet
 
@@ -23,6 +29,9 @@ _NO_TABLE = Text(
     "Its table of readings was deleted or rebuilt. Copy the readings into a fresh workbook.",
     "其中的数据表已被删除或改动。请把数据抄入一份新的工作簿。",
 )
+
+# A page that has this share of a form's labels is of that form.
+_ENOUGH_LABELS = 0.85
 
 
 def as_label(text: str) -> str:
@@ -251,3 +260,37 @@ def _is_reading(page: Layout, row: int, column: int, after_first: bool) -> bool:
     if after_first:
         return _is_filled(page.sheet, (row, column))
     return isinstance(page.sheet.values.get((row, column)), float)
+
+
+def fresh_form(
+    lab: Lab, lang: Lang, exercise: bool, rows: int, with_book: bool = False, edition: type[Cells] = AddIn
+) -> Form:
+    """Only a report `with_book` has the section that compares the example with the textbook."""
+    return _laid_out(lab, lang, exercise, rows, with_book, edition)
+
+
+@lru_cache(maxsize=32)
+def _laid_out(lab: Lab, lang: Lang, exercise: bool, rows: int, with_book: bool, edition: type[Cells]) -> Form:
+    """A class shares a few forms, and each takes far longer to lay out than a workbook takes to mark."""
+    report = (
+        Report(lab, lang, exercise, rows, {}) if with_book else replace(blank_report(lab, lang, exercise), rows=rows)
+    )
+    saved = io.BytesIO()
+    lay_out(report, edition).save(saved)
+    return Form(read_book(saved.getvalue()))
+
+
+def kind_of(book: Book, lab: Lab, stamp: Stamp | None) -> tuple[Lang, bool]:
+    """A workbook's language, and whether it is an exercise: as its stamp says, unless its page shows otherwise."""
+    texts = {text for sheet in book.sheets.values() if sheet.visible for text in words_on(sheet)}
+
+    def labels(kind: tuple[Lang, bool]) -> set[str]:
+        return set(fresh_form(lab, *kind, lab.rows).layout.places)
+
+    kinds = list(product(LANGS, (True, False)))
+    if stamp:
+        said = stamp.lang, stamp.exercise
+        if len(labels(said) & texts) >= _ENOUGH_LABELS * len(labels(said)):
+            return said
+        kinds.insert(0, said)
+    return max(kinds, key=lambda kind: len(labels(kind) & texts))

@@ -4,9 +4,8 @@ import re
 
 from xlfit.cells.numerals import is_blank
 from xlfit.errors import InputError
-from xlfit.marking.forms import fresh_form
-from xlfit.marking.paper import Paper
-from xlfit.marking.visible import Form
+from xlfit.marking.locate_cells import Form, fresh_form
+from xlfit.marking.submission import Paper
 from xlfit.reports.formulas.addin import AddIn
 from xlfit.reports.formulas.cells import Cells
 from xlfit.reports.formulas.portable import Portable

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from xlfit.labs import Working
 from xlfit.labs.constants import estimate_of
 from xlfit.labs.experiment import Experiment
-from xlfit.marking.figures import Figure
+from xlfit.marking.tolerance import Figure
 from xlfit.steps.fitting import FitSource
 from xlfit.steps.model import Step, Summary, value_of
 

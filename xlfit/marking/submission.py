@@ -10,10 +10,9 @@ from xlfit.labs import Lab, Question, Report, Stamp
 from xlfit.labs.experiment import Experiment, declared
 from xlfit.labs.lab import Entries
 from xlfit.marking.course import substance
-from xlfit.marking.forms import fresh_form, kind_of
+from xlfit.marking.locate_cells import Located, fresh_form, kind_of, locate
+from xlfit.marking.parse_answers import read_reply
 from xlfit.marking.verdicts import joined
-from xlfit.marking.visible import Located, locate
-from xlfit.marking.written import read_reply
 from xlfit.steps.fitting import Fitting
 from xlfit.text import Text, listing
 from xlfit.values import Cell, CellError

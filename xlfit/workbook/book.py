@@ -1,4 +1,4 @@
-"""A workbook as it is stored: sheets, defined names and tables. Nothing here computes."""
+"""A workbook as it is stored: sheets, defined names, tables and number formats. Nothing here computes."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,10 +8,43 @@ from typing import NamedTuple
 from xlfit.errors import InputError
 from xlfit.workbook import limits
 from xlfit.workbook.address import Area, parse_area, split_sheet
-from xlfit.workbook.formats import number_formats
 from xlfit.workbook.markup import Element, children, is_true, namespace, read_text, relation_id, rich_text
 from xlfit.workbook.package import NOT_A_WORKBOOK, Package, reading
 from xlfit.workbook.sheet import Common, Sheet, Value, read_sheet
+
+# The formats that a workbook names by number alone (ECMA-376, part 1, 18.8.30). From 27 on they vary with the East
+# Asian locale, so each is given here as a plain date or time.
+_BUILT_IN_FORMATS = {
+    1: "0",
+    2: "0.00",
+    3: "#,##0",
+    4: "#,##0.00",
+    9: "0%",
+    10: "0.00%",
+    11: "0.00E+00",
+    12: "# ?/?",
+    13: "# ??/??",
+    14: "mm-dd-yy",
+    15: "d-mmm-yy",
+    16: "d-mmm",
+    17: "mmm-yy",
+    18: "h:mm AM/PM",
+    19: "h:mm:ss AM/PM",
+    20: "h:mm",
+    21: "h:mm:ss",
+    22: "m/d/yy h:mm",
+    **dict.fromkeys([27, 28, 29, 30, 31, 36, 50, 51, 52, 53, 54, 57, 58], "yyyy-mm-dd"),
+    **dict.fromkeys([32, 33, 34, 35, 55, 56], "h:mm:ss"),
+    37: "#,##0 ;(#,##0)",
+    38: "#,##0 ;[Red](#,##0)",
+    39: "#,##0.00;(#,##0.00)",
+    40: "#,##0.00;[Red](#,##0.00)",
+    45: "mm:ss",
+    46: "[h]:mm:ss",
+    47: "mmss.0",
+    48: "##0.0E+0",
+    49: "@",
+}
 
 
 class DefinedName(NamedTuple):
@@ -22,7 +55,7 @@ class DefinedName(NamedTuple):
     text: str
 
 
-class Table(NamedTuple):
+class SheetTable(NamedTuple):
     """A table; `area` includes its rows of headings and totals."""
 
     name: str
@@ -40,7 +73,7 @@ class Book:
     part: str
     sheets: dict[str, Sheet]
     names: tuple[DefinedName, ...]
-    tables: tuple[Table, ...]
+    tables: tuple[SheetTable, ...]
     dates_from_1904: bool
     rounds_as_shown: bool
 
@@ -93,7 +126,9 @@ def read_book(data: bytes, *, formats: bool = False) -> Book:
     if not worksheets:
         raise InputError(NOT_A_WORKBOOK)
 
-    common = Common(_shared_strings(package, part), _epoch(from_1904), number_formats(package, part) if formats else {})
+    common = Common(
+        _shared_strings(package, part), _epoch(from_1904), _number_formats(package, part) if formats else {}
+    )
     sheets, tables = {}, []
     for name, target in worksheets.items():
         sheets[name] = read_sheet(package, target, name, common)
@@ -133,10 +168,26 @@ def _shared_strings(package: Package, book_part: str) -> list[str]:
     return strings
 
 
-def _table(sheet: str, table: Element) -> Table:
+def _table(sheet: str, table: Element) -> SheetTable:
     area = parse_area(sheet, table.attrib["ref"])
     if area is None:
         raise ValueError("a table has no range")
     columns = tuple(read_text(column.attrib["name"]) for column in children(table, "tableColumns", "tableColumn"))
     headers, totals = int(table.get("headerRowCount", 1)), int(table.get("totalsRowCount", 0))
-    return Table(table.attrib["displayName"], area, columns, headers, totals)
+    return SheetTable(table.attrib["displayName"], area, columns, headers, totals)
+
+
+def _number_formats(package: Package, book_part: str) -> dict[str, str]:
+    """The format of each cell style, by the style's number as cells spell it. General is left out."""
+    formats = {}
+    for part in package.related(book_part, "styles"):
+        if part not in package:
+            continue
+        styles = package.tree(part)
+        codes = {str(number): code for number, code in _BUILT_IN_FORMATS.items()}
+        codes |= {own.get("numFmtId", ""): own.get("formatCode", "") for own in children(styles, "numFmts", "numFmt")}
+        for number, style in enumerate(children(styles, "cellXfs", "xf")):
+            code = codes.get(style.get("numFmtId", ""), "General")
+            if code.lower() != "general":
+                formats[str(number)] = code
+    return formats

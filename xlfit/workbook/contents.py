@@ -1,13 +1,15 @@
 """What the cells of a workbook show, for those who want its data and not its formulas."""
 
+import re
 from contextlib import suppress
 from datetime import timedelta
+from functools import lru_cache
+from typing import Literal
 
 from xlfit.text import Text
 from xlfit.values import Cell, CellError
 from xlfit.workbook.address import Position, cell_name
 from xlfit.workbook.book import Book, main_part, read_book
-from xlfit.workbook.formats import time_kind
 from xlfit.workbook.markup import children, is_true
 from xlfit.workbook.package import Package
 from xlfit.workbook.sheet import Sheet, Value
@@ -17,6 +19,8 @@ _UNCOMPUTED = Text(
     "{sheet}!{cell} 的公式没有保存计算结果，请用电子表格程序打开后保存。{why}",
 )
 _MILLISECONDS_A_DAY = 86_400_000
+_ELAPSED = re.compile(r"\[(?:h+|m+|s+)]")
+_LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*]|general')  # quoted text, escapes, padding, colours and conditions
 
 
 def is_workbook(data: bytes) -> bool:
@@ -68,7 +72,7 @@ def sheet_cells(book: Book, name: str) -> dict[Position, Cell]:
     sheet = book.sheets[name]
     cells: dict[Position, Cell] = dict(sheet.values.items())
     for position, code in sheet.formats.items():
-        days, kind = cells.get(position), time_kind(code)
+        days, kind = cells.get(position), _time_kind(code)
         if kind is None or not isinstance(days, float):
             continue
         with suppress(OverflowError):  # beyond the calendar it stays a number
@@ -80,3 +84,15 @@ def sheet_cells(book: Book, name: str) -> dict[Position, Cell]:
             else:
                 cells[position] = book.epoch + elapsed
     return cells
+
+
+@lru_cache(maxsize=1024)
+def _time_kind(code: str) -> Literal["moment", "duration"] | None:
+    """Whether a format shows a date or a time of day, an elapsed time such as `[h]:mm`, or neither."""
+    code = code.lower()
+    if _ELAPSED.search(code):
+        return "duration"
+    letters = _LITERALS.sub("", code)
+    # In `0.0 mm` the letters are a unit, as some writers leave it unquoted; in `ss.00` the zeros belong to the time.
+    shows_digits = re.search(r"[#?0]", re.sub(r"s[.,]0+", "s", letters))
+    return "moment" if re.search("[ymdhs]", letters) and not shows_digits else None

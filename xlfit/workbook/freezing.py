@@ -4,24 +4,45 @@ A formula that stayed live on top of a frozen one would follow some of its input
 number. Whatever rests on a frozen cell is therefore frozen too.
 """
 
+import json
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import count
+from typing import NamedTuple
 
 from xlfit.errors import InputError
-from xlfit.text import Text
+from xlfit.text import Lang, Text
 from xlfit.workbook.address import LAST_COLUMN, LAST_ROW, Area, Position, cell_name, parse_area, split_sheet
 from xlfit.workbook.book import Book
 from xlfit.workbook.engine.evaluation import Cell, Evaluation
-from xlfit.workbook.frozen_report import find_report, mark_as_frozen
-from xlfit.workbook.patch import Edit, patch_sheet, set_formulas
-from xlfit.workbook.sheet import CellFormula
+from xlfit.workbook.markup import Element, add_child, child, children, ensure_child
+from xlfit.workbook.patch import Edit, cells_to_edit, patch_sheet, set_formulas
+from xlfit.workbook.sheet import CellFormula, Sheet
 
 _HALF_LIVE = Text(
     "It cannot be frozen: {cell} may rest on an LSQ_ function, but cannot be computed. {reason} "
     "Change that formula, or type its value in.",
     "无法冻结：{cell} 可能依赖 LSQ_ 函数的结果，但它本身无法计算。{reason}请修改该公式，或直接填入数值。",
 )
+
+_FROZEN = "xlfit_frozen"  # the defined name of the cell with the notice
+
+_NOTICE = Text(
+    "Frozen copy: its numbers no longer follow the readings. To change a reading, use the original workbook.",
+    "已冻结的副本：各数值不再随测量数据更新。如需修改数据，请使用原工作簿。",
+)
+_NOTICE_HEIGHT = "16"  # points
+_NOTICE_FONT = {"b": {}, "sz": {"val": "10"}, "color": {"rgb": "FFB02418"}, "name": {"val": "Calibri"}}
+
+
+class _ReportSheets(NamedTuple):
+    """`printed` is the sheet that a student sees; `sheets` has the hidden one too."""
+
+    printed: str
+    sheets: set[str]
+    lang: Lang
 
 
 def freeze_book(book: Book, result: Evaluation) -> None:
@@ -32,7 +53,7 @@ def freeze_book(book: Book, result: Evaluation) -> None:
     frozen = result.from_lsq & result.values.keys()
     if not frozen:
         return
-    report = find_report(book)
+    report = _find_report(book)
     if report:
         frozen |= {(sheet, position) for sheet, position in result.values if sheet in report.sheets}
     frozen |= result.readers_of(frozen) & result.values.keys()
@@ -52,7 +73,7 @@ def freeze_book(book: Book, result: Evaluation) -> None:
         if link.kind == "calcChain":
             book.package.remove(book.part, link)
     if report:
-        mark_as_frozen(book, report)
+        _mark_as_frozen(book, report)
 
 
 def _own_text(formula: CellFormula, position: Position) -> str:
@@ -122,3 +143,66 @@ def _areas_named(book: Book, sheet: str, reference: str) -> list[Area]:
 
 def _all_cells(book: Book) -> list[Area]:
     return [Area(name, 1, 1, LAST_ROW, LAST_COLUMN) for name in book.sheets]
+
+
+# A frozen lab report says that it is frozen, and none of its cells can be typed in.
+
+
+def _find_report(book: Book) -> _ReportSheets | None:
+    """The sheets of the report, if this is a workbook from `xlfit new`."""
+    stamp, page = book.area("xlfit_report"), book.area("student_name") or book.area("data")
+    if not stamp or not page:
+        return None
+    lang: Lang = "en"
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        if json.loads(str(book.sheets[stamp.sheet].values[stamp.top, stamp.left]))["lang"] == "zh":
+            lang = "zh"
+    return _ReportSheets(page.sheet, {page.sheet, stamp.sheet}, lang)
+
+
+def _mark_as_frozen(book: Book, report: _ReportSheets) -> None:
+    sheet = book.sheets[report.printed]
+    for part in book.package.related(book.part, "styles"):
+        styles = book.package.document(part)
+        styles.changed = True
+        for protection in children(styles.root, "cellXfs", "xf", "protection"):
+            protection.set("locked", "1")
+        if not book.area(_FROZEN):
+            _write_notice(book, sheet, _NOTICE[report.lang], _add_notice_style(styles.root))
+    # Locked cells are kept from typing only on a protected sheet. There is no password, as in the live report.
+    protection = ensure_child(sheet.document.root, "sheetProtection", after=("sheetData", "sheetCalcPr"))
+    for forbidden in ("sheet", "insertRows", "deleteRows"):
+        protection.set(forbidden, "1")
+    sheet.document.changed = True
+
+
+def _add_notice_style(styles: Element) -> int:
+    """Add a style of bold red text, and return its number."""
+    fonts, formats = child(styles, "fonts"), child(styles, "cellXfs")
+    if fonts is None or formats is None:
+        return 0
+    font = add_child(fonts, "font")
+    for name, attributes in _NOTICE_FONT.items():
+        add_child(font, name, None, **attributes)
+    add_child(formats, "xf", numFmtId="0", fontId=str(len(fonts) - 1), fillId="0", borderId="0", applyFont="1")
+    for listed in (fonts, formats):
+        listed.set("count", str(len(listed)))
+    return len(formats) - 1
+
+
+def _write_notice(book: Book, sheet: Sheet, notice: str, style: int) -> None:
+    """It goes in the first empty row, which is the gap under the title."""
+    used = {row for row, _ in sheet.values} | sheet.hidden_rows()
+    used.update(row for area in sheet.merged() for row in range(area.top, area.bottom + 1))
+    row = next(row for row in count(2) if row not in used)
+    patch_sheet(sheet, {(row, 1): Edit(notice, frozen=True)})
+    for _, cell in cells_to_edit(sheet, [(row, 1)]):
+        cell.set("s", str(style))
+        for row_element in cell.iterancestors("{*}row"):
+            row_element.attrib.update({"ht": _NOTICE_HEIGHT, "customHeight": "1"})
+
+    workbook = book.package.document(book.part)
+    quoted = sheet.name.replace("'", "''")
+    for names in children(workbook.root, "definedNames"):
+        add_child(names, "definedName", f"'{quoted}'!$A${row}", name=_FROZEN)
+    workbook.changed = True

@@ -8,8 +8,7 @@ from typing import NamedTuple
 from xlfit.values import CellError
 from xlfit.workbook.address import Area, Position, cell_name, parse_area
 from xlfit.workbook.markup import Element, add_child, children, namespace, set_text, write_text
-from xlfit.workbook.rows import column_named, place_cells, place_rows
-from xlfit.workbook.sheet import Sheet, Value
+from xlfit.workbook.sheet import Sheet, Value, column_named, place_cells, place_rows
 
 
 class Edit(NamedTuple):

@@ -9,7 +9,7 @@ from openpyxl.formula.translate import Translator
 from tests.workbook.books import SHEET, computed, reasons, replaced, stored, workbook
 from tests.workbook.engine.corpus import CASES, corpus_workbook
 from xlfit.workbook import recalculate
-from xlfit.workbook.engine import filling, plan
+from xlfit.workbook.engine import plan
 
 # Each is written for row 1 of a column of its own, and uses its place in some way.
 PLACED = [
@@ -68,12 +68,12 @@ def _filled(formulas, rows):
     [(PLACED, 12), ([case.formula for case in CASES if not case.is_array and "#" not in case.formula], 4)],
 )
 def test_moving_a_rewriting_changes_no_result(monkeypatch, forget, formulas, rows):
-    data, moves, move = _filled(formulas, rows), [], filling.Model.moved_to
-    monkeypatch.setattr(filling.Model, "moved_to", lambda *args: moves.append(args) or move(*args))
+    data, moves, move = _filled(formulas, rows), [], plan.Template.moved_to
+    monkeypatch.setattr(plan.Template, "moved_to", lambda *args: moves.append(args) or move(*args))
     with_models = recalculate(data)
     assert len(moves) > 50
     forget()
-    monkeypatch.setattr(filling.Model, "of", lambda _: None)
+    monkeypatch.setattr(plan.Template, "of", lambda _: None)
     assert recalculate(data) == with_models
 
 

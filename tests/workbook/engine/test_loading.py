@@ -8,7 +8,7 @@ from scipy.stats import linregress
 
 from tests.workbook.books import computed, workbook
 from xlfit.workbook import recalculate
-from xlfit.workbook.engine import loading
+from xlfit.workbook.engine import run
 
 FORMULAS = [
     "=SUM(B1:B9)",
@@ -30,9 +30,9 @@ _CELL = st.one_of(st.floats(-99, 99), st.sampled_from([None, "text", "2", True, 
 def test_nothing_of_one_workbook_shows_in_the_next(readings):
     books = [workbook({f"D{row}": text for row, text in enumerate(FORMULAS, 1)} | cells) for cells in readings]
     in_turn = list(map(recalculate, books))
-    assert loading._spare
+    assert run._spare
     for data, result in zip(books, in_turn, strict=True):
-        loading._spare.clear()
+        run._spare.clear()
         assert recalculate(data) == result
 
 

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from xlfit.workbook.address import Area
 from xlfit.workbook.engine.plan import Site
-from xlfit.workbook.engine.readers import Readers
+from xlfit.workbook.engine.run import Readers
 
 _PLACE = st.integers(1, 40)
 _AREA = st.builds(lambda top, left, *shape: Area("S0", top, left, 0, 0).resized(*shape), _PLACE, _PLACE, _PLACE, _PLACE)

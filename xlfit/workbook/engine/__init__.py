@@ -2,13 +2,13 @@
 
 Whatever is not known to come out as in Excel is refused, never guessed. A workbook takes this path:
 
-1. `evaluation` is the entry. `scope` says what names, tables and whole columns mean in this workbook.
-2. `plan` has each formula rewritten (`rewrite`, `reading`, `calls`) into one that the engine gets right.
-   A formula that is filled down is rewritten once (`filling`), and a lone LSQ_ call needs no engine (`direct`).
+1. `evaluation` is the entry, and computes a lone LSQ_ call itself. `scope` says what names, tables and whole columns
+   mean in this workbook.
+2. `plan` has each formula rewritten (`rewrite`, from the pieces in `code`) into one that the engine gets right.
    `signatures` lists the functions that are computed, and the kind of each argument.
-3. `loading` and `run` hand the plan to the engine, which finds the order of the cells and computes them.
-4. Meanwhile it calls back into Python (`callbacks`): to convert an argument (`arguments`), to compute over an array
-   (`arrays`), and for the functions that it lacks or gets wrong (`overrides`).
+3. `run` hands the plan to the engine, which finds the order of the cells and computes them.
+4. Meanwhile it calls back into Python (`callbacks`): to convert an argument or compute over an array (`values`), and
+   for the functions that it lacks or gets wrong (`overrides`).
 
 So `=LEN(A1)` reaches the engine as `LEN(XL.AS("S0!B1","t",S0!A1))`: B1 of the first sheet asks for A1 as text.
 """

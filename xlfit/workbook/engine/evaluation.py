@@ -1,5 +1,6 @@
 """Computes every formula of a workbook, and finds the cells that cannot be computed."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,18 +10,21 @@ from itertools import count
 from operator import itemgetter
 from typing import TypeAlias
 
+import numpy as np
+
+from xlfit.core.arrays import Floats
+from xlfit.errors import XlfitError
+from xlfit.registry import functions
 from xlfit.text import Text
 from xlfit.values import CellError
-from xlfit.workbook.address import Area, Position
+from xlfit.workbook.address import LAST_COLUMN, LAST_ROW, Area, Position, parse_area
 from xlfit.workbook.book import Book
 from xlfit.workbook.engine import refusals
-from xlfit.workbook.engine.direct import direct_values
 from xlfit.workbook.engine.plan import Site, Task, plan_for
-from xlfit.workbook.engine.readers import Readers
-from xlfit.workbook.engine.run import Run, as_value
-from xlfit.workbook.engine.scope import Scope
-from xlfit.workbook.engine.spills import fit_spills
+from xlfit.workbook.engine.run import Readers, Run, as_value
+from xlfit.workbook.engine.scope import MANY_CELLS, Scope
 from xlfit.workbook.engine.values import DATE_SYSTEM
+from xlfit.workbook.limits import check_cells
 from xlfit.workbook.sheet import CellFormula, Sheet, Value
 
 Cell: TypeAlias = tuple[str, Position]  # the name of a sheet, and a place on it
@@ -28,6 +32,8 @@ _Spills: TypeAlias = Mapping[Site, Area | None]
 
 _MOST_RUNS = 20
 _BLOCKED = Text("The cells that the result needs are not all empty.", "结果所需的单元格不全是空白的。")
+
+_CALL = re.compile(r"(LSQ_[A-Z0-9_]+)\(([$A-Z0-9:,]+)\)")
 
 
 @dataclass
@@ -64,13 +70,13 @@ def evaluate(book: Book, extras: Sequence[str] = ()) -> Evaluation:
     now = _clock(book)
     for attempt in count(1):
         scope = _scope(book, spills)
-        direct = {} if book.rounds_as_shown else direct_values(sheets, scope)
+        direct = {} if book.rounds_as_shown else _direct_values(sheets, scope)
         formulas = tuple(_left_to_compute(alias, sheet, direct) for alias, sheet in sheets.items())
         plan = plan_for(Task(scope, formulas, tuple(spills.items()), tuple(refused.items()), tuple(extras)))
         run = Run(plan, sheets, direct, now)
         skipped = run.skipped()
         arrays = {site: run.array(site) for site in stored if site not in skipped}
-        fitted = fit_spills(book, stored, {site: (len(rows), len(rows[0])) for site, rows in arrays.items() if rows})
+        fitted = _fit_spills(book, stored, {site: (len(rows), len(rows[0])) for site, rows in arrays.items() if rows})
         if fitted == spills:
             break
         if attempt >= _MOST_RUNS:
@@ -157,3 +163,100 @@ def _computed(alias: str, sheet: Sheet, spills: Iterable[Area]) -> Iterator[Area
     for area in [*arrays, *(spill for spill in spills if spill.sheet == alias)]:
         rows[area.left, area.right] += area.top, area.bottom
     yield from (Area(alias, min(found), left, max(found), right) for (left, right), found in rows.items())
+
+
+# Where dynamic arrays spill, and what blocks them
+
+
+def _fit_spills(
+    book: Book, stored: Mapping[Site, Area], shapes: Mapping[Site, tuple[int, int]]
+) -> dict[Site, Area | None]:
+    """The cells that each dynamic array fills, or None if it is blocked. One with no shape stays as it is stored."""
+    check_cells(sum(height * width for height, width in shapes.values()))
+    free: defaultdict[str, set[Position]] = defaultdict(set)  # cells that hold only what a spill left there
+    taken: defaultdict[str, set[Position]] = defaultdict(set)
+    for site, area in stored.items():
+        (free if site in shapes else taken)[area.sheet].update(area.positions())
+    obstacles = {name: _obstacles(book, name) for name in free}
+
+    spills: dict[Site, Area | None] = dict(stored)
+    for site, shape in shapes.items():
+        area = stored[site].resized(*shape)
+        name, sheet = area.sheet, book.sheets[area.sheet]
+        _, *others = area.positions()
+        blocked = bool(others) and (
+            area.bottom > LAST_ROW
+            or area.right > LAST_COLUMN
+            or any(map(area.overlap, obstacles[name]))
+            or any(at in taken[name] or at in sheet.formulas for at in others)
+            or any(at in sheet.values and at not in free[name] for at in others)
+        )
+        spills[site] = None if blocked else area
+        taken[name].update(() if blocked else others)
+    return spills
+
+
+def _obstacles(book: Book, name: str) -> list[Area]:
+    sheet = book.sheets[name]
+    arrays = [formula.area for formula in sheet.formulas.values() if formula.area and formula.kind != "spill"]
+    return [*sheet.merged(), *(table.area for table in book.tables), *arrays]
+
+
+# Calls that need no engine, such as `LSQ_SLOPE(B1:B11,A1:A11)` on typed readings. Loading and running such a formula
+# would take the engine longer than the fit takes, and a sheet may have thousands.
+
+
+def _direct_values(sheets: Mapping[str, Sheet], scope: Scope) -> dict[Site, float]:
+    """The number that each lone call on constants of its own sheet gives. All else, errors too, is the engine's."""
+    found = {}
+    for alias, sheet in sheets.items():
+        calls = _Calls(alias, sheet, scope)
+        for (row, column), formula in sheet.formulas.items():
+            call = _CALL.fullmatch(formula.text)
+            if call and formula.kind == "plain":
+                shift = row - formula.origin[0], column - formula.origin[1]
+                if (value := calls.value(call[1], call[2].split(","), shift)) is not None:
+                    found[Site(alias, row, column)] = value
+    return found
+
+
+class _Calls:
+    """The calls on one sheet. Their ranges overlap, so a column's cells are fetched a stretch at a time, and kept."""
+
+    def __init__(self, alias: str, sheet: Sheet, scope: Scope) -> None:
+        self._alias, self._sheet, self._scope = alias, sheet, scope
+        self._stretches: dict[Position, Floats | None] = {}
+
+    def value(self, name: str, references: list[str], shift: Position) -> float | None:
+        function = functions().get(name)
+        if function is None:
+            return None
+        args = []
+        for reference in references:
+            area = parse_area(self._alias, reference, shift)
+            if area is None or (cells := self._constants(area)) is None:
+                return None
+            args.append(cells)
+        try:
+            result = function.evaluate(tuple(args))
+        except XlfitError:
+            return None
+        return result if type(result) is float else None
+
+    def _constants(self, area: Area) -> object:
+        """The cells of a short range with no formula in it; otherwise None."""
+        _, top, left, bottom, right = area
+        if left == right and 0 < bottom - top < MANY_CELLS:
+            start = top - (top - 1) % MANY_CELLS
+            if (stretch := self._stretch(start, left)) is not None:
+                return stretch[top - start : bottom - start + 1]
+        return self._sheet.grid(area) if area.size <= MANY_CELLS and self._scope.is_constant(area) else None
+
+    def _stretch(self, top: int, column: int) -> Floats | None:
+        """Enough cells for any short range that starts in their first half; None unless all are typed numbers."""
+        if (top, column) not in self._stretches:
+            area = Area(self._alias, top, column, top + 2 * MANY_CELLS - 1, column)
+            cells = self._sheet.column(area)
+            is_plain = set(map(type, cells)) == {float} and self._scope.is_constant(area)
+            self._stretches[top, column] = np.array(cells) if is_plain else None
+        return self._stretches[top, column]

@@ -1,6 +1,8 @@
 """All of a workbook's formulas, rewritten for the engine."""
 
+import re
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -9,13 +11,16 @@ from xlfit.memory import Memory
 from xlfit.text import Text
 from xlfit.workbook.address import LAST_COLUMN, LAST_ROW, Area, Position, cell_name
 from xlfit.workbook.engine import refusals
-from xlfit.workbook.engine.code import HIDDEN, callback
-from xlfit.workbook.engine.filling import Model, shape
-from xlfit.workbook.engine.reading import MANY_USES, Shared
+from xlfit.workbook.engine.code import HIDDEN, MANY_USES, Shared, callback
 from xlfit.workbook.engine.refusals import Refusal, unsupported
 from xlfit.workbook.engine.rewrite import Rewriting
-from xlfit.workbook.engine.scope import Scope
+from xlfit.workbook.engine.scope import Scope, engine_ref, site_area
 from xlfit.workbook.sheet import CellFormula
+
+# In a formula: a string, a quoted sheet's name, or else a cell whose row has no `$`.
+_MOVING_ROW = re.compile(r""""[^"]*"|'[^']*'|(?<![\w.$])(\$?[A-Z]{1,3})(\d{1,7})(?![\w.(!])""")
+# In a rewriting: a single cell.
+_ENGINE_CELL = re.compile(r"(S\d+![A-Z]+\d+)(?![\d:])")
 
 # The workbooks of a class are prepared only once, in whatever order their labs come. These bound what that keeps.
 MOST_KEPT_OF_ONE, MOST_KEPT_IN_ALL = 30_000, 100_000  # formulas
@@ -31,6 +36,62 @@ class Site(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.sheet}!{cell_name(self.row, self.column)}"
+
+
+def shape(formula: CellFormula) -> tuple[object, ...]:
+    """The formula's text in pieces, with each row that moves given by its distance from the formula's own."""
+    text, (own_row, own_column) = formula.text, formula.origin
+    pieces: list[object] = [own_column]
+    done = 0
+    for match in _MOVING_ROW.finditer(text):
+        if match[2]:
+            pieces += text[done : match.start(2)], int(match[2]) - own_row
+            done = match.end()
+    return *pieces, text[done:]
+
+
+class Template:
+    """The rewriting of a formula that was filled down a column, which can be moved to serve the other rows.
+
+    `=B2*$C$1` in D2 and `=B3*$C$1` in D3 have the same `shape`: they differ only in references that move with the row.
+    So do their rewritings, unless one uses its place in some other way, which it notes in `Reading.is_movable`.
+    """
+
+    def __init__(self, rewriting: Rewriting) -> None:
+        self._rewriting = rewriting
+        self._moving = rewriting.moving_cells | {rewriting.cell}
+        self._pieces = _ENGINE_CELL.split(rewriting.text)
+        self._places = {
+            place: cell
+            for place in range(1, len(self._pieces), 2)
+            if (cell := site_area(self._pieces[place])) in self._moving
+        }
+
+    @classmethod
+    def of(cls, rewriting: Rewriting) -> "Template | None":
+        """None where the text does not show which of its cells move, or a hidden cell that others share has one."""
+        moving = rewriting.moving_cells | {rewriting.cell}
+        shared = " ".join(rewriting.hidden.values())
+        if not rewriting.is_movable or moving & rewriting.fixed_cells or "RAND" in shared:
+            return None
+        if not moving.isdisjoint(map(site_area, _ENGINE_CELL.findall(shared))):
+            return None
+        return cls(rewriting)
+
+    def moved_to(self, cell: Area) -> Rewriting | None:
+        """The rewriting for another row. None where that formula would read itself or a cell off the sheet."""
+        down = cell.top - self._rewriting.cell.top
+        moved = {old: Area(old.sheet, old.top + down, old.left, old.top + down, old.left) for old in self._moving}
+        reads = {moved.get(area, area) for area in self._rewriting.reads}
+        if any(map(cell.overlap, reads)) or not all(1 <= new.top <= LAST_ROW for new in moved.values()):
+            return None
+        references = {old: engine_ref(new) for old, new in moved.items()}
+        pieces = self._pieces.copy()
+        for place, old in self._places.items():
+            pieces[place] = references[old]
+        rewriting = copy(self._rewriting)
+        rewriting.cell, rewriting.text, rewriting.reads = cell, "".join(pieces), reads
+        return rewriting
 
 
 class _Rewriter:
@@ -60,12 +121,12 @@ class _Rewriter:
         if above is None or above.shape != own_shape:
             above = self._columns[column] = _Filled(own_shape)
         above.count += 1
-        if above.model and (moved := above.model.moved_to(Area(*site, site.row, site.column))):
+        if above.template and (moved := above.template.moved_to(Area(*site, site.row, site.column))):
             return moved
         rewriting = self._anew(site, formula)
-        # Work on long ranges is shared only once enough formulas have it, and a model must not miss that.
+        # Work on long ranges is shared only once enough formulas have it, and a template must not miss that.
         if above.count > (MANY_USES if rewriting.may_share_later else 1):
-            above.model = Model.of(rewriting)
+            above.template = Template.of(rewriting)
         return rewriting
 
     def _anew(self, site: Site, formula: CellFormula) -> Rewriting:
@@ -88,7 +149,7 @@ class _Filled:
 
     shape: object
     count: int = 0
-    model: Model | None = None
+    template: Template | None = None
 
 
 class Task(NamedTuple):

@@ -13,23 +13,24 @@ import formualizer as fz
 from xlfit.registry import functions
 from xlfit.workbook.address import LAST_ROW, Area, Position
 from xlfit.workbook.engine import refusals
-from xlfit.workbook.engine.calls import call, converted, operation
 from xlfit.workbook.engine.code import (
     EMPTY_CELL,
     Code,
     Context,
-    Gives,
     Mode,
+    Reading,
+    call,
     callback,
+    converted,
     fixed,
     from_python,
     in_python,
     moving,
+    operation,
 )
-from xlfit.workbook.engine.reading import Reading
 from xlfit.workbook.engine.refusals import Refusal, unsupported
 from xlfit.workbook.engine.scope import MANY_CELLS, engine_ref
-from xlfit.workbook.engine.signatures import LISTS, SIGNATURES, SKIPPED
+from xlfit.workbook.engine.signatures import LISTS, SIGNATURES, SKIPPED, Gives
 from xlfit.workbook.limits import MOST_CELLS
 from xlfit.workbook.links import bare_names
 
@@ -252,7 +253,7 @@ class Rewriting(Reading):
     def _index(self, array: Code, row: Code, column: Code, mode: Mode) -> Code:
         """INDEX, which gives a reference where it is given one, as in `A1:INDEX(A:A,9)`."""
         address, area = None, array.area
-        own = ('""', 1, 1) if mode is Mode.ONE else ()  # if one element is wanted: see `addresses.pick`
+        own = ('""', 1, 1) if mode is Mode.ONE else ()  # if one element is wanted: see `callbacks._element_at`
         if array.address and not (row.many or column.many):
             address = callback("PART", array.address, row.text, column.text)
             if area in self.moving_cells or (area and area.overlap(self.cell)):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from xlfit.workbook.address import LAST_COLUMN, LAST_ROW, Area, Position, parse_area, split_sheet
-from xlfit.workbook.book import DefinedName, Table
+from xlfit.workbook.book import DefinedName, SheetTable
 from xlfit.workbook.engine import refusals
 from xlfit.workbook.engine.refusals import Refusal
 
@@ -42,7 +42,7 @@ class Scope:
 
     sheets: tuple[str, ...]
     names: tuple[DefinedName, ...]
-    tables: tuple[Table, ...]
+    tables: tuple[SheetTable, ...]
     spills: frozenset[Area]
     extent: Position
     hidden_rows: frozenset[tuple[str, int]]

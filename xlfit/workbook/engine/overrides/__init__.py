@@ -5,11 +5,9 @@ Each gets its arguments converted as `signatures` lists them, and need not care 
 
 from collections.abc import Callable
 
-from xlfit.workbook.engine.overrides import criteria, formats, lookups, maths, operators, statistics, texts
+from xlfit.workbook.engine.overrides import lookups, maths, statistics, texts
 from xlfit.workbook.engine.values import Raw
 
 OVERRIDES: dict[str, Callable[..., Raw]] = {
-    name: function
-    for module in (criteria, formats, lookups, maths, operators, statistics, texts)
-    for name, function in module.FUNCTIONS.items()
+    name: function for module in (lookups, maths, statistics, texts) for name, function in module.FUNCTIONS.items()
 }

@@ -13,11 +13,10 @@ from xlfit.core.fit import Fit
 from xlfit.core.linear import fit_linear
 from xlfit.core.sample import Sample
 from xlfit.errors import MathError
-from xlfit.workbook.engine.arrays import Array
 from xlfit.workbook.engine.overrides.maths import matrix
 from xlfit.workbook.engine.refusals import unsupported
 from xlfit.workbook.engine.signatures import by_name
-from xlfit.workbook.engine.values import NUMBER, Failure, Raw, builtin, error, trimmed
+from xlfit.workbook.engine.values import NUMBER, Array, Failure, Raw, builtin, error, trimmed
 
 
 def _pairs(first: Array, second: Array) -> tuple[Floats, Floats]:

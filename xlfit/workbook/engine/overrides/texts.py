@@ -1,14 +1,110 @@
-"""Text. The engine writes numbers with 17 digits and knows the case of ASCII letters only."""
+"""Text. The engine writes numbers with 17 digits and knows the case of ASCII letters only.
+
+TEXT and FIXED are computed for the formats that the patterns here describe; any other is refused.
+"""
 
 import re
 from collections.abc import Callable
+from decimal import ROUND_HALF_UP, Context, Decimal
 
-from xlfit.workbook.engine.arguments import strict_number
-from xlfit.workbook.engine.arrays import Array
 from xlfit.workbook.engine.refusals import unsupported
-from xlfit.workbook.engine.values import Failure, Raw, builtin, number_in, text, wildcard_test
+from xlfit.workbook.engine.signatures import strict_number
+from xlfit.workbook.engine.values import (
+    LAST_DATE,
+    Array,
+    Failure,
+    Raw,
+    builtin,
+    checked,
+    number_in,
+    text,
+    wildcard_test,
+)
+
+_LITERAL = r'(?:"[^";]*"|\\[^;]|[-+ ()$=<>~]|[^\0-\x7f])*'
+_NUMBER_FORMAT = re.compile(
+    rf"(?P<before>{_LITERAL})(?:(?P<whole>#,##[#0]|#+0*|0+|(?=\.[0#]))(?:\.(?P<places>0*#*))?"
+    rf"(?:E\+(?P<power>0+)|(?P<percent> ?%))?(?P<after>{_LITERAL}))?"
+)
+_DATE_PART = r"(?:yy){1,2}(?!y)|m{1,4}(?!m)|d{1,4}(?!d)|hh?(?!h)|ss?(?!s)"
+_DATE_FORMAT = re.compile(rf'(?:(?:{_DATE_PART})(?:[-/:, 年月日]|"[^";]*")*)+(?:am/pm)?', re.IGNORECASE)
+_HALF_UP = Context(prec=1000, rounding=ROUND_HALF_UP)
 
 _MOST_CHARACTERS = 32_767
+
+
+def _decimal(value: float) -> Decimal:
+    return Decimal(f"{value:.15g}")
+
+
+def _rounded(value: Decimal, places: int) -> Decimal:
+    return _HALF_UP.quantize(value, Decimal(1).scaleb(-places))
+
+
+def _general(value: float) -> str:
+    """The decimal form if it fits into 11 characters besides the sign, and otherwise 6 digits and an exponent."""
+    exact = _decimal(value)
+    rounded = _rounded(exact, max(0, 9 - max(0, exact.adjusted())))
+    if abs(rounded) < 10**11 and (abs(value) >= 1e-4 or rounded == exact):
+        return text(float(rounded))
+    digits, power = f"{Context(6, ROUND_HALF_UP).plus(exact).normalize():E}".split("E")
+    return f"{digits}E{int(power):+03d}"
+
+
+def _digits(size: Decimal, layout: re.Match[str]) -> str:
+    """A number without its sign, in the digits of a format such as `#,##0.0#` or `0.00E+00`."""
+    places, suffix = layout["places"] or "", layout["percent"] or ""
+    if layout["percent"]:
+        size *= 100
+    if layout["power"]:
+        size = Context(len(places) + 1, ROUND_HALF_UP).plus(size)
+        power = size.adjusted() if size else 0
+        size, suffix = size.scaleb(-power), f"E{power:+0{len(layout['power']) + 1}d}"
+    whole, _, fraction = format(_rounded(size, len(places)), ",f" if "," in layout["whole"] else "f").partition(".")
+    digits = whole.lstrip("0").zfill(layout["whole"].count("0"))
+    if layout["places"] is not None:
+        digits += "." + fraction.rstrip("0").ljust(places.count("0"), "0")
+    return digits + suffix
+
+
+def _number_text(value: float, code: str) -> str | None:
+    """A format has up to three sections: for positive numbers, for negative ones and for zero."""
+    sections = code.split(";")
+    section = 1 if value < 0 and len(sections) > 1 else 2 if value == 0 and len(sections) > 2 else 0
+    layout = _NUMBER_FORMAT.fullmatch(sections[section])
+    if not layout or "[" in code or (layout["power"] and layout["whole"] != "0"):
+        return None
+    digits = _digits(_decimal(abs(value)), layout) if layout["whole"] is not None else ""
+    if value < 0 and section == 0 and layout["whole"] is None:
+        return None
+    sign = "-" if value < 0 and section == 0 and re.search("[1-9]", digits) else ""
+    before, after = (re.sub(r'"([^"]*)"|\\(.)', r"\1\2", layout[part] or "") for part in ("before", "after"))
+    return sign + before + digits + after
+
+
+def _text(given: Raw, code: str) -> Raw:
+    value = number_in(given) if type(given) is str else checked(given)
+    result: Raw
+    if code == "@" and type(given) is str:
+        result = given
+    elif type(given) is bool or (type(given) is str and value is None):  # text is left as it is
+        result = text(given) if "@" not in code and code.count(";") < 3 else None
+    elif code.lower() in ("general", "@"):
+        result = _general(value or 0.0)
+    elif _DATE_FORMAT.fullmatch(code):
+        result = builtin("TEXT", value or 0.0, code) if 0 <= (value or 0) < LAST_DATE else None
+    else:
+        result = _number_text(value or 0.0, code)
+    if result is None:
+        raise unsupported(f"TEXT of this value with the format {code}", f"此值在格式 {code} 下的 TEXT")
+    return result
+
+
+def _fixed(value: float, places: int = 2, no_commas: bool = False) -> str:
+    if places > 127:
+        raise Failure("Value")
+    rounded = _rounded(_decimal(value), max(places, -400))
+    return format(rounded or Decimal(0), f"{'' if no_commas else ','}.{max(places, 0)}f")
 
 
 def _joined(parts: list[str], separator: str = "") -> str:
@@ -72,4 +168,6 @@ FUNCTIONS: dict[str, Callable[..., Raw]] = {
     "FIND": _find,
     "SEARCH": _search,
     "NUMBERVALUE": _number_value,
+    "TEXT": _text,
+    "FIXED": _fixed,
 }

@@ -13,7 +13,7 @@ from scipy import stats
 
 from tests.workbook.books import computed, reasons, replaced, stored, workbook
 from xlfit.workbook import recalculate
-from xlfit.workbook.engine.signatures import SIGNATURES
+from xlfit.workbook.engine.signatures import SIGNATURES, Takes
 
 MIXED = {f"C{row}": value for row, value in enumerate([23, "23", True, 1, -23, "hey", False], 1)}  # C8 is empty
 COMPUTED = {
@@ -108,7 +108,7 @@ def test_no_function_of_numbers_takes_a_word_or_hides_an_error(argument, code):
     calls = [
         f"={name}({','.join(argument if at == place else '1' for at in range(len(signature.fixed)))})"
         for name, signature in SIGNATURES.items()
-        if set(signature.fixed.lower()) <= set("nsil")
+        if {kind for kind, _ in signature.fixed} <= {Takes.NUMBER, Takes.STRICT_NUMBER, Takes.INTEGER, Takes.LOGICAL}
         for place in range(len(signature.fixed))
     ]
     cells = MIXED | {f"E{row}": call for row, call in enumerate(calls, 1)}

@@ -18,11 +18,12 @@ from xlfit.text import Text
 from xlfit.values import CellError, OpenRange
 from xlfit.workbook.address import LAST_COLUMN, LAST_ROW, Area
 from xlfit.workbook.engine import refusals
+from xlfit.workbook.engine.code import Passed
 from xlfit.workbook.engine.overrides import OVERRIDES
 from xlfit.workbook.engine.overrides.maths import VECTORISED
 from xlfit.workbook.engine.refusals import Refusal, unsupported
 from xlfit.workbook.engine.scope import Scope, engine_ref, site_area
-from xlfit.workbook.engine.signatures import CONVERSIONS, SINGLE, TRUSTED, unambiguous
+from xlfit.workbook.engine.signatures import CONVERSIONS, SCALARS, TRUSTED, Takes, unambiguous
 from xlfit.workbook.engine.values import (
     Array,
     Failure,
@@ -44,6 +45,7 @@ from xlfit.workbook.limits import MOST_CELLS
 from xlfit.workbook.sheet import Sheet
 
 _HANDLE = "\0array "
+_BY_ADDRESS = (Passed.ADDRESS, Passed.OPEN_ADDRESS)
 _BY_RANK = ("SMALL", "LARGE", "MEDIAN", "MODE", "PERCENTILE", "QUARTILE", "TRIMMEAN")
 
 
@@ -165,15 +167,16 @@ class Callbacks:
         return self._give(result)
 
     def _call(self, name: str, kinds: str, *given: Raw) -> Raw:
-        args = list(map(self._take, given))
+        """`kinds` has a letter of `Takes` for each argument."""
+        function, args = _function(name, kinds), list(map(self._take, given))
         if Array not in map(type, args):
-            return self._give(apply(_function(name, kinds), args))
+            return self._give(apply(function, args))
         if self._needs_the_empty_rest(name, args):
             raise Refusal(refusals.EMPTY_ROWS)
-        if any(type(arg) is Array and kind in SINGLE for kind, arg in zip(kinds, args, strict=True)):
-            repeated = [place for place, kind in enumerate(kinds) if kind in SINGLE or kind == "b"]
-            return self._give(elementwise(_function(name, kinds), args, repeated, VECTORISED.get(name)))
-        return self._give(apply(_function(name, kinds), args))
+        if any(type(arg) is Array and kind in SCALARS for kind, arg in zip(kinds, args, strict=True)):
+            repeated = [place for place, kind in enumerate(kinds) if kind in SCALARS or kind == Takes.BRANCH]
+            return self._give(elementwise(function, args, repeated, VECTORISED.get(name)))
+        return self._give(apply(function, args))
 
     def _needs_the_empty_rest(self, name: str, args: list[Raw]) -> bool:
         """What `_same` cannot see: a place beyond the cut, or a rank among numbers that go on beyond it."""
@@ -202,8 +205,8 @@ class Callbacks:
         return self._give(elementwise(pick, places, (0, 1)) if Array in map(type, places) else pick(*places))
 
     def _lsq(self, name: str, marks: str, *args: Raw) -> Raw:
-        """`marks` has a letter for each argument, which `Rewriting._lsq_argument` explains."""
-        given = [self._lsq_argument(arg, mark) for arg, mark in zip_longest(args, marks, fillvalue="-")]
+        """`marks` has a letter of `Passed` for each argument, but for the plain cells at the end."""
+        given = [self._lsq_argument(arg, mark) for arg, mark in zip_longest(args, marks, fillvalue=Passed.CELLS)]
         result = registry.call(name, *given)
         if type(result) is not list:
             return as_raw(result)
@@ -211,23 +214,23 @@ class Callbacks:
         return self._give(rows) if registry.functions()[name].returns_array else rows
 
     def _lsq_argument(self, arg: Raw, mark: str) -> Raw:
-        if mark == "H":
+        if mark == Passed.HANDLE:
             if checked(arg) not in self._ranges:
-                self._ranges[arg] = self._lsq_argument(self.kept[arg].cells.tolist(), "-")
+                self._ranges[arg] = self._lsq_argument(self.kept[arg].cells.tolist(), Passed.CELLS)
             return self._ranges[arg]
-        if mark.isupper():
+        if mark in _BY_ADDRESS:
             area = site_area(arg)
             sheet = self._sheets[area.sheet]
-            if mark == "A":
+            if mark == Passed.ADDRESS:
                 return sheet.column(area) if area.left == area.right else sheet.grid(area)
             return _without_empty_end(sheet.grid(area))
-        if mark == "-" and type(arg) is list and len(arg[0]) == 1:
+        if mark == Passed.CELLS and type(arg) is list and len(arg[0]) == 1:
             column = [cell for (cell,) in arg]  # as one list it is far quicker to recognise and to read
             return list(map(_for_registry, column)) if dict in map(type, column) else column
         cells = _for_registry(arg)
-        if mark == "w":
+        if mark == Passed.OPEN_CELLS:
             return _without_empty_end(grid(cells))
-        if mark == "m" and len(grid(cells)) in (self._scope.extent[0], self._scope.longer_extent[0]):
+        if mark == Passed.MAYBE_OPEN and len(grid(cells)) in (self._scope.extent[0], self._scope.longer_extent[0]):
             return OpenRange(cells)
         return cells
 
@@ -255,7 +258,7 @@ class Callbacks:
 @cache
 def _function(name: str, kinds: str) -> Callable[..., Raw]:
     """What converts the arguments of a function or operator and computes it, for single values."""
-    conversions = [CONVERSIONS.get(kind, lambda value: value) for kind in kinds]
+    conversions = [CONVERSIONS.get(Takes(kind), lambda value: value) for kind in kinds]
 
     def in_engine(*args: Raw) -> Raw:
         result = builtin(name, *(arg.cells.tolist() if type(arg) is Array else arg for arg in args))

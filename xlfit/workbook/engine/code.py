@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
 from xlfit.workbook.address import Area, Position, split_sheet
@@ -12,7 +12,7 @@ from xlfit.workbook.engine import refusals
 from xlfit.workbook.engine.overrides import OVERRIDES
 from xlfit.workbook.engine.refusals import Refusal
 from xlfit.workbook.engine.scope import MANY_CELLS, Scope, engine_ref
-from xlfit.workbook.engine.signatures import GIVES, LISTS, SIGNATURES, SINGLE, TRUSTED, Gives
+from xlfit.workbook.engine.signatures import ARRAYS, GIVES, LISTS, RANGES, SCALARS, SIGNATURES, TRUSTED, Gives, Takes
 from xlfit.workbook.limits import MOST_CELLS
 
 SITE = "\0"  # stands for the calling cell until a formula has been given one; XML cannot hold this character
@@ -22,10 +22,10 @@ EMPTY_CELL = f"{HIDDEN}!B1"  # the engine would pass a skipped argument as 0
 _PRECEDENCE = {"+": 2, "-": 2, "*": 3, "/": 3, "^": 4}
 # What an argument of each kind may give and still need no conversion.
 _AS_IT_IS = {
-    **dict.fromkeys("nsx", (Gives.NUMBER,)),
-    **dict.fromkeys("ly", (Gives.NUMBER, Gives.LOGICAL)),
-    **dict.fromkeys("ic", ()),
-    "t": (Gives.TEXT,),
+    **dict.fromkeys([Takes.NUMBER, Takes.STRICT_NUMBER, Takes.NUMBERS], (Gives.NUMBER,)),
+    **dict.fromkeys([Takes.LOGICAL, Takes.LOGICALS], (Gives.NUMBER, Gives.LOGICAL)),
+    **dict.fromkeys([Takes.INTEGER, Takes.COUNTABLES], ()),
+    Takes.TEXT: (Gives.TEXT,),
 }
 
 MANY_USES = 8  # what so many formulas have computed from long ranges is shared by all later ones
@@ -45,13 +45,24 @@ class Mode(Enum):
     def intersects(self) -> bool:
         return self is Mode.ONE or self is Mode.VALUES
 
-    def of(self, kind: str) -> "Mode":
-        """The mode of an argument of a kind that `signatures` lists."""
-        if kind in "ak" or self is Mode.ARRAY:
+    def of(self, kind: Takes) -> "Mode":
+        """The mode of an argument of this kind."""
+        if kind in ARRAYS or self is Mode.ARRAY:
             return Mode.ARRAY
-        if kind in "rxyc":
+        if kind in RANGES:
             return Mode.RANGE
-        return self if kind == "b" or self is Mode.ONE else Mode.VALUES
+        return self if kind is Takes.BRANCH or self is Mode.ONE else Mode.VALUES
+
+
+class Passed(StrEnum):
+    """How an argument reaches an LSQ_ function. *Open* means whole columns or rows, which were cut short."""
+
+    CELLS = "-"
+    OPEN_CELLS = "w"
+    MAYBE_OPEN = "m"  # a result or a moving reference, which is open if it has the length of the cut
+    ADDRESS = "A"  # of a long range of constants, which is quicker than its cells
+    OPEN_ADDRESS = "W"
+    HANDLE = "H"  # of a range that many calls read, as a report's readings are, so that it is fetched once
 
 
 class Code(NamedTuple):
@@ -67,6 +78,10 @@ class Code(NamedTuple):
 
     def within(self, precedence: int) -> str:
         return self.text if self.precedence >= precedence else f"({self.text})"
+
+    @property
+    def is_skipped(self) -> bool:
+        return not (self.text or self.address)
 
     @property
     def for_python(self) -> str:
@@ -91,9 +106,10 @@ def from_python(result: str, gives: Gives, many: bool) -> Code:
     return Code(callback("VALUE", result), gives, many, handle=result) if many else Code(result, gives)
 
 
-def in_python(name: str, kinds: str, args: Sequence[Code], gives: Gives, many: bool = False) -> Code:
+def in_python(name: str, kinds: list[Takes], args: Sequence[Code], gives: Gives, many: bool = False) -> Code:
     """A call of a function or operator that Python computes."""
-    return from_python(callback("CALL", f'"{name}"', f'"{kinds}"', *(arg.for_python for arg in args)), gives, many)
+    letters = "".join(kinds)
+    return from_python(callback("CALL", f'"{name}"', f'"{letters}"', *(arg.for_python for arg in args)), gives, many)
 
 
 def fixed(area: Area) -> Code:
@@ -117,21 +133,24 @@ def operation(sign: str, left: Code, right: Code) -> Code:
     if precedence is None:
         if not many and (right.text == "0.0" or (right.text == '""' and sign in ("=", "<>"))):
             return Code(f"{left.within(2)}{sign}{right.text}", Gives.LOGICAL, precedence=1)
-        return in_python(sign, "vv", [left, right], Gives.LOGICAL, many)
+        return in_python(sign, [Takes.VALUE] * 2, [left, right], Gives.LOGICAL, many)
     if many or (sign == "^" and not re.fullmatch(r"[1-9][\d.]*", right.text)):
-        return in_python(sign, "nn", [left, right], Gives.NUMBER, many)
-    text = converted("n", left).within(precedence) + sign + converted("n", right).within(precedence + 1)
+        return in_python(sign, [Takes.NUMBER] * 2, [left, right], Gives.NUMBER, many)
+    text = (
+        converted(Takes.NUMBER, left).within(precedence) + sign + converted(Takes.NUMBER, right).within(precedence + 1)
+    )
     return Code(text, Gives.NUMBER, precedence=precedence)
 
 
-def call(name: str, kinds: str, args: Sequence[Code]) -> Code:
+def call(name: str, kinds: list[Takes], args: Sequence[Code]) -> Code:
     pairs = list(zip(kinds, args, strict=True))
-    gives = _gives(name, [arg for kind, arg in pairs if kind == "b" or name in ("IFERROR", "IFNA")])
+    gives = _gives(name, [arg for kind, arg in pairs if kind is Takes.BRANCH or name in ("IFERROR", "IFNA")])
     # Over an array, the engine's functions of one value give #VALUE!, or silently only the first result.
-    repeats = any(arg.many and kind in SINGLE for kind, arg in pairs)
-    many = repeats or SIGNATURES[name].returns_array or any(arg.many and kind == "b" for kind, arg in pairs)
-    if kinds == "x" and args[0].handle and not args[0].address and not name.endswith("A"):  # AVERAGEA counts text
-        return in_python("of one array", "vr", [Code(f'"{name}"'), args[0]], gives)
+    repeats = any(arg.many and kind in SCALARS for kind, arg in pairs)
+    many = repeats or SIGNATURES[name].returns_array or any(arg.many and kind is Takes.BRANCH for kind, arg in pairs)
+    is_one_computed_array = kinds == [Takes.NUMBERS] and args[0].handle and not args[0].address
+    if is_one_computed_array and not name.endswith("A"):  # AVERAGEA counts text
+        return in_python("of one array", [Takes.VALUE, Takes.RANGE], [Code(f'"{name}"'), args[0]], gives)
     if repeats or name in OVERRIDES or name in TRUSTED:
         return in_python(name, kinds, args, gives, many)
     text = f"{name}({','.join(converted(kind, arg).text for kind, arg in pairs)})"
@@ -140,10 +159,10 @@ def call(name: str, kinds: str, args: Sequence[Code]) -> Code:
     return Code(text, gives, many)
 
 
-def converted(kind: str, arg: Code) -> Code:
-    """An argument for the engine, sent through the gate of `arguments` unless it is of its kind already."""
+def converted(kind: Takes, arg: Code) -> Code:
+    """An argument for the engine, sent through the gate of `CONVERSIONS` unless it is of its kind already."""
     text = arg.text or EMPTY_CELL
-    if kind == "i" and re.fullmatch(r"\d+(\.0)?", text):
+    if kind is Takes.INTEGER and re.fullmatch(r"\d+(\.0)?", text):
         return arg
     if kind in LISTS and (arg.many or arg.address):
         return arg  # in a range or array, text and logical values are passed over
@@ -152,7 +171,9 @@ def converted(kind: str, arg: Code) -> Code:
     elif kind not in _AS_IT_IS or arg.gives in _AS_IT_IS[kind]:
         return arg._replace(text=text)
     gate = callback("AS", f'"{kind}"', text)
-    if kind == "n" and arg.area and not arg.many:  # most cells hold a number, and the engine can see that for itself
+    if (
+        kind is Takes.NUMBER and arg.area and not arg.many
+    ):  # most cells hold a number, and the engine can see that for itself
         return Code(f"IF(ISNUMBER({text}),{text},{gate})")
     return Code(gate)
 
@@ -199,6 +220,10 @@ class Reading:
     _unchecked_cuts: int = 0  # how many whole columns were cut short where that might show in the result
     _longer: bool = False  # whether they are now being cut further down, for the check
     _counted: tuple[str, ...] = ()  # the expressions of this formula that are in `shared.uses` already
+
+    @property
+    def _own_address(self) -> str:
+        return f'"{engine_ref(self.cell)}"'
 
     def _hide(self, code: Code) -> str:
         """Have an expression computed in a hidden cell, which holds its handle. Equal expressions share one."""
@@ -250,8 +275,7 @@ class Reading:
             self.has_moving_references = True
             if not (mode.intersects or ignores_empties):  # it may turn out to be a whole column
                 self._unchecked_cuts += 1
-            cell = f'"{engine_ref(self.cell)}"'
-            visit = callback("VISIT", code.address, cell, int(mode.intersects), int(self._longer))
+            visit = callback("VISIT", code.address, self._own_address, int(mode.intersects), int(self._longer))
             text = f"IF({callback('FOUND', visit)},INDIRECT({visit}))"  # INDIRECT would turn any error into #VALUE!
             return Code(text, Gives.CELL, many=not mode.intersects)
         if code.many and mode is Mode.ONE:

@@ -2,10 +2,14 @@
 
 Names, tables and shared formulas become A1 ranges, implicit intersection is spelled out, and what the engine lacks
 becomes a call of one of the `callbacks`.
+
+It is one recursive descent over the parsed formula. Each step is given a node, the `Mode` of the place where it stands
+and the `Context` in which it was written, and returns a `Code`. A reference stays a reference until some place needs
+its value, because ROW, OFFSET and their like never read its cells.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import formualizer as fz
@@ -18,6 +22,7 @@ from xlfit.workbook.engine.code import (
     Code,
     Context,
     Mode,
+    Passed,
     Reading,
     call,
     callback,
@@ -29,8 +34,18 @@ from xlfit.workbook.engine.code import (
     operation,
 )
 from xlfit.workbook.engine.refusals import Refusal, unsupported
-from xlfit.workbook.engine.scope import MANY_CELLS, engine_ref
-from xlfit.workbook.engine.signatures import LISTS, SIGNATURES, SKIPPED, Gives
+from xlfit.workbook.engine.scope import MANY_CELLS
+from xlfit.workbook.engine.signatures import (
+    ARRAYS,
+    LISTS,
+    RANGES,
+    SCALARS,
+    SIGNATURES,
+    SKIPPED,
+    Gives,
+    Parameter,
+    Takes,
+)
 from xlfit.workbook.limits import MOST_CELLS
 from xlfit.workbook.links import bare_names
 
@@ -38,6 +53,9 @@ _MOST_CHARACTERS = 200_000  # names and variables that use others can grow expon
 _FUTURE = re.compile(r"^(?:_XL(?:FN|WS)\.)+")
 _LOOKS_LIKE_ENGINE_CELL = re.compile(r"S\d+![A-Z]")
 _BARE_COLUMN = re.compile(r"(\[\[#This Row],)([^\[\]]+)(?=])")  # as XlsxWriter spells it, and the parser refuses
+
+_REFERENCE_OPERATORS = _RANGE, _UNION, _INTERSECTION = ":", ",", " "
+_AS_FUNCTIONS = {"@": "SINGLE", "#": "ANCHORARRAY"}  # as a file spells these operators
 
 _Nodes = list[fz.ASTNode]
 
@@ -57,9 +75,12 @@ class Rewriting(Reading):
 
         def whole_formula() -> Code:
             if node.node_type() == "BinaryOp" and (sign := node.get_operator()) in ("+", "-"):
-                terms = [self._walk(child, mode, context) for child in node.children()]
-                return in_python(f"last {sign}", "nn", terms, Gives.NUMBER, terms[0].many or terms[1].many)
-            return self._walk(node, mode, context)
+                # Only the last addition or subtraction of a formula drops binary noise.
+                terms = [self._evaluated(child, mode, context) for child in node.children()]
+                return in_python(
+                    f"last {sign}", [Takes.NUMBER] * 2, terms, Gives.NUMBER, terms[0].many or terms[1].many
+                )
+            return self._evaluated(node, mode, context)
 
         code = self._checked(whole_formula, arrays_too=True)
         self.text = self._hide(code) if array else code.text
@@ -80,7 +101,7 @@ class Rewriting(Reading):
         if self._written > _MOST_CHARACTERS:
             raise Refusal(refusals.UNREADABLE)
 
-    def _walk(self, node: fz.ASTNode, mode: Mode, context: Context) -> Code:
+    def _evaluated(self, node: fz.ASTNode, mode: Mode, context: Context) -> Code:
         """An expression whose value is needed."""
         return self._value(self._expression(node, mode, context), mode)
 
@@ -132,41 +153,47 @@ class Rewriting(Reading):
         inner = Context((self.cell.top - 1, self.cell.left - 1), {}, (*context.names, found))
         return [self._expression(self._parse(found), Mode.ARRAY, inner)]
 
+    # Operators
+
     def _unary(self, sign: str, nodes: _Nodes, mode: Mode, context: Context) -> Code:
-        if sign in "@#":
-            return self._function("SINGLE" if sign == "@" else "ANCHORARRAY", nodes, mode, context)
-        code = self._walk(nodes[0], mode.of("v"), context)
+        if sign in _AS_FUNCTIONS:
+            return self._function(_AS_FUNCTIONS[sign], nodes, mode, context)
+        code = self._evaluated(nodes[0], mode.of(Takes.VALUE), context)
         if sign == "+":
             return code._replace(address=None, area=None)
         if sign == "%":
             return operation("/", code, Code("100.0", Gives.NUMBER))
         if code.many:
             return operation("-", Code("0.0", Gives.NUMBER), code)
-        return Code("-" + converted("n", code).within(9), Gives.NUMBER, precedence=1)
+        return Code("-" + converted(Takes.NUMBER, code).within(9), Gives.NUMBER, precedence=1)
 
     def _binary(self, sign: str, nodes: _Nodes, mode: Mode, context: Context) -> Code:
         if sign == "&":
             while nodes[0].get_operator() == "&":  # one call for a whole chain, which would nest too deeply
                 nodes[:1] = nodes[0].children()
             return self._builtin("CONCATENATE", nodes, mode, context)
-        if sign not in ":, ":
-            left, right = (self._walk(node, mode.of("v"), context) for node in nodes)
-            return operation(sign, left, right)
-        left, right = (self._located(node, mode, context) for node in nodes)
+        if sign in _REFERENCE_OPERATORS:
+            return self._joined(sign, *(self._located(node, mode, context) for node in nodes))
+        return operation(sign, *(self._evaluated(node, mode.of(Takes.VALUE), context) for node in nodes))
+
+    def _joined(self, sign: str, left: Code, right: Code) -> Code:
+        """The range between two references, or their intersection."""
         self.is_movable = False
-        if sign != "," and left.area and right.area and left.area.sheet == right.area.sheet:
-            area = left.area.span(right.area) if sign == ":" else left.area.overlap(right.area)
+        if sign != _UNION and left.area and right.area and left.area.sheet == right.area.sheet:
+            area = left.area.span(right.area) if sign == _RANGE else left.area.overlap(right.area)
             return fixed(area) if area else Code("#NULL!")
-        if sign != ":":
+        if sign != _RANGE:
             raise unsupported("a union or intersection of ranges in this place", "此处区域的并集或交集")
         return moving(callback("SPAN", left.address, right.address))
 
     def _located(self, node: fz.ASTNode, mode: Mode, context: Context) -> Code:
         """An argument that must be a reference."""
-        code = self._expression(node, mode.of("r"), context)
+        code = self._expression(node, mode.of(Takes.RANGE), context)
         if not code.address and not code.text.startswith("#"):
             raise unsupported("a reference that is chosen in this way", "以这种方式选出的引用")
         return code._replace(address=code.address or code.text)
+
+    # Functions that take or give references
 
     def _function(self, written: str, nodes: _Nodes, mode: Mode, context: Context) -> Code:
         """A call. The functions that take or give references are not in `signatures`, and have their cases here."""
@@ -177,7 +204,10 @@ class Rewriting(Reading):
             return self._builtin(name, nodes, mode, context)
 
         def values(given: _Nodes, *defaults: str) -> list[Code]:
-            codes = [self._walk(node, mode.of("v"), context) for node in given] + [Code("")] * len(defaults)
+            """One value for each default, which stands in for an argument that is skipped or left out."""
+            codes = [self._evaluated(node, mode.of(Takes.VALUE), context) for node in given] + [Code("")] * len(
+                defaults
+            )
             return [code if code.text else Code(default) for code, default in zip(codes, defaults, strict=False)]
 
         match name, len(nodes):
@@ -190,70 +220,26 @@ class Rewriting(Reading):
                 moves = (move.text for move in values(nodes[1:], "0", "0", '""', '""'))
                 return moving(callback("OFFSET", self._located(nodes[0], mode, context).address, *moves))
             case "INDIRECT", 1 | 2:
-                return moving(
-                    callback("LOCATE", f'"{engine_ref(self.cell)}"', *(v.text for v in values(nodes, '""', "1")))
-                )
+                reference, a1_style = values(nodes, '""', "1")
+                return moving(callback("LOCATE", self._own_address, reference.text, a1_style.text))
             case "ROW" | "COLUMN", 0 | 1:
                 return self._places(name, self._located(nodes[0], mode, context) if nodes else fixed(self.cell), mode)
             case "ROWS" | "COLUMNS", 1:
                 code, axis = self._expression(nodes[0], Mode.ARRAY, context), int(name == "COLUMNS")
                 return Code(callback("LENGTH", code.address or code.text, axis, int(bool(code.address))), Gives.NUMBER)
             case "SINGLE", 1:
-                return self._walk(nodes[0], Mode.ONE, context)
+                return self._evaluated(nodes[0], Mode.ONE, context)
             case "ANCHORARRAY", 1:
-                anchor = self._located(nodes[0], mode, context).area
-                spill = anchor and self.scope.spill(anchor)
-                if not anchor or not spill:  # what the cell's own array would be is not known
-                    raise unsupported("the spill of a cell that does not spill", "未溢出单元格的溢出区域")
-                self.spills_used += (spill,)
-                self.is_movable = False
-                return fixed(spill)
+                return self._spill(self._located(nodes[0], mode, context).area)
             case "LET", count if count % 2:
-                for variable, node in zip(nodes[:-1:2], nodes[1::2], strict=True):
-                    new = {(variable.get_reference_string() or "").upper(): self._expression(node, Mode.ARRAY, context)}
-                    context = context._replace(variables={**context.variables, **new})
-                return self._expression(nodes[-1], Mode.ARRAY, context)
+                return self._let(nodes, context)
         raise Refusal(refusals.UNKNOWN_FUNCTION, name=name)
-
-    def _lsq(self, name: str, nodes: _Nodes, context: Context) -> Code:
-        self.calls_lsq = True
-        before = self._long_ranges
-        open_lengths: set[int] = set()
-        args = [self._lsq_argument(node, context, open_lengths) for node in nodes]
-        if len(open_lengths) > 1:  # they would be padded to line up, although their rows are out of step
-            raise Refusal(refusals.EMPTY_ROWS)
-        marks = "".join(mark for mark, _ in args).rstrip("-")
-        result = callback("LSQ", f'"{name}"', f'"{marks}"', *(text for _, text in args))
-        code = from_python(result, Gives.VALUE, functions()[name].returns_array)
-        return self._hidden(code) if self._long_ranges > before else code
-
-    def _lsq_argument(self, node: fz.ASTNode, context: Context, open_lengths: set[int]) -> tuple[str, str | None]:
-        """A mark and the argument: `w` is whole columns or rows, `m` may have their length, and `-` is anything else.
-
-        A long range of constants is given by its address, which is quicker, and marked `W` or `A`. A range that many
-        calls read, as a report's readings are, is fetched once and given by its handle, marked `H`.
-        The true length of a range that is cut short is added to `open_lengths`.
-        """
-        cuts = self._unchecked_cuts
-        code = self._expression(node, Mode.ARRAY, context)
-        area = code.area and self.scope.cut(code.area, self._longer)
-        if code.area and area != code.area:
-            open_lengths.add(max(code.area.shape))
-        if area and MANY_CELLS < area.size <= MOST_CELLS and self.scope.is_constant(area):
-            self._long_ranges += 1
-            return "A" if area == code.area else "W", fixed(area).address
-        value = self._value(code, Mode.ARRAY, ignores_empties=True)
-        text = value.text or EMPTY_CELL
-        if area and area == code.area and area.size > 1 and self._is_repeated(value):
-            return "H", self._hide(value)
-        if area:
-            return "-" if area == code.area else "w", text
-        return "m" if code.address or self._unchecked_cuts > cuts else "-", text
 
     def _index(self, array: Code, row: Code, column: Code, mode: Mode) -> Code:
         """INDEX, which gives a reference where it is given one, as in `A1:INDEX(A:A,9)`."""
         address, area = None, array.area
-        own = ('""', 1, 1) if mode is Mode.ONE else ()  # if one element is wanted: see `callbacks._element_at`
+        # Where one element is wanted: the calling cell, and the row and column at which the array begins.
+        own = ('""', 1, 1) if mode is Mode.ONE else ()
         if array.address and not (row.many or column.many):
             address = callback("PART", array.address, row.text, column.text)
             if area in self.moving_cells or (area and area.overlap(self.cell)):
@@ -261,11 +247,11 @@ class Rewriting(Reading):
             if area and mode.intersects and area.shape[0] == LAST_ROW:
                 # The last row of a cut column is empty, and stands for all below it.
                 area = area._replace(bottom=self.scope.extent[0])
-                array, row = fixed(area), Code(f"MIN({converted('n', row).text},{area.bottom})")
+                array, row = fixed(area), Code(f"MIN({converted(Takes.NUMBER, row).text},{area.bottom})")
             if mode is Mode.RANGE or not area or area.size >= 1_000_000 or area.overlap(self.cell):
                 return moving(address)
             # Where the values will do there is no need for INDIRECT, which slows the engine down.
-            own = (f'"{engine_ref(self.cell)}"', area.top, area.left) if mode.intersects else ()
+            own = (self._own_address, area.top, area.left) if mode.intersects else ()
         array = self._value(array, Mode.ARRAY)
         pick = callback("PICK", self._hide(array), row.for_python, column.for_python, *own)
         return from_python(pick, Gives.CELL, many=not own or row.many or column.many)._replace(address=address)
@@ -278,20 +264,71 @@ class Rewriting(Reading):
             return Code(str(area.left if axis else area.top), Gives.NUMBER)
         return from_python(callback("PLACES", reference.address, axis), Gives.NUMBER, many=True)
 
+    def _spill(self, anchor: Area | None) -> Code:
+        """`A1#`, the cells that a dynamic array fills."""
+        spill = anchor and self.scope.spill(anchor)
+        if not spill:  # what the cell's own array would be is not known
+            raise unsupported("the spill of a cell that does not spill", "未溢出单元格的溢出区域")
+        self.spills_used += (spill,)
+        self.is_movable = False
+        return fixed(spill)
+
+    def _let(self, nodes: _Nodes, context: Context) -> Code:
+        """Each variable is written out wherever it is used."""
+        for variable, node in zip(nodes[:-1:2], nodes[1::2], strict=True):
+            name, code = (variable.get_reference_string() or "").upper(), self._expression(node, Mode.ARRAY, context)
+            context = context._replace(variables={**context.variables, name: code})
+        return self._expression(nodes[-1], Mode.ARRAY, context)
+
+    # The LSQ_ functions
+
+    def _lsq(self, name: str, nodes: _Nodes, context: Context) -> Code:
+        self.calls_lsq = True
+        before = self._long_ranges
+        open_lengths: set[int] = set()
+        args = [self._lsq_argument(node, context, open_lengths) for node in nodes]
+        if len(open_lengths) > 1:  # they would be padded to line up, although their rows are out of step
+            raise Refusal(refusals.EMPTY_ROWS)
+        marks = "".join(mark for mark, _ in args).rstrip(Passed.CELLS)
+        result = callback("LSQ", f'"{name}"', f'"{marks}"', *(text for _, text in args))
+        code = from_python(result, Gives.VALUE, functions()[name].returns_array)
+        return self._hidden(code) if self._long_ranges > before else code
+
+    def _lsq_argument(self, node: fz.ASTNode, context: Context, open_lengths: set[int]) -> tuple[Passed, str | None]:
+        """How an argument is passed, and its text. The true length of an open range is added to `open_lengths`."""
+        cuts = self._unchecked_cuts
+        code = self._expression(node, Mode.ARRAY, context)
+        area = code.area and self.scope.cut(code.area, self._longer)
+        is_open = area != code.area
+        if code.area and is_open:
+            open_lengths.add(max(code.area.shape))
+        if area and MANY_CELLS < area.size <= MOST_CELLS and self.scope.is_constant(area):
+            self._long_ranges += 1
+            return Passed.OPEN_ADDRESS if is_open else Passed.ADDRESS, fixed(area).address
+        value = self._value(code, Mode.ARRAY, ignores_empties=True)
+        if is_open:
+            return Passed.OPEN_CELLS, value.text
+        if area and area.size > 1 and self._is_repeated(value):
+            return Passed.HANDLE, self._hide(value)
+        may_be_open = not area and (code.address or self._unchecked_cuts > cuts)
+        return Passed.MAYBE_OPEN if may_be_open else Passed.CELLS, value.text or EMPTY_CELL
+
+    # The functions that have a signature
+
     def _builtin(self, name: str, nodes: _Nodes, mode: Mode, context: Context) -> Code:
         signature = SIGNATURES[name]
-        if (kinds := signature.kinds(len(nodes))) is None:
+        parameters = signature.parameters(len(nodes))
+        if parameters is None:
             raise Refusal(refusals.ARGUMENTS, name=name)
-        if signature.fixed in (*LISTS, "r") and signature.repeated:
+        if signature.is_list_of_ranges:
             codes = [piece for node in nodes for piece in self._pieces(node, mode, context)]
-            kinds = signature.fixed * len(codes)
+            kinds = [signature.fixed[0].kind] * len(codes)
             if name == "COUNTA":  # it counts a skipped argument, though no empty cell
-                codes = [code if code.text or code.address else Code("0") for code in codes]
+                codes = [Code("0") if code.is_skipped else code for code in codes]
         else:
-            codes = [
-                self._expression(node, mode.of(kind), context) for kind, node in zip(kinds.lower(), nodes, strict=True)
-            ]
-            kinds = _fill_skipped(name, kinds, codes)
+            pairs = zip(nodes, parameters, strict=True)
+            codes = [self._expression(node, mode.of(parameter.kind), context) for node, parameter in pairs]
+            kinds = _fill_skipped(name, parameters, codes)
         if name in ("SUMIF", "AVERAGEIF") and len(codes) == 3 and codes[0].area and (summed := codes[2].area):
             codes[2] = fixed(summed.resized(*codes[0].area.shape))  # only its first cell counts
             self.is_movable &= codes[2].area == summed
@@ -300,36 +337,40 @@ class Rewriting(Reading):
         args = [self._argument(name, code, kind, mode) for kind, code in zip(kinds, codes, strict=True)]
         return call(name, kinds, args)
 
-    def _argument(self, name: str, code: Code, kind: str, mode: Mode) -> Code:
-        if kind == "s" and code.area and code.many:  # Excel gives #VALUE! for a range, though not for an array
+    def _argument(self, name: str, code: Code, kind: Takes, mode: Mode) -> Code:
+        """The value of an argument, read as its kind asks."""
+        if kind is Takes.STRICT_NUMBER and code.area and code.many:
+            # Excel gives #VALUE! for a range, though not for an array.
             raise unsupported("this function on a range of several cells", "此函数对多单元格区域的运算")
-        if kind in (*LISTS, "r") and code.address and not code.area:
+        if kind in RANGES and code.address and not code.area:
             code = moving(code.address)  # SUM passes over text in a reference, but not in a value
-        is_searched = kind == "k" and name != "XLOOKUP"  # whose two ranges must be equally long, empty cells and all
-        value = self._value(code, mode.of(kind), ignores_empties=kind in LISTS or is_searched)
-        return value._replace(handle=self._hide(value)) if kind == "k" else value
+        if kind is Takes.SEARCHED:
+            # The two ranges of XLOOKUP must be equally long, empty cells and all.
+            value = self._value(code, mode.of(kind), ignores_empties=name != "XLOOKUP")
+            return value._replace(handle=self._hide(value))
+        return self._value(code, mode.of(kind), ignores_empties=kind in LISTS)
 
     def _pieces(self, node: fz.ASTNode, mode: Mode, context: Context) -> Iterator[Code]:
         """SUM and its like take a union, or a reference across sheets, as so many arguments."""
-        if node.get_operator() == ",":
+        if node.get_operator() == _UNION:
             for child in node.children():
                 yield from self._pieces(child, mode, context)
         elif reference := node.get_reference_string():
             yield from self._references(reference, context)
         else:
-            yield self._expression(node, mode.of("r"), context)
+            yield self._expression(node, mode.of(Takes.RANGE), context)
 
 
-def _fill_skipped(name: str, kinds: str, codes: list[Code]) -> str:
-    """Fill in the optional arguments that are skipped. Returns the kinds, with `v` for one that stays empty."""
-    filled = list(kinds.lower())
-    for place, (kind, code) in enumerate(zip(kinds, codes, strict=True)):
-        if code.text or code.address:
+def _fill_skipped(name: str, parameters: Sequence[Parameter], codes: list[Code]) -> list[Takes]:
+    """Put into `codes` what skipped arguments count as, and return the kinds in which all are to be passed."""
+    kinds = [parameter.kind for parameter in parameters]
+    for place, (kind, optional) in enumerate(parameters):
+        if not codes[place].is_skipped:
             continue
         if place in SKIPPED.get(name, {}):
             codes[place] = Code(str(SKIPPED[name][place]), Gives.NUMBER)
-        elif kind in "RAK":
-            filled[place] = "v"
-        elif kind in "NSITLs":
+        elif optional and (kind in RANGES or kind in ARRAYS):
+            kinds[place] = Takes.VALUE  # so that it stays empty, and does not become an array of one empty cell
+        elif kind is Takes.STRICT_NUMBER or (optional and kind in SCALARS and kind is not Takes.VALUE):
             raise unsupported(f"{name} with a skipped argument", f"省略了参数的 {name}")
-    return "".join(filled)
+    return kinds

@@ -1,22 +1,11 @@
 """The functions that are computed, and what each argument is. Any other function is refused.
 
-A function belongs here only once the comparison with LibreOffice in the tests covers it. An argument is
-
-    v   one value: a plain formula takes it from a range by intersection, and over an array the function repeats
-        n, i, t, l: the same, but converted to a number, an integer, text or a logical value
-        s: as n, but a logical value is an error, as in all that came from the Analysis ToolPak
-    b   a branch, handed on as it is
-    r   a range
-        x, y, c: the same, or a single value that is converted as SUM, AND or COUNT does
-    a   an array: ranges within it are never intersected
-        k: the same, but computed once for all the cells that search it
-
-Capitals are optional, and what follows a `+` repeats. A leading `#` marks a function that returns an array.
+A function belongs here only once the comparison with LibreOffice in the tests covers it.
 """
 
 import re
 from collections.abc import Callable, Mapping
-from enum import Enum, auto
+from enum import Enum, StrEnum, auto
 from typing import NamedTuple, TypeVar
 
 from xlfit.workbook.engine.refusals import unsupported
@@ -37,7 +26,32 @@ from xlfit.workbook.engine.values import (
 
 _T = TypeVar("_T")
 
-SINGLE, LISTS = "vnitls", "xyc"
+
+class Takes(StrEnum):
+    """The kind of an argument. Its letter stands for it in the table of functions, and in the engine's formulas."""
+
+    # One value: a plain formula takes it from a range by intersection, and over an array the function repeats.
+    VALUE = "v"
+    NUMBER = "n"
+    STRICT_NUMBER = "s"  # a logical value is an error, as in all that came from the Analysis ToolPak
+    INTEGER = "i"
+    TEXT = "t"
+    LOGICAL = "l"
+    # A range, or a single value that is converted as SUM, AND or COUNT does.
+    NUMBERS = "x"
+    LOGICALS = "y"
+    COUNTABLES = "c"
+
+    RANGE = "r"
+    ARRAY = "a"  # ranges within it are never intersected
+    SEARCHED = "k"  # an array that is computed once for all the cells that search it
+    BRANCH = "b"  # handed on as it is
+
+
+SCALARS = {Takes.VALUE, Takes.NUMBER, Takes.STRICT_NUMBER, Takes.INTEGER, Takes.TEXT, Takes.LOGICAL}
+LISTS = {Takes.NUMBERS, Takes.LOGICALS, Takes.COUNTABLES}
+RANGES = {Takes.RANGE, *LISTS}
+ARRAYS = {Takes.ARRAY, Takes.SEARCHED}
 
 
 class Gives(Enum):
@@ -55,6 +69,8 @@ def by_name(table: Mapping[str, _T]) -> dict[str, _T]:
     return {name: entry for names, entry in table.items() for name in names.split()}
 
 
+# A letter of `Takes` for each argument. Capitals are optional, and what follows a `+` repeats. A leading `#` marks a
+# function that returns an array.
 _BY_ARGUMENTS = {
     "": "PI NA TRUE FALSE TODAY NOW RAND",
     "v": "ISNUMBER ISTEXT ISNONTEXT ISBLANK ISLOGICAL ISERROR ISERR ISNA ERROR.TYPE N T VALUE",
@@ -172,22 +188,38 @@ GIVES = by_name(
 )
 
 
+class Parameter(NamedTuple):
+    kind: Takes
+    optional: bool
+
+
 class Signature(NamedTuple):
-    fixed: str
-    repeated: str
+    fixed: tuple[Parameter, ...]
+    repeated: tuple[Parameter, ...]
     returns_array: bool
 
-    def kinds(self, count: int) -> str | None:
-        """The kinds of so many arguments, capitals kept, or None if the function takes more or fewer."""
-        kinds = self.fixed + self.repeated * count
-        return None if count > len(kinds) or kinds[count : count + 1].islower() else kinds[:count]
+    @classmethod
+    def parse(cls, letters: str) -> "Signature":
+        def read(part: str) -> tuple[Parameter, ...]:
+            return tuple(Parameter(Takes(letter.lower()), optional=letter.isupper()) for letter in part)
+
+        fixed, _, repeated = letters.removeprefix("#").partition("+")
+        return cls(read(fixed), read(repeated), returns_array=letters.startswith("#"))
+
+    @property
+    def is_list_of_ranges(self) -> bool:
+        """As with SUM and COUNTA, it takes any number of ranges and nothing else."""
+        return len(self.fixed) == 1 and self.fixed[0].kind in RANGES and bool(self.repeated)
+
+    def parameters(self, count: int) -> tuple[Parameter, ...] | None:
+        """Those of so many arguments, or None if the function takes more or fewer."""
+        possible = self.fixed + self.repeated * count
+        if count > len(possible) or (count < len(possible) and not possible[count].optional):
+            return None
+        return possible[:count]
 
 
-SIGNATURES = {
-    name: Signature(*arguments.lstrip("#").partition("+")[::2], arguments.startswith("#"))
-    for arguments, names in _BY_ARGUMENTS.items()
-    for name in names.split()
-}
+SIGNATURES = {name: Signature.parse(letters) for letters, names in _BY_ARGUMENTS.items() for name in names.split()}
 
 
 # The one gate through which every argument passes
@@ -211,26 +243,26 @@ def _listed_truth(raw: Raw) -> bool:
     return truth(raw)
 
 
-def unambiguous(kind: str, raw: Raw) -> Raw:
+def unambiguous(kind: Takes, raw: Raw) -> Raw:
     """SUM converts typed text but passes over text in a cell, and what IF or a lookup hands it may count as either."""
-    if raw is None or type(raw) is str or (type(raw) is bool and kind != "y"):
+    if raw is None or type(raw) is str or (type(raw) is bool and kind != Takes.LOGICALS):
         raise unsupported("a list in which IF or a lookup gives no number", "由 IF 或查找函数给出非数值的参数列表")
     return raw
 
 
 # The engine is lax about all of these.
-CONVERSIONS: dict[str, Callable[[Raw], Raw]] = {
-    "n": number,
-    "s": strict_number,
-    "i": whole,
-    "t": text,
-    "l": truth,
-    "x": number,
-    "y": _listed_truth,
-    "c": _countable,
-    "r": Array.of,
-    "a": lambda raw: Array.of(checked(raw)),
-    "k": lambda raw: Array.of(checked(raw)),
+CONVERSIONS: dict[Takes, Callable[[Raw], Raw]] = {
+    Takes.NUMBER: number,
+    Takes.STRICT_NUMBER: strict_number,
+    Takes.INTEGER: whole,
+    Takes.TEXT: text,
+    Takes.LOGICAL: truth,
+    Takes.NUMBERS: number,
+    Takes.LOGICALS: _listed_truth,
+    Takes.COUNTABLES: _countable,
+    Takes.RANGE: Array.of,
+    Takes.ARRAY: lambda raw: Array.of(checked(raw)),
+    Takes.SEARCHED: lambda raw: Array.of(checked(raw)),
 }
 
 

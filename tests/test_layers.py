@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "xlfit"
-LAYERS = "text errors values notes memory files printable core cells registry functions api workbook hosts tables"
+LAYERS = "text errors values notes files printable core cells registry functions api workbook hosts tables"
 ORDER = [*LAYERS.split(), "labs", "reports", "batch", "marking", "cli", "__main__"]
 
 

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from xlfit.cells.block import Block, read_block, read_flags
-from xlfit.cells.lists import numbers_in
+from xlfit.cells.lists import numbers_in, read_sample_rows
 from xlfit.cells.options import choice, read_chance, read_count, read_sigma, read_text
-from xlfit.cells.points import Points, read_points, read_york_points
-from xlfit.cells.samples import read_sample_rows
+from xlfit.cells.points import DataPoints, read_points, read_york_points
 from xlfit.core import curves, outliers, uncertainty, york
 from xlfit.core.arrays import Flags, Floats
 from xlfit.core.calibration import Unknowns, fit_standards, read_unknowns, recovery
@@ -157,7 +156,7 @@ def differences(*, x: Data, y: Data) -> Differences:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class ProcedureOutcome:
     """What `procedure` found. Rows count from 1, as in a sheet."""
 
     fit: Fit  # of the last round; it is there also when the R0 check failed
@@ -188,7 +187,7 @@ def procedure(
     rule: str = "chauvenet",
     alpha: float = 0.05,
     r0_alpha: float = 0.01,
-) -> Outcome:
+) -> ProcedureOutcome:
     """The whole procedure: fit, check that |R| ≥ R0, reject the worst gross error, and go round again.
 
     Nothing is rejected on account of uneven scatter or a bend. `model` is "line", "poly2" and so on, a curve's name, or
@@ -207,7 +206,7 @@ def procedure(
     done = run_procedure(points.sample, fitter, test, _chance(r0_alpha, "r0_alpha"))
     flags = np.zeros(len(points.every_x), dtype=bool)
     flags[done.fit.sample.row_numbers - 1] = True
-    return Outcome(
+    return ProcedureOutcome(
         fit=done.fit,
         passed=done.passed,
         rejected=done.rejected,
@@ -371,7 +370,7 @@ def _points(
     *,
     several_x: bool = False,
     optional_x: bool = False,
-) -> Points:
+) -> DataPoints:
     return read_points(
         _block(y, "y"),
         None if x is None and optional_x else _block(x, "x"),

@@ -2,7 +2,8 @@
 
 import inspect
 import math
-from collections.abc import Callable, Mapping
+import pickle
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -12,11 +13,43 @@ import numpy as np
 
 from xlfit.cells.block import Block
 from xlfit.errors import InputError, MathError, XlfitError
-from xlfit.memory import Memory, fingerprints
 from xlfit.text import Text
 from xlfit.values import CellError, CheckedGrid, Result, Scalar
 
 _Body = TypeVar("_Body", bound=Callable[..., object])
+
+# When what is remembered weighs more than this, about in bytes, all of it is forgotten.
+_MOST_WEIGHT = 8_000_000
+_WEIGHT_OF_AN_ENTRY = 500
+
+
+class Memory:
+    """A cache that is bounded by the size of what it holds. `get(key)` gives None for what it does not have."""
+
+    def __init__(self, most_weight: int = _MOST_WEIGHT) -> None:
+        self._most_weight = most_weight
+        self._values: dict[Hashable, Any] = {}
+        self._weight = 0
+        self.get = self._values.get
+
+    def add(self, key: Hashable, value: object, weight: int) -> None:
+        if self._weight > self._most_weight:
+            self.clear()
+        self._values[key] = value
+        self._weight += weight + _WEIGHT_OF_AN_ENTRY
+
+    def clear(self) -> None:
+        self._values.clear()
+        self._weight = 0
+
+
+def _fingerprints(args: tuple[object, ...]) -> tuple[bytes, ...] | None:
+    """A key for each argument, or None if one has none. Pickled, TRUE differs from 1; nothing is ever unpickled."""
+    try:
+        return tuple(map(pickle.dumps, args))
+    except (pickle.PicklingError, TypeError, AttributeError):
+        return None
+
 
 # A report asks many things of one range, and `INDEX(LSQ_…(), i)` filled down repeats one call on every row.
 _memory = Memory()
@@ -153,7 +186,7 @@ def call(name: str, *args: object) -> Result:
     >>> round(xlfit.call("LSQ_SLOPE", [2.1, 3.9, 6.2, 7.8, 10.1], [1, 2, 3, 4, 5]), 9)
     1.99
     """
-    keys = fingerprints(args)
+    keys = _fingerprints(args)
     result: Result | None = _memory.get((name, keys))
     if result is None:
         try:

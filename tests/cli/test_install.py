@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from xlfit.cli import main
-from xlfit.hosts.libreoffice.unopkg import Unopkg
+from xlfit.hosts.libreoffice.setup import Unopkg
 
 off_windows = pytest.mark.skipif(platform.system() == "Windows", reason="the message is for other systems")
 

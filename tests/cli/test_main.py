@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from xlfit.cli import main, wildcards
+from xlfit.cli import main, options
 
 TEMPLATE = Path(__file__).parents[2] / "templates" / "line-en.xlsx"
 TABLE = "x,y\n1,2.1\n2,3.9\n3,6.2\n4,7.8\n5,10.1\n"
@@ -31,7 +31,7 @@ def touch(*names):
 
 
 def matches(pattern):
-    return [Path(path).as_posix() for path in wildcards.matches(pattern)]
+    return [Path(path).as_posix() for path in options.matches(pattern)]
 
 
 def test_a_pattern_passes_over_hidden_files_and_lock_files():
@@ -44,11 +44,11 @@ def test_a_pattern_passes_over_hidden_files_and_lock_files():
 def test_only_the_star_and_the_question_mark_are_special(tmp_path_factory, name):
     folder = tmp_path_factory.mktemp("names")
     touch(*(folder / f"{stem}.xlsx" for stem in (name, "a", "b")))
-    assert wildcards.matches(str(folder / f"{name}.xls?")) == [str(folder / f"{name}.xlsx")]
+    assert options.matches(str(folder / f"{name}.xls?")) == [str(folder / f"{name}.xlsx")]
 
 
 def test_a_long_windows_path_is_no_pattern():
-    assert wildcards.matches(r"\\?\C:\gone.xlsx") == [r"\\?\C:\gone.xlsx"]
+    assert options.matches(r"\\?\C:\gone.xlsx") == [r"\\?\C:\gone.xlsx"]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows allows no such name")
@@ -115,7 +115,8 @@ def test_running_out_of_memory_is_one_line(command, error, monkeypatch, capsys):
     def run(_):
         raise error
 
-    monkeypatch.setattr(f"xlfit.cli.{command.split()[0]}.run", run)
+    name = command.split()[0]
+    monkeypatch.setattr(f"xlfit.cli.{'hosts' if name in ('install', 'uninstall', 'doctor') else name}.run", run)
     assert main(command.split()) == 1
     [line] = capsys.readouterr().err.splitlines()
     assert "not enough memory" in line

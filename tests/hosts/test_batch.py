@@ -3,7 +3,7 @@
 import pytest
 
 from tests.hosts.table import CASES, check, each_case
-from xlfit.hosts.excel.trial import read_results, write_calls
+from xlfit.hosts.excel.selftest import read_results, write_calls
 from xlfit.workbook import recalculate
 
 

@@ -1,12 +1,14 @@
-"""Finding the workbooks that a command was given, and naming their copies."""
+"""Finding the workbooks that a command was given, naming their copies, and telling those from people's own files."""
 
+import hashlib
+import io
 import os
+import zipfile
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from xlfit.batch.copies import original_of, path_digest
 from xlfit.errors import InputError
 from xlfit.text import Text, listing
 
@@ -15,6 +17,10 @@ PathLike: TypeAlias = str | os.PathLike[str]
 # The last four cannot be read, but a student who handed one in must not be passed over in silence.
 _SUFFIXES = {".xlsx", ".xlsm", ".xltx", ".xltm", ".xls", ".xlsb", ".ods", ".et"}
 _NONE = Text("There are no workbooks in {paths}.", "{paths} 中没有工作簿。")
+
+_LABEL = b"xlfit copy "
+_DIGITS = 32
+_SEAL_LENGTH = len(_LABEL) + 2 * _DIGITS
 
 
 class Found(NamedTuple):
@@ -103,3 +109,44 @@ def _with_its_folder(path: Path, name: Path) -> Path:
 
 def _key(name: Path) -> str:
     return str(name).casefold()  # Windows and macOS do not tell letter cases apart
+
+
+# A copy that `xlfit recalc` wrote ends with a seal, in the comment that a zip file may have. The seal holds two
+# digests: one of the original's path, and one of the copy's own path and content. So a copy that was edited, moved or
+# handed in by someone else is no longer taken for ours.
+
+
+def sealed(data: bytes, original: Path, copy: Path) -> bytes:
+    """A workbook's bytes as they are to be written to `copy`."""
+    buffer = io.BytesIO(data)
+    with zipfile.ZipFile(buffer, "a") as archive:
+        archive.comment = bytes(_SEAL_LENGTH)
+    content = buffer.getvalue()[:-_SEAL_LENGTH]
+    return content + _LABEL + path_digest(original) + _digest(copy, content)
+
+
+def original_of(path: Path) -> bytes | None:
+    """The `path_digest` of the file that this one is an untouched copy of; None for any other file."""
+    try:
+        if not path.is_file():
+            return None
+        with path.open("rb") as stream:
+            length = stream.seek(-_SEAL_LENGTH, os.SEEK_END)
+            seal = stream.read()
+            if not seal.startswith(_LABEL):
+                return None
+            stream.seek(0)
+            untouched = seal[-_DIGITS:] == _digest(path, stream.read(length))
+    except OSError:
+        return None
+    return seal[len(_LABEL) : -_DIGITS] if untouched else None
+
+
+def path_digest(path: Path) -> bytes:
+    return _digest(path, b"")
+
+
+def _digest(path: Path, content: bytes) -> bytes:
+    digest = hashlib.sha256(os.fsencode(os.path.normcase(os.path.realpath(path))) + b"\0")
+    digest.update(content)
+    return digest.hexdigest()[:_DIGITS].encode()

@@ -7,8 +7,7 @@ from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
 
-from xlfit.batch.copies import original_of, path_digest, sealed
-from xlfit.batch.discovery import PathLike, find_workbooks
+from xlfit.batch.discovery import PathLike, find_workbooks, original_of, path_digest, sealed
 from xlfit.batch.pool import Failed, run_each
 from xlfit.errors import XlfitError
 from xlfit.files import Unwritable, check_writable, write_atomically
@@ -50,7 +49,7 @@ class FileReport:
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
+class RecalcReport:
     """The files of a run, in the order given."""
 
     files: tuple[FileReport, ...]
@@ -77,7 +76,7 @@ def recalc(
     force: bool = False,
     jobs: int | None = None,
     progress: bool = False,
-) -> Report:
+) -> RecalcReport:
     """Recompute workbooks, or folders of them, and write copies to the folder `output` or replace them `in_place`.
 
     `freeze` turns formulas that call LSQ_ functions, and all that rest on them, into values. A copy replaces an earlier
@@ -113,7 +112,7 @@ def recalc(
             reports[index] = FileReport(path, problem=_IS_INPUT.format(path=target))
         else:
             reports[index] = _write(path, target, done, force)
-    return Report(tuple(reports[index] for index in range(len(found))))
+    return RecalcReport(tuple(reports[index] for index in range(len(found))))
 
 
 def _recalculate_file(path: Path, copies: Mapping[Path, Path], freeze: bool) -> _Done:

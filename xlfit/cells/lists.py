@@ -1,7 +1,8 @@
-"""Arguments that are neither data pairs nor one cell: loose readings, matrices and tables of names."""
+"""Arguments that are neither data pairs nor one cell: loose readings, replicates, matrices and tables of names."""
 
 import math
 from collections.abc import Container
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -163,3 +164,24 @@ def _start_numbers(rows: list[list[object]], name: str) -> list[list[float | Non
 def _is_open(cell: object) -> bool:
     """Whether a cell is empty, or says infinity as people write a bound that is none."""
     return is_blank(cell) or (isinstance(cell, str | float) and plain(str(cell)).lower() in _INFINITE)
+
+
+@dataclass(frozen=True)
+class SampleRows:
+    """A row for each sample, with its replicates across. They are NaN at a gap, a heading or an `unreadable` row."""
+
+    readings: Floats
+    unreadable: dict[int, InputError]  # by the row's index
+
+
+def read_sample_rows(block: Block) -> SampleRows:
+    """One cell that cannot be read, such as a plate reader's "OVRFLW", costs only its own sample."""
+    readings = block.values.copy()
+    with_numbers = np.flatnonzero(~np.isnan(readings).all(axis=1))
+    heading_rows = with_numbers[0] if len(with_numbers) else 0
+    unreadable: dict[int, InputError] = {}
+    for (row, column), cell in block.odd.items():
+        if row not in unreadable and (row >= heading_rows or not is_heading(cell)):
+            unreadable[row] = block.refusal(row, column)
+            readings[row] = np.nan
+    return SampleRows(readings, unreadable)

@@ -37,7 +37,7 @@ _ABSOLUTE = Text(
 
 
 @dataclass(slots=True)
-class Points:
+class DataPoints:
     """The rows that can be fitted, and the layout they came from."""
 
     sample: Sample
@@ -83,11 +83,11 @@ def read_points(
     *,
     several_x: bool = False,
     further: Sequence[Block] = (),
-) -> Points:
+) -> DataPoints:
     """Pair the cells. `further` are more columns like sigma: a number for each row, or one for all."""
     plain = keep is None and sigma is None and not further and y.complete and x is not None and x.complete
     if plain and x and y.values.shape == (len(x.values), 1) and (several_x or x.values.shape[1] == 1):
-        return Points(Sample(y.values[:, 0], x.values), False, x.values)
+        return DataPoints(Sample(y.values[:, 0], x.values), False, x.values)
 
     across = y.values.shape[1] > 1
     y = _upright(y, across)
@@ -120,12 +120,12 @@ def read_points(
         unreadable = [row for block in data + numbers for row, _ in block.odd if heading_rows <= row < n]
         missing[unreadable] = False  # no gaps: only keep can have let such cells pass
         _note(heading_rows, wanted, missing, 1 + every_x.shape[1], absolute=bool(numbers))
-    return Points(sample, across, every_x, columns)
+    return DataPoints(sample, across, every_x, columns)
 
 
 def read_york_points(
     y: Block, x: Block, sigma_y: Block, sigma_x: Block, rho: Block | None, keep: Block | None
-) -> Points:
+) -> DataPoints:
     """Points whose `further` columns are sigma_y, sigma_x and rho."""
     if rho is None or rho.is_empty:
         rho = Block("rho", np.zeros((1, 1)), {}, complete=True)

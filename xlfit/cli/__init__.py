@@ -1,8 +1,7 @@
 """The `xlfit` command.
 
-Each command is a module with `configure(parser)` and `run(args)`, which returns the exit status. Only the
-module of the command that was typed is imported. An `XlfitError`, `OSError` or `MemoryError` that it raises becomes
-one line.
+Each command has a module with `configure(parser)` and `run(args)`, which returns the exit status. Only the module of
+the command that was typed is imported. An `XlfitError`, `OSError` or `MemoryError` that it raises becomes one line.
 """
 
 import argparse
@@ -15,8 +14,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from xlfit import __version__
-from xlfit.cli import wildcards
-from xlfit.cli.options import UsageError, complain
+from xlfit.cli.options import UsageError, complain, expand_wildcards
 from xlfit.errors import XlfitError
 from xlfit.text import Lang, Text
 
@@ -29,6 +27,7 @@ _COMMANDS = {
     "uninstall": "take them out again",
     "doctor": "say what is wrong with a set-up, and the cure",
 }
+_SHARED_MODULES = dict.fromkeys(["install", "uninstall", "doctor"], "hosts")
 _NO_MEMORY = Text(
     "There is not enough memory for this. Close other programs, or try a smaller file.",
     "内存不足。请关闭其他程序，或改用较小的文件。",
@@ -43,9 +42,9 @@ def _parser(typed: Sequence[str]) -> argparse.ArgumentParser:
     for name, summary in _COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         if name in typed[:1]:
-            module = import_module(f"xlfit.cli.{name}")
+            module = import_module(f"xlfit.cli.{_SHARED_MODULES.get(name, name)}")
+            command.set_defaults(command=name, run=module.run)
             module.configure(command)
-            command.set_defaults(run=module.run)
     return parser
 
 
@@ -91,7 +90,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(args: argparse.Namespace) -> int:
-    unmatched = wildcards.expand(args)
+    unmatched = expand_wildcards(args)
     status: int = args.run(args)
     for complaint in unmatched:
         complain(complaint[args.lang])

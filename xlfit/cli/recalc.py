@@ -11,7 +11,7 @@ from xlfit.printable import printable
 from xlfit.text import Lang, Text, listing
 
 if TYPE_CHECKING:
-    from xlfit.batch.recalc import FileReport, Report
+    from xlfit.batch.recalc import FileReport, RecalcReport
 
 _DONE = Text("Recalculated {done} of {count} {workbooks}{where}.", "已重算 {count} 个工作簿中的 {done} 个{where}。")
 _INTO = Text(" into {folder}", "，副本在 {folder}")
@@ -76,7 +76,7 @@ def _cell_lines(file: "FileReport", lang: Lang) -> Iterator[str]:
         yield f"{listing(cells, most=len(cells))[lang]}: {note}"
 
 
-def _closing(report: "Report", folder: str | None) -> Iterator[Text]:
+def _closing(report: "RecalcReport", folder: str | None) -> Iterator[Text]:
     from xlfit.workbook.recalculation import STORED_AS_VALUE
 
     files = report.files

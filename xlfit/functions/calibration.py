@@ -10,7 +10,7 @@ import numpy as np
 from xlfit.cells.block import Block
 from xlfit.cells.lists import numbers_in
 from xlfit.cells.options import choice, read_number, read_positive, read_text
-from xlfit.cells.points import Points, line_up, read_points
+from xlfit.cells.points import DataPoints, line_up, read_points
 from xlfit.core.arrays import Floats
 from xlfit.core.calibration import (
     Standards,
@@ -264,7 +264,7 @@ def lsq_calibrate(
 @lru_cache(maxsize=4)
 def _standards(
     y: Block, x: Block, model: str, keep: Block | None, sigma: Block | str | None
-) -> tuple[Standards, Points]:
+) -> tuple[Standards, DataPoints]:
     """Remembered, since a sheet takes several parts from one curve. Blocks are compared by identity."""
     points = read_points(y, x, keep, sigma)
     return fit_standards(points.sample, model), points

@@ -4,7 +4,7 @@ from functools import cached_property, lru_cache, partial
 
 from xlfit import notes
 from xlfit.cells.block import Block
-from xlfit.cells.points import Points, read_points
+from xlfit.cells.points import DataPoints, read_points
 from xlfit.core.checks import Checks, examine
 from xlfit.core.findings import check_findings, weighting_words
 from xlfit.core.fit import Fit
@@ -17,7 +17,7 @@ from xlfit.functions.remarks import note_doubts
 class Fitted:
     """The `fit` of some points. The checks are made only for "auto", for a table, and for `LSQ_WHY`."""
 
-    def __init__(self, points: Points, fitter: Fitter) -> None:
+    def __init__(self, points: DataPoints, fitter: Fitter) -> None:
         self.points, self._fitter = points, fitter
         self._plain = fitter(points.sample)
         self.fit = self.checks.fit if points.sample.auto else self._plain

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from xlfit.cells.options import choice
-from xlfit.cells.points import Points
+from xlfit.cells.points import DataPoints
 from xlfit.core.calibration import recovery
 from xlfit.core.fit import Fit
 from xlfit.core.linearity import FTest, fails, lack_of_fit, mandel
@@ -115,7 +115,7 @@ def _table(fit: Fit, alpha: float, lang: Lang) -> object:
     return labelled([_HEADING, *rows, weighting_row(fit)], lang)
 
 
-def _recovery(fit: Fit, points: Points) -> object:
+def _recovery(fit: Fit, points: DataPoints) -> object:
     percent = recovery(fit)
     standards = np.flatnonzero(~np.isnan(percent))
     return points.line_up(percent[standards], points.used[standards])

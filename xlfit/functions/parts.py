@@ -10,7 +10,7 @@ import numpy as np
 
 from xlfit import notes
 from xlfit.cells.options import choice
-from xlfit.cells.points import Points
+from xlfit.cells.points import DataPoints
 from xlfit.core.arrays import Floats
 from xlfit.core.calibration import x_intercept, x_intercept_sd
 from xlfit.core.fit import Fit
@@ -51,7 +51,7 @@ class _Asked:
         return self.fitted.fit
 
     @property
-    def points(self) -> Points:
+    def points(self) -> DataPoints:
         return self.fitted.points
 
 

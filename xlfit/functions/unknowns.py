@@ -9,8 +9,8 @@ import numpy as np
 
 from xlfit import notes
 from xlfit.cells.block import Block
-from xlfit.cells.points import Points
-from xlfit.cells.samples import SampleRows, read_sample_rows
+from xlfit.cells.lists import SampleRows, read_sample_rows
+from xlfit.cells.points import DataPoints
 from xlfit.core.arrays import Floats
 from xlfit.core.calibration import Standards, Unknowns, read_unknowns
 from xlfit.core.findings import DISCORDANT, FAR_READING, check_findings, far_rows, weighting_words
@@ -46,7 +46,7 @@ class Calibration:
     """One call's standards and samples. The samples are read only for a part that needs them."""
 
     standards: Standards
-    points: Points
+    points: DataPoints
     y0: Block
     alpha: float
     lang: Lang

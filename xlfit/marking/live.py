@@ -11,7 +11,7 @@ from xlfit.reports.formulas.addin import AddIn
 from xlfit.reports.formulas.portable import Portable
 from xlfit.reports.formulas.spelling import Spelling
 from xlfit.workbook.address import Position, cell_name
-from xlfit.workbook.sheet import Sheet
+from xlfit.workbook.sheet import StoredSheet
 
 _FROZEN = "xlfit_frozen"  # the name that `xlfit recalc --freeze` leaves
 _NO_REFERENCE = re.compile(r'(?:"[^"]*"|[-+*/^&(). 0-9]|(?<=[0-9])[eE])+')  # =501.1, =1000/2 or ="(777.0 ± 0.1) Ω"
@@ -80,7 +80,7 @@ def _has_layout_of(form: Form, paper: Paper) -> bool:
     return not paper.is_old and all(cells.get(name) == list(area.positions()) for name, area in form.areas.items())
 
 
-def _is_typed(sheet: Sheet, at: Position) -> bool:
+def _is_typed(sheet: StoredSheet, at: Position) -> bool:
     """Whether a cell holds a value, or a formula that is no more than one."""
     if at in sheet.formulas:
         return bool(_NO_REFERENCE.fullmatch(sheet.formulas[at].text))

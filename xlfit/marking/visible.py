@@ -16,7 +16,7 @@ from xlfit.text import Text
 from xlfit.values import Cell
 from xlfit.workbook import Book
 from xlfit.workbook.address import Area, Position
-from xlfit.workbook.sheet import Sheet
+from xlfit.workbook.sheet import StoredSheet
 
 _TABLE = "data"
 _SECTION_NUMBER = re.compile("^[0-9]+  ")
@@ -31,14 +31,14 @@ def as_label(text: str) -> str:
     return _SECTION_NUMBER.sub("", text)
 
 
-def words_on(sheet: Sheet) -> set[str]:
+def words_on(sheet: StoredSheet) -> set[str]:
     return {as_label(cell) for cell in sheet.values.values() if isinstance(cell, str)}
 
 
 class Layout:
     """The words on one sheet. Formulas and the `inputs` hold no fixed words, so they are no labels."""
 
-    def __init__(self, sheet: Sheet, inputs: frozenset[Position] = frozenset()) -> None:
+    def __init__(self, sheet: StoredSheet, inputs: frozenset[Position] = frozenset()) -> None:
         self.sheet = sheet
         self.labels: defaultdict[int, dict[int, str]] = defaultdict(dict)  # by row, then by column
         self.first_column: dict[int, int] = {}  # of each row that holds anything
@@ -95,7 +95,7 @@ class Located:
     `numbers` are those printed beside the rows of readings, and `moved` the names that point somewhere else.
     """
 
-    sheet: Sheet
+    sheet: StoredSheet
     cells: dict[str, list[Position | None]] = field(default_factory=dict)
     numbers: list[int | None] = field(default_factory=list)
     moved: list[str] = field(default_factory=list)
@@ -115,7 +115,7 @@ def _page_of(book: Book, form: Form) -> Layout:
     named = book.area("student_name")
     sheets = [sheet for sheet in book.sheets.values() if sheet.visible] or list(book.sheets.values())
 
-    def likeness(sheet: Sheet) -> tuple[bool, bool]:
+    def likeness(sheet: StoredSheet) -> tuple[bool, bool]:
         found = form.layout.places.keys() & words_on(sheet)
         return 2 * len(found) > len(form.layout.places), named is not None and named.sheet == sheet.name
 
@@ -242,7 +242,7 @@ def _counterpart(row: int, form_rows: list[int], page_rows: list[int]) -> int | 
     return page_rows[form_rows.index(row)] if len(form_rows) == len(page_rows) else None
 
 
-def _is_filled(sheet: Sheet, at: Position) -> bool:
+def _is_filled(sheet: StoredSheet, at: Position) -> bool:
     return at in sheet.formulas or not is_blank(sheet.values.get(at))
 
 

@@ -10,7 +10,7 @@ from xlfit.workbook import limits
 from xlfit.workbook.address import Area, parse_area, split_sheet
 from xlfit.workbook.markup import Element, children, is_true, namespace, read_text, relation_id, rich_text
 from xlfit.workbook.package import NOT_A_WORKBOOK, Package, reading
-from xlfit.workbook.sheet import Common, Sheet, Value, read_sheet
+from xlfit.workbook.sheet import Common, StoredSheet, Value, read_sheet
 
 # The formats that a workbook names by number alone (ECMA-376, part 1, 18.8.30). From 27 on they vary with the East
 # Asian locale, so each is given here as a plain date or time.
@@ -71,7 +71,7 @@ class Book:
 
     package: Package
     part: str
-    sheets: dict[str, Sheet]
+    sheets: dict[str, StoredSheet]
     names: tuple[DefinedName, ...]
     tables: tuple[SheetTable, ...]
     dates_from_1904: bool

@@ -12,7 +12,7 @@ from xlfit.workbook.address import Position, cell_name
 from xlfit.workbook.book import Book, main_part, read_book
 from xlfit.workbook.markup import children, is_true
 from xlfit.workbook.package import Package
-from xlfit.workbook.sheet import Sheet, Value
+from xlfit.workbook.sheet import StoredSheet, Value
 
 _UNCOMPUTED = Text(
     "The formula in {sheet}!{cell} has no stored value. Save the workbook from a spreadsheet program. {why}",
@@ -58,7 +58,7 @@ def read_contents(data: bytes) -> Book:
     return book
 
 
-def _uncomputed(sheet: Sheet) -> bool:
+def _uncomputed(sheet: StoredSheet) -> bool:
     stored = [sheet.values.get(position) for position in sheet.formulas]
     return None in stored or all(map(_may_be_placeholder, stored))
 

@@ -19,7 +19,7 @@ from xlfit.workbook.book import Book
 from xlfit.workbook.engine.evaluation import Cell, Evaluation
 from xlfit.workbook.markup import Element, add_child, child, children, ensure_child
 from xlfit.workbook.patch import Edit, cells_to_edit, patch_sheet, set_formulas
-from xlfit.workbook.sheet import CellFormula, Sheet
+from xlfit.workbook.sheet import CellFormula, StoredSheet
 
 _HALF_LIVE = Text(
     "It cannot be frozen: {cell} may rest on an LSQ_ function, but cannot be computed. {reason} "
@@ -190,7 +190,7 @@ def _add_notice_style(styles: Element) -> int:
     return len(formats) - 1
 
 
-def _write_notice(book: Book, sheet: Sheet, notice: str, style: int) -> None:
+def _write_notice(book: Book, sheet: StoredSheet, notice: str, style: int) -> None:
     """It goes in the first empty row, which is the gap under the title."""
     used = {row for row, _ in sheet.values} | sheet.hidden_rows()
     used.update(row for area in sheet.merged() for row in range(area.top, area.bottom + 1))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from xlfit.values import CellError
 from xlfit.workbook.address import Area, Position, cell_name, parse_area
 from xlfit.workbook.markup import Element, add_child, children, namespace, set_text, write_text
-from xlfit.workbook.sheet import Sheet, Value, column_named, place_cells, place_rows
+from xlfit.workbook.sheet import StoredSheet, Value, column_named, place_cells, place_rows
 
 
 class Edit(NamedTuple):
@@ -19,7 +19,7 @@ class Edit(NamedTuple):
     frozen: bool = False
 
 
-def patch_sheet(sheet: Sheet, edits: Mapping[Position, Edit]) -> None:
+def patch_sheet(sheet: StoredSheet, edits: Mapping[Position, Edit]) -> None:
     """Make the edits in the sheet's document and in its `values`."""
     own = namespace(sheet.document.root)
     for position, cell in cells_to_edit(sheet, edits):
@@ -27,7 +27,7 @@ def patch_sheet(sheet: Sheet, edits: Mapping[Position, Edit]) -> None:
         sheet.values[position] = edits[position].value
 
 
-def set_formulas(sheet: Sheet, formulas: Mapping[Position, str]) -> None:
+def set_formulas(sheet: StoredSheet, formulas: Mapping[Position, str]) -> None:
     """Give each of these cells a plain formula of its own, in place of the one that it has."""
     for position, cell in cells_to_edit(sheet, formulas):
         for formula in children(cell, "f"):
@@ -35,7 +35,7 @@ def set_formulas(sheet: Sheet, formulas: Mapping[Position, str]) -> None:
             formula.text = write_text(formulas[position])
 
 
-def cells_to_edit(sheet: Sheet, positions: Iterable[Position]) -> Iterator[tuple[Position, Element]]:
+def cells_to_edit(sheet: StoredSheet, positions: Iterable[Position]) -> Iterator[tuple[Position, Element]]:
     """The element of each of these cells, made where there is none. Edits are kept once the loop has run to its end."""
     wanted: defaultdict[int, defaultdict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     last_batch = len(sheet.batch_ends) - 1
@@ -68,7 +68,7 @@ def _rows(batch: Element, wanted: Mapping[int, object]) -> dict[int, Element]:
     return {number: rows[number] for number in wanted}
 
 
-def _widen(sheet: Sheet, added: list[Position]) -> None:
+def _widen(sheet: StoredSheet, added: list[Position]) -> None:
     """Some readers look no further than the range that the sheet says it fills."""
     rows, columns = zip(*added, strict=True)
     for dimension in children(sheet.document.root, "dimension"):

@@ -36,7 +36,7 @@ class CellFormula(NamedTuple):
 
 
 @dataclass
-class Sheet:
+class StoredSheet:
     """Cells by (row, column). `values` holds what is stored, the results of formulas included; dates are numbers.
 
     `formats` has the number formats other than General, if they were asked for. `batch_ends` has the last row of each
@@ -82,8 +82,8 @@ class Common:
     cells: int = 0
 
 
-def read_sheet(package: Package, part: str, name: str, common: Common) -> Sheet:
-    sheet = Sheet(name, part)
+def read_sheet(package: Package, part: str, name: str, common: Common) -> StoredSheet:
+    sheet = StoredSheet(name, part)
     reader = _Reader(sheet, common)
     sheet.document = package.read_in_batches(part, "sheetData", reader.read)
     reader.finish()
@@ -93,7 +93,7 @@ def read_sheet(package: Package, part: str, name: str, common: Common) -> Sheet:
 class _Reader:
     """Fills a sheet from its batches of rows. Raises ValueError or LookupError where they are damaged."""
 
-    def __init__(self, sheet: Sheet, common: Common) -> None:
+    def __init__(self, sheet: StoredSheet, common: Common) -> None:
         self._sheet, self._common = sheet, common
         self._array_cells = 0
         # Of the cells that share a formula, one has the text and the others name its group.

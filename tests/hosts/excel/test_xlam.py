@@ -11,8 +11,8 @@ from pyopenvba import ExcelFile, check_file
 from pyopenvba.interpreter import Interpreter
 
 from tests.hosts.excel.machine import Excel
-from xlfit.hosts.excel import setup, vba, xlam
-from xlfit.hosts.excel.launch import Launch
+from xlfit.hosts.excel import setup, xlam
+from xlfit.hosts.excel.xlam import Launch
 from xlfit.registry import functions
 from xlfit.text import LANGS, Text
 
@@ -26,7 +26,7 @@ def test_it_is_a_sound_add_in(addin):
 
 @pytest.mark.parametrize("lang", LANGS)
 def test_the_source_keeps_within_the_limits_of_vba(lang):
-    for source in vba.modules(Launch.current(), lang).values():
+    for source in xlam.modules(Launch.current(), lang).values():
         assert source.isascii()
         assert max(map(len, source.splitlines())) <= 1023
         assert not re.search(r"(.* _\r\n){25}", source)
@@ -60,8 +60,8 @@ def test_reserved_words_and_long_help_are_made_fit_for_excel(monkeypatch):
     n, alpha, m = function.params
     params = (replace(n, name="type"), replace(alpha, name="End"), replace(m, name="level"))
     odd = replace(function, params=params, summary=Text("x" * 300, ""))
-    monkeypatch.setattr(vba, "functions", lambda: {odd.name: odd})
-    modules = vba.modules(Launch.current(), "en")
+    monkeypatch.setattr(xlam, "functions", lambda: {odd.name: odd})
+    modules = xlam.modules(Launch.current(), "en")
     assert "Function LSQ_R0(type_, Optional End_, Optional level)" in modules["XlfitFunctions"]
     assert re.sub(r'" & _\s+"', "", modules["XlfitHelp"]).count(f'"{"x" * 254}~2026"') == 1
 
@@ -69,7 +69,7 @@ def test_reserved_words_and_long_help_are_made_fit_for_excel(monkeypatch):
 @given(st.text(min_size=1, max_size=300))
 @example('"~0041 😀\n' * 40)
 def test_any_text_survives_in_vba_source(text):
-    modules = vba.modules(Launch("python", text, "1.0"), "en")
+    modules = xlam.modules(Launch("python", text, "1.0"), "en")
     interpreter = Interpreter()
     for name in ("XlfitText", "XlfitSettings"):
         interpreter.add_module(modules[name], name=name)

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.hosts.libreoffice.office import Profile
-from xlfit.hosts.sources import addin_folder
+from xlfit.hosts.installing import addin_folder
 
 
 @pytest.fixture(scope="session")

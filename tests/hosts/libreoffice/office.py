@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 import xlfit
-from xlfit.hosts.libreoffice.unopkg import Unopkg
+from xlfit.hosts.libreoffice.setup import Unopkg
 from xlfit.values import CellError
 
 _PATIENCE = 180

@@ -7,7 +7,7 @@ from tests.hosts.table import VALUE
 from tests.needs import needs_libreoffice
 from xlfit.errors import InputError
 from xlfit.hosts.libreoffice import oxt, setup
-from xlfit.hosts.libreoffice.unopkg import Unopkg
+from xlfit.hosts.libreoffice.setup import Unopkg
 from xlfit.registry import functions
 
 

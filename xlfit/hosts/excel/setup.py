@@ -2,15 +2,18 @@
 
 import os
 import platform
+import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 
+from xlfit import __version__
 from xlfit.errors import InputError
 from xlfit.files import write_atomically
-from xlfit.hosts.checks import Finding, refuse
-from xlfit.hosts.excel import faults, windows, xlam
-from xlfit.hosts.excel.launch import Launch
+from xlfit.hosts.excel import xlam
+from xlfit.hosts.excel.xlam import Launch
+from xlfit.hosts.installing import HostFinding, probe, refuse
 from xlfit.text import Lang, Text, sentences
 
 _WINDOWS_ONLY = Text(
@@ -48,7 +51,7 @@ def build(lang: Lang) -> bytes:
 def install(lang: Lang) -> Path:
     """Put the add-in where Excel loads it at its next start."""
     path = _place()
-    refuse(faults.in_this_python())
+    refuse(_faults_of_this_python())
     _refuse_a_stranger(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     with _unlocked(path):
@@ -74,28 +77,28 @@ def uninstall() -> list[Path]:
     return found
 
 
-def diagnose() -> list[Finding]:
+def diagnose() -> list[HostFinding]:
     """What is wrong with the set-up, or else the one finding that nothing is."""
     if not _on_windows():
-        return [Finding(True, _WINDOWS_ONLY)]
+        return [HostFinding(True, _WINDOWS_ONLY)]
     path = _place()
     if not path.exists():
-        return faults.in_this_python() or [Finding(True, _NOT_INSTALLED, _INSTALL)]
+        return _faults_of_this_python() or [HostFinding(True, _NOT_INSTALLED, _INSTALL)]
     built = xlam.read_build(path)
     if built is None:
-        return [Finding(False, _NOT_OURS.format(path=path), sentences([_MOVE_IT, _INSTALL]))]
-    if found := faults.find(path, built):
-        return faults.in_this_python() or found  # most of their cures are to install again, from this Python
-    return [Finding(True, _INSTALLED.format(path=path, python=built.launch.python))]
+        return [HostFinding(False, _NOT_OURS.format(path=path), sentences([_MOVE_IT, _INSTALL]))]
+    if found := _faults_of_addin(path, built):
+        return _faults_of_this_python() or found  # most of their cures are to install again, from this Python
+    return [HostFinding(True, _INSTALLED.format(path=path, python=built.launch.python))]
 
 
-def self_test() -> list[Finding]:
+def self_test() -> list[HostFinding]:
     """Compute every function in the real Excel and compare it with the batch engine."""
     path = _place()
-    if not windows.has_excel():
-        return [Finding(False, _NO_EXCEL, _WITHOUT_EXCEL)]
+    if not _has_excel():
+        return [HostFinding(False, _NO_EXCEL, _WITHOUT_EXCEL)]
     if not path.exists():
-        return [Finding(False, _NOT_INSTALLED, _INSTALL)]
+        return [HostFinding(False, _NOT_INSTALLED, _INSTALL)]
     from xlfit.hosts.excel import selftest  # loads the engine, openpyxl and xlwings
 
     return selftest.run(path)
@@ -123,3 +126,142 @@ def _unlocked(path: Path) -> Iterator[None]:
         yield
     except PermissionError:
         raise InputError(_LOCKED.format(path=path)) from None
+
+
+# What can be wrong with an installed add-in, and the cure for each
+
+# Without pywin32, xlwings imports quietly and only its server fails.
+_PROBE = "import xlwings.com_server, xlfit.hosts.excel.udfs; print(xlfit.__version__)"
+
+_REINSTALL = Text("Close Excel and run `xlfit install excel`.", "请关闭 Excel，然后运行 `xlfit install excel`。")
+_MISSING = Text("The Excel add-in needs {path}, which is gone.", "Excel 加载项需要 {path}，但该文件已不存在。")
+_OUTDATED = Text("The Excel add-in was built by another version of xlfit.", "Excel 加载项由另一版本的 xlfit 生成。")
+_OTHER_VERSION = Text(
+    "Excel starts {python}, which has xlfit {theirs} and not {ours}.",
+    "Excel 使用的 {python} 中 xlfit 的版本是 {theirs}，而不是 {ours}。",
+)
+_NO_START = Text("{python} cannot serve Excel: {reason}", "{python} 无法为 Excel 提供服务：{reason}")
+_REPAIR_PYTHON = Text(
+    "Install xlfit in that Python again with pip, then run `xlfit install excel`.",
+    "请用 pip 在该 Python 中重新安装 xlfit，然后运行 `xlfit install excel`。",
+)
+_UNFIT = Text(
+    "The Excel add-in needs a 64-bit Python for Intel or AMD processors (win-amd64), and this one is {platform}.",
+    "Excel 加载项需要适用于 Intel 或 AMD 处理器的 64 位 Python（win-amd64），而当前的是 {platform}。",
+)
+_USE_AMD64 = Text(
+    "Use xlfit's Windows installer, or install xlfit in such a Python. Both also serve a 32-bit Excel and Windows 11 "
+    "on ARM.",
+    "请使用 xlfit 的 Windows 安装程序，或在这样的 Python 中安装 xlfit。两者都适用于 32 位 Excel 和 ARM 版 Windows 11。",
+)
+_NO_DLL = Text("This Python's xlwings lacks {path}.", "当前 Python 的 xlwings 缺少 {path}。")
+_REPAIR_XLWINGS = Text(
+    "Run `python -m pip install --force-reinstall --only-binary :all: xlwings=={version}`.",
+    "请运行 `python -m pip install --force-reinstall --only-binary :all: xlwings=={version}`。",
+)
+
+
+def _faults_of_this_python() -> list[HostFinding]:
+    """Why an add-in built by the running Python could not work. Installing it again would cure none of these."""
+    if sysconfig.get_platform() != "win-amd64":  # xlwings has its DLLs for no other
+        return [HostFinding(False, _UNFIT.format(platform=sysconfig.get_platform()), _USE_AMD64)]
+    launch = Launch.current()
+    cure = _REPAIR_XLWINGS.format(version=launch.xlwings)
+    return [HostFinding(False, _NO_DLL.format(path=file), cure) for file in _missing_files(launch)]
+
+
+def _faults_of_addin(path: Path, built: xlam.Build) -> list[HostFinding]:
+    """The faults of the add-in at `path`."""
+    faults = [HostFinding(False, _MISSING.format(path=file), _REINSTALL) for file in _missing_files(built.launch)]
+    faults = faults or list(_try_python(built.launch.python))
+    if not xlam.modules(built.launch, built.lang).items() <= xlam.sources(path).items():
+        faults.append(HostFinding(False, _OUTDATED, _REINSTALL))
+    return [*faults, *_blocking_settings(built.launch.python)]
+
+
+def _missing_files(launch: Launch) -> list[Path]:
+    if not Path(launch.python).exists():
+        return [Path(launch.python)]
+    # Upgrading xlwings renames its DLLs. The two come and go together.
+    dll = Path(launch.dll_folder, f"xlwings64-{launch.xlwings}.dll")
+    return [] if dll.exists() else [dll]
+
+
+def _try_python(python: str) -> Iterator[HostFinding]:
+    version = probe(python, _PROBE, _NO_START, _REPAIR_PYTHON)
+    if isinstance(version, HostFinding):
+        yield version
+    elif version != __version__:
+        yield HostFinding(False, _OTHER_VERSION.format(python=python, theirs=version, ours=__version__), _REINSTALL)
+
+
+# What Windows' registry says: whether Excel is installed, and which settings keep the add-in from running
+
+_BLOCKED = Text(
+    "Excel's setting “{setting}” keeps the add-in from running.", "Excel 的设置“{setting}”阻止了加载项运行。"
+)
+_UNBLOCK = Text(
+    "Clear it under File > Options > Trust Center > Trust Center Settings, or ask your administrator.",
+    "请在“文件 > 选项 > 信任中心 > 信任中心设置”中取消该项，或联系管理员。",
+)
+# The user's own settings, and those of a group policy. Every Excel since 2016 is version 16.0.
+_SECURITY_KEYS = (
+    r"Software\Microsoft\Office\16.0\Excel\Security",
+    r"Software\Policies\Microsoft\Office\16.0\Excel\Security",
+)
+_BLOCKING_SETTINGS = (
+    ("", "DisableAllAddins", Text("Disable all Application Add-ins", "禁用所有应用程序加载项")),
+    ("", "RequireAddinSig", Text("Require Application Add-ins to be signed", "要求受信任的发布者签署应用程序加载项")),
+    (r"\Trusted Locations", "AllLocationsDisabled", Text("Disable all Trusted Locations", "禁用所有受信任位置")),
+)
+
+# Microsoft Defender's attack surface reduction rule against the child processes of Office.
+_RULE = "D4F940AB-401B-4EFC-AADC-AD5F3C50688A"
+_BLOCK, _WARN = "1", "6"  # in "warn" mode it blocks too, until the user clicks Unblock; 2 only keeps a log
+_DEFENDER = Text(
+    "Microsoft Defender's rule “Block all Office applications from creating child processes” ({rule}) "
+    "stops Excel from starting Python, unless that Python is excluded.",
+    "Microsoft Defender 的规则“阻止所有 Office 应用程序创建子进程”（{rule}）会阻止 Excel 启动 Python，"
+    "除非已将该 Python 设为排除项。",
+)
+_EXCLUDE = Text(
+    "Ask your administrator to exclude {python} from it. A report from `xlfit new LAB --portable` needs no add-in.",
+    "请管理员把 {python} 设为该规则的排除项。用 `xlfit new LAB --portable` 生成的报告不需要加载项。",
+)
+
+
+def _has_excel() -> bool:
+    return _registry("HKEY_CLASSES_ROOT", r"Excel.Application\CLSID", "") is not None
+
+
+def _blocking_settings(python: str) -> Iterator[HostFinding]:
+    """A fault for each setting that keeps Excel from loading the add-in, or the add-in from starting `python`."""
+    for subkey, name, setting in _BLOCKING_SETTINGS:
+        if any(_registry("HKEY_CURRENT_USER", key + subkey, name) for key in _SECURITY_KEYS):
+            yield HostFinding(False, _BLOCKED.format(setting=setting), _UNBLOCK)
+    if _defender_mode() in (_BLOCK, _WARN):
+        yield HostFinding(False, _DEFENDER.format(rule=_RULE), _EXCLUDE.format(python=python))
+
+
+def _defender_mode() -> str | None:
+    """The rule's mode as set by a group policy, or else by device management, or else on the machine itself."""
+    policies, local = r"Software\Policies\Microsoft\Windows Defender", r"Software\Microsoft\Windows Defender"
+    rules = r"\Windows Defender Exploit Guard\ASR\Rules"
+    # Device management keeps all its rules in one text, as "rule=mode|rule=mode".
+    managed = str(_registry("HKEY_LOCAL_MACHINE", rf"{policies}\Policy Manager", "ASRRules")).upper().split("|")
+    modes = [
+        _registry("HKEY_LOCAL_MACHINE", policies + rules, _RULE),
+        *(entry.removeprefix(f"{_RULE}=") for entry in managed if entry.startswith(_RULE)),
+        _registry("HKEY_LOCAL_MACHINE", local + rules, _RULE),
+    ]
+    return next((str(mode) for mode in modes if mode is not None), None)
+
+
+def _registry(hive: str, key: str, name: str) -> object:
+    """A value of the registry; None if it is absent or may not be read."""
+    winreg = import_module("winreg")  # which only Windows has
+    try:
+        with winreg.OpenKey(getattr(winreg, hive), key) as opened:
+            return winreg.QueryValueEx(opened, name)[0]
+    except OSError:
+        return None

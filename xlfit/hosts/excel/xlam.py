@@ -1,19 +1,99 @@
-"""The file xlfit.xlam: writing one, and reading back what it was built for."""
+"""The add-in xlfit.xlam: how it starts Python, writing one, and reading back what it was built for."""
 
 import json
+import locale
+import re
+import sys
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from importlib import import_module, metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pyopenvba  # type: ignore[import-untyped]
 
-from xlfit.hosts.excel import vba
-from xlfit.hosts.excel.launch import Launch
-from xlfit.text import Lang
+from xlfit.errors import InputError
+from xlfit.hosts.installing import FLAGS, addin_folder
+from xlfit.registry import Function, functions
+from xlfit.text import Lang, Text
+
+_UNREACHABLE = Text(
+    "Excel cannot start Python from {folder}: the name has characters outside this system's code page. "
+    "Install xlfit in a folder with a plain name, such as C:\\xlfit.",
+    "Excel 无法从 {folder} 启动 Python：路径含有本系统代码页以外的字符。"
+    "请把 xlfit 安装到名称简单的文件夹，如 C:\\xlfit。",
+)
 
 NAME = "xlfit.xlam"
 # A module of comments alone, which hold a `Build` as JSON.
 _RECORD = "XlfitBuild"
+
+# Excel's limit on a description in the function wizard.
+_HELP_LENGTH = 255
+# Escaped, this many characters stay below VBA's limit of 1,023 in a line.
+_LITERAL_LENGTH = 150
+_PRIVATE = ["Option Explicit", "Option Private Module"]
+
+# VBA's reserved identifiers. Excel does not compile a module that has one as the name of an argument.
+_RESERVED = re.compile(
+    "abs|addressof|and|any|array|as|attribute|boolean|byref|byte|byval|call|case|cbool|cbyte|ccur|cdate|cdbl|cdec|"
+    "cdecl|cint|circle|clng|clnglng|clngptr|close|const|csng|cstr|currency|cvar|cverr|date|debug|decimal|declare|"
+    "def(bool|byte|cur|date|dbl|dec|int|lng|lnglng|lngptr|obj|sng|str|var)|dim|do|doevents|double|each|else|elseif|"
+    "empty|end|endif|enum|eqv|erase|event|exit|false|fix|for|friend|function|get|global|gosub|goto|if|imp|implements|"
+    "in|input|inputb|int|integer|is|lbound|len|lenb|let|like|local|lock|long|longlong|longptr|loop|lset|me|mod|new|"
+    "next|not|nothing|null|on|open|option|optional|or|paramarray|preserve|print|private|pset|public|put|raiseevent|"
+    "redim|rem|resume|return|rset|scale|seek|select|set|sgn|shared|single|spc|static|stop|string|sub|tab|then|to|true|"
+    "type|typeof|ubound|unlock|until|variant|wend|while|with|withevents|write|xor",
+    re.IGNORECASE,
+)
+
+_NO_PYTHON = Text(
+    "Python could not be started, so the LSQ_ functions show #VALUE!. Run `xlfit doctor` in a terminal for the cure.",
+    "无法启动 Python，因此 LSQ_ 函数显示 #VALUE!。请在终端运行 `xlfit doctor` 查看解决办法。",
+)
+
+
+@dataclass(frozen=True)
+class Launch:
+    """The interpreter, the folder of xlwings' DLLs, and xlwings' version, which their names carry."""
+
+    python: str
+    dll_folder: str
+    xlwings: str
+
+    @classmethod
+    def current(cls) -> "Launch":
+        """That of the running interpreter."""
+        package, python = metadata.distribution("xlwings"), Path(sys.executable)
+        dlls = [Path(file.locate()).resolve() for file in package.files or () if file.suffix == ".dll"]
+        dll_folder = dlls[0].parent if dlls else Path(sys.prefix)
+        return cls(str(_narrow(python.parent) / python.name), str(_narrow(dll_folder)), package.version)
+
+    @property
+    def command(self) -> str:
+        """The command line, in which the DLL fills in $(CLSID). No shell sees it."""
+        return f'"{self.python}" {" ".join(FLAGS)} -c "import xlwings; xlwings.serve(\'$(CLSID)\')"'
+
+
+def _narrow(folder: Path) -> Path:
+    """A name for `folder` in the system's code page, the only one that the DLL reads: its 8.3 name if need be."""
+    if _in_code_page(folder):
+        return folder
+    short = Path(import_module("win32api").GetShortPathName(str(folder)))
+    if not _in_code_page(short):
+        raise InputError(_UNREACHABLE.format(folder=folder))
+    return short
+
+
+def _in_code_page(path: Path) -> bool:
+    try:
+        str(path).encode(locale.getencoding())
+    except UnicodeEncodeError:
+        return False
+    return True
+
+
+# The file
 
 
 @dataclass(frozen=True)
@@ -31,7 +111,7 @@ class Build:
             with pyopenvba.ExcelFile.create_new(path) as addin:
                 project = addin.vba_project()
                 project.delete_module("Module1")
-                for name, source in {**vba.modules(self.launch, self.lang), _RECORD: record}.items():
+                for name, source in {**modules(self.launch, self.lang), _RECORD: record}.items():
                     if name in project.module_names():
                         addin.set_module(name, source)
                     else:
@@ -55,3 +135,70 @@ def read_build(path: Path) -> Build | None:
         raise
     except Exception:  # damage surfaces in zipfile, zlib, pyopenvba or json, each with errors of its own
         return None
+
+
+# Its VBA: the modules in addin/excel, and those written from the registry
+
+
+def modules(launch: Launch, lang: Lang) -> dict[str, str]:
+    """The source of each module, by name."""
+    sources = {
+        path.stem: path.read_text("ascii").replace("{xlwings}", launch.xlwings).splitlines()
+        for path in sorted((addin_folder() / "excel").iterdir())
+        if path.suffix in (".bas", ".cls")
+    }
+    declared = functions().values()
+    sources["XlfitFunctions"] = ["Option Explicit", *(line for function in declared for line in _wrapper(function))]
+    sources["XlfitHelp"] = _help(declared, lang)
+    sources["XlfitSettings"] = [
+        *_PRIVATE,
+        *_constant("XlfitCommand", launch.command),
+        *_constant("XlfitDllFolder", launch.dll_folder),
+        *_constant("XlfitNoPython", _NO_PYTHON[lang]),
+    ]
+    return {name: "\r\n".join([*"\n".join(lines).splitlines(), ""]) for name, lines in sources.items()}
+
+
+def _procedure(head: str, *body: str) -> list[str]:
+    return ["", head, *(f"    {line}" for line in body), f"End {head.split()[1]}"]
+
+
+def _wrapper(function: Function) -> list[str]:
+    names = [f"{param.name}_" if _RESERVED.fullmatch(param.name) else param.name for param in function.params]
+    params = [
+        f"Optional {name}" if param.optional else name for name, param in zip(names, function.params, strict=True)
+    ]
+    return _procedure(
+        f"Public Function {function.name}({', '.join(params)})",
+        f'{function.name} = XlfitCall("{function.name}", Array({", ".join(names)}))',
+    )
+
+
+def _help(declared: Iterable[Function], lang: Lang) -> list[str]:
+    """A procedure for each function, since VBA limits a procedure's size."""
+
+    def words(text: Text) -> str:
+        return _literal(text[lang] if len(text[lang]) <= _HELP_LENGTH else f"{text[lang][: _HELP_LENGTH - 1]}…")
+
+    lines, calls = [*_PRIVATE], []
+    for function in declared:
+        calls.append(f"Describe_{function.name}")
+        lines += _procedure(
+            f"Private Sub {calls[-1]}()",
+            f"Dim arguments(0 To {len(function.params) - 1}) As String",
+            *(f"arguments({index}) = {words(param.help)}" for index, param in enumerate(function.params)),
+            f'XlfitDescribe "{function.name}", {words(function.summary)}, arguments',
+        )
+    return lines + _procedure("Public Sub XlfitDescribeAll()", *calls)
+
+
+def _constant(name: str, text: str) -> list[str]:
+    return _procedure(f"Public Function {name}() As String", f"{name} = {_literal(text)}")
+
+
+def _literal(text: str) -> str:
+    """An expression for `text` in ASCII, which XlfitWide decodes: any other character would be stored as "?"."""
+    units = memoryview(text.encode("utf-16-le")).cast("H")
+    letters = [chr(unit).replace('"', '""') if ord(" ") <= unit < ord("~") else f"~{unit:04X}" for unit in units]
+    pieces = ("".join(letters[start : start + _LITERAL_LENGTH]) for start in range(0, len(letters), _LITERAL_LENGTH))
+    return 'XlfitWide("' + '" & _\n        "'.join(pieces) + '")'

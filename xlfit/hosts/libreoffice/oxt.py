@@ -9,9 +9,8 @@ from inspect import getsource
 from xml.sax.saxutils import escape
 
 from xlfit import __version__
-from xlfit.hosts.interpreter import FLAGS
+from xlfit.hosts.installing import FLAGS, addin_folder
 from xlfit.hosts.libreoffice import uno_path
-from xlfit.hosts.sources import addin_folder
 from xlfit.registry import Function, functions
 from xlfit.text import Lang, Text
 

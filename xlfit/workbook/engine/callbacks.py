@@ -42,7 +42,7 @@ from xlfit.workbook.engine.values import (
     whole,
 )
 from xlfit.workbook.limits import MOST_CELLS
-from xlfit.workbook.sheet import Sheet
+from xlfit.workbook.sheet import StoredSheet
 
 _HANDLE = "\0array "
 _BY_ADDRESS = (Passed.ADDRESS, Passed.OPEN_ADDRESS)
@@ -56,7 +56,7 @@ class Callbacks:
         self._scope, self._site = scope, ""
         self.begin({})
 
-    def begin(self, sheets: Mapping[str, Sheet]) -> None:
+    def begin(self, sheets: Mapping[str, StoredSheet]) -> None:
         """Start a run, on the sheets of this workbook."""
         self._sheets = sheets
         self.kept: dict[str, Raw] = {}  # by handle: what the hidden cells hold

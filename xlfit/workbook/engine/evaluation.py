@@ -25,7 +25,7 @@ from xlfit.workbook.engine.run import Readers, Run, as_value
 from xlfit.workbook.engine.scope import MANY_CELLS, Scope
 from xlfit.workbook.engine.values import DATE_SYSTEM
 from xlfit.workbook.limits import check_cells
-from xlfit.workbook.sheet import CellFormula, Sheet, Value
+from xlfit.workbook.sheet import CellFormula, StoredSheet, Value
 
 Cell: TypeAlias = tuple[str, Position]  # the name of a sheet, and a place on it
 _Spills: TypeAlias = Mapping[Site, Area | None]
@@ -89,7 +89,7 @@ def evaluate(book: Book, extras: Sequence[str] = ()) -> Evaluation:
 
 
 def _left_to_compute(
-    alias: str, sheet: Sheet, direct: Mapping[Site, float]
+    alias: str, sheet: StoredSheet, direct: Mapping[Site, float]
 ) -> tuple[tuple[Position, CellFormula], ...]:
     if not direct:
         return tuple(sheet.formulas.items())
@@ -131,7 +131,7 @@ def _readers_of(run: Run, cells: set[Cell]) -> set[Cell]:
     return {(sheets[site.sheet].name, site[1:]) for site in found if site.sheet in sheets}
 
 
-def _aliased(book: Book) -> dict[str, Sheet]:
+def _aliased(book: Book) -> dict[str, StoredSheet]:
     return {f"S{index}": sheet for index, sheet in enumerate(book.sheets.values())}
 
 
@@ -154,7 +154,7 @@ def _scope(book: Book, spills: _Spills) -> Scope:
     return Scope(tuple(book.sheets), book.names, book.tables, filled, extent, hidden, frozenset(computed))
 
 
-def _computed(alias: str, sheet: Sheet, spills: Iterable[Area]) -> Iterator[Area]:
+def _computed(alias: str, sheet: StoredSheet, spills: Iterable[Area]) -> Iterator[Area]:
     """Areas that between them hold all the cells that formulas fill."""
     rows: defaultdict[tuple[int, int], list[int]] = defaultdict(list)  # by the first and the last column
     for row, column in sheet.formulas:
@@ -206,7 +206,7 @@ def _obstacles(book: Book, name: str) -> list[Area]:
 # would take the engine longer than the fit takes, and a sheet may have thousands.
 
 
-def _direct_values(sheets: Mapping[str, Sheet], scope: Scope) -> dict[Site, float]:
+def _direct_values(sheets: Mapping[str, StoredSheet], scope: Scope) -> dict[Site, float]:
     """The number that each lone call on constants of its own sheet gives. All else, errors too, is the engine's."""
     found = {}
     for alias, sheet in sheets.items():
@@ -223,7 +223,7 @@ def _direct_values(sheets: Mapping[str, Sheet], scope: Scope) -> dict[Site, floa
 class _Calls:
     """The calls on one sheet. Their ranges overlap, so a column's cells are fetched a stretch at a time, and kept."""
 
-    def __init__(self, alias: str, sheet: Sheet, scope: Scope) -> None:
+    def __init__(self, alias: str, sheet: StoredSheet, scope: Scope) -> None:
         self._alias, self._sheet, self._scope = alias, sheet, scope
         self._stretches: dict[Position, Floats | None] = {}
 

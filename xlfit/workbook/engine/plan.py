@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from xlfit.memory import Memory
+from xlfit.registry import Memory
 from xlfit.text import Text
 from xlfit.workbook.address import LAST_COLUMN, LAST_ROW, Area, Position, cell_name
 from xlfit.workbook.engine import refusals

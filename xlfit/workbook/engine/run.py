@@ -21,7 +21,7 @@ from xlfit.workbook.engine.code import HIDDEN, SITE
 from xlfit.workbook.engine.plan import MOST_KEPT_IN_ALL, MOST_KEPT_OF_ONE, Plan, Site
 from xlfit.workbook.engine.scope import site_area
 from xlfit.workbook.engine.values import DATE_SYSTEM, Array, Raw, as_raw, cell_error, new_workbook
-from xlfit.workbook.sheet import Sheet, Value
+from xlfit.workbook.sheet import StoredSheet, Value
 
 _Constants: TypeAlias = dict[str, dict[Position, Raw]]
 
@@ -55,7 +55,7 @@ class Engine:
         self._set_constants(constants)  # last, since the engine takes formulas far more slowly once a sheet has values
 
     @classmethod
-    def loaded(cls, plan: Plan, sheets: Mapping[str, Sheet], direct: Mapping[Site, float]) -> "Engine":
+    def loaded(cls, plan: Plan, sheets: Mapping[str, StoredSheet], direct: Mapping[Site, float]) -> "Engine":
         """`direct` has the values of the formulas that are computed already, which are constants to the engine."""
         constants = {alias: _constants(plan, alias, sheet, direct) for alias, sheet in sheets.items()}
         if engine := _spare.pop((plan, DATE_SYSTEM.get()), None):
@@ -91,7 +91,7 @@ class Engine:
                 del _spare[next(iter(_spare))]  # the one that has waited longest
 
 
-def _constants(plan: Plan, alias: str, sheet: Sheet, direct: Mapping[Site, float]) -> dict[Position, Raw]:
+def _constants(plan: Plan, alias: str, sheet: StoredSheet, direct: Mapping[Site, float]) -> dict[Position, Raw]:
     """The constants in those columns that the formulas can reach."""
     columns = plan.columns_read[alias]
     if not columns:
@@ -138,7 +138,9 @@ class Readers:
 class Run:
     """Computes a plan, and tells what came of it."""
 
-    def __init__(self, plan: Plan, sheets: Mapping[str, Sheet], direct: Mapping[Site, float], now: datetime) -> None:
+    def __init__(
+        self, plan: Plan, sheets: Mapping[str, StoredSheet], direct: Mapping[Site, float], now: datetime
+    ) -> None:
         self.plan, self.sheets, self.direct = plan, sheets, direct
         self._engine = Engine.loaded(plan, sheets, direct)
         self._callbacks = self._engine.callbacks

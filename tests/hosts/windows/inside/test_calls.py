@@ -6,7 +6,7 @@ from pyopenvba.interpreter import EMPTY, VBAArray
 from tests.hosts.excel.machine import Excel
 from tests.hosts.table import CASES, VALUE, check
 from tests.hosts.windows.inside.com import Windows
-from xlfit.hosts.excel.trial import write_calls
+from xlfit.hosts.excel.selftest import write_calls
 
 SLOPE = pytest.approx(1.99)
 

@@ -14,8 +14,8 @@ from tests.hosts.excel.machine import Excel
 from tests.hosts.table import VALUE
 from tests.hosts.windows.inside.com import Windows
 from xlfit.errors import InputError
-from xlfit.hosts.excel import launch, xlam
-from xlfit.hosts.excel.launch import Launch
+from xlfit.hosts.excel import xlam
+from xlfit.hosts.excel.xlam import Launch
 
 CALL, RESULT = "LSQ_CHAUVENET_K(10)", pytest.approx(1.9599639845)
 COMMAND = f'''"{sys.executable}" -E -P -c "import xlwings; xlwings.serve('$(CLSID)')"'''
@@ -73,7 +73,7 @@ def test_such_a_path_without_a_short_name_is_refused(tmp_path, monkeypatch):
     (tmp_path / "학생").mkdir()
     monkeypatch.setattr("win32api.GetShortPathName", str)  # as on a disk where short names are turned off
     with pytest.raises(InputError, match=r"학생.*code page"):
-        launch._narrow(tmp_path / "학생")
+        xlam._narrow(tmp_path / "학생")
 
 
 def test_a_lost_dll_is_reported_once_and_tried_again_later(tmp_path):

@@ -10,8 +10,8 @@ import pytest
 from pyopenvba import ExcelFile
 
 from xlfit.errors import InputError
-from xlfit.hosts.excel import faults, setup, vba, windows, xlam
-from xlfit.hosts.excel.launch import Launch
+from xlfit.hosts.excel import setup, xlam
+from xlfit.hosts.excel.xlam import Launch
 from xlfit.registry import functions
 
 RULE = "d4f940ab-401b-4efc-aadc-ad5f3c50688a"
@@ -152,7 +152,7 @@ def test_doctor_names_a_file_that_is_gone(lost):
 
 def test_doctor_names_what_python_lacks(monkeypatch):
     setup.install("en")
-    monkeypatch.setattr(faults, "_PROBE", f"import sys; sys.modules['pywintypes'] = None; {faults._PROBE}")
+    monkeypatch.setattr(setup, "_PROBE", f"import sys; sys.modules['pywintypes'] = None; {setup._PROBE}")
     assert "Couldn't find 'pywin32'" in the_fault()
 
 
@@ -164,13 +164,13 @@ def test_doctor_names_a_python_that_cannot_run(profile):
 
 def test_doctor_names_another_version_of_xlfit(monkeypatch):
     setup.install("en")
-    monkeypatch.setattr(faults, "__version__", "9.9")
+    monkeypatch.setattr(setup, "__version__", "9.9")
     assert "and not 9.9" in the_fault()
 
 
 def test_doctor_sees_that_the_add_in_lacks_a_new_function(monkeypatch):
     with monkeypatch.context() as earlier:
-        earlier.setattr(vba, "functions", lambda: dict(list(functions().items())[1:]))
+        earlier.setattr(xlam, "functions", lambda: dict(list(functions().items())[1:]))
         setup.install("en")
     assert "another version" in the_fault()
 
@@ -198,5 +198,5 @@ def test_doctor_names_a_setting_that_blocks_add_ins(set_value):
 def test_defenders_rule_against_the_child_processes_of_office(set_value, values, blocks):
     for value in values:
         set_value(winreg.HKEY_LOCAL_MACHINE, *value)
-    found = [finding for finding in windows.blocking_settings("python.exe") if "Defender" in finding.what.en]
+    found = [finding for finding in setup._blocking_settings("python.exe") if "Defender" in finding.what.en]
     assert len(found) == (1 if blocks else 0)

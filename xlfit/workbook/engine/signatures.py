@@ -1,27 +1,67 @@
 """The functions that are computed, and what each argument is. Any other function is refused.
 
-A function belongs here only once the comparison with LibreOffice in the tests covers it. An argument is
-
-    v   one value: a plain formula takes it from a range by intersection, and over an array the function repeats
-        n, i, t, l: the same, but converted to a number, an integer, text or a logical value
-        s: as n, but a logical value is an error, as in all that came from the Analysis ToolPak
-    b   a branch, handed on as it is
-    r   a range
-        x, y, c: the same, or a single value that is converted as SUM, AND or COUNT does
-    a   an array: ranges within it are never intersected
-        k: the same, but computed once for all the cells that search it
-
-Capitals are optional, and what follows a `+` repeats. A leading `#` marks a function that returns an array.
+A function belongs here only once the comparison with LibreOffice in the tests covers it.
 """
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
+from enum import Enum, StrEnum, auto
 from typing import NamedTuple, TypeVar
 
-from xlfit.workbook.engine.code import Gives
+from xlfit.workbook.engine.refusals import unsupported
+from xlfit.workbook.engine.values import (
+    DATE_SYSTEM,
+    LAST_DATE,
+    Array,
+    Failure,
+    Raw,
+    checked,
+    is_plain,
+    number,
+    number_in,
+    text,
+    truth,
+    whole,
+)
 
 _T = TypeVar("_T")
 
-SINGLE, LISTS = "vnitls", "xyc"
+
+class Takes(StrEnum):
+    """The kind of an argument. Its letter stands for it in the table of functions, and in the engine's formulas."""
+
+    # One value: a plain formula takes it from a range by intersection, and over an array the function repeats.
+    VALUE = "v"
+    NUMBER = "n"
+    STRICT_NUMBER = "s"  # a logical value is an error, as in all that came from the Analysis ToolPak
+    INTEGER = "i"
+    TEXT = "t"
+    LOGICAL = "l"
+    # A range, or a single value that is converted as SUM, AND or COUNT does.
+    NUMBERS = "x"
+    LOGICALS = "y"
+    COUNTABLES = "c"
+
+    RANGE = "r"
+    ARRAY = "a"  # ranges within it are never intersected
+    SEARCHED = "k"  # an array that is computed once for all the cells that search it
+    BRANCH = "b"  # handed on as it is
+
+
+SCALARS = {Takes.VALUE, Takes.NUMBER, Takes.STRICT_NUMBER, Takes.INTEGER, Takes.TEXT, Takes.LOGICAL}
+LISTS = {Takes.NUMBERS, Takes.LOGICALS, Takes.COUNTABLES}
+RANGES = {Takes.RANGE, *LISTS}
+ARRAYS = {Takes.ARRAY, Takes.SEARCHED}
+
+
+class Gives(Enum):
+    """What is known of an expression's value before it is computed. Any expression may also give an error."""
+
+    NUMBER = auto()
+    TEXT = auto()
+    LOGICAL = auto()
+    VALUE = auto()  # any of those
+    CELL = auto()  # whatever a cell holds, or nothing
 
 
 def by_name(table: Mapping[str, _T]) -> dict[str, _T]:
@@ -29,6 +69,8 @@ def by_name(table: Mapping[str, _T]) -> dict[str, _T]:
     return {name: entry for names, entry in table.items() for name in names.split()}
 
 
+# A letter of `Takes` for each argument. Capitals are optional, and what follows a `+` repeats. A leading `#` marks a
+# function that returns an array.
 _BY_ARGUMENTS = {
     "": "PI NA TRUE FALSE TODAY NOW RAND",
     "v": "ISNUMBER ISTEXT ISNONTEXT ISBLANK ISLOGICAL ISERROR ISERR ISNA ERROR.TYPE N T VALUE",
@@ -146,19 +188,132 @@ GIVES = by_name(
 )
 
 
+class Parameter(NamedTuple):
+    kind: Takes
+    optional: bool
+
+
 class Signature(NamedTuple):
-    fixed: str
-    repeated: str
+    fixed: tuple[Parameter, ...]
+    repeated: tuple[Parameter, ...]
     returns_array: bool
 
-    def kinds(self, count: int) -> str | None:
-        """The kinds of so many arguments, capitals kept, or None if the function takes more or fewer."""
-        kinds = self.fixed + self.repeated * count
-        return None if count > len(kinds) or kinds[count : count + 1].islower() else kinds[:count]
+    @classmethod
+    def parse(cls, letters: str) -> "Signature":
+        def read(part: str) -> tuple[Parameter, ...]:
+            return tuple(Parameter(Takes(letter.lower()), optional=letter.isupper()) for letter in part)
+
+        fixed, _, repeated = letters.removeprefix("#").partition("+")
+        return cls(read(fixed), read(repeated), returns_array=letters.startswith("#"))
+
+    @property
+    def is_list_of_ranges(self) -> bool:
+        """As with SUM and COUNTA, it takes any number of ranges and nothing else."""
+        return len(self.fixed) == 1 and self.fixed[0].kind in RANGES and bool(self.repeated)
+
+    def parameters(self, count: int) -> tuple[Parameter, ...] | None:
+        """Those of so many arguments, or None if the function takes more or fewer."""
+        possible = self.fixed + self.repeated * count
+        if count > len(possible) or (count < len(possible) and not possible[count].optional):
+            return None
+        return possible[:count]
 
 
-SIGNATURES = {
-    name: Signature(*arguments.lstrip("#").partition("+")[::2], arguments.startswith("#"))
-    for arguments, names in _BY_ARGUMENTS.items()
-    for name in names.split()
+SIGNATURES = {name: Signature.parse(letters) for letters, names in _BY_ARGUMENTS.items() for name in names.split()}
+
+
+# The one gate through which every argument passes
+
+
+def strict_number(raw: Raw) -> float:
+    if type(raw) is bool:
+        raise Failure("Value")
+    return number(raw)
+
+
+def _countable(raw: Raw) -> Raw:
+    """COUNT counts a typed value if it can be read as a number."""
+    is_number = number_in(raw) is not None if type(raw) is str else type(raw) is not dict
+    return 1.0 if is_number else None
+
+
+def _listed_truth(raw: Raw) -> bool:
+    if type(raw) is str and raw.upper() not in ("TRUE", "FALSE"):
+        raise unsupported("AND, OR or XOR of text", "以文本为参数的 AND、OR 或 XOR")
+    return truth(raw)
+
+
+def unambiguous(kind: Takes, raw: Raw) -> Raw:
+    """SUM converts typed text but passes over text in a cell, and what IF or a lookup hands it may count as either."""
+    if raw is None or type(raw) is str or (type(raw) is bool and kind != Takes.LOGICALS):
+        raise unsupported("a list in which IF or a lookup gives no number", "由 IF 或查找函数给出非数值的参数列表")
+    return raw
+
+
+# The engine is lax about all of these.
+CONVERSIONS: dict[Takes, Callable[[Raw], Raw]] = {
+    Takes.NUMBER: number,
+    Takes.STRICT_NUMBER: strict_number,
+    Takes.INTEGER: whole,
+    Takes.TEXT: text,
+    Takes.LOGICAL: truth,
+    Takes.NUMBERS: number,
+    Takes.LOGICALS: _listed_truth,
+    Takes.COUNTABLES: _countable,
+    Takes.RANGE: Array.of,
+    Takes.ARRAY: lambda raw: Array.of(checked(raw)),
+    Takes.SEARCHED: lambda raw: Array.of(checked(raw)),
 }
+
+
+# The limits within which the engine is trusted
+
+_BARE_SHEET = re.compile(r"[^\W\d]{4,}\d*|[^\W\d]{2,}|S")  # a name that ADDRESS need not quote
+
+
+def _no_error(result: Raw, *_: Raw) -> bool:
+    return type(result) is not dict
+
+
+def _is_date(result: Raw, *_: Raw) -> bool:
+    """From March 1900, before which Excel's calendar has a day too many."""
+    return _no_error(result) and (61 if DATE_SYSTEM.get() == "1900" else 0) <= result <= LAST_DATE
+
+
+def _is_moderate(result: Raw, chance: float, dof: float = 1, *_: Raw) -> bool:
+    """The engine's quantiles lose digits far out in the tails."""
+    return _no_error(result) and 1e-7 <= chance <= 1 - 1e-7 and dof <= 1000
+
+
+def _is_sortable(_: Raw, array: Array, index: int = 1, order: int = 1, across: bool = False) -> bool:
+    lines = array.cells if across else array.cells.T
+    if not 1 <= index <= len(lines) or order not in (1, -1):
+        return False
+    return all(type(cell) is float or (type(cell) is str and is_plain(cell.lower())) for cell in lines[index - 1])
+
+
+# Whether to believe the engine, given its result and the arguments. Where not, the cell is refused.
+TRUSTED: dict[str, Callable[..., object]] = by_name(
+    {
+        "BINOMDIST BINOM.DIST CONVERT HSTACK VSTACK": _no_error,
+        # SEQUENCE(ROWS(A:A)) would be longer than the whole column beside it, which is cut.
+        "SEQUENCE": lambda result, rows, columns=1, *_: _no_error(result) and rows <= 1_000_000 and columns <= 16_000,
+        "CHIINV CHISQ.INV CHISQ.INV.RT F.INV": _is_moderate,
+        "CONFIDENCE CONFIDENCE.NORM": lambda result, alpha, *_: not _no_error(result) or _is_moderate(result, alpha),
+        "WEIBULL.DIST": lambda result, x, *args: not (_no_error(result) and args[-1] and x > 0 and result < 1e-6),
+        "TRIMMEAN": lambda result, array, _: _no_error(result) and array.ascending.size,
+        "FACTDOUBLE": lambda _, n: n >= 0,
+        "DATEVALUE TIMEVALUE": lambda result, spelled: _no_error(result) and number_in(spelled) is not None,
+        "EDATE EOMONTH": lambda result, start, _: _is_date(result) and _is_date(start),
+        "DAYS DATEDIF": lambda _, first, second, *unit: _is_date(first) and _is_date(second),
+        "WEEKNUM": lambda _, day, *system: _is_date(day),
+        "DATE": lambda result, year, month, _: _is_date(result) and year >= 0 and (year % 1900 > 0 or month > 2),
+        "TIME": lambda _, *parts: 3600 * parts[0] + 60 * parts[1] + parts[2] >= 0 and max(parts) < 2**15,
+        "CHAR": lambda result, _: result != "\ufffd",
+        "CODE": lambda result, _: not _no_error(result) or result < 256,
+        "ADDRESS": lambda _, row, column, anchors=1, a1_style=True, sheet="S": (
+            a1_style and _BARE_SHEET.fullmatch(sheet)
+        ),
+        "SORT": _is_sortable,
+    }
+)

@@ -102,8 +102,8 @@ def exercise(lab, entries, lang="en"):
 
 def marked_with_notes(report, profile=None):
     """Mark an exercise's entries, with no workbook made."""
-    paper = Paper(None, None, report, Located(None, numbers=list(range(1, 1000))))
-    method = paper.method
+    paper = Paper(None, None, report, Located(None, numbers={"data": list(range(1, 1000))}))
+    method = paper.experiment
     return mark_answers(paper, Key(Working(method, measure(method, paper.as_given, profile or method.usual_profile))))
 
 

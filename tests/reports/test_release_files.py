@@ -90,7 +90,7 @@ def test_a_report_of_the_second_release_follows_an_edit_and_is_marked_right(name
     assert (student["status"], student["mistakes"]) == ("right", [])
 
 
-@pytest.mark.parametrize("name", ["density-en", "pendulum-handout", "half-life-own"])
+@pytest.mark.parametrize("name", ["density-en", "half-life-own", "bent-line-portable"])
 def test_a_workbook_of_the_second_release_is_marked_right_as_it_is(name, tmp_path, capsys):
     path = tmp_path / "old.xlsx"
     path.write_bytes((LATER / f"{name}.xlsx").read_bytes())
@@ -114,3 +114,12 @@ def test_lab_files_and_a_profile_of_the_second_release_give_what_they_gave():
     assert new.stated == old.stated
     grating = Shown(render(example_report(load_lab(str(LATER / "grating.toml")))))
     assert grating["result"] == pytest.approx(list(oracle.LABS["grating"](*np.array(readings("grating")))[0]))
+
+
+def test_a_handout_of_the_second_release_is_marked_by_its_own_readings(tmp_path, capsys):
+    book, path = openpyxl.load_workbook(LATER / "pendulum-handout.xlsx"), tmp_path / "old.xlsx"
+    typed = [cell.value for cell in cells(book, "data") if cell.value is not None]
+    values, _ = oracle.LABS["pendulum"](*np.reshape(typed, (-1, 2)).T)
+    cells(book, "result")[0].value = round(values[0], 4)
+    book.save(path)
+    assert marked(path, capsys)["answers"]["result_1"]["verdict"] == "right"

@@ -76,7 +76,9 @@ def rests_on(experiment: Experiment, name: str) -> frozenset[str]:
 
 @lru_cache(maxsize=1024)
 def rests_on_a_fit(experiment: Experiment, name: str) -> bool:
-    return any(isinstance(experiment.steps[step].source, FitSource) for step in rests_on(experiment, name))
+    steps = [experiment.steps[each] for each in rests_on(experiment, name)]
+    summed = [experiment.series[each] for step in steps for each in _names_in(step) if each in experiment.series]
+    return any(isinstance(each.source, FitSource) for each in (*steps, *summed))
 
 
 def _names_in(step: Step) -> tuple[str, ...]:

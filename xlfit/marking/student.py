@@ -21,7 +21,7 @@ from xlfit.marking.known_mistakes import Key
 from xlfit.marking.roster import as_text
 from xlfit.marking.similar import Readings
 from xlfit.marking.submission import Paper
-from xlfit.marking.tampering import is_frozen, is_intact, overwritten_cells, typed_statement
+from xlfit.marking.tampering import has_earlier_checks, is_frozen, is_intact, overwritten_cells, typed_statement
 from xlfit.marking.verdicts import SUMMARY, Answer, Script, joined
 from xlfit.text import Text, listing, sentences
 from xlfit.workbook import Book, read_book, read_file, recalculate
@@ -37,6 +37,11 @@ _FROZEN = Text("The report is frozen: it holds values and no formulas.", "报告
 _STALE = Text(
     "The results stored in the file are missing or out of date; its formulas were computed afresh.",
     "文件中保存的结果缺失或已过时，已按其中的公式重新计算。",
+)
+_EARLIER_CHECKS = Text(
+    "This portable report is from release 0.2.0, whose formulas make other checks, and its page states another result. "
+    "It was marked on its readings alone.",
+    "此免安装版报告由 0.2.0 版生成，其公式所作的检验与现在不同，页面上的结果也不同。已仅按其测量数据批改。",
 )
 _SPELT_OUT = Text(
     "Readings typed as text were taken as numbers: {readings}. Type only the number.",
@@ -147,7 +152,10 @@ def _mark_live(script: Script, paper: Paper, key: Key, as_handed_out: bool) -> t
     stored, remarks = mark_answers(_with_statement(paper), key)
     if not script.overwritten and all(answer.verdict == "right" for answer in stored):
         return stored, remarks
-    if as_handed_out and not (script.overwritten or paper.changed_givens) and is_intact(paper):
+    is_unchanged = as_handed_out and not (script.overwritten or paper.changed_givens)
+    if is_unchanged and has_earlier_checks(paper):
+        return as_the_key(paper, key), [_EARLIER_CHECKS]
+    if is_unchanged and is_intact(paper):
         answers, remarks = as_the_key(paper, key), []
     else:
         answers, remarks = mark_answers(_with_statement(_recalculated(paper)), key)

@@ -40,9 +40,8 @@ def is_intact(paper: Paper) -> bool:
     """Whether each formula is the form's, letter for letter. A spreadsheet may spell a sound one another way."""
     if not _has_layout_of(_form_of(paper, AddIn), paper):
         return False
-    formulas = (formula.text for sheet in paper.book.sheets.values() for formula in sheet.formulas.values())
     try:
-        form = _form_of(paper, AddIn if any("LSQ_" in text for text in formulas) else Portable)
+        form = _form_of(paper, Portable if _is_portable(paper) else AddIn)
     except InputError:
         return False  # this lab has no portable edition
     for name, fresh in form.book.sheets.items():
@@ -55,6 +54,16 @@ def is_intact(paper: Paper) -> bool:
         ):
             return False
     return True
+
+
+def has_earlier_checks(paper: Paper) -> bool:
+    """Whether the report's own formulas choose its weights, as release 0.2.0 did. No recalculation can change that."""
+    may_choose = any(fitting.may_be_auto for fitting in paper.experiment.fittings)
+    return may_choose and paper.stamp is not None and paper.stamp.format == 2 and _is_portable(paper)
+
+
+def _is_portable(paper: Paper) -> bool:
+    return not any("LSQ_" in each.text for sheet in paper.book.sheets.values() for each in sheet.formulas.values())
 
 
 def typed_statement(paper: Paper) -> str | None:

@@ -165,6 +165,13 @@ def test_a_chart_of_other_quantities_does_not_displace_the_labs_own(run):
     assert "I ← I (mA)" in run("new resistance --data t.xlsx --range A1:D7")
 
 
+def test_a_report_says_that_it_passes_over_a_chart(run):
+    save([HEAT], extend=lambda book, sheet: [sheet.write_row(row, 0, ["-"] * 3) for row in range(10, 14)])
+    said = run("new resistance --data t.xlsx")
+    assert "I ← I (mA)" in said
+    assert "add --chart" in said
+
+
 @needs_libreoffice
 def test_a_chart_as_libreoffice_saves_it(run, tmp_path):
     save([OHM, HEAT])

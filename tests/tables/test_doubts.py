@@ -53,6 +53,12 @@ def test_a_fit_asks_for_its_columns_before_its_rows(fit):
     assert offers(fit(table, "--x U --y I", status=2))[0] == "--x B2:B6 --y C2:C6"
 
 
+def test_a_further_column_hides_no_second_run_from_a_report(run):
+    Path("t.csv").write_text(text(*TWO_RUNS, [20.1, 20.2] * 5, head="U,I,T"))
+    assert "line 7 of the file" in run("fit t.csv --x U --y I", status=2)
+    assert "line 7 of the file" in run("new resistance --data t.csv", status=2)
+
+
 def test_an_offer_keeps_a_calibrations_samples(run):
     Path("t.csv").write_text(text(*TWO_RUNS, [5.1, 5.2, 5.0, *[""] * 7], head="x,y,Sample 1"))
     assert offers(run("new calibration --data t.csv", status=2))[0] == "--range A2:C6"

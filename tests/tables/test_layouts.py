@@ -81,8 +81,6 @@ ONE_TABLE = {
     "rows of cells merged in pairs": placed(A1=[[part for cell in row for part in (cell, None)] for row in ACROSS]),
     "a remark before the last readings": placed(A1=[*DOWN[:4], ["range changed"], *DOWN[4:]]),
     "a remark after the first readings": placed(A1=[*DOWN[:3], ["换量程"], *DOWN[3:]]),
-    "a result under a caption": placed(A1=[*DOWN, ["Results"], [6.5, 0.03]]),
-    "a prediction under a caption": placed(A1=[*DOWN, ["Prediction"], [6, 11.91]]),
     "a word beside the last reading": placed(A1=DOWN, C6=[["average"]]),
     "results under the x of named rows": placed(A1=[[f"S{x}", x, y] for x, y in BARE], A7=[["k", 1.97], ["b", 0.09]]),
     "rows with a gap": placed(A1=[["x", 0, *X], ["y", None, *Y]]),
@@ -96,6 +94,10 @@ def test_one_table_needs_no_options(save, cells):
 
 IN_DOUBT = {
     "figures with no label below": placed(A1=DOWN, A8=[[1.97, 0.03]]),
+    "a result under a caption": placed(A1=[*DOWN, ["Results"], [6.5, 0.03]]),
+    "a prediction under a caption": placed(A1=[*DOWN, ["Prediction"], [6, 11.91]]),
+    "a last reading under a remark": placed(A1=[*DOWN, ["range changed"], [6, 12.1]]),
+    "a named row after an empty one": placed(B1=DOWN, A8=[["repeat", 6, 12.1]]),
     "figures far below": placed(A1=DOWN, A10=[[507.6, 14], [20, 30]]),
     "sums with no label": placed(A1=DOWN, A7=[[15, 30]]),
     "sums and means with no label": placed(A1=DOWN, A8=[[15, 30], [3, 6]]),
@@ -121,7 +123,7 @@ IN_DOUBT = {
 
 
 @pytest.mark.parametrize("cells", IN_DOUBT.values(), ids=IN_DOUBT)
-def test_where_only_the_numbers_set_rows_apart_both_readings_are_offered(save, cells):
+def test_where_no_words_set_rows_apart_both_readings_are_offered(save, cells):
     path = save(cells)
     with pytest.raises(ChoiceError) as caught:
         points(path)
@@ -218,12 +220,12 @@ def test_an_x_that_is_merged_over_its_replicates(tmp_path):
 def test_letters_choose_a_table_only_if_no_other_has_them(save):
     assert points(save(placed(A1=PARAMETERS, B5=DOWN)), x="B", y="C") == [X, Y]
     assert points(save(placed(A1=OTHER, D1=DOWN)), x="D", y="E:E") == [X, Y]
-    with pytest.raises(ChoiceError, match="ambiguous, since 2 tables"):
+    with pytest.raises(ChoiceError, match="2 of its tables have the columns --x A --y B"):
         points(save(placed(A1=DOWN, A8=OTHER)), x="A", y="B")
 
 
 def test_x_and_y_are_not_taken_from_two_tables(save):
-    with pytest.raises(ChoiceError, match="no one table"):
+    with pytest.raises(ChoiceError, match="none of its tables"):
         points(save(placed(A1=DOWN, A8=OTHER)), x="x", y="T")
 
 
@@ -326,3 +328,17 @@ def test_headings_find_their_table_in_any_arrangement(save, blocks, steps, wante
     assert points(path, x="x", y="y") == [X, Y]
     with pytest.raises(ChoiceError):
         points(path)
+
+
+@given(
+    st.lists(st.sampled_from(["", "", "", "\n", "\n\n", "range changed\n", "# reset\n"]), min_size=4, max_size=9),
+    st.sets(st.integers(0, 8), max_size=1),
+)
+def test_no_reading_is_lost_among_remarks_and_empty_rows(tmp_path_factory, between, labelled):
+    rows = [f"{extra}{'repeat' * (x in labelled)},{x},{2 * x}\n" for x, extra in enumerate(between)]
+    path = tmp_path_factory.getbasetemp() / "remarks.csv"
+    path.write_text(",x,y\n" + "".join(rows).replace("range", ",range").replace("#", ",#"))
+    try:
+        assert points(path)[0] == list(range(len(between)))
+    except ChoiceError as error:
+        assert f"   {len(between)} readings of" in error.details[-1].en

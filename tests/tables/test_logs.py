@@ -218,7 +218,11 @@ def test_decimal_commas_with_a_comma_and_a_space_between_the_cells(fit):
 
 
 @pytest.mark.parametrize(
-    "row", ["A1,NTC,,Undetermined", "A1,NTC,-,Undetermined", "A1,NTC,N/A,No Ct", "A1,NTC,OVER,OVER"]
+    "row",
+    [
+        *("A1,NTC,,Undetermined", "A1,NTC,-,Undetermined", "A1,NTC,N/A,No Ct", "A1,NTC,OVER,OVER"),
+        *("A1,NTC,Blank,Undetermined", "A1,NTC,Control,n.d."),
+    ],
 )
 @pytest.mark.parametrize("count", [1, 12])
 def test_a_word_among_the_readings_is_no_heading(fit, row, count):
@@ -245,3 +249,8 @@ def test_words_beside_an_x_do_not_end_the_table(fit):
 
 def test_replicates_side_by_side_are_told_how_to_lie(fit):
     assert "one under another" in fit("c,a,b\n" + lines("{x},{y},{y}"), "--x A2:A7 --y B2:C7", status=2)
+
+
+def test_a_running_number_beside_a_clock_is_not_taken_for_x(fit):
+    assert "A “Time”, B “No.”, C “U”" in fit("Time,No.,U\n" + lines("10:0{x}:00,{x},{y}"), "", status=2)
+    assert fit("No.,U\n" + lines("{x},{y}"))["x"] == "No."

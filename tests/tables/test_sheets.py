@@ -90,11 +90,12 @@ def test_dates_are_read_as_serial_numbers_in_a_sheet_and_in_text(tmp_path):
     assert read_table(tmp_path / "t.csv").find("day").numbers().tolist() == [45292, 45293, 45294.5]
 
 
-def test_a_stray_cell_in_the_far_corner_does_no_harm(tmp_path):
+def test_a_stray_cell_in_the_far_corner_is_named(tmp_path):
     book = openpyxl.load_workbook(saved(tmp_path / "t.xlsx", Data=ROWS))
     book.active["XFD1048576"] = 1
     book.save(tmp_path / "t.xlsx")
-    assert numbers(read_table(tmp_path / "t.xlsx")) == [X, Y]
+    with pytest.raises(InputError, match="too large: it reaches to Data!XFD1048576"):
+        read_table(tmp_path / "t.xlsx")
 
 
 def test_a_damaged_workbook_is_named(tmp_path):

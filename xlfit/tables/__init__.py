@@ -2,10 +2,10 @@
 
 `read_table` takes a file through these steps:
 
-1. `delimited` (with `serial_log`) or `sheets` makes a `Grid` of its cells, and `cell_types` says what each looks like.
-2. `layout`, `extent` and `headings` find the tables from those types alone. No number decides what is a reading.
-3. `selection` picks the columns that the user names, and `ranges` those that the user or the `charts` give by cells.
-4. `column_values` turns cells into numbers, with `number_locale`, `datetimes` and `units`.
+1. `delimited` or `sheets` makes a `grid` of its cells, which says what kind each of them is.
+2. `layout` finds the tables and their headings from those kinds alone. No number decides what is a reading.
+3. `selection` picks the columns that the user names, or that the workbook's own charts and formulas do.
+4. `table` turns their cells into numbers, with `notation` and `units`.
 5. `doubts` stops and asks where the numbers suggest totals or a second table.
 """
 

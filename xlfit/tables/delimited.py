@@ -1,11 +1,11 @@
-"""Text files: CSV in any locale, tab-separated text, and columns lined up with spaces."""
+"""Text files: CSV in any locale, tab-separated text, columns lined up with spaces, and a serial monitor's log."""
 
 import csv
 import io
 import re
 from collections.abc import Iterator
 from functools import lru_cache, partial
-from itertools import chain, count
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +14,14 @@ from numpy.typing import NDArray
 
 from xlfit.core.arrays import Indices
 from xlfit.errors import InputError
-from xlfit.tables import serial_log
-from xlfit.tables.cell_types import Kind, kind_of, settle_quantities
-from xlfit.tables.grid import Grid, TextLayout, check_cells
+from xlfit.tables.grid import Grid, Kind, TextLayout, check_size, kind_of, settle_quantities
 from xlfit.tables.layout import FEWEST_READINGS, Region
-from xlfit.tables.number_locale import number
+from xlfit.tables.notation import number
 from xlfit.text import Text
 
 # The likelier a mark is to turn up inside a cell, the later it stands.
 _SEPARATORS = "\t;|；,， "
 _LINES_TRIED = 100
-_BATCH = 20_000  # lines
 _DECLARED = re.compile(r'"?sep=([^"\n])"?[,;\t]*', re.IGNORECASE)
 _TWO_NUMBERS = re.compile(r"\s*[-+0-9.]+\s+[-+0-9.]+\s*")
 _BARE_NUMBERS = re.compile(r"(?=.*[0-9][\s,;|])[-+0-9.eE\s,;|]+")
@@ -33,6 +30,16 @@ _TWO_KINDS_OF_COMMA = re.compile(r"(?=.*[0-9],[0-9])(?=.*, )(?: *[-+0-9]+(?:,[0-
 _WORD = re.compile(r'"([^"]*)"|((?:\S+)(?:\s+/\s+\S+|\s+[(\[][^)\]]{0,40}[)\]])?)')
 _DIGITS_ALIKE = bytes.maketrans(b"023456789", b"1" * 9)
 _MARKS_SWAPPED = bytes.maketrans(b",.", b".,")
+_STAMP = re.compile(r"([0-9]{1,2}:[0-9]{2}:[0-9]{2}[.:0-9]*) *-?> *(.*)")  # 09:41:10.204 -> 0,19.92
+_HAS_VALUE = re.compile(r"(?:^|[\s,;|])[-+]?\.?[0-9]")
+_REMARK = "# remark"  # stands for a line with no values, which is then listed as left out
+_PAIR = re.compile(
+    r"""(?P<name>[^\W\d][^,;\t|:=]{0,40}?) \ *[:=]\ *
+    (?P<value>[^\s,;|]+ (?:,[0-9]+)?            # which may have a decimal comma
+        (?:\ [^\s,;|:=]+(?=\ *(?:[,;\t|]|$)|\ \ ))?  # and a unit, if the next name is clearly apart from it
+    )""",
+    re.VERBOSE,
+)
 
 _QUOTE = Text("A quotation mark in line {line} is not closed.", "第 {line} 行的引号没有闭合。")
 _UNEVEN = Text(
@@ -46,46 +53,23 @@ _CURES = {
 _LONG_CELL = Text("Line {line} cannot be read as a row of a table.", "第 {line} 行无法作为表格的一行读取。")
 
 
-class _Lines:
-    """Lines by their index from 0, kept in one piece: a million strings would cost more than the numbers in them."""
-
-    def __init__(self, data: bytes) -> None:
-        self.data = data if data.endswith(b"\n") else data + b"\n"
-        self.starts = np.concatenate([[0], np.flatnonzero(np.frombuffer(self.data, np.uint8) == ord("\n")) + 1])
-
-    def __len__(self) -> int:
-        return len(self.starts) - 1
-
-    def __getitem__(self, index: int) -> str:
-        return self.data[self.starts[index] : self.starts[index + 1] - 1].decode()
-
-    def sample(self) -> list[str]:
-        """Some filled lines from all over the file. An odd step meets them even where every other line is empty."""
-        lines = (self[index][:10_000] for index in range(0, len(self), len(self) // _LINES_TRIED | 1))
-        return [line for line in lines if line.strip()]
-
-    def batches(self, wanted: Indices) -> Iterator[bytes]:
-        """The `wanted` lines, whose indices rise, many at a time and with line feeds between them."""
-        for start in range(0, len(wanted), _BATCH):
-            batch = wanted[start : start + _BATCH]
-            text = self.data[self.starts[batch[0]] : self.starts[batch[-1] + 1] - 1]
-            if batch[-1] - batch[0] >= len(batch):
-                lines = text.split(b"\n")
-                text = b"\n".join([lines[index] for index in (batch - batch[0]).tolist()])
-            yield text
-
-
 def read_text(text: str, path: Path) -> Grid:
     """The cells of a text file, in the rows and columns in which a spreadsheet would show them."""
-    lines, separator, first_line = _delimited(text)
-    line_numbers = np.arange(first_line, first_line + len(lines)).clip(min=1)
-    if separator != " " and (continued := _continued_lines(lines, separator, first_line)):
-        joined = np.frombuffer(lines.data, np.uint8).copy()
-        joined[lines.starts[continued] - 1] = ord(" ")
-        lines, line_numbers = _Lines(joined.tobytes()), np.delete(line_numbers, continued)
-    kinds, widths = _kinds(lines, separator)
-    cells_of = lru_cache(maxsize=64)(lambda row: _split(lines[row], separator))
-    layout = TextLayout(separator, line_numbers, widths, partial(_load, lines, separator))
+    text = text.removesuffix("\x1a")  # how DOS ended a file
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "\0" in text:  # padding, unless it has overwritten part of a number
+        text = re.sub(r"(?<=[0-9.])\x00+(?=[0-9.])", "\ufffd", text).replace("\0", "")
+    check_size(text.count("\n"), 1)
+    rows, separator, first_line = _delimited(text.split("\n"))
+    line_numbers = np.arange(first_line, first_line + len(rows)).clip(min=1)
+    if separator != " " and '"' in text and (continued := _continued_lines(rows, separator, first_line)):
+        for row in reversed(continued):
+            rows[row - 1] += " " + rows[row]
+        rows, line_numbers = np.delete(np.array(rows, object), continued).tolist(), np.delete(line_numbers, continued)
+    kinds, widths = _kinds(rows, separator)
+    cells_of = lru_cache(maxsize=64)(lambda row: _split(rows[row], separator))
+    layout = TextLayout(separator, line_numbers, widths, partial(_load, rows, separator))
     return Grid(kinds, lambda row, column: cells_of(row)[column], path, text=layout)
 
 
@@ -107,29 +91,54 @@ def check_widths(region: Region) -> None:
         raise InputError(_UNEVEN.format(path=grid.path, line=line, count=cells, width=width, cure=cure))
 
 
-def _delimited(text: str) -> tuple[_Lines, str, int]:
-    """The text as lines with one separator between their cells, that separator, and the number of the first line."""
-    text = text.removesuffix("\x1a")  # how DOS ended a file
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if "\0" in text:  # padding, unless it has overwritten part of a number
-        text = re.sub(r"(?<=[0-9.])\x00+(?=[0-9.])", "\ufffd", text).replace("\0", "")
-    lines = _Lines(text.encode(errors="replace"))
-    check_cells(len(lines))
+def _delimited(lines: list[str]) -> tuple[list[str], str, int]:
+    """The lines with one separator between their cells, that separator, and the number of the first line."""
     if declared := _DECLARED.fullmatch(lines[0]):
-        return _Lines(lines.data[lines.starts[1] :]), declared[1], 2
-    sample = lines.sample()
+        return lines[1:] or [""], declared[1], 2
+    # An odd step meets filled lines even where every other line is empty.
+    sample = [line[:10_000] for line in lines[:: len(lines) // _LINES_TRIED | 1] if line.strip()]
     bare = list(filter(_BARE_NUMBERS.fullmatch, sample))
-    if len(bare) < FEWEST_READINGS and 2 * sum(bool(serial_log.named_values(line)) for line in sample) > len(sample):
-        return _Lines(serial_log.under_headings(text.split("\n")).encode()), "\t", 0
-    if stamped := [line[2] for line in map(serial_log.STAMP.match, sample) if line]:
+    if len(bare) < FEWEST_READINGS and 2 * sum(bool(_named_values(line)) for line in sample) > len(sample):
+        return _under_headings(lines), "\t", 0
+    if stamped := [line[2] for line in map(_STAMP.match, sample) if line]:
         separator = _separator(stamped)
-        return _Lines(serial_log.without_arrows(text, separator).encode()), separator, 1
+        return [_without_arrow(line, separator) for line in lines], separator, 1
     # In `400,10, 120,7` the commas with no space mark decimals, unless the headings count four columns.
     spaced = list(filter(_TWO_KINDS_OF_COMMA.fullmatch, bare))
     if 2 * len(spaced) > len(bare) and all(line.count(",") != spaced[0].count(",") for line in {*sample} - {*bare}):
-        return _Lines(lines.data.replace(b", ", b"\t")), "\t", 1
+        return [line.replace(", ", "\t") for line in lines], "\t", 1
     return lines, _separator(sample), 1
+
+
+def _without_arrow(line: str, separator: str) -> str:
+    """A line of a log with its time stamp in a cell of its own. A line of headings loses its stamp."""
+    stamped = _STAMP.match(line)
+    if not stamped:
+        return line
+    if _HAS_VALUE.search(stamped[2]):
+        return stamped[1] + separator + stamped[2]
+    return '""' + separator + stamped[2] if separator in stamped[2] else _REMARK
+
+
+def _named_values(line: str) -> dict[str, str]:
+    """The values of a line such as `t:0,Temp:20.03` by their names, and its time stamp; empty for any other line."""
+    stamped = _STAMP.match(line)
+    rest = stamped[2] if stamped else line
+    pairs = _PAIR.findall(rest)
+    values = ({"": stamped[1]} if stamped else {}) | dict(pairs)
+    is_whole = len(dict(pairs)) == len(pairs) and not re.search("[0-9]", _PAIR.sub("", rest))
+    return values if is_whole and len(values) > 1 else {}
+
+
+def _under_headings(lines: list[str]) -> list[str]:
+    """Lines of `name:value` as cells between tabs, under one more line that has the names."""
+    rows = list(map(_named_values, lines))
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    check_size(len(rows), len(names))
+    table = ["\t".join(names)]
+    for row, line in zip(rows, lines, strict=True):
+        table.append("\t".join(row.get(name, "") for name in names) if row else _REMARK if line.strip() else "")
+    return table
 
 
 def _split(row: str, separator: str) -> list[str]:
@@ -140,10 +149,10 @@ def _split(row: str, separator: str) -> list[str]:
     return row.split(separator)
 
 
-def _continued_lines(lines: _Lines, separator: str, first_line: int) -> list[int]:
+def _continued_lines(lines: list[str], separator: str, first_line: int) -> list[int]:
     """The lines that start inside a quoted cell, and so belong to the row before."""
-    last_quoted = np.searchsorted(lines.starts, lines.data.rfind(b'"'), "right") - 1
-    reader = csv.reader((line.decode() for line in io.BytesIO(lines.data)), delimiter=separator, skipinitialspace=True)
+    last_quoted = max((index for index, line in enumerate(lines) if '"' in line), default=-1)
+    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True)
     continued: list[int] = []
     done = 0
     try:
@@ -175,20 +184,19 @@ def _is_cut_well(cells: list[str]) -> bool:
     return any(kind_of(cell) >= Kind.QUANTITY for cell in cells)
 
 
-def _kinds(rows: _Lines, separator: str) -> tuple[NDArray[np.int8], Indices]:
+def _kinds(rows: list[str], separator: str) -> tuple[NDArray[np.int8], Indices]:
     """The kind of every cell, and the number of cells in each row.
 
     Rows that differ only in their digits have the same kinds of cell. A long file has few such shapes of row, so only
     the first row of each shape is looked at.
     """
-    batches = rows.batches(np.arange(len(rows)))
-    shapes = chain.from_iterable(batch.translate(_DIGITS_ALIKE).split(b"\n") for batch in batches)
+    shapes = io.BytesIO("\n".join(rows).encode(errors="replace").translate(_DIGITS_ALIKE) + b"\n")
     first_with: dict[bytes, int] = {}
     firsts = np.fromiter(map(first_with.setdefault, shapes, count()), np.intp, len(rows))
     known: dict[bytes, int] = {}
     looked_at = [bytes(_row_kinds(rows[row], separator, known)) for row in first_with.values()]
     width = max(1, *map(len, looked_at))
-    check_cells(len(rows) * width)
+    check_size(len(rows), width)
     patterns = np.frombuffer(b"".join(kinds.ljust(width, b"\0") for kinds in looked_at), np.int8).reshape(-1, width)
     shape_of_row = np.searchsorted(list(first_with.values()), firsts)
     kinds = patterns.T.take(shape_of_row, axis=1).T  # each column in one piece, since tables are searched by column
@@ -206,10 +214,14 @@ def _row_kinds(row: str, separator: str, known: dict[bytes, int]) -> Iterator[in
         yield Kind.COMMENT if is_comment else known[shape]
 
 
-def _load(rows: _Lines, separator: str, wanted: Indices, columns: list[int], dtype: str, mark: str) -> NDArray[Any]:
+def _load(rows: list[str], separator: str, wanted: Indices, column: int, dtype: str, mark: str) -> NDArray[Any]:
     """See `TextLayout.load`."""
     if mark == separator:
         raise ValueError("the decimal commas are quoted")
-    batches = (batch.translate(_MARKS_SWAPPED) if mark == "," else batch for batch in rows.batches(wanted))
-    load = partial(np.loadtxt, comments=None, delimiter=separator.strip(" ") or None, quotechar='"', ndmin=2)
-    return np.concatenate([load(batch.decode().split("\n"), dtype, usecols=columns) for batch in batches])
+    lines = rows[wanted[0] : wanted[-1] + 1]
+    if len(lines) > len(wanted):
+        lines = [rows[row] for row in wanted.tolist()]
+    if mark == ",":
+        lines = "\n".join(lines).encode().translate(_MARKS_SWAPPED).decode().split("\n")
+    delimiter = None if separator == " " else separator
+    return np.loadtxt(lines, dtype, comments=None, delimiter=delimiter, usecols=column, quotechar='"')

@@ -1,22 +1,27 @@
-"""Dates and clock times in a column, as a spreadsheet's serial days.
+"""Numbers, dates and clock times as files write them. Dates and times become a spreadsheet's serial days.
 
-One cell cannot say whether 05/04/2024 is in April or in May, or on which day 00:30 fell. The whole column often can.
+One cell cannot say what the comma in 1,234 means, whether 05/04/2024 is in April or in May, or on which day 00:30 fell.
+The whole column often can.
 """
 
+import math
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import date, time
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from xlfit.cells.numerals import plain, refusal, shown, to_number
+from xlfit.cells.numerals import Numeral, plain, read_angle, refusal, scan_number, shown, to_number
 from xlfit.core.arrays import Flags, Floats
 from xlfit.errors import InputError
 from xlfit.text import Text
 from xlfit.values import Cell
 
+_OTHER = {".": ",", ",": "."}
 _MONTHS = "january february march april may june july august september october november december"
 _FIELD = r"([0-9]{1,4}|[a-z]{3,9})"
 _MOMENT = re.compile(
@@ -33,7 +38,6 @@ _STOPWATCH = re.compile(r"([0-9]{1,3}):([0-5][0-9][.,][0-9]+)")  # only seconds 
 _MINUTES_FIRST = re.compile(r"(?<![a-z:])(?:mm?|mins?|minutes?|分钟?)]? ?: ?(?:ss?|sec|秒)", re.IGNORECASE)
 _IN_MINUTES = re.compile(r"[(\[/] ?(?:min(?:ute)?s?|s|sec(?:ond)?s?|分钟?|秒)\b", re.IGNORECASE)
 _HOURS_FIRST = re.compile(r"(?:h|hrs?|hours?|时)]? ?: ?(?:m|分)", re.IGNORECASE)
-_DAY_ZERO = date(1899, 12, 30)
 _HOUR = 1 / 24
 
 _ORDERS = {
@@ -73,6 +77,49 @@ _TAKEN_FOR_HOURS = Text(
 )
 
 
+def number(cell: Cell, thousands: str = "") -> float | None:
+    """The number in a cell, which may have grouped thousands or a percent sign.
+
+    In `1,234` and `1.234` the mark is the decimal one, unless it is `thousands`.
+    """
+    if not isinstance(cell, str):
+        return to_number(cell)
+    numeral = scan_number(cell)
+    if numeral is None:
+        return None
+    if numeral.rest not in ("", "%"):
+        return read_angle(cell)
+    value = float(numeral.decimal(thousands).scaleb(-2) if numeral.rest else numeral.decimal(thousands))
+    return value if math.isfinite(value) else None
+
+
+def meaning(mark: str, own: list[Numeral], table: list[Numeral], separator: str) -> str:
+    """What `mark` stands for in `1,234` or `1.234`: "decimals", "thousands", or nothing if that stays in doubt.
+
+    `own` are the numbers of its column, `table` those of its whole table, and `separator` parts the file's cells.
+    """
+    own_marks, table_marks = _decimal_marks(own), _decimal_marks(table)
+    if mark in own_marks:
+        return "decimals"
+    if any(numeral.thousands_mark == mark for numeral in table):
+        return "thousands"
+    if own_marks:
+        return ""  # among 1,5 and 1,75 a 1.625 is as likely a slip of the hand as a number a thousand times larger
+    if len(table_marks) == 1:
+        return "decimals" if mark in table_marks else "thousands"
+    if not table_marks and any(numeral.doubtful_mark == _OTHER[mark] for numeral in table):
+        return ""
+    if not table_marks and separator == ";":  # a spreadsheet writes semicolons where the comma is the decimal mark
+        # But beside 750, a 1,002 may well be a thousand and two.
+        return "" if any(100 <= abs(each.decimal()) < 1000 and not each.doubtful_mark for each in own) else "decimals"
+    return "decimals" if mark == "." else ""
+
+
+def _decimal_marks(numerals: list[Numeral]) -> set[str]:
+    """The marks that these numbers show to be decimal ones, by using them so or by grouping with the other."""
+    return {numeral.decimal_mark or _OTHER.get(numeral.thousands_mark, "") for numeral in numerals} - {""}
+
+
 class TimeCells(NamedTuple):
     """The filled cells of a column of dates or times. `is_log` says that it is an x, and so should be in order."""
 
@@ -90,45 +137,34 @@ class TimeCells(NamedTuple):
             raise self.fault(int(is_faulty.argmax()), problem)
 
 
-class _Written(NamedTuple):
-    """The three fields of a date in the order typed (none for a time alone), and the time of day in days."""
+class Written(NamedTuple):
+    """What a cell says: its date in each order of day, month and year that suits it, and the time of day in days."""
 
-    fields: tuple[str, ...]
-    mark: str
+    dates: dict[str, date]  # none for a time alone
     clock: float
     is_short: bool = False  # like 1:30, which `clock` takes for hours and minutes
 
 
-def is_time(text: str) -> bool:
-    """Whether a text has the form of a date, a time or both."""
-    written = _split(text)
-    return written is not None and (not written.fields or bool(_possible_days(written.fields, written.mark)))
-
-
 def is_clock_time(cell: Cell) -> bool:
     """Whether a cell is a time with no date."""
-    match = _MOMENT.fullmatch(plain(cell)) if isinstance(cell, str) else None
-    return isinstance(cell, str | time) and not (match and match["date"])
+    written = parse_time(cell) if isinstance(cell, str) else None
+    return isinstance(cell, str | time) and not (written and written.dates)
 
 
 def packed_dates(numbers: Floats) -> Floats | None:
     """The serial days of dates that are written as 20240314; None unless all are. Gaps stay NaN."""
-    days, filled = numbers.copy(), ~np.isnan(numbers)
-    distinct, places = np.unique(numbers[filled], return_inverse=True)
-    if not ((distinct >= 19000101) & (distinct <= 21001231) & (distinct % 1 == 0)).all():
-        return None
     try:
-        serial = [(date.fromisoformat(f"{number:.0f}") - _DAY_ZERO).days for number in distinct]
+        dates = {number: date.fromisoformat(f"{number:.15g}") for number in set(numbers[~np.isnan(numbers)])}
     except ValueError:
         return None
-    days[filled] = np.array(serial)[places]
-    return days
+    return np.array([to_number(dates.get(number)) for number in numbers], float)
 
 
-def _split(text: str) -> _Written | None:
+def parse_time(text: str) -> Written | None:
+    """The date, the time or both in a text; None if it is neither."""
     text = plain(text)
     if lap := _STOPWATCH.fullmatch(text):
-        return _Written((), "", (60 * int(lap[1]) + float(lap[2].replace(",", "."))) / 86400)
+        return Written({}, (60 * int(lap[1]) + float(lap[2].replace(",", "."))) / 86400)
     match = _MOMENT.fullmatch(text)
     if not match or not match[0]:
         return None
@@ -139,15 +175,16 @@ def _split(text: str) -> _Written | None:
     if zone := match["zone"]:
         minutes -= 60 * int(zone) + int(zone[0] + (match["zone_minutes"] or "0"))
     seconds = 60 * minutes + float((match["seconds"] or "0").replace(",", ".").replace(":", "."))
-    if match["date"]:
-        return _Written(match.group(2, 4, 5), match["mark"], seconds / 86400)
-    return _Written((), "", seconds / 86400, is_short=not (half or match["seconds"]))
+    if not match["date"]:
+        return Written({}, seconds / 86400, is_short=not (half or match["seconds"]))
+    dates = _possible_dates(match.group(2, 4, 5), match["mark"])
+    return Written(dates, seconds / 86400) if dates else None
 
 
 @lru_cache(maxsize=4096)
-def _possible_days(fields: tuple[str, ...], mark: str) -> dict[str, int]:
-    """The serial day for each order of year, month and day in which the fields make a date."""
-    days = {}
+def _possible_dates(fields: tuple[str, ...], mark: str) -> dict[str, date]:
+    """The date for each order of year, month and day in which the fields make one."""
+    dates = {}
     for order in _ORDERS:
         year, month, day = (fields[order.index(part)] for part in "ymd")
         if month.isalpha():
@@ -157,34 +194,30 @@ def _possible_days(fields: tuple[str, ...], mark: str) -> dict[str, int]:
             continue  # no country writes dates so
         if len(year) == 2:
             year = ("20" if year < "30" else "19") + year  # as spreadsheets read it
-        try:
-            if len(year) == 4:
-                days[order] = (date(int(year), int(month), int(day)) - _DAY_ZERO).days
-        except ValueError:
-            continue
-    return days
+        with suppress(ValueError):
+            dates[order] = date.fromisoformat(f"{year}-{month:0>2}-{day:0>2}")
+    return dates
 
 
 def read_times(column: TimeCells) -> tuple[Floats, list[Text]]:
     """The serial days of a column's cells, and notes on how they were read."""
     days, is_short = np.zeros(len(column.cells)), np.zeros(len(column.cells), bool)
-    dated: dict[tuple[tuple[str, ...], str], list[int]] = {}  # the cells that share each date
+    dated: dict[int, dict[str, date]] = {}
     for index, cell in enumerate(column.cells):
-        if written := _split(cell) if isinstance(cell, str) else None:
+        if written := parse_time(cell) if isinstance(cell, str) else None:
             days[index], is_short[index] = written.clock, written.is_short
-            if written.fields:
-                dated.setdefault((written.fields, written.mark), []).append(index)
+            if written.dates:
+                dated[index] = written.dates
         elif (value := to_number(cell)) is None or (isinstance(cell, str) and value != 0):
-            raise refusal(cell, column.place(index))
+            raise column.fault(index, _NO_DATE) if isinstance(cell, str) else refusal(cell, column.place(index))
         else:
             days[index] = value
     if not dated:
         return _clock_times(days, is_short, column)
     order = _date_order(dated, column)
-    for (fields, mark), indices in dated.items():
-        days[indices] += _possible_days(fields, mark)[order]
+    days[list(dated)] += np.array([to_number(dates[order]) for dates in dated.values()], float)
     column.refuse(days < 1, _NO_DATE)
-    is_plain = all(len(fields[0]) == 4 for fields, _ in dated) and order == "ymd"
+    is_plain = all(list(dates) == ["ymd"] for dates in dated.values())
     return days, [] if is_plain else [_READ_AS.format(order=_ORDERS[order])]
 
 
@@ -209,21 +242,21 @@ def _is_in_order(days: Floats) -> bool:
     return bool((np.diff(days) >= 0).all() or (np.diff(days) <= 0).all())
 
 
-def _date_order(dated: dict[tuple[tuple[str, ...], str], list[int]], column: TimeCells) -> str:
+def _date_order(dated: dict[int, dict[str, date]], column: TimeCells) -> str:
     """The one order of year, month and day that suits every date."""
     orders = list(_ORDERS)
-    for written, (index, *_) in dated.items():
-        orders = [order for order in orders if order in _possible_days(*written)]
-        if not orders:
+    for index, dates in dated.items():
+        if not (orders := [order for order in orders if order in dates]):
             raise column.fault(index, _NO_DATE)
     # A year of two digits could stand at either end. It is the end that changes less often.
-    changes = {order: len({fields[order.index("y")] for fields, _ in dated}) for order in orders}
-    orders = [order for order in orders if changes[order] == min(changes.values())]
-    for written, (index, *_) in dated.items():
-        # Where all readings are of one day, no difference between them depends on the order.
-        if len(dated) > 1 and len({_possible_days(*written)[order] for order in orders}) > 1:
-            raise column.fault(index, _AMBIGUOUS, one=_ORDERS[orders[0]], other=_ORDERS[orders[1]])
-    return orders[0]
+    years = {order: len({dates[order].year for dates in dated.values()}) for order in orders}
+    first, *others = (order for order in orders if years[order] == min(years.values()))
+    # Where all readings are of one day, no difference between them depends on the order.
+    if others and len({dates[first] for dates in dated.values()}) > 1:
+        for (index, dates), other in product(dated.items(), others):
+            if dates[other] != dates[first]:
+                raise column.fault(index, _AMBIGUOUS, one=_ORDERS[first], other=_ORDERS[other])
+    return first
 
 
 def past_midnight(days: Floats, column: TimeCells) -> tuple[Floats, list[Text]]:

@@ -250,6 +250,12 @@ def test_named_rows_with_no_headings_can_be_read_either_way(save):
     assert points(path, x="p", y="q") == [[1, 2.1, 7], [2, 3.9, 7]]
 
 
+def test_a_range_down_a_column_does_not_go_with_the_name_of_a_row(save):
+    path = save(placed(A1=[[name, x, y] for name, x, y in zip("pqrst", X, Y, strict=True)]))
+    with pytest.raises(ChoiceError, match="“q” does not name one column"):
+        points(path, x="B1:B5", y="q")
+
+
 def test_numbers_as_headings(save):
     assert points(save(placed(A1=[["t", 400, 500], *([x, -y, y] for x, y in BARE)])), x="t", y="500") == [X, Y]
 

@@ -119,7 +119,7 @@ def _chosen_table(
     chosen = selection.columns_in(file, ranges) if ranges else []
     tables = [DataTable.of(chosen[0].region)] if chosen else _tables(file, within)
     if names:
-        chosen += selection.named_columns(tables, names)
+        chosen += selection.named_columns(tables, names, may_turn=not ranges)
     elif len(tables) > 1:
         raise ChoiceError(_SEVERAL_TABLES.format(path=file.path), selection.table_offers(tables))
     if len({(column.region.grid.sheet, column.range) for column in chosen}) < len(chosen):

@@ -62,12 +62,13 @@ class ChoiceError(InputError):
         self.details = details or []
 
 
-def named_columns(tables: list[DataTable], names: dict[str, str]) -> list[DataColumn]:
+def named_columns(tables: list[DataTable], names: dict[str, str], may_turn: bool) -> list[DataColumn]:
     """The column for each role's name, which is a heading, a letter or a number. One table must have them all."""
     path, typed = tables[0].path, " ".join(f"--{role} {name}" for role, name in names.items())
     found = [table for table in tables if _matches(table, names)]
     found = found or [table for table in _side_by_side(tables) if _matches(table, names)]
-    found = found or [table for table in _turned(tables) if all(map(table.headed, names.values()))]
+    if may_turn and not found:
+        found = [table for table in _turned(tables) if all(map(table.headed, names.values()))]
     if all(name.islower() for name in names.values()):  # "x" and "y" mean headings, not the columns X and Y afar
         found = [table for table in found if all(map(table.headed, names.values()))] or found
     if len(found or tables) > 1:

@@ -78,7 +78,8 @@ def rests_on(experiment: Experiment, name: str) -> frozenset[str]:
 def rests_on_a_fit(experiment: Experiment, name: str) -> bool:
     steps = [experiment.steps[each] for each in rests_on(experiment, name)]
     summed = [experiment.series[each] for step in steps for each in _names_in(step) if each in experiment.series]
-    return any(isinstance(each.source, FitSource) for each in (*steps, *summed))
+    sources = [step.source for step in steps] + [series.source for series in summed]
+    return any(isinstance(source, FitSource) for source in sources)
 
 
 def _names_in(step: Step) -> tuple[str, ...]:

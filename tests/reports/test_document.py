@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.reports.test_parts import LAB
+from tests.reports.test_parts import LAB, as_a_part
 from tests.reports.workbooks import Shown, cells, lab_of
 from xlfit.labs import BUILT_IN, Profile, document, example_report, load_lab
 from xlfit.reports import render
@@ -83,6 +83,11 @@ def test_with_a_slip_and_other_settings_in_the_portable_edition_where_there_is_o
 @pytest.mark.parametrize("edition", [AddIn, Portable])
 def test_a_lab_of_parts(edition):
     assert_alike(example_report(lab_of(LAB)), edition)
+
+
+@pytest.mark.parametrize("name", ["steel", "qsar", "curve", "calibration", "half-life", "sound-speed"])
+def test_each_method_as_a_part_in_the_portable_edition(name):
+    assert_alike(example_report(as_a_part(name)), Portable)
 
 
 def test_an_equation_is_kept_as_trees():

@@ -10,10 +10,13 @@ import pytest
 from GTC import type_a
 from scipy import stats
 
-from tests.reports.workbooks import Shown, cells, lab_of, typed_into
+from tests.reports.workbooks import Shown, cells, example, lab_of, typed_into
 from xlfit import InputError
 from xlfit.cli import main
-from xlfit.labs import Profile, Working, example_report, measure
+from xlfit.labs import BUILT_IN, Profile, Working, blank_report, declared, example_report, load_lab, measure, parse_lab
+from xlfit.marking.course import Course
+from xlfit.marking.handouts import write_handouts
+from xlfit.marking.student import mark_alone
 from xlfit.reports import render
 from xlfit.reports.formulas.addin import AddIn
 from xlfit.reports.formulas.portable import Portable
@@ -176,3 +179,41 @@ def test_a_students_own_slope_is_carried_into_a_later_part():
     report = example_report(lab_of(LAB))
     working = Working(report.experiment, measure(report.experiment, report.entries, Profile()))
     assert working.given({"spring__b": 8.0})["result_1"] == pytest.approx(9.8 / 8 / by_gtc()[1].x)
+
+
+def test_a_constant_inside_two_fits_cancels_in_the_ratio_of_their_slopes():
+    text = LAB.replace('results = [{symbol = "k"', 'fit = {x = "m*g", y = "x"}\nresults = [{symbol = "k"')
+    text = text.replace('results = [{symbol = "K"', 'fit = {x = "m*g", y = "Q"}\nresults = [{symbol = "K"')
+    text = text.replace('"g/b"', '"1/b"').replace('"4*PI()^2/b/1000"', '"1/b"')
+    shown, g = Shown(render(example_report(lab_of(text)))), GTC.ureal(9.8, 0.03 / math.sqrt(3))
+    one, other = g / type_a.line_fit(MASS, STRETCH).a_b[1], g / type_a.line_fit(LOAD, SQUARE).a_b[1]
+    assert [shown["result_sd"][place] for place in (0, 1, 4)] == pytest.approx([one.u, other.u, (one / other).u])
+
+
+def as_a_part(name):
+    """A built-in lab as the second of two parts."""
+    own = {key: value for key, value in load_lab(name).definition.items() if key != "sections"}
+    first = {
+        "id": "first",
+        "columns": [{"symbol": "p"}, {"symbol": "z"}],
+        "results": [{"symbol": "slope1", "formula": "b"}],
+        "example": {"readings": {"p": MASS, "z": STRETCH}},
+    }
+    return parse_lab({"title": "Two parts", "parts": [first, {**own, "id": "second"}]}, "two.toml")
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_any_lab_gives_the_same_as_a_part_and_is_handed_out_and_marked(name, tmp_path):
+    alone, lab = example(name), as_a_part(name)
+    report = example_report(lab).with_profile(declared(load_lab(name)).usual_profile)
+    shown = Shown(render(report))
+    assert shown["result"][1:] == pytest.approx(alone["result"])
+    assert shown.stated[1:] == (alone.stated if "stated" in alone.book.defined_names else [])
+    assert not shown.errors
+    (tmp_path / "roster.csv").write_text("id,name\n1,A\n")
+    for exercise, status in ((False, "right"), (True, "incomplete")):
+        folder, report = tmp_path / status, example_report(lab, "zh", exercise)
+        report = blank_report(lab, "zh", exercise).filled(report.entries)
+        [path] = write_handouts(report, tmp_path / "roster.csv", folder, simulate=True)
+        *_, script = mark_alone(path, Course())
+        assert (script.status, script.alterations, script.overwritten) == (status, [], [])

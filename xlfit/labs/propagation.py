@@ -29,7 +29,6 @@ SETTING_STEPS = (
     Step("normal_factor", source=StudentsT("probability")),
     Step("combine", source=COMBINE),
     Step("rule", source=Choice("profile_outlier_rule", RULES, RULES[0])),
-    Step("nothing"),
 )
 
 

@@ -128,8 +128,8 @@ def results_table(results: Sequence[Result], named: bool) -> Table:
         [
             result.heading,
             Value(result.value, block=value),
-            Value(result.sd or "nothing", block=sd),
-            Value(result.factor or "nothing", "0.00"),
+            Value(result.sd, block=sd) if result.sd else Styled("", "value", block=sd),
+            Value(result.factor, "0.00") if result.sd else "",
             Styled(Named(result.stated) if result.sd else "", "strong", block=stated),
         ]
         for result in results

@@ -201,8 +201,8 @@ class Simulator:
         """A series, and its derivative by each of the columns that are `moved`."""
         if series.formula is None:
             return columns[series.name].copy(), [np.ones(len(columns[series.name]))]
-        steps = {name: self.working[name] for name in series.formula.names if name not in columns}
-        return series.formula.evaluate({**columns, **steps}, moved)
+        values = {name: columns[name] if name in columns else self.working[name] for name in series.formula.names}
+        return series.formula.evaluate(values, moved)
 
     def _other_inputs(self, draw: "_Draw", spread: float, factor: float) -> dict[str, list[Cell]]:
         """Repeated readings scatter as the example's do, about a mean of their own. Given values stay."""

@@ -9,7 +9,7 @@ from openpyxl.writer.excel import ExcelWriter
 
 from xlfit.errors import InputError
 from xlfit.labs import Report
-from xlfit.labs.experiment import Experiment, Part
+from xlfit.labs.experiment import Experiment
 from xlfit.labs.outline import outline
 from xlfit.labs.profile import OPTIONS, SETTINGS, Profile
 from xlfit.labs.report import STAMP, stamp_text
@@ -26,8 +26,8 @@ from xlfit.text import Text
 from xlfit.workbook import recalculate
 
 _FEWEST_COLUMNS = 8
-# Excel's limit.
-_LONGEST_FORMULA = 8192
+# Excel's limits, the second by the height of a row.
+_LONGEST_FORMULA, _MOST_SUMMARY_LINES = 8192, 24
 # The same report is the same bytes on any day.
 _EPOCH = datetime(2000, 1, 1)
 
@@ -97,23 +97,17 @@ def _write_heading(page: Page, experiment: Experiment) -> None:
         page.row(Box(lab.aim, "text"))
     if not experiment.exercise:
         page.row(height=4)
-        lines = sum(_summary_lines(part) for part in experiment.parts if part.results)
-        page.row(
-            Box(
-                Calc("[summary]"),
-                "banner",
-                "banner",
-                lines=lines if lab.parts else max(lines, 4 * bool(experiment.fittings)),
-            )
-        )
+        page.row(Box(Calc("[summary]"), "banner", "banner", lines=_summary_lines(experiment)))
 
 
-def _summary_lines(part: Part) -> int:
-    """Room for the results, and for what the procedure may find."""
-    lines = len(part.statement)
-    if lines == 2:  # one line that holds several results, such as a regression's equation, runs on
-        lines += len(part.results) // 4
-    return lines + bool(part.fittings)
+def _summary_lines(experiment: Experiment) -> int:
+    """Room for the results, and for what the checks may find."""
+    lines = 0
+    for part in (part for part in experiment.parts if part.results):
+        own = len(part.method.statement())
+        # One line that holds several results, such as a regression's equation, runs on.
+        lines += own + len(part.results) // 4 if own == 1 else own
+    return min(max(4, lines + 2) if experiment.fittings else lines + 1, _MOST_SUMMARY_LINES)
 
 
 def _publish_results(page: Page, experiment: Experiment) -> None:

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from xlfit.core.formula import Binary, Call, Name, Negate, Number, parse
-from xlfit.core.formula.operations import FUNCTIONS
 from xlfit.core.formula.parser import MAX_DEPTH, MAX_LENGTH, MAX_NESTING
+from xlfit.core.formula.tree import FUNCTIONS
 from xlfit.errors import InputError
 
 

@@ -22,7 +22,7 @@ from xlfit.core.formula import (
     parse,
     substitute,
 )
-from xlfit.core.formula.vocabulary import ARGUMENT_COUNTS
+from xlfit.core.formula.parser import ARGUMENT_COUNTS
 from xlfit.workbook import read_book, recalculate
 
 VALUES = {"p": 1.5, "q": 0.75}

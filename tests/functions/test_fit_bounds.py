@@ -12,7 +12,7 @@ from scipy.optimize import brentq, curve_fit, least_squares, lsq_linear, minimiz
 
 import xlfit
 from tests.sheet import NUM, VALUE, array, fails, flat, lsq
-from xlfit.core.nonlinear.bounds import bounded_least_squares
+from xlfit.core.nonlinear.problem import bounded_least_squares
 from xlfit.workbook import read_book, recalculate
 
 DECAY = "a*EXP(-x/tau)+c"

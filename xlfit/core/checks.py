@@ -20,7 +20,6 @@ from xlfit.core.distributions import f_critical, t_critical
 from xlfit.core.far_points import far_points
 from xlfit.core.fit import Fit
 from xlfit.core.fitters import Fitter
-from xlfit.core.leverage import hat_basis
 from xlfit.core.linear import fit_linear
 from xlfit.core.linearity import (
     BEND_ALPHA,
@@ -34,8 +33,7 @@ from xlfit.core.linearity import (
     mandel,
     power_tests,
 )
-from xlfit.core.noise import has_scatter
-from xlfit.core.residuals import Residuals
+from xlfit.core.residuals import Residuals, has_scatter, hat_basis
 from xlfit.core.sample import Sample, norm
 from xlfit.core.scatter import Scatter, uneven_scatter
 from xlfit.core.solution import Widening
@@ -195,8 +193,8 @@ def _stated(checks: Checks, waves: DurbinWatson | None, is_curve: bool) -> Fit:
 
 
 def _with_widening(fit: Fit, widening: Widening) -> Fit:
-    line = fit.solution.straight and _with_widening(fit.solution.straight, widening)
-    return replace(fit, solution=replace(fit.solution, widening=widening, straight=line))
+    line = fit.line_behind and _with_widening(fit.line_behind, widening)
+    return replace(fit, solution=replace(fit.solution, widening=widening), line_behind=line)
 
 
 def _sandwich(line: Fit, ratios: Floats) -> Floats:

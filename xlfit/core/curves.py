@@ -10,7 +10,7 @@ import numpy as np
 from xlfit.core.arrays import EPS, Floats
 from xlfit.core.fit import Fit
 from xlfit.core.linear import fit_linear
-from xlfit.core.noise import is_exact
+from xlfit.core.residuals import is_exact
 from xlfit.core.sample import AUTO, NONE, Sample, norm
 from xlfit.core.solution import Model, Solution
 from xlfit.errors import InputError, MathError
@@ -193,8 +193,8 @@ def fit_curve(sample: Sample, name: str) -> Fit:
             raise MathError(A_OUT_OF_RANGE)
         coef[0] = math.exp(coef[0])
         root[0] *= coef[0]
-    solution = Solution(model, ("a", "b"), coef, root.tolist(), misfit, straight=line, log_first=form.fits_log_of_a)
-    return CurveFit(sample, solution, form)
+    solution = Solution(model, ("a", "b"), coef, root.tolist(), misfit, log_first=form.fits_log_of_a)
+    return CurveFit(sample, solution, form, line_behind=line)
 
 
 @dataclass(frozen=True)

@@ -21,9 +21,8 @@ from xlfit.core.arrays import Flags, Floats
 from xlfit.core.distributions import normal_critical, t_critical
 from xlfit.core.fit import Fit
 from xlfit.core.fitters import Fitter
-from xlfit.core.leverage import hat_basis, studentize
 from xlfit.core.logistic import Logistic, hook
-from xlfit.core.noise import last_digit
+from xlfit.core.residuals import hat_basis, last_digit, studentize
 from xlfit.core.sample import Sample
 from xlfit.errors import MathError
 

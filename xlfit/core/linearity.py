@@ -13,8 +13,7 @@ import numpy as np
 from xlfit.core.arrays import Flags, Floats, Indices
 from xlfit.core.distributions import f_tail
 from xlfit.core.fit import Fit
-from xlfit.core.noise import has_scatter
-from xlfit.core.residuals import EXACT_SHARE, Residuals
+from xlfit.core.residuals import EXACT_SHARE, Residuals, has_scatter
 from xlfit.core.sample import Sample
 
 # The level of Mandel's test and of Durbin and Watson's. With the cubic's, they call 2.5 % of straight lines bent.

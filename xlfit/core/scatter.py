@@ -19,8 +19,7 @@ from xlfit.core.arrays import Flags, Floats
 from xlfit.core.curves import CurveFit
 from xlfit.core.distributions import normal_critical
 from xlfit.core.fit import Fit
-from xlfit.core.noise import has_scatter
-from xlfit.core.residuals import EXACT_SHARE, Residuals
+from xlfit.core.residuals import EXACT_SHARE, Residuals, has_scatter
 from xlfit.core.sample import AUTO, Weighting
 
 # The values of c that are tried, half a decade apart.

@@ -88,9 +88,8 @@ def _through_adjusted_points(straight: Fit, slope: float, adjustment: Floats) ->
         coef=[y0 - b * x0 + a, b],
         root=[(a_root - x0 * b_root).tolist(), b_root.tolist()],
         explained=None,
-        straight=straight,
     )
-    return Fit(sample, solution)
+    return Fit(sample, solution, line_behind=straight)
 
 
 @dataclass(frozen=True)

@@ -20,9 +20,11 @@ from xlfit.core.calibration import (
     inverse,
     quantification_limit,
 )
-from xlfit.core.fit import Fit, around
+from xlfit.core.fit import Fit
 from xlfit.core.sample import AUTO
+from xlfit.core.solution import around
 from xlfit.functions.arguments import (
+    RESISTANCE,
     Alpha01,
     Alpha05,
     AutoSigma,
@@ -36,9 +38,7 @@ from xlfit.functions.arguments import (
     chance,
     data,
 )
-from xlfit.functions.examples import RESISTANCE
-from xlfit.functions.fitting import line
-from xlfit.functions.remarks import note_extrapolation
+from xlfit.functions.fitting import line, note_extrapolation
 from xlfit.functions.unknowns import CALIBRATION_PARTS, Calibration
 from xlfit.registry import Arg, Example, function
 from xlfit.text import Text

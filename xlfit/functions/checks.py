@@ -10,14 +10,25 @@ from xlfit.cells.block import Block
 from xlfit.cells.options import read_count, read_switch
 from xlfit.cells.points import read_points
 from xlfit.core.checks import passes_r0
-from xlfit.core.critical import chauvenet_k, grubbs_g, r0
-from xlfit.core.fit import around
+from xlfit.core.distributions import chauvenet_k, grubbs_g, r0
 from xlfit.core.linear import fit_linear
 from xlfit.core.outliers import Rule, kept
-from xlfit.functions.arguments import Alpha01, Alpha05, Count, Keep, OptionalX, Origin, Sigma, XColumns, XData, YData
-from xlfit.functions.examples import RESISTANCE, SLIPPED
-from xlfit.functions.fitting import Fitted, fitted
-from xlfit.functions.remarks import note_beyond_reach
+from xlfit.core.solution import around
+from xlfit.functions.arguments import (
+    RESISTANCE,
+    SLIPPED,
+    Alpha01,
+    Alpha05,
+    Count,
+    Keep,
+    OptionalX,
+    Origin,
+    Sigma,
+    XColumns,
+    XData,
+    YData,
+)
+from xlfit.functions.fitting import Fitted, fitted, note_beyond_reach
 from xlfit.registry import Arg, Example, function
 from xlfit.text import Text
 

@@ -5,9 +5,8 @@ from typing import Annotated
 from xlfit.cells.options import choice
 from xlfit.cells.points import read_points
 from xlfit.core.differences import successive_differences
-from xlfit.functions.arguments import XData, YData
-from xlfit.functions.examples import RESISTANCE
-from xlfit.functions.remarks import note_far_rows
+from xlfit.functions.arguments import RESISTANCE, XData, YData
+from xlfit.functions.fitting import note_far_rows
 from xlfit.registry import Arg, Example, function
 from xlfit.text import Text
 

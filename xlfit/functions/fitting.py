@@ -1,17 +1,40 @@
-"""From a function's arguments to its fit, and to what the checks find in it."""
+"""From a function's arguments to its fit, to what the checks find in it, and to the notes that `LSQ_WHY` passes on."""
 
 from functools import cached_property, lru_cache, partial
+
+import numpy as np
 
 from xlfit import notes
 from xlfit.cells.block import Block
 from xlfit.cells.points import Points, read_points
+from xlfit.core.arrays import Floats
 from xlfit.core.checks import Checks, examine
-from xlfit.core.findings import check_findings, weighting_words
-from xlfit.core.fit import Fit
+from xlfit.core.findings import check_findings, far_rows, weighting_words
+from xlfit.core.fit import Fit, note_worse_than_mean
 from xlfit.core.fitters import Fitter
 from xlfit.core.linear import fit_linear
-from xlfit.core.sample import AUTO
-from xlfit.functions.remarks import note_doubts
+from xlfit.core.outliers import CHAUVENET, Rule, beyond_reach
+from xlfit.core.rounding import figure
+from xlfit.core.sample import AUTO, Sample
+from xlfit.text import Text, listing
+
+# The customary limit of a variance inflation factor: the other predictors then explain 90 % of this one.
+_STRONGLY_COLLINEAR = 10
+
+_COLLINEAR = Text(
+    "The predictors are strongly collinear (VIF up to {vif:.3g}; columns of x: {columns}), so these coefficients are "
+    "poorly told apart, though ŷ may still be good.",
+    "自变量之间有较强的共线性（VIF 最大为 {vif:.3g}；x 的第 {columns} 列），这些系数难以区分，但 ŷ 仍可能可靠。",
+)
+_OUTSIDE = Text(
+    "Extrapolation: x = {x} lies outside the measured range, {lowest} to {highest}.",
+    "外推：x = {x} 在测量范围（{lowest} 至 {highest}）之外。",
+)
+_NEVER = Text(
+    "With so few points, {rule} could never reject these rows: {rows}.",
+    "点数太少，{rule}永远不能剔除这些行：{rows}。",
+)
+_RULES = {"chauvenet": Text("Chauvenet's criterion", "肖维涅准则"), "3sigma": Text("the 3σ rule", "3σ 准则")}
 
 
 class Fitted:
@@ -54,3 +77,39 @@ def fitted(
 
 def line(y: Block, x: Block, keep: Block | None = None, sigma: Block | str | None = None, origin: bool = False) -> Fit:
     return fitted(y, x, keep, sigma, origin).fit
+
+
+def note_doubts(fit: Fit) -> None:
+    """What is to be said of any fit: that it is worse than the mean, or that its predictors are strongly collinear."""
+    if not notes.wanted():
+        return
+    note_worse_than_mean(fit)
+    if fit.solution.degree == 1 and fit.sample.x.shape[1] > 1:
+        vif = fit.vif
+        columns = np.flatnonzero(vif > _STRONGLY_COLLINEAR) + 1
+        if len(columns):
+            notes.add(_COLLINEAR.format(columns=listing(columns.tolist()), vif=float(np.nanmax(vif))))
+
+
+def note_far_rows(sample: Sample) -> None:
+    """The first of the checks, for repeated readings and for a slope that is not found by least squares."""
+    if notes.wanted():
+        checks = examine(fit_linear(sample), fit_linear, even=True)
+        if checks.far:
+            notes.add(far_rows(checks.far, checks.rest))
+
+
+def note_extrapolation(fit: Fit, x: Floats) -> None:
+    if notes.wanted():
+        for asked, measured in zip(x.reshape(len(x), fit.sample.x.shape[1]).T, fit.sample.x.T, strict=True):
+            lowest, highest = measured.min(), measured.max()
+            outside = asked[(asked < lowest) | (asked > highest)]
+            if len(outside):
+                values = listing(map(figure, outside), most=5)
+                notes.add(_OUTSIDE.format(x=values, lowest=figure(lowest), highest=figure(highest)))
+
+
+def note_beyond_reach(fit: Fit, rule: Rule = CHAUVENET) -> None:
+    rows = fit.sample.row_numbers[beyond_reach(fit, rule)]
+    if len(rows):
+        notes.add(_NEVER.format(rule=_RULES[rule.name], rows=listing(rows.tolist())))

@@ -1,7 +1,6 @@
 """The straight line y = a + bx."""
 
-from xlfit.functions.arguments import Alpha05, Keep, Language, Origin, Sigma, XData, YData
-from xlfit.functions.examples import RESISTANCE
+from xlfit.functions.arguments import RESISTANCE, Alpha05, Keep, Language, Origin, Sigma, XData, YData
 from xlfit.functions.fitting import fitted, line
 from xlfit.functions.parts import LinePart, part_of
 from xlfit.registry import Example, function

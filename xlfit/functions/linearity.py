@@ -10,10 +10,9 @@ from xlfit.cells.points import Points
 from xlfit.core.calibration import recovery
 from xlfit.core.fit import Fit
 from xlfit.core.linearity import FTest, fails, lack_of_fit, mandel
-from xlfit.core.noise import has_scatter
+from xlfit.core.residuals import has_scatter
 from xlfit.errors import MathError
-from xlfit.functions.arguments import Alpha01, Keep, Language, Sigma, XData, YData
-from xlfit.functions.examples import RESISTANCE
+from xlfit.functions.arguments import RESISTANCE, Alpha01, Keep, Language, Sigma, XData, YData
 from xlfit.functions.fitting import fitted
 from xlfit.functions.tables import labelled, weighting_row
 from xlfit.registry import Arg, Example, function

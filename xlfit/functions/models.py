@@ -10,8 +10,21 @@ from xlfit.cells.options import choice, read_count, read_text
 from xlfit.cells.points import read_points, read_york_points
 from xlfit.core.curves import FORMS, compare_forms, fit_curve, usual_weighting
 from xlfit.core.york import fit_york
-from xlfit.functions.arguments import Alpha05, Keep, Language, Origin, Sigma, XColumns, XData, YData, data
-from xlfit.functions.examples import CURRENT, DECAY, RESISTANCE, VOLTAGE
+from xlfit.functions.arguments import (
+    CURRENT,
+    DECAY,
+    RESISTANCE,
+    VOLTAGE,
+    Alpha05,
+    Keep,
+    Language,
+    Origin,
+    Sigma,
+    XColumns,
+    XData,
+    YData,
+    data,
+)
 from xlfit.functions.fitting import Fitted, fitted
 from xlfit.functions.parts import LinePart, Part, part_of
 from xlfit.functions.tables import comparison_table

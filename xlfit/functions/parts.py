@@ -14,12 +14,11 @@ from xlfit.cells.points import Points
 from xlfit.core.arrays import Floats
 from xlfit.core.calibration import x_intercept, x_intercept_sd
 from xlfit.core.fit import Fit
-from xlfit.core.leverage import residual_interval
+from xlfit.core.residuals import residual_interval
 from xlfit.core.sample import plain_sums
 from xlfit.core.sums import WEIGHTED_SUMS, weighted_sums
 from xlfit.errors import InputError, MathError
-from xlfit.functions.fitting import Fitted
-from xlfit.functions.remarks import note_extrapolation
+from xlfit.functions.fitting import Fitted, note_extrapolation
 from xlfit.functions.tables import Table, anova_table, summary_table
 from xlfit.registry import Arg
 from xlfit.text import Lang, Text

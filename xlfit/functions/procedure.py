@@ -16,9 +16,8 @@ from xlfit.core.fitters import fitter_for
 from xlfit.core.outliers import RULES, Rule
 from xlfit.core.procedure import Procedure, run_procedure
 from xlfit.core.sample import AUTO
-from xlfit.functions.arguments import Alpha01, Language, OptionalX, Origin, Sigma, XColumns, YData, chance
-from xlfit.functions.examples import RESISTANCE
-from xlfit.functions.remarks import note_beyond_reach, note_doubts
+from xlfit.functions.arguments import RESISTANCE, Alpha01, Language, OptionalX, Origin, Sigma, XColumns, YData, chance
+from xlfit.functions.fitting import note_beyond_reach, note_doubts
 from xlfit.functions.tables import labelled
 from xlfit.functions.working import EXPLAINED, HEADING, REASON, outlier_test, steps
 from xlfit.registry import Arg, Example, function

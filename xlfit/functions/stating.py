@@ -10,9 +10,8 @@ from xlfit.cells.options import choice, read_number, read_text
 from xlfit.core.rounding import DIGITS, ROUNDINGS, format_result, round_result
 from xlfit.core.sample import Sample
 from xlfit.core.uncertainty import mean_uncertainty, propagate
-from xlfit.functions.arguments import Language, chance, data
-from xlfit.functions.examples import column
-from xlfit.functions.remarks import note_far_rows
+from xlfit.functions.arguments import Language, chance, column, data
+from xlfit.functions.fitting import note_far_rows
 from xlfit.functions.tables import budget_table
 from xlfit.registry import Arg, Example, function
 from xlfit.text import Text

@@ -16,8 +16,7 @@ from xlfit.core.calibration import Standards, Unknowns, read_unknowns
 from xlfit.core.findings import DISCORDANT, FAR_READING, check_findings, far_rows, weighting_words
 from xlfit.core.rounding import figure
 from xlfit.errors import MathError, XlfitError
-from xlfit.functions.fitting import note_checks
-from xlfit.functions.remarks import note_extrapolation
+from xlfit.functions.fitting import note_checks, note_extrapolation
 from xlfit.functions.tables import Table, labelled
 from xlfit.text import Lang, Text, sentences
 from xlfit.values import CellError

@@ -7,8 +7,7 @@ from xlfit.cells.numerals import to_number
 from xlfit.cells.options import read_cell, read_text
 from xlfit.core.rounding import fill
 from xlfit.errors import InputError, XlfitError
-from xlfit.functions.arguments import Keep, Origin, Sigma, XData, YData
-from xlfit.functions.examples import RESISTANCE, VOLTAGE
+from xlfit.functions.arguments import RESISTANCE, VOLTAGE, Keep, Origin, Sigma, XData, YData
 from xlfit.functions.fitting import line
 from xlfit.functions.working import equation
 from xlfit.registry import Arg, Example, function, lookup

@@ -23,9 +23,10 @@ from xlfit.core.arrays import Flags, Floats
 from xlfit.core.calibration.crossings import Crossings, find_crossings, stretch_within
 from xlfit.core.checks import AS_IF_KNOWN
 from xlfit.core.distributions import f_critical, t_critical
-from xlfit.core.fit import Fit, around
+from xlfit.core.fit import Fit
 from xlfit.core.rounding import figure
 from xlfit.core.sample import norm, require_positive
+from xlfit.core.solution import around
 from xlfit.errors import InputError, MathError
 from xlfit.text import Text
 

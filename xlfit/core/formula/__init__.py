@@ -10,11 +10,9 @@ import numpy as np
 
 from xlfit import notes
 from xlfit.core.arrays import Floats
-from xlfit.core.formula.graph import ExpressionGraph
+from xlfit.core.formula.graph import ExpressionGraph, Tape
 from xlfit.core.formula.notation import CELL_FUNCTIONS, as_text, in_cell, on_paper
-from xlfit.core.formula.parser import PI_NAMES, read
-from xlfit.core.formula.tape import Tape
-from xlfit.core.formula.tokens import plain, tokenize
+from xlfit.core.formula.parser import PI_NAMES, plain, read, tokenize
 from xlfit.core.formula.tree import Binary, Call, Name, Negate, Node, Number, names_in, substitute
 from xlfit.text import Text
 

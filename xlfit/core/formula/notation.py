@@ -3,10 +3,19 @@
 import math
 from collections.abc import Callable
 
-from xlfit.core.formula.operations import COMPARISONS
-from xlfit.core.formula.parser import read
-from xlfit.core.formula.tree import Binary, Call, Name, Negate, Node, Number, children, substitute, with_children
-from xlfit.core.formula.vocabulary import ARGUMENT_COUNTS
+from xlfit.core.formula.parser import ARGUMENT_COUNTS, read
+from xlfit.core.formula.tree import (
+    COMPARISONS,
+    Binary,
+    Call,
+    Name,
+    Negate,
+    Node,
+    Number,
+    children,
+    substitute,
+    with_children,
+)
 
 # The functions that Excel 2010 lacks, in terms of those that it has.
 _WRITTEN_OUT = {

@@ -1,14 +1,135 @@
-"""From a formula's text to its tree, by recursive descent."""
+"""From a formula's text, whichever keyboard typed it, to tokens and then to its tree, by recursive descent."""
 
 import math
-from typing import NamedTuple
+import re
+import unicodedata
+from typing import Literal, NamedTuple, cast
 
-from xlfit.core.formula.operations import COMPARISONS
-from xlfit.core.formula.tokens import Token, fault, tokenize
-from xlfit.core.formula.tree import Binary, Call, Name, Negate, Node, Number, children, names_in
-from xlfit.core.formula.vocabulary import ARGUMENT_COUNTS, function_named, is_reserved, no_such_function
+from xlfit.core.formula.tree import COMPARISONS, FUNCTIONS, Binary, Call, Name, Negate, Node, Number, children, names_in
 from xlfit.errors import InputError
-from xlfit.text import Text
+from xlfit.text import Text, listing, sentences
+
+# Tokens
+
+Kind = Literal["number", "name", "sign", "end"]
+
+
+class Token(NamedTuple):
+    kind: Kind
+    text: str
+    place: int
+
+
+_SIGNS = str.maketrans("−–—×·⋅∙∗÷∕⁄;【】。’′", "---*****///,[].''")
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻"
+_TOKEN = re.compile(
+    r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
+    r"|(?P<name>[^\W\d]\w*'*)"
+    r"|(?P<sign>\*\*|<>|[<>=!]=|\S)"
+)
+_AT = Text("formula, at character {place}: {problem}", "formula 的第 {place} 个字符处：{problem}")
+
+
+def fault(place: int, problem: Text, **values: object) -> InputError:
+    """The error for a fault in a formula, which names its place."""
+    return InputError(_AT.format(place=place, problem=problem.format(**values)))
+
+
+def plain(text: str) -> str:
+    """Full-width letters, subscripts and printed signs as their ordinary twins."""
+    return unicodedata.normalize("NFKC", text).translate(_SIGNS)
+
+
+def tokenize(text: str) -> list[Token]:
+    """The tokens, each with its 1-based place in `text`, and one more for the end."""
+    pieces: list[str] = []
+    places: list[int] = []
+    for index, character in enumerate(text):
+        piece = "" if unicodedata.category(character) == "Cf" else plain(character)
+        # Left to Unicode, x² would become the name x2.
+        if character in _RAISED:
+            if not index or text[index - 1] not in _RAISED:
+                piece = "^" + piece
+            if text[index + 1 : index + 2] not in tuple(_RAISED):
+                piece += " "
+        pieces.append(piece)
+        places += [index + 1] * len(piece)
+    found = _TOKEN.finditer("".join(pieces))
+    tokens = [Token(cast(Kind, match.lastgroup), match[0], places[match.start()]) for match in found]
+    return [*tokens, Token("end", "", len(text) + 1)]
+
+
+# The names of functions, as people type them
+
+# The fewest and the most arguments of each function.
+ARGUMENT_COUNTS = {name: (len(operation.rules), len(operation.rules)) for name, operation in FUNCTIONS.items()} | {
+    "POWER": (2, 2),
+    "LOG": (1, 2),
+    "ROUND": (1, 2),
+    "IF": (3, 3),
+    **dict.fromkeys(("MIN", "MAX", "AND", "OR"), (2, 30)),
+}
+
+_ALIASES = {"LG": "LOG10", "POW": "POWER"} | {
+    f"ARC{name}": f"A{name}" for name in ("SIN", "COS", "TAN", "COT", "SINH", "COSH", "TANH", "COTH")
+}
+# With no bracket after them these are ordinary names, as in min+(max-min)/(1+x/K), or If for a forward current.
+_ALSO_NAMES = {"PI", "IF", "AND", "OR", "MIN", "MAX", "SIGN", "INT", "ROUND", "LOG2", "ERF", "ERFC", "SINC"}
+# What other programs and other countries call a function, where the spelling alone would not lead to it.
+_KNOWN_AS = {
+    "ATAN": "ARCTG ATN",
+    "COT": "CTG COTAN",
+    "CSC": "COSEC",
+    "DEGREES": "DEG RAD2DEG",
+    "ERF": "NORMSDIST NORMDIST NORMCDF PNORM",
+    "IF": "IFS IFELSE IIF WHERE HEAVISIDE STEP PIECEWISE",
+    "INT": "FLOOR CEIL CEILING TRUNC FIX",
+    "LN": "IN LOGE LOG1P",
+    "RADIANS": "RAD DEG2RAD",
+    "SQRT": "ROOT",
+    "TAN": "TG",
+}
+# Two spellings are taken for the same word when at least this share of their letters match.
+_ALIKE = 0.6
+
+_NO_FUNCTION = Text("there is no function {name}.", "没有名为 {name} 的函数。")
+_MULTIPLY = Text("To multiply, type {name}*(…).", "相乘请写成 {name}*(…)。")
+_NEAREST = Text("The nearest is {nearest}.", "最接近的是 {nearest}。")
+_THE_FUNCTIONS = Text("The functions are {names}.", "可用的函数有 {names}。")
+_IF_A_PARAMETER = Text("If it is a parameter, put * before the bracket.", "如果它是参数，请在括号前加 *。")
+
+
+def _function_named(typed: str) -> str | None:
+    """The function that a name before a bracket stands for, in any letter case."""
+    capitals = _ALIASES.get(typed.upper(), typed.upper())
+    return capitals if capitals in ARGUMENT_COUNTS else None
+
+
+def _is_reserved(typed: str) -> bool:
+    """Whether a name can only be a function's."""
+    function = _function_named(typed)
+    return function is not None and function not in _ALSO_NAMES
+
+
+def _no_such_function(typed: str) -> Text:
+    """The message for an unknown `{name}` before a bracket: a product with no sign, or else the nearest function."""
+    from difflib import get_close_matches  # only a mistake needs it
+
+    capitals = typed.upper()
+    nearest = [function for function, others in _KNOWN_AS.items() if capitals in others.split()]
+    if not nearest and len(typed) <= 2:
+        return sentences([_NO_FUNCTION, _MULTIPLY])
+    nearest = nearest or get_close_matches(capitals, ARGUMENT_COUNTS, n=1, cutoff=_ALIKE)
+    if nearest:
+        advice = [_NEAREST.format(nearest=nearest[0])]
+    else:
+        advice = [_THE_FUNCTIONS.format(names=listing(sorted(ARGUMENT_COUNTS), most=len(ARGUMENT_COUNTS)))]
+    if typed != capitals:
+        advice.append(_IF_A_PARAMETER)
+    return sentences([_NO_FUNCTION, *advice])
+
+
+# The grammar
 
 MAX_LENGTH = 2000
 MAX_NESTING = 64
@@ -66,12 +187,12 @@ def read(text: str) -> ParsedText:
 
 def _left_side(tokens: list[Token]) -> list[Token]:
     """The tokens of a leading `=`, `y =` or `f(x) =`."""
-    shape = ["name" if token.kind == "name" and not is_reserved(token.text) else token.text for token in tokens[:5]]
+    shape = ["name" if token.kind == "name" and not _is_reserved(token.text) else token.text for token in tokens[:5]]
     if shape[:1] == ["="]:
         return tokens[:1]
     if shape[:2] == ["name", "="]:
         return tokens[:2]
-    if shape == ["name", "(", "name", ")", "="] and function_named(tokens[0].text) is None:
+    if shape == ["name", "(", "name", ")", "="] and _function_named(tokens[0].text) is None:
         return tokens[:5]
     return []
 
@@ -167,14 +288,14 @@ class _Parser:
             return self.call(token)
         if token.text in PI_NAMES:
             return Call("PI", ())
-        if is_reserved(token.text):
+        if _is_reserved(token.text):
             raise fault(token.place, _NO_BRACKETS, name=token.text)
         return Name(token.text)
 
     def call(self, token: Token) -> Node:
-        function = "PI" if token.text in PI_NAMES else function_named(token.text)
+        function = "PI" if token.text in PI_NAMES else _function_named(token.text)
         if function is None:
-            raise fault(token.place, no_such_function(token.text), name=token.text)
+            raise fault(token.place, _no_such_function(token.text), name=token.text)
         arguments = self.bracketed(several=True)
         fewest, most = ARGUMENT_COUNTS[function]
         if not fewest <= len(arguments) <= most:

@@ -1,8 +1,12 @@
-"""The syntax tree of a formula."""
+"""The syntax tree of a formula, and the operations that its nodes stand for, each with its derivatives."""
 
-from collections.abc import Iterator, Mapping
+import math
+import operator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
+
+import numpy as np
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,3 +86,123 @@ def walk(node: Node) -> Iterator[Node]:
 def names_in(node: Node) -> list[str]:
     """Each name once, in the order of the text."""
     return list(dict.fromkeys(part.name for part in walk(node) if isinstance(part, Name)))
+
+
+# The operations
+
+# A NumPy number, or an array of any shape that broadcasts with the others.
+Value = Any
+
+# A cell takes numbers that agree to about 15 digits as equal, so that 0.1 + 0.2 = 0.3.
+_LAST_DIGITS = 1e-15
+
+
+class Operation:
+    """A function of NumPy numbers and, for each of its arguments, the chain rule in the formulas' own notation.
+
+    In a rule u and v are the arguments, f is the result, and g is the derivative of the whole formula by f.
+    """
+
+    def __init__(self, compute: Callable[..., Value], *rules: str) -> None:
+        self.compute = compute
+        self.rules = rules
+
+    @property
+    def is_step(self) -> bool:
+        """Whether the result changes only in jumps."""
+        return set(self.rules) == {"0"}
+
+
+def _comparison(holds: Callable[[Value, float], Value]) -> Operation:
+    """1 where the comparison holds, 0 where it does not, and NaN where a side is undefined."""
+
+    def compare(u: Value, v: Value) -> Value:
+        difference = u - v
+        difference = np.where(np.abs(difference) < _LAST_DIGITS * np.abs(u), 0.0, difference)
+        return np.where(np.isnan(difference), np.nan, holds(difference, 0.0))
+
+    return Operation(compare, "0", "0")
+
+
+def _choose(condition: Value, if_true: Value, if_false: Value) -> Value:
+    return np.where(np.isnan(condition), np.nan, np.where(condition, if_true, if_false))
+
+
+def _round(u: Value, decimals: Value) -> Value:
+    """Half away from zero, as in a cell. 2.675 is stored a little too low, and still rounds up."""
+    scale = 10.0 ** np.trunc(decimals)
+    scaled = np.abs(u) * scale
+    rounded = np.copysign(np.floor(scaled * (1 + _LAST_DIGITS / 2) + 0.5), u) / scale
+    return np.where(scaled < 1e14, rounded, u)
+
+
+def _elementwise(function: Callable[[float], float]) -> Callable[[Value], Value]:
+    """One of Python's functions that NumPy lacks, for arrays."""
+    return lambda u: np.fromiter(map(function, u.ravel().tolist()), float, u.size).reshape(u.shape)
+
+
+# Near 0 the two terms of the plain derivative cancel, so its Taylor series stands in.
+_SINC_RULE = "g*IF(ABS(u)<0.1, -u/3*(1-u^2/10*(1-u^2/28*(1-u^2/54))), (COS(u)-f)/u)"
+
+FUNCTIONS = {
+    "PI": Operation(lambda: np.float64(math.pi)),
+    "EXP": Operation(np.exp, "g*f"),
+    "LN": Operation(np.log, "g/u"),
+    "LOG10": Operation(np.log10, "g/(u*LN(10))"),
+    "LOG2": Operation(np.log2, "g/(u*LN(2))"),
+    "SQRT": Operation(np.sqrt, "g/(2*f)"),
+    "ABS": Operation(np.abs, "g*(u/f)"),
+    "RADIANS": Operation(np.radians, "RADIANS(g)"),
+    "DEGREES": Operation(np.degrees, "DEGREES(g)"),
+    "SIN": Operation(np.sin, "g*COS(u)"),
+    "COS": Operation(np.cos, "-g*SIN(u)"),
+    "TAN": Operation(np.tan, "g*(1+f^2)"),
+    "COT": Operation(lambda u: 1 / np.tan(u), "-g*(1+f^2)"),
+    "SEC": Operation(lambda u: 1 / np.cos(u), "g*f*TAN(u)"),
+    "CSC": Operation(lambda u: 1 / np.sin(u), "-g*f*COT(u)"),
+    "ASIN": Operation(np.arcsin, "g/SQRT((1-u)*(1+u))"),
+    "ACOS": Operation(np.arccos, "-g/SQRT((1-u)*(1+u))"),
+    "ATAN": Operation(np.arctan, "g/(1+u^2)"),
+    "ACOT": Operation(lambda u: np.arctan2(1, u), "-g/(1+u^2)"),
+    "ATAN2": Operation(lambda u, v: np.arctan2(v, u), "-g*v/(u^2+v^2)", "g*u/(u^2+v^2)"),
+    "SINH": Operation(np.sinh, "g*COSH(u)"),
+    "COSH": Operation(np.cosh, "g*SINH(u)"),
+    "TANH": Operation(np.tanh, "g*SECH(u)^2"),
+    "COTH": Operation(lambda u: 1 / np.tanh(u), "-g*CSCH(u)^2"),
+    "SECH": Operation(lambda u: 1 / np.cosh(u), "-g*f*TANH(u)"),
+    "CSCH": Operation(lambda u: 1 / np.sinh(u), "-g*f*COTH(u)"),
+    "ASINH": Operation(np.arcsinh, "g/SQRT(u^2+1)"),
+    "ACOSH": Operation(np.arccosh, "g/SQRT((u-1)*(u+1))"),
+    "ATANH": Operation(np.arctanh, "g/((1-u)*(1+u))"),
+    "ACOTH": Operation(lambda u: np.arctanh(1 / u), "g/((1-u)*(1+u))"),
+    "SINC": Operation(lambda u: np.where(u == 0, 1.0, np.sin(u) / u), _SINC_RULE),
+    "ERF": Operation(_elementwise(math.erf), "g*(2/SQRT(PI()))*EXP(-u^2)"),
+    "ERFC": Operation(_elementwise(math.erfc), "g*(-2/SQRT(PI()))*EXP(-u^2)"),
+    "SIGN": Operation(np.sign, "0"),
+    "INT": Operation(np.floor, "0"),
+    "ROUND": Operation(_round, "0", "0"),
+    "AND": Operation(lambda u, v: np.abs(np.sign(u) * np.sign(v)), "0", "0"),
+    "OR": Operation(lambda u, v: np.sign(np.abs(u) + np.abs(v)), "0", "0"),
+    # IF has no chain rule: the graph differentiates each branch by itself. It also makes MIN and MAX of IF.
+    "IF": Operation(_choose),
+}
+
+COMPARISONS = {
+    "<": _comparison(operator.lt),
+    "<=": _comparison(operator.le),
+    ">": _comparison(operator.gt),
+    ">=": _comparison(operator.ge),
+    "=": _comparison(operator.eq),
+    "<>": _comparison(operator.ne),
+}
+
+OPERATIONS = {
+    **FUNCTIONS,
+    **COMPARISONS,
+    "+": Operation(operator.add, "g", "g"),
+    "-": Operation(operator.sub, "g", "-g"),
+    "*": Operation(operator.mul, "g*v", "g*u"),
+    "/": Operation(operator.truediv, "g/v", "-(g/v*f)"),
+    "^": Operation(operator.pow, "g*v*u^(v-1)", "g*f*LN(u)"),
+    "negate": Operation(operator.neg, "-g"),
+}

@@ -1,12 +1,9 @@
 """Linear least squares: lines, polynomials and multiple regression, to 13 digits in every coefficient.
 
-line          the short cut for a straight line
-solver        any linear model: factorise, solve, then refine until an error estimate is met
-design        the model's terms, centred and scaled without rounding
-factors       their triangular factor R, the covariance, and the test for collinear columns
-gradients     the residuals in more than double precision, which the refinement needs
-fixed_point   floats as whole numbers, in which nothing is rounded
-model         the fitted function
+line     the short cut for a straight line
+solver   any linear model: factorise, solve, then refine until an error estimate is met
+design   the model's terms, centred and scaled without rounding; their factor R, and the test for collinear columns
+model    the fitted function
 """
 
 from xlfit.core.fit import Fit

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xlfit.core.arrays import Floats
-from xlfit.core.linear.fixed_point import to_floats, to_integers
+from xlfit.core.arrays import Floats, to_floats, to_integers
 from xlfit.core.sample import Sample
 
 _PLACES = 110  # binary places kept of a scaled x: twice a float's digits

@@ -8,11 +8,11 @@ import math
 import numpy as np
 
 from xlfit.core.arrays import EPS
-from xlfit.core.nonlinear.bounds import Bounds, cut_short
-from xlfit.core.nonlinear.iterate import Iterate, linearise, project
-from xlfit.core.nonlinear.problem import FEW_ROWS, Problem
-from xlfit.core.nonlinear.triangle import Triangle, back_substitute
+from xlfit.core.formula import Binary, Call, Formula, Name, Number, substitute
+from xlfit.core.nonlinear.model import SeparableModel
+from xlfit.core.nonlinear.problem import FEW_ROWS, Bounds, Iterate, Problem, cut_short, linearise, project
 from xlfit.core.nonlinear.trust_region import GOOD_RATIO, POOR_RATIO, ProposedStep, TrustRegion
+from xlfit.core.r_factor import Triangle, back_substitute
 
 MAX_STEPS = 500
 # The descent stops when ‖Qᵀr‖/‖r‖ is this small: Bates and Watts's relative offset. The step that remains is then
@@ -33,6 +33,10 @@ _GIVE_BACK = 0.9
 _MEASURABLE, _HARMLESS = 8, 64
 # Where the reduction cannot be measured, a step must leave less than this share of the offset.
 _PROGRESS = 0.95
+
+# A descent that has not settled is suspected of crawling where a parameter is larger than this, or below its inverse.
+_LARGE = 1e12
+_LARGEST_LOG = 709  # of a float
 
 
 def first_iterate(problem: Problem, start: list[float]) -> Iterate | None:
@@ -160,3 +164,31 @@ def _newton_triangle(problem: Problem, iterate: Iterate) -> Triangle:
     upper[:] = lower.T.dot(upper)
     projected[:count] = upper[:count].dot(linear_step)
     return matrix.tolist() if np.isfinite(matrix).all() else iterate.triangle
+
+
+def descend_in_logarithms(problem: Problem, end: Iterate) -> Iterate | None:
+    """Go on from `end` with each extreme nonlinear parameter θ written as ±EXP(θ′). None if there is none to try.
+
+    In K/(1 + A·EXP(−r·x)) over calendar years, a small change of r must be made up by many powers of ten in A. The
+    valley of good fits is then sharply curved, and a descent crawls along it. In ln A and r it is straight.
+    """
+    model = problem.model
+    values = dict(zip(model.order, end.parameters, strict=True))
+    signs = {name: math.copysign(1, values[name]) for name in model.nonlinear if _is_extreme(values[name])}
+    if not signs:
+        return None
+    powers = {name: Binary("*", Number(sign), Call("EXP", (Name(name),))) for name, sign in signs.items()}
+    rewritten = SeparableModel(Formula.of(substitute(model.formula.tree, powers)), problem.x.shape[1])
+    in_logs = Problem(rewritten, problem.x, problem.y, problem.weights)
+    values |= {name: math.log(abs(values[name])) for name in signs}
+    start = project(in_logs, [values[name] for name in rewritten.order])
+    if start is None:
+        return None
+    values = dict(zip(rewritten.order, descend(in_logs, start).parameters, strict=True))
+    values |= {name: sign * math.exp(min(values[name], _LARGEST_LOG)) for name, sign in signs.items()}
+    back = project(problem, [values[name] for name in model.order])
+    return back and descend(problem, back)
+
+
+def _is_extreme(value: float) -> bool:
+    return value != 0 and not 1 / _LARGE < abs(value) < _LARGE

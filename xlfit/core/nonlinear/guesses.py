@@ -12,10 +12,9 @@ import numpy as np
 
 from xlfit.core.arrays import Floats
 from xlfit.core.formula import Binary, Call, Name, Negate, Node, Number
-from xlfit.core.formula.operations import COMPARISONS, OPERATIONS, Value
-from xlfit.core.formula.tree import children, names_in, walk, with_children
-from xlfit.core.nonlinear.angles import PERIODIC
-from xlfit.core.nonlinear.landmarks import Landmarks
+from xlfit.core.formula.tree import COMPARISONS, OPERATIONS, Value, children, names_in, walk, with_children
+from xlfit.core.nonlinear.data_features import Landmarks
+from xlfit.core.nonlinear.model import PERIODIC
 from xlfit.core.nonlinear.problem import Problem
 
 _FACTORS = {"RADIANS": np.pi / 180, "DEGREES": 180 / np.pi}

@@ -1,18 +1,18 @@
 """A formula read as a model: which names are data, which are parameters, and how each parameter enters."""
 
 import re
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from operator import mul
+from typing import NamedTuple
 
 import numpy as np
 
 from xlfit.core.arrays import Floats
 from xlfit.core.formula import Formula
-from xlfit.core.formula.graph import ExpressionGraph
-from xlfit.core.formula.operations import COMPARISONS, OPERATIONS
-from xlfit.core.formula.tape import Tape
-from xlfit.core.formula.tree import names_in
-from xlfit.core.nonlinear.angles import Angles
-from xlfit.core.nonlinear.left_side import check_left_side
+from xlfit.core.formula.graph import ExpressionGraph, Tape
+from xlfit.core.formula.parser import ONLY_Y, fault
+from xlfit.core.formula.tree import COMPARISONS, OPERATIONS, Value, names_in
 from xlfit.errors import InputError
 from xlfit.text import Text
 
@@ -39,6 +39,30 @@ _TOO_MANY = Text(
     "formula has {count} parameters; the most is {most}.", "formula 有 {count} 个参数，最多允许 {most} 个。"
 )
 
+_TRANSFORMS = (
+    "ln|lg|log|sqrt|sqr|sq|root|exp|inv|inverse|recip|reciprocal|squared?|logit|probit|(a|arc)?(sin|cos|tan)h?"
+)
+_FUNCTION_OF_SOMETHING = re.compile(
+    rf"""
+      (ln|lg|log(?!istic)|sqrt|probit).*     # lny, log10y, lnK, logit
+    | ({_TRANSFORMS})_.+ | .+_({_TRANSFORMS})  # inv_v, k_log
+    | ({_TRANSFORMS}|abs|one_?over_?|[dδ])_?y.? | y({_TRANSFORMS}|[23]|'+)  # expy, dy, ysq, y2
+    | (inv|recip|(a|arc)?(sin|cos|tan))(?!(?<=cos)t|(?<=sin)[ek]|(?<=tan)k).  # invV, sinθ, but not cost
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+
+_TRANSFORM_THE_DATA = Text(
+    "To fit a function of y, compute it in a column and give that column as y.",
+    "如要拟合 y 的函数，请先在一列中算出它，再把该列作为 y。",
+)
+_BOTH_SIDES = Text(
+    "formula has {name} on both sides of =. Solve it for {name}, or give the parameter another name.",
+    "formula 的等号两边都有 {name}。请先解出 {name}，或给该参数换一个名称。",
+)
+
+PERIODIC = ("SIN", "COS", "TAN", "COT", "SEC", "CSC")
+
 
 class SeparableModel:
     """A formula whose parameters are split into linear and nonlinear ones.
@@ -48,7 +72,7 @@ class SeparableModel:
     """
 
     def __init__(self, formula: Formula, columns: int) -> None:
-        check_left_side(formula)
+        _check_left_side(formula)
         self.formula = formula
         self.variables = _variables(formula, columns)
         self.names = tuple(name for name in formula.names if name not in self.variables)
@@ -153,3 +177,66 @@ def _linear(formula: Formula, parameters: list[str]) -> list[str]:
         if name not in in_steps and graph.uses[slope].isdisjoint([name, *linear]):
             linear.append(name)
     return linear
+
+
+def _check_left_side(formula: Formula) -> None:
+    """Refuse a left side that reads as a function of y. A plain name, as in `v=…` or `N(t)=…`, stands for y.
+
+    The fit is always of y itself, so `lny=a+b/x` would mislead.
+    """
+    if not formula.left_side:
+        return
+    name, *arguments = formula.left_side
+    is_transform = _FUNCTION_OF_SOMETHING.fullmatch(name) or (arguments and re.fullmatch(_TRANSFORMS, name.lower()))
+    if is_transform or "y" in arguments or "Y" in arguments:
+        raise fault(1, Text(f"{ONLY_Y.en} {_TRANSFORM_THE_DATA.en}", ONLY_Y.zh + _TRANSFORM_THE_DATA.zh))
+    if name in formula.names and not arguments:
+        raise InputError(_BOTH_SIDES.format(name=name))
+
+
+class Phase(NamedTuple):
+    """A parameter that turns an angle alike at every x: the φ of ω·x + φ, or the position x0 of ω·(x − x0)."""
+
+    parameter: int
+    angle: int
+    is_position: bool
+
+
+class Angles:
+    """The arguments of a formula's periodic functions that hold parameters: their phases, and their aliases."""
+
+    def __init__(self, graph: ExpressionGraph, parameters: Sequence[str], variables: dict[str, int]) -> None:
+        self._columns = list(variables.values())
+        arguments = {arguments[0] for name, arguments in graph.nodes[: graph.formula_size] if name in PERIODIC}
+        angles = [angle for angle in sorted(arguments) if not graph.uses[angle].isdisjoint(parameters)]
+        rates = [graph.derivatives(angle, parameters) for angle in angles]
+        self._tapes = [Tape(graph, [*row, angle], parameters) for angle, row in zip(angles, rates, strict=True)]
+        phases = {
+            index: Phase(index, angle, bool(graph.uses[rate]))
+            for angle, row in enumerate(rates)
+            for index, rate in enumerate(row)
+            if rate != graph.zero and graph.uses[rate].isdisjoint([*variables, parameters[index]])
+        }
+        self.phases = list(phases.values())
+
+    def at(self, angle: int, x: Floats, parameters: Sequence[float]) -> list[Value]:
+        """An angle's derivative by each parameter, then its value, at one row of x or at several."""
+        tape = self._tapes[angle]
+        return tape.run(tape.prepare(list(x.T[self._columns])), list(np.array(parameters)))
+
+    def realign(self, x: Floats, before: list[float], after: list[float]) -> None:
+        """Change the phases in `after` so that the step turns each angle at the row x by just what was predicted.
+
+        Far from x = 0, as with timestamps, the step in T of 2π·x/T + φ would otherwise have to be minute.
+        """
+        for index, angle, _ in self.phases:
+            (*rates, old), (*new_rates, new) = self.at(angle, x, before), self.at(angle, x, after)
+            predicted = sum(map(mul, rates, np.subtract(after, before)))
+            after[index] += float((predicted - (new - old)) / new_rates[index])
+
+    def are_aliased(self, x: Floats, gaps: Floats, parameters: Sequence[float]) -> bool:
+        """Whether an angle mostly turns more than half a circle from one x to the next."""
+        return any(
+            np.median(np.abs(self.at(angle, x + gaps, parameters)[-1] - self.at(angle, x, parameters)[-1])) > np.pi
+            for angle in range(len(self._tapes))
+        )

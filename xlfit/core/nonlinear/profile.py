@@ -9,10 +9,9 @@ import math
 import numpy as np
 
 from xlfit.core.arrays import Floats
+from xlfit.core.nonlinear.convergence import Minimum
 from xlfit.core.nonlinear.descent import descend
-from xlfit.core.nonlinear.iterate import Iterate, project
-from xlfit.core.nonlinear.problem import Problem
-from xlfit.core.nonlinear.verdict import Minimum
+from xlfit.core.nonlinear.problem import Iterate, Problem, project
 from xlfit.core.sample import norm
 
 # Q is flat at its minimum, so this tolerance in the other parameters gives it to about 10 digits.

@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from xlfit.core.nonlinear.bounds import Bounds
 from xlfit.core.nonlinear.model import SeparableModel
+from xlfit.core.nonlinear.problem import Bounds
 from xlfit.errors import InputError
 from xlfit.text import Text, listing
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xlfit.core.nonlinear.triangle import Triangle, back_substitute
+from xlfit.core.r_factor import Triangle, back_substitute
 
 # Of the actual to the predicted reduction: below the first the region shrinks, and above the second it grows.
 POOR_RATIO, GOOD_RATIO = 0.25, 0.5

@@ -3,14 +3,14 @@
 from functools import cached_property
 
 from xlfit.core.far_points import FAR_ALPHA, ONE_IN
-from xlfit.core.noise import MOST_DIGITS
+from xlfit.core.residuals import MOST_DIGITS
 from xlfit.reports.formulas.portable.least_squares import LeastSquares, Points
 from xlfit.reports.formulas.portable.residuals import SubsetFit
 from xlfit.reports.formulas.portable.sheet import HUGE, Column, Sheet, combine, dot, flag
 
 
 def last_digit(sheet: Sheet, points: Points) -> str:
-    """`xlfit.core.noise.last_digit`: one unit of the last decimal place that the readings have."""
+    """`xlfit.core.residuals.last_digit`: one unit of the last decimal place that the readings have."""
     used, count = f"{points.used.here}=1", f"SUM({points.used.all})"
     sizes = sheet.sparse_column("sizes", used, f"ABS({points.y.here})")
     median = sheet.cell("median", f"SMALL({sizes.all},INT({count}/2)+1)")

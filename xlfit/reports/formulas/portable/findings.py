@@ -6,9 +6,8 @@ from functools import cached_property
 from xlfit.cells.points import SIGMA_NOT_POSITIVE
 from xlfit.core import findings
 from xlfit.core.checks import AS_IF_KNOWN, CHI2_ALPHA
-from xlfit.core.fit.goodness import CONSTANT_Y
-from xlfit.core.linear.design import CONSTANT_X
-from xlfit.core.linear.factors import COLLINEAR, FEW_LEVELS
+from xlfit.core.fit import CONSTANT_Y
+from xlfit.core.linear.design import COLLINEAR, CONSTANT_X, FEW_LEVELS
 from xlfit.core.outliers import RUNAWAY
 from xlfit.core.sample import TOO_FEW, WEIGHTINGS, ZERO_WEIGHT
 from xlfit.functions.working import EXPLAINED, PLAIN_TEST, REASON, STUDENTIZED_TEST, TEST_DIGITS

@@ -17,7 +17,7 @@ from xlfit.core.curves import (
     Substitution,
 )
 from xlfit.core.formula import in_cell, parse
-from xlfit.core.linear.factors import FEW_LEVELS
+from xlfit.core.linear.design import FEW_LEVELS
 from xlfit.core.sample import TOO_FEW
 from xlfit.labs.fitting import BestForm
 from xlfit.reports.formulas.calc import Calc, first, quote

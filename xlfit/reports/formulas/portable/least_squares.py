@@ -133,7 +133,7 @@ class LeastSquares:
 
     @cached_property
     def _noise_squares(self) -> str:
-        """The sum of squares that the last bits of y and x alone could leave; see `xlfit.core.noise`."""
+        """The sum of squares that the last bits of y and x alone could leave; see `xlfit.core.residuals`."""
         w, y = self.root_weight, self.points.y
         fitted_squares = self.sheet.cell("fitted_squares", total(self._explained_terms))
         rises = (

@@ -8,8 +8,7 @@ import numpy as np
 
 from xlfit.core.arrays import Flags, Floats
 from xlfit.core.nonlinear.descent import TOLERANCE, descend
-from xlfit.core.nonlinear.iterate import Iterate, project
-from xlfit.core.nonlinear.problem import Problem
+from xlfit.core.nonlinear.problem import Iterate, Problem, project
 
 # Distances are measured by their effect on the residuals, as a share of the residuals' norm.
 _NEAR = 1e-3  # a descent that has stalled this near to a corner was stopped by it

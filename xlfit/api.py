@@ -15,7 +15,7 @@ from xlfit.core import curves, outliers, uncertainty, york
 from xlfit.core.arrays import Flags, Floats
 from xlfit.core.calibration import Unknowns, fit_standards, read_unknowns, recovery
 from xlfit.core.checks import fit_with
-from xlfit.core.differences import Differences, successive_differences
+from xlfit.core.differences import PairedDifferences, successive_differences
 from xlfit.core.findings import check_findings, findings
 from xlfit.core.fit import Fit
 from xlfit.core.fitters import Fitter, fitter_for
@@ -143,7 +143,7 @@ def fit_york(*, x: Data, y: Data, sigma_x: Data, sigma_y: Data, rho: Data = None
     return york.fit_york(points.sample, *points.further_used)
 
 
-def differences(*, x: Data, y: Data) -> Differences:
+def differences(*, x: Data, y: Data) -> PairedDifferences:
     """The slope by successive differences: reading i is paired with i + ⌈n/2⌉, and the pairs' Δy/Δx are averaged.
 
     >>> result = xlfit.differences(x=[0, 2, 4, 6, 8, 10], y=[0.0, 1.1, 1.9, 3.2, 4.0, 4.9])

@@ -25,7 +25,7 @@ from xlfit.core.linearity import (
     BEND_ALPHA,
     CUBIC_ALPHA,
     STRICT_ALPHA,
-    DurbinWatson,
+    DurbinWatsonTest,
     FTest,
     creeps_away,
     durbin_watson,
@@ -33,9 +33,9 @@ from xlfit.core.linearity import (
     mandel,
     power_tests,
 )
-from xlfit.core.residuals import Residuals, has_scatter, hat_basis
+from xlfit.core.residuals import FitResiduals, has_scatter, hat_basis
 from xlfit.core.sample import Sample, norm
-from xlfit.core.scatter import Scatter, uneven_scatter
+from xlfit.core.scatter import UnevenScatter, uneven_scatter
 from xlfit.core.solution import Widening
 from xlfit.errors import MathError
 
@@ -62,7 +62,7 @@ class Checks:
     weighted: Fit  # under the weights of any uneven scatter
     rest: Fit  # the same, without the far readings
     far: list[int] = field(default_factory=list)  # row numbers
-    scatter: Scatter | None = None
+    scatter: UnevenScatter | None = None
     mandel: FTest | None = None
     departure: float | None = None  # where the readings bend, their largest residual as a share of their range
     share_left: float = 1.0  # of Q, when the far readings and a bend are taken out
@@ -112,7 +112,7 @@ def examine(plain: Fit, fitter: Fitter, even: bool = False) -> Checks:
 
     square, cube, waves, unbent_share = None, None, None, 1.0
     if has_scatter(rest):
-        residuals = Residuals.of(rest)
+        residuals = FitResiduals.of(rest)
         square, cube, unbent_share = power_tests(rest, residuals)
         waves = durbin_watson(rest, residuals)
     # Weights can hide a bend. So where the unweighted readings show one, the weighted residuals are judged strictly.
@@ -164,7 +164,7 @@ def _set_aside(fit: Fit, refit: Fitter) -> tuple[Flags, Fit]:
 # The fourth question
 
 
-def _stated(checks: Checks, waves: DurbinWatson | None, is_curve: bool) -> Fit:
+def _stated(checks: Checks, waves: DurbinWatsonTest | None, is_curve: bool) -> Fit:
     """The weighted fit where the scatter clearly grows, and else the plain one; widened for all that is left to doubt.
 
     A straightened curve keeps its trendline's coefficients, and so does a fit that fails the R0 check. Under an uneven
@@ -205,7 +205,7 @@ def _sandwich(line: Fit, ratios: Floats) -> Floats:
     return np.transpose(np.linalg.qr(hat_basis(line) * ratios[:, None], mode="r"))
 
 
-def _drift_factor(waves: DurbinWatson, dof: int) -> float:
+def _drift_factor(waves: DurbinWatsonTest, dof: int) -> float:
     """Readings whose errors run in waves are worth only n(1 − ρ)/(1 + ρ) independent ones (Bartlett 1935).
 
     The factor takes in the larger t of so few readings, so that the usual t·sd holds.

@@ -12,7 +12,7 @@ from xlfit.core.fit import Fit
 from xlfit.core.linear import fit_linear
 from xlfit.core.residuals import is_exact
 from xlfit.core.sample import AUTO, NONE, Sample, norm
-from xlfit.core.solution import Model, Solution
+from xlfit.core.solution import FittedModel, Solution
 from xlfit.errors import InputError, MathError
 from xlfit.text import Text, listing
 
@@ -88,7 +88,7 @@ _DECAY = Substitution(lambda v: np.exp(-v), lambda v: -np.log(v), lambda v: -np.
 
 
 @dataclass(frozen=True)
-class Form:
+class CurveForm:
     equation: str
     x: Substitution
     y: Substitution
@@ -104,13 +104,13 @@ class Form:
 
 LINE, PARABOLA = "y = a + bx", "y = a + bx + cx²"
 FORMS = {
-    "power": Form("y = a·x^b", _LOG, _LOG),
-    "exp": Form("y = a·e^(bx)", _SAME, _LOG),
-    "exp_inverse": Form("y = a·e^(b/x)", _RECIPROCAL, _LOG),
-    "log": Form("y = a + b·ln x", _LOG, _SAME),
-    "inverse": Form("y = a + b/x", _RECIPROCAL, _SAME),
-    "hyperbola": Form("1/y = a + b/x", _RECIPROCAL, _RECIPROCAL),
-    "logistic": Form("1/y = a + b·e^(−x)", _DECAY, _RECIPROCAL),
+    "power": CurveForm("y = a·x^b", _LOG, _LOG),
+    "exp": CurveForm("y = a·e^(bx)", _SAME, _LOG),
+    "exp_inverse": CurveForm("y = a·e^(b/x)", _RECIPROCAL, _LOG),
+    "log": CurveForm("y = a + b·ln x", _LOG, _SAME),
+    "inverse": CurveForm("y = a + b/x", _RECIPROCAL, _SAME),
+    "hyperbola": CurveForm("1/y = a + b/x", _RECIPROCAL, _RECIPROCAL),
+    "logistic": CurveForm("1/y = a + b·e^(−x)", _DECAY, _RECIPROCAL),
 }
 
 
@@ -121,8 +121,8 @@ def usual_weighting(name: str) -> str:
 
 @dataclass(slots=True)
 class _CurveModel:
-    form: Form
-    line: Model
+    form: CurveForm
+    line: FittedModel
 
     @np.errstate(all="ignore")
     def predict(self, x: Floats) -> Floats:
@@ -147,7 +147,7 @@ class CurveFit(Fit):
     With no sigma the scatter is even along that line, so a reading's own scatter in y is the line's times |dy/dY|.
     """
 
-    form: Form
+    form: CurveForm
 
     @property
     def residual_scale(self) -> float:

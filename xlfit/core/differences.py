@@ -23,7 +23,7 @@ _ONE_PAIR = Text(
 
 
 @dataclass(frozen=True, eq=False)
-class Differences:
+class PairedDifferences:
     """Each pair's Δy in `differences`, and its Δy/Δx in `slopes`. `sample` holds the readings."""
 
     sample: Sample
@@ -58,7 +58,7 @@ class Differences:
         return norm(self.slopes - self.slope) / math.sqrt(self.n * self.dof)
 
 
-def successive_differences(sample: Sample) -> Differences:
+def successive_differences(sample: Sample) -> PairedDifferences:
     """Pair reading i with reading i + ⌈n/2⌉, in the order given, so that the middle one of an odd number is unused.
 
     The slope is the mean of (yⱼ − yᵢ)/(xⱼ − xᵢ) over these pairs, as Chinese university lab courses teach it.
@@ -70,4 +70,4 @@ def successive_differences(sample: Sample) -> Differences:
     if not delta_x.all():
         pair, rows = int(np.argmin(delta_x != 0)), sample.row_numbers
         raise MathError(_SAME_X.format(first=rows[pair], second=rows[pair - pairs]))
-    return Differences(sample, delta_y, delta_y / delta_x)
+    return PairedDifferences(sample, delta_y, delta_y / delta_x)

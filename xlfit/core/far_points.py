@@ -37,7 +37,7 @@ _LINEAR_RANGE = 0.03
 
 
 @dataclass(frozen=True, slots=True)
-class SubsetFit:
+class TrimmedFit:
     """The least-squares fit of some of the points. `misses` are the residuals of all the points from it."""
 
     members: Flags
@@ -46,7 +46,7 @@ class SubsetFit:
     squares: float
 
     @classmethod
-    def of(cls, basis: Floats, values: Floats, members: Flags) -> "SubsetFit | None":
+    def of(cls, basis: Floats, values: Floats, members: Flags) -> "TrimmedFit | None":
         """None if the `members` do not decide the coefficients. `basis` has orthonormal columns."""
         theirs = basis.T * members
         eigenvalues, vectors = np.linalg.eigh(theirs @ basis)
@@ -89,7 +89,7 @@ def _forward_search(fit: Fit, fitter: Fitter) -> Flags:
     distances = core.distances(basis)
     core_sd = math.sqrt(core.squares / (fit.dof - outside))
     doubtful = ~core.members & (distances > z * core_sd)
-    rest = SubsetFit.of(basis, values, ~doubtful) if doubtful.any() else None
+    rest = TrimmedFit.of(basis, values, ~doubtful) if doubtful.any() else None
     if rest is None:
         return far
 
@@ -115,12 +115,12 @@ def _least_sd(sample: Sample, point: int) -> float:
     return max(weighted_digit, 1.0) if sample.absolute else weighted_digit
 
 
-def robust_core(basis: Floats, values: Floats, size: int) -> SubsetFit | None:
+def robust_core(basis: Floats, values: Floats, size: int) -> TrimmedFit | None:
     """The fit of the `size` points that agree best, or more where they tie. `values` count from the median."""
     from_fit = studentize(np.abs(values - basis @ (values @ basis)), np.vecdot(basis, basis))
-    trials = (SubsetFit.of(basis, values, _smallest(scores, size)) for scores in (from_fit, np.abs(values)))
+    trials = (TrimmedFit.of(basis, values, _smallest(scores, size)) for scores in (from_fit, np.abs(values)))
     better = min(filter(None, trials), key=lambda trial: trial.squares, default=None)
-    return better and SubsetFit.of(basis, values, _smallest(np.abs(better.misses), size))
+    return better and TrimmedFit.of(basis, values, _smallest(np.abs(better.misses), size))
 
 
 def _smallest(scores: Floats, size: int) -> Flags:

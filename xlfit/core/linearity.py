@@ -13,7 +13,7 @@ import numpy as np
 from xlfit.core.arrays import Flags, Floats, Indices
 from xlfit.core.distributions import f_tail
 from xlfit.core.fit import Fit
-from xlfit.core.residuals import EXACT_SHARE, Residuals, has_scatter
+from xlfit.core.residuals import EXACT_SHARE, FitResiduals, has_scatter
 from xlfit.core.sample import Sample
 
 # The level of Mandel's test and of Durbin and Watson's. With the cubic's, they call 2.5 % of straight lines bent.
@@ -44,12 +44,12 @@ class FTest:
         return 0.0 if self.f == math.inf else f_tail(self.f, self.dof1, self.dof2)
 
 
-def fails(test: "FTest | DurbinWatson | None", alpha: float = BEND_ALPHA) -> bool:
+def fails(test: "FTest | DurbinWatsonTest | None", alpha: float = BEND_ALPHA) -> bool:
     """Whether p < alpha. A test that could not be made does not fail."""
     return test is not None and test.p < alpha
 
 
-def power_tests(fit: Fit, residuals: Residuals) -> tuple[FTest | None, FTest | None, float]:
+def power_tests(fit: Fit, residuals: FitResiduals) -> tuple[FTest | None, FTest | None, float]:
     """The F tests of a squared term and then of a cubed one, and the share of Q that the two leave.
 
     They are powers of x for a line, and of ŷ for any other model (Ramsey's RESET, 1969). A test is None where too few
@@ -77,11 +77,11 @@ def mandel(fit: Fit) -> FTest | None:
     A curve made straight is tested as that line. None where the fit is exact, has no x, or too few points are left.
     """
     fit = fit.straight
-    return power_tests(fit, Residuals.of(fit))[0] if fit.sample.x.shape[1] and has_scatter(fit) else None
+    return power_tests(fit, FitResiduals.of(fit))[0] if fit.sample.x.shape[1] and has_scatter(fit) else None
 
 
 @dataclass(frozen=True, slots=True)
-class DurbinWatson:
+class DurbinWatsonTest:
     """d = Σ(vᵢ − vᵢ₋₁)²/Σv² over the `levels` of x. It is near 2 for random residuals, and near 0 for waves."""
 
     d: float
@@ -121,7 +121,7 @@ def beta_dofs(levels: int, terms: int) -> tuple[int, int]:
 FEWEST_WAVE_DOF = 3
 
 
-def durbin_watson(fit: Fit, residuals: Residuals) -> DurbinWatson | None:
+def durbin_watson(fit: Fit, residuals: FitResiduals) -> DurbinWatsonTest | None:
     """The test in the order of x, with replicates pooled.
 
     None for several x, or too few different ones; and where the levels miss the model no more than replicates scatter.
@@ -137,7 +137,7 @@ def durbin_watson(fit: Fit, residuals: Residuals) -> DurbinWatson | None:
         if not fails(lack, STRICT_ALPHA):
             return None
     steps = pooled[1:] - pooled[:-1]
-    return DurbinWatson(float(steps @ steps) / squares, len(pooled), terms, squares / residuals.squares)
+    return DurbinWatsonTest(float(steps @ steps) / squares, len(pooled), terms, squares / residuals.squares)
 
 
 def creeps_away(sample: Sample, misses: Floats, far: Flags) -> bool:
@@ -168,7 +168,7 @@ def lack_of_fit(fit: Fit) -> FTest | None:
     if not 0 < pure_dof < fit.dof or not has_scatter(fit):
         return None
     level_of = level_of.ravel()
-    values, root_weights = Residuals.of(fit).values, _root_weights(sample)
+    values, root_weights = FitResiduals.of(fit).values, _root_weights(sample)
     means = np.bincount(level_of, values * root_weights) / np.bincount(level_of, root_weights**2)
     pure = values - means[level_of] * root_weights
     return FTest.between(float(values @ values), float(pure @ pure), fit.dof - pure_dof, pure_dof)

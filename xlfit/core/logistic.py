@@ -14,7 +14,7 @@ from xlfit import notes
 from xlfit.core.arrays import Flags, Floats
 from xlfit.core.fit import Fit
 from xlfit.core.sample import Sample, require_points
-from xlfit.core.solution import Model
+from xlfit.core.solution import FittedModel
 from xlfit.errors import MathError
 from xlfit.text import Text
 
@@ -59,7 +59,7 @@ _NO_CURVE = Text(
 class Logistic:
     """A fitted logistic curve, which can be read backwards by algebra."""
 
-    formula: Model
+    formula: FittedModel
     a: float
     b: float
     c: float

@@ -85,7 +85,7 @@ def is_linear(fit: Fit) -> bool:
 
 
 @dataclass(frozen=True)
-class Round:
+class RejectionRound:
     """One fit, its worst point against the rule's limit, and the points dropped after it. Indices are the fit's own."""
 
     number: int
@@ -110,14 +110,16 @@ class Round:
         return rows
 
 
-def first_round(fit: Fit, rule: Rule, number: int = 1) -> Round:
+def first_round(fit: Fit, rule: Rule, number: int = 1) -> RejectionRound:
     """The rule's view of one fit, before anything is dropped."""
     scores = rule.scores(fit)
     worst = worst_point(fit.sample, scores)
-    return Round(number, fit, rule, worst, float(scores[worst]), rule.limit(fit.n, fit.dof, fit.sample.absolute))
+    return RejectionRound(
+        number, fit, rule, worst, float(scores[worst]), rule.limit(fit.n, fit.dof, fit.sample.absolute)
+    )
 
 
-def elimination(fit: Fit, rule: Rule, fitter: Fitter, r0_alpha: float | None = None) -> Iterator[Round]:
+def elimination(fit: Fit, rule: Rule, fitter: Fitter, r0_alpha: float | None = None) -> Iterator[RejectionRound]:
     """The rounds that the rule alone would make. The last one drops nothing.
 
     `r0_alpha` is the level of the R0 check, where the caller makes one in every round.
@@ -133,7 +135,7 @@ def elimination(fit: Fit, rule: Rule, fitter: Fitter, r0_alpha: float | None = N
         fit, number = others, number + len(dropped)
 
 
-def _drop(made: Round, fitter: Fitter, r0_alpha: float | None) -> tuple[tuple[int, ...], Fit | None]:
+def _drop(made: RejectionRound, fitter: Fitter, r0_alpha: float | None) -> tuple[tuple[int, ...], Fit | None]:
     """The points to drop after this round, and the fit of the others; no fit where none is dropped."""
     fit, rule = made.fit, made.rule
     if made.score <= made.limit or fit.dof < 2:

@@ -12,7 +12,7 @@ from xlfit.core.checks import Checks, examine, passes_r0
 from xlfit.core.fit import Fit
 from xlfit.core.fitters import Fitter
 from xlfit.core.linear import fit_linear
-from xlfit.core.outliers import CHAUVENET, SINGLE_ROUNDS, Round, Rule, elimination, first_round, runs_away
+from xlfit.core.outliers import CHAUVENET, SINGLE_ROUNDS, RejectionRound, Rule, elimination, first_round, runs_away
 from xlfit.core.sample import Sample
 
 
@@ -24,7 +24,7 @@ class Procedure:
     `SINGLE_ROUNDS` only that one is recorded. `rejected` are row numbers, in the order of rejection.
     """
 
-    rounds: list[Round]
+    rounds: list[RejectionRound]
     alpha: float
     passed: bool
     rejected: list[int]
@@ -52,7 +52,7 @@ def run_procedure(
     kept, since what they find can change the result; a course that takes the scatter to be `even` is spared that.
     """
     checks = examine(fitter(sample), fitter, even)
-    rounds: list[Round] = []
+    rounds: list[RejectionRound] = []
     rejected: list[int] = []
     runaway = False
     for made in elimination(checks.plain, rule, fitter, alpha):
@@ -76,7 +76,7 @@ def run_procedure(
     return Procedure(rounds, alpha, passed, rejected, checks, runaway, held_back)
 
 
-def _may_reject(checks: Checks, made: Round) -> bool:
+def _may_reject(checks: Checks, made: RejectionRound) -> bool:
     scatter, are_far = checks.scatter, set(made.rejected_rows) <= set(checks.far)
     if checks.bends:
         # A smooth departure cannot jump away and back, but it can take the readings at its ends far out.

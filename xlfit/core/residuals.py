@@ -28,14 +28,14 @@ MOST_DIGITS = 12
 
 
 @dataclass(frozen=True, slots=True)
-class Residuals:
+class FitResiduals:
     """Weighted residuals (n) in any unit, orthogonal to the orthonormal columns of `basis` (n × p)."""
 
     values: Floats
     basis: Floats
 
     @classmethod
-    def of(cls, fit: Fit) -> "Residuals":
+    def of(cls, fit: Fit) -> "FitResiduals":
         """The residuals of a fit that is not exact, in units of their own length."""
         return cls(fit.sample.weigh(fit.residuals) / fit.solution.misfit, hat_basis(fit))
 
@@ -48,19 +48,19 @@ class Residuals:
         """Q, the sum of squares."""
         return float(self.values @ self.values)
 
-    def with_term(self, column: Floats) -> "Residuals | None":
+    def with_term(self, column: Floats) -> "FitResiduals | None":
         """What is left when the model also has this column; None if it has that freedom already."""
         new = column - self.basis @ (column @ self.basis)
         length = math.sqrt(new @ new)
         if not length > 1e-7 * math.sqrt(column @ column):
             return None
         new /= length
-        return Residuals(self.values - new * (new @ self.values), np.vstack([self.basis.T, new]).T)
+        return FitResiduals(self.values - new * (new @ self.values), np.vstack([self.basis.T, new]).T)
 
-    def refitted(self, chosen: Flags | Indices) -> "Residuals":
+    def refitted(self, chosen: Flags | Indices) -> "FitResiduals":
         """What is left of the `chosen` points when they alone are fitted."""
         basis, values = np.linalg.qr(self.basis[chosen]).Q, self.values[chosen]
-        return Residuals(values - basis @ (values @ basis), basis)
+        return FitResiduals(values - basis @ (values @ basis), basis)
 
 
 def hat_basis(fit: Fit) -> Floats:

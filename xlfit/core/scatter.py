@@ -19,7 +19,7 @@ from xlfit.core.arrays import Flags, Floats
 from xlfit.core.curves import CurveFit
 from xlfit.core.distributions import normal_critical
 from xlfit.core.fit import Fit
-from xlfit.core.residuals import EXACT_SHARE, Residuals, has_scatter
+from xlfit.core.residuals import EXACT_SHARE, FitResiduals, has_scatter
 from xlfit.core.sample import AUTO, Weighting
 
 # The values of c that are tried, half a decade apart.
@@ -39,7 +39,7 @@ _MOST_POINTS = 5000
 
 
 @dataclass(frozen=True, slots=True)
-class Scatter:
+class UnevenScatter:
     """An uneven scatter that is at least suspected, with the `weighting` that suits it."""
 
     weighting: Weighting
@@ -56,7 +56,7 @@ class Scatter:
         return self.gain > CLEAR_GAIN
 
 
-def uneven_scatter(fit: Fit, rest: Fit, far: Flags) -> Scatter | None:
+def uneven_scatter(fit: Fit, rest: Fit, far: Flags) -> UnevenScatter | None:
     """The scatter of an unweighted fit, where `rest` is its straight fit without the `far` points.
 
     Uneven scatter also leaves some points far out. They are set aside only if gross errors are the likelier cause.
@@ -85,18 +85,18 @@ def _gross_error_gain(line: Fit, rest: Fit) -> float:
     ) / 2 - errors * LOG_ODDS_AGAINST_ERROR
 
 
-def _likeliest(fit: Fit, part: Fit, is_part: Flags) -> Scatter | None:
+def _likeliest(fit: Fit, part: Fit, is_part: Flags) -> UnevenScatter | None:
     """What the residuals of `part`, a straight fit of some of the points, say of the scatter."""
     if part.dof < FEWEST_DOF:
         return None
     if isinstance(fit, CurveFit) and fit.form.changes_y:
         slopes = np.abs(fit.form.y.slope(fit.sample.y[is_part]))
-        [gain] = _gains(Residuals.of(part), slopes[None] / slopes.max()).tolist()
-        return Scatter(Weighting(AUTO, lambda x, y: np.ones(len(y))), gain) if gain > LEAST_STEP else None
+        [gain] = _gains(FitResiduals.of(part), slopes[None] / slopes.max()).tolist()
+        return UnevenScatter(Weighting(AUTO, lambda x, y: np.ones(len(y))), gain) if gain > LEAST_STEP else None
     return _growth(fit, part, is_part)
 
 
-def _growth(fit: Fit, part: Fit, is_part: Flags) -> Scatter | None:
+def _growth(fit: Fit, part: Fit, is_part: Flags) -> UnevenScatter | None:
     def signal(x: Floats) -> Floats:
         return part.solution.model.predict(fit.form.x.forward(x) if isinstance(fit, CurveFit) else x)
 
@@ -105,7 +105,7 @@ def _growth(fit: Fit, part: Fit, is_part: Flags) -> Scatter | None:
     if not -math.inf < lowest < highest < math.inf:
         return None
     weakest, strongest = sorted([lowest, highest], key=abs)
-    residuals, position = Residuals.of(part), (fitted[is_part] - weakest) / (strongest - weakest)
+    residuals, position = FitResiduals.of(part), (fitted[is_part] - weakest) / (strongest - weakest)
     # A point that no coefficient can move, as (0, 0) in a fit through the origin, is seldom a real reading.
     if not part.solution.is_line or not part.solution.centred:
         is_free = np.count_nonzero(residuals.basis, axis=1) > 0
@@ -123,11 +123,11 @@ def _growth(fit: Fit, part: Fit, is_part: Flags) -> Scatter | None:
         """Below the weakest signal nothing is known of the scatter, so it is taken not to fall."""
         return np.hypot(floor, np.maximum((signal(x) - weakest) / (strongest - weakest), 0.0))
 
-    return Scatter(Weighting(AUTO, sigma, floor), gain) if gain > SUSPECTED_GAIN else None
+    return UnevenScatter(Weighting(AUTO, sigma, floor), gain) if gain > SUSPECTED_GAIN else None
 
 
 @np.errstate(all="ignore")
-def _gains(residuals: Residuals, sigmas: Floats) -> Floats:
+def _gains(residuals: FitResiduals, sigmas: Floats) -> Floats:
     """For each row of `sigmas`, the rise in restricted log likelihood over equal weights:
 
         −(f/2)·ln(Qw/Q) − Σ ln σ − ½·ln det(BᵀWB)

@@ -33,7 +33,7 @@ _NOT_NUMBERS = Text("x must be finite numbers, or NumPy dates.", "x 应为有限
 _COLUMNS = Text("x needs {m} column(s), as in the fit.", "x 应与拟合时一样有 {m} 列。")
 
 
-class Model(Protocol):
+class FittedModel(Protocol):
     """A fitted function of x, which has a row for each of n points and a column for each of m variables."""
 
     def predict(self, x: Floats) -> Floats:
@@ -66,7 +66,7 @@ class Widening:
 class Solution:
     """Sums of squares are weighted, and kept as their roots so as not to overflow."""
 
-    model: Model
+    model: FittedModel
     names: tuple[str, ...]
     coef: list[float]
     root: list[list[float]]  # at unit scale, cov = root @ root.T

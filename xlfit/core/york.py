@@ -13,7 +13,7 @@ from xlfit.core.arrays import EPS, Floats
 from xlfit.core.fit import Fit
 from xlfit.core.linear import fit_linear
 from xlfit.core.sample import Sample, require_points
-from xlfit.core.solution import Model
+from xlfit.core.solution import FittedModel
 from xlfit.errors import MathError
 from xlfit.text import Text
 
@@ -150,7 +150,7 @@ class _Points:
 class _MovedLine:
     """A line that was fitted with (x0, y0) as its origin."""
 
-    line: Model
+    line: FittedModel
     x0: float
     y0: float
 

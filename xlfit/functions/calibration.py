@@ -39,7 +39,7 @@ from xlfit.functions.arguments import (
     data,
 )
 from xlfit.functions.fitting import line, note_extrapolation
-from xlfit.functions.unknowns import CALIBRATION_PARTS, Calibration
+from xlfit.functions.unknowns import CALIBRATION_PARTS, CalibrationCall
 from xlfit.registry import Arg, Example, function
 from xlfit.text import Text
 
@@ -258,7 +258,7 @@ def lsq_calibrate(
     lang: Language = "en",
 ) -> object:
     standards, points = _standards(y, x, model, keep, sigma)
-    return CALIBRATION_PARTS[part](Calibration(standards, points, y0, alpha, lang))
+    return CALIBRATION_PARTS[part](CalibrationCall(standards, points, y0, alpha, lang))
 
 
 @lru_cache(maxsize=4)

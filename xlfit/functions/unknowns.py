@@ -41,7 +41,7 @@ _MOST_NOTED = 5  # faulty rows that LSQ_WHY has room for
 
 
 @dataclass
-class Calibration:
+class CalibrationCall:
     """One call's standards and samples. The samples are read only for a part that needs them."""
 
     standards: Standards
@@ -139,14 +139,14 @@ class Calibration:
             notes.add(_INTERPOLATED)
 
 
-CALIBRATION_PARTS: dict[str, Callable[[Calibration], object]] = {
+CALIBRATION_PARTS: dict[str, Callable[[CalibrationCall], object]] = {
     # Of the samples
     "x": lambda c: c.cells(c.unknowns.x),
     "sd": lambda c: c.cells(c.unknowns.sd),
     "interval": lambda c: c.cells(c.unknowns.interval),
     "suspect": lambda c: [[None if math.isnan(value) else value] for value in c.far_readings.tolist()],
     "remark": lambda c: labelled([[remark] for remark in c.remarks()], c.lang),
-    "table": Calibration.table,
+    "table": CalibrationCall.table,
     # Of the curve
     "model": lambda c: c.standards.model,
     "formula": lambda c: c.standards.formula,

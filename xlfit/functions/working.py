@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from xlfit.core.findings import FAILED, PASSED, findings, weighting_words
 from xlfit.core.fit import Fit
-from xlfit.core.outliers import Round, is_linear
+from xlfit.core.outliers import RejectionRound, is_linear
 from xlfit.core.procedure import Procedure
 from xlfit.core.rounding import figure, fill, format_result, round_result
 from xlfit.core.sample import AUTO, plain_sums
@@ -61,7 +61,7 @@ def equation(fit: Fit) -> str:
     return f"y = {term}" if alone else f"y = {format_result(a, a_sd, bracket=True)} {sign} {term}"
 
 
-def outlier_test(made: Round) -> str:
+def outlier_test(made: RejectionRound) -> str:
     """The worst point against its limit."""
     fit, sign = made.fit.straight, ">" if made.score > made.limit else "≤"
     sigma = "σs" if fit.sample.sigma is None else "σ"
@@ -88,7 +88,7 @@ def steps(procedure: Procedure) -> Iterator[list[object]]:
             yield [made.number, step, working, verdict]
 
 
-def _round(made: Round, procedure: Procedure) -> Iterator[Line]:
+def _round(made: RejectionRound, procedure: Procedure) -> Iterator[Line]:
     """A curve is worked out as its straightened line."""
     fit, last = made.fit.straight, made is procedure.rounds[-1]
     working = _ByHand(fit) if _is_textbook_line(fit) else _Working(fit)
@@ -108,7 +108,7 @@ def _round(made: Round, procedure: Procedure) -> Iterator[Line]:
         yield _RESULT, equation(made.fit), found if found.en else None
 
 
-def _gross_errors(made: Round, procedure: Procedure) -> Line:
+def _gross_errors(made: RejectionRound, procedure: Procedure) -> Line:
     if made.rule.name == "none":
         return _GROSS, None, _NO_RULE
     if made.rejects:

@@ -12,7 +12,7 @@ import numpy as np
 
 from xlfit.core.arrays import EPS, Flags, Floats
 from xlfit.core.logistic import Logistic
-from xlfit.core.solution import Model
+from xlfit.core.solution import FittedModel
 
 _MOST_LEVELS = 64  # of the standards' x that the table is built on
 _BETWEEN_LEVELS = np.linspace(0, 1, 16, endpoint=False)
@@ -42,7 +42,7 @@ class _Branch:
 
 
 @np.errstate(all="ignore")
-def find_crossings(model: Model, standards: Floats, signals: Floats) -> Crossings:
+def find_crossings(model: FittedModel, standards: Floats, signals: Floats) -> Crossings:
     """Solve ŷ(x) = signal for each signal. `standards` are the x that the curve was fitted at."""
     if isinstance(model, Logistic):
         return Crossings(model.x_at(signals), twice=np.zeros(len(signals), dtype=bool))
@@ -60,7 +60,7 @@ def find_crossings(model: Model, standards: Floats, signals: Floats) -> Crossing
 
 
 @np.errstate(all="ignore")
-def stretch_within(model: Model, standards: Floats, x: Floats, limits: Floats) -> Floats:
+def stretch_within(model: FittedModel, standards: Floats, x: Floats, limits: Floats) -> Floats:
     """Around each x, the two ends of the stretch in which the curve stays between that row's two `limits` on y.
 
     An end is infinite where the curve levels off or turns back first, and 0 where the curve itself ends at x = 0.
@@ -86,7 +86,7 @@ def _nodes(standards: Floats) -> Floats:
     return np.append(between, levels[-1])
 
 
-def _branches(model: Model, x: Floats) -> Iterator[_Branch]:
+def _branches(model: FittedModel, x: Floats) -> Iterator[_Branch]:
     """The curve over the nodes x, cut wherever it turns. The first branch starts at the first node."""
     y = model.predict(x[:, None])
     x, y = x[np.isfinite(y)], y[np.isfinite(y)]
@@ -101,7 +101,7 @@ def _branches(model: Model, x: Floats) -> Iterator[_Branch]:
     yield _Branch.through(x[start:], y[start:])
 
 
-def _summit(model: Model, one_end: float, other_end: float, direction: float) -> tuple[float, float]:
+def _summit(model: FittedModel, one_end: float, other_end: float, direction: float) -> tuple[float, float]:
     """The highest point of the curve between two x, or the lowest if `direction` is −1, by ever finer tables."""
     for _ in range(7):
         x = np.linspace(one_end, other_end, 65)
@@ -111,7 +111,7 @@ def _summit(model: Model, one_end: float, other_end: float, direction: float) ->
     return x[best], y[best]
 
 
-def _beyond(model: Model, lowest: float, highest: float, signals: Floats) -> tuple[Floats, Flags]:
+def _beyond(model: FittedModel, lowest: float, highest: float, signals: Floats) -> tuple[Floats, Flags]:
     """Each signal's crossing outside the range from `lowest` to `highest`, and whether it has two that compete."""
     span = highest - lowest or abs(highest)
     downwards = lowest - span * _OUTWARDS
@@ -124,7 +124,7 @@ def _beyond(model: Model, lowest: float, highest: float, signals: Floats) -> tup
     return np.where(np.isnan(below) | (distance_above < distance_below), above, below), twice
 
 
-def _solve(model: Model, branch: _Branch, signals: Floats) -> Floats:
+def _solve(model: FittedModel, branch: _Branch, signals: Floats) -> Floats:
     """The x of each signal on this branch, or NaN."""
     x = np.full(len(signals), np.nan)
     reached = (branch.y[0] <= signals) & (signals <= branch.y[-1])
@@ -133,7 +133,7 @@ def _solve(model: Model, branch: _Branch, signals: Floats) -> Floats:
     return x
 
 
-def _newton(model: Model, branch: _Branch, signals: Floats) -> Floats:
+def _newton(model: FittedModel, branch: _Branch, signals: Floats) -> Floats:
     """Newton's method, which bisects instead wherever a step would leave the bracket.
 
     The result is NaN where the curve jumps over the signal (Press et al., Numerical Recipes, 3rd edition).

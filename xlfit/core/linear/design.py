@@ -46,7 +46,7 @@ FEW_LEVELS = Text(
 )
 
 
-class Design:
+class DesignMatrix:
     """The terms of a model at the points of a sample."""
 
     def __init__(self, sample: Sample, origin: bool, degree: int) -> None:
@@ -218,7 +218,7 @@ class Factors:
     root: Floats  # for the terms before centring, cov = root @ root.T
 
 
-def factorise(design: Design) -> Factors:
+def factorise(design: DesignMatrix) -> Factors:
     """The factors, or a `MathError` that names a collinear column.
 
     R, for which RᵀR = AᵀA, is found in the cheapest way that keeps the uncertainties' digits. That depends on the
@@ -237,7 +237,7 @@ def factorise(design: Design) -> Factors:
     return factors
 
 
-def _by_cholesky(design: Design, blocks: list[slice]) -> Factors | None:
+def _by_cholesky(design: DesignMatrix, blocks: list[slice]) -> Factors | None:
     """From the normal equations; None unless the terms are nearly orthogonal."""
     products = [rows.dot(rows.T) for rows in map(design.rounded, blocks)]
     gram = products[0] if len(products) == 1 else np.sum(products, axis=0)
@@ -253,7 +253,7 @@ def _by_cholesky(design: Design, blocks: list[slice]) -> Factors | None:
     return Factors(r_factor, r_inverse, gram[-1, :-1].dot(r_inverse), condition, design.uncentre_rows(r_inverse))
 
 
-def _by_qr(design: Design, blocks: list[slice]) -> Factors:
+def _by_qr(design: DesignMatrix, blocks: list[slice]) -> Factors:
     """By Householder's QR of the terms with y beside them, whose last column is then Qᵀy."""
     augmented = r_factor_of_blocks(design.rounded(points).T for points in blocks)
     r_factor = augmented[:-1, :-1]
@@ -265,7 +265,7 @@ def _by_qr(design: Design, blocks: list[slice]) -> Factors:
     return Factors(r_factor, r_inverse, augmented[:-1, -1], max(conditions), design.uncentre_rows(r_inverse))
 
 
-def _polish(factors: Factors, design: Design, blocks: list[slice]) -> None:
+def _polish(factors: Factors, design: DesignMatrix, blocks: list[slice]) -> None:
     """Correct R⁻¹ and `root`. A·R⁻¹, taken exactly, is nearly orthonormal, so its own QR loses nothing."""
     bits, inverse_bits = design.bits, 128
     rough_inverse = to_integers(factors.r_inverse, inverse_bits).T
@@ -281,7 +281,7 @@ def _polish(factors: Factors, design: Design, blocks: list[slice]) -> None:
     factors.r_inverse = factors.r_inverse @ correction
 
 
-def _refuse_dependent(design: Design, dependent: list[bool]) -> None:
+def _refuse_dependent(design: DesignMatrix, dependent: list[bool]) -> None:
     """Raise for the first term that is flagged as following from those before it."""
     if not any(dependent):
         return

@@ -15,7 +15,7 @@ from functools import cache
 import numpy as np
 
 from xlfit.core.arrays import EPS, Floats, Integers, to_floats, to_integers
-from xlfit.core.linear.design import GRID, GRID_BITS, Design, factorise
+from xlfit.core.linear.design import GRID, GRID_BITS, DesignMatrix, factorise
 from xlfit.core.linear.line import TOLERANCE
 from xlfit.core.linear.model import LinearModel
 from xlfit.core.residuals import binary_noise, is_exact
@@ -61,7 +61,7 @@ class _Refinement:
 
     def __init__(self, sample: Sample, origin: bool, degree: int) -> None:
         self.sample, self.origin = sample, origin
-        self.design = Design(sample, origin, degree)
+        self.design = DesignMatrix(sample, origin, degree)
         self.factors = factorise(self.design)
         self.unit_sd = [math.hypot(*row) for row in self.factors.root.tolist()]
         self.bits = self.design.bits
@@ -224,7 +224,7 @@ class Gradient:
     sum_error: float = 0.0  # of a value, per unit length of its weighted term
 
 
-def split_gradient(design: Design, beta: list[float]) -> Gradient:
+def split_gradient(design: DesignMatrix, beta: list[float]) -> Gradient:
     """Each factor is split so that the large parts multiply and add exactly, which gains about 22 bits.
 
     The method is that of Ozaki, Ogita, Oishi and Rump, Numer. Algorithms 59, 95, 2012.
@@ -276,7 +276,7 @@ def _split_residuals(v: Floats, norm: float) -> tuple[Floats, Floats]:
     return coarse, v - coarse
 
 
-def exact_gradient(design: Design, beta: list[int], bits: int) -> Gradient:
+def exact_gradient(design: DesignMatrix, beta: list[int], bits: int) -> Gradient:
     """The same in fixed point, for a `beta` of so many bits. Against underflow, the values are times 2^(bits/2)."""
     multipliers = np.array([-value for value in beta] + [1 << bits], dtype=object)
     sums: list[tuple[Integers, int]] = []  # each block's gradient and Q, and their bits beyond twice beta's

@@ -45,7 +45,7 @@ _ALL_FIXED = Text("start fixes every parameter, so none is left to fit.", "start
 
 
 @dataclass(slots=True)
-class Settings:
+class StartSettings:
     """By the formula's own names. A fixed parameter is in `fixed` alone."""
 
     starts: dict[str, float] = field(default_factory=dict)
@@ -58,9 +58,9 @@ class Settings:
         return Bounds(*np.array([self.limits.get(name, (-math.inf, math.inf)) for name in order]).T.tolist())
 
 
-def read_settings(model: SeparableModel, start: Start | None) -> Settings:
+def read_settings(model: SeparableModel, start: Start | None) -> StartSettings:
     """Check a start against the formula, and sort its entries by kind. Equal bounds fix a parameter."""
-    settings = Settings()
+    settings = StartSettings()
     for name, entry in _by_name(model, start).items():
         value, lower, upper = _unpack(name, entry)
         if lower == upper:

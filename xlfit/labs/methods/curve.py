@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from xlfit.core.curves import FORMS, Form
+from xlfit.core.curves import FORMS, CurveForm
 from xlfit.core.formula import Formula, on_paper
 from xlfit.labs.fitting import BestForm, Choice, Fitting, Series, Straightened
 from xlfit.labs.methods.fitted import FITTED, FITTED_CURVE, GRAPH, RESIDUAL, SIGMA, FittedMethod, note
@@ -28,7 +28,7 @@ from xlfit.labs.words import Case, FirstOf, Words
 from xlfit.text import Text
 
 _UNCHANGED = FORMS["exp"].x
-_FORMS = {"line": Form("y = a + b·x", _UNCHANGED, _UNCHANGED), **FORMS}
+_FORMS = {"line": CurveForm("y = a + b·x", _UNCHANGED, _UNCHANGED), **FORMS}
 _CHOICE = Choice("form", tuple(_FORMS))
 
 _STRAIGHT, _PARAMETER = Text("Made straight", "曲线改直"), Text("Parameter", "参数")

@@ -13,7 +13,7 @@ from xlfit.core.curves import (
     NO_CURVATURE,
     PARABOLA,
     POLE,
-    Form,
+    CurveForm,
     Substitution,
 )
 from xlfit.core.formula import in_cell, parse
@@ -75,7 +75,7 @@ class Ranking:
         ]
         return sheet.column(variable, f"IF(ISNUMBER({values.here}),{values.here},0)"), refusals
 
-    def _curve(self, name: str, form: Form) -> _Candidate:
+    def _curve(self, name: str, form: CurveForm) -> _Candidate:
         sheet, points = self.sheet.within(name), self.points
         y, y_refusals = self._substituted(sheet, "y", points.y, form.y)
         x, x_refusals = self._substituted(sheet, "x", points.x[0], form.x)

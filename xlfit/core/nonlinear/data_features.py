@@ -5,7 +5,7 @@ import numpy as np
 from xlfit.core.arrays import Floats, Indices
 
 
-class Landmarks:
+class DataFeatures:
     """x is sorted. `signal` is what a term should explain: y itself, or the residuals of the best fit so far."""
 
     def __init__(self, x: Floats, y: Floats, signal: Floats) -> None:

@@ -9,10 +9,10 @@ import numpy as np
 from xlfit import notes
 from xlfit.core.arrays import Floats, Indices
 from xlfit.core.nonlinear.convergence import Minimum, judge, why_undefined
-from xlfit.core.nonlinear.data_features import Landmarks, usual_gap
+from xlfit.core.nonlinear.data_features import DataFeatures, usual_gap
 from xlfit.core.nonlinear.descent import ROUGH_TOLERANCE, descend, descend_in_logarithms, first_iterate
 from xlfit.core.nonlinear.equivalent_solutions import note_twin, preferred_twin
-from xlfit.core.nonlinear.guesses import Guesser
+from xlfit.core.nonlinear.guesses import guess
 from xlfit.core.nonlinear.problem import Iterate, Problem, project, project_shape
 from xlfit.errors import MathError
 from xlfit.text import Text
@@ -164,11 +164,10 @@ class _Search:
     def __init__(self, whole: Problem, starts: Mapping[str, float], allows_aliases: bool) -> None:
         self.whole, self.model, self.starts, self.allows_aliases = whole, whole.model, starts, allows_aliases
         self.random = np.random.default_rng(0)
-        self.landmarks = self.unexplained = Landmarks(whole.x, whole.y, whole.y)
+        self.features = self.unexplained = DataFeatures(whole.x, whole.y, whole.y)
         self.sample = whole
         if len(whole.y) > _SAMPLE_ROWS:
-            self.sample = whole.part(*self.landmarks.sample(self.random, _SAMPLE_ROWS))
-        self.guesser = Guesser(whole, self.random)
+            self.sample = whole.part(*self.features.sample(self.random, _SAMPLE_ROWS))
         self.unused_guesses = np.empty((0, 0))
         self.gaps = np.array([usual_gap(column) for column in whole.x.T])
         self.minima: list[Iterate] = []
@@ -199,13 +198,13 @@ class _Search:
         terms, count = self.model.terms, _FIELDS[attempt % len(_FIELDS)]
         if not self.minima or len(terms) == 1 or attempt % 3 == 0:
             if len(self.unused_guesses) < count:
-                self.unused_guesses = self.guesser.draw(self.landmarks, self.starts, _GUESSES_AT_ONCE)
+                self.unused_guesses = guess(self.whole, self.features, self.random, self.starts, _GUESSES_AT_ONCE)
             guesses, self.unused_guesses = self.unused_guesses[:count], self.unused_guesses[count:]
             return guesses
         # Several terms are seldom all guessed well at once: keep the best fit, and guess one term anew.
         anew, best = terms[self.random.integers(len(terms))], self.minima[0].parameters
         kept = {name: best[index] for index, name in enumerate(self.model.order) if index not in anew}
-        return self.guesser.draw(self.unexplained, {**kept, **self.starts}, count)
+        return guess(self.whole, self.unexplained, self.random, {**kept, **self.starts}, count)
 
     def best_of(self, guesses: Floats) -> Iterate | None:
         norms = self.sample.residual_norms(guesses)
@@ -229,7 +228,7 @@ class _Search:
             self.descents_in_vain, self.twins = 0, []
             if len(self.model.terms) > 1:
                 residuals = np.nan_to_num(self.whole.augmented_jacobian(end.parameters)[-1])
-                self.unexplained = Landmarks(self.whole.x, self.whole.y, residuals)
+                self.unexplained = DataFeatures(self.whole.x, self.whole.y, residuals)
         elif not self.minima[0].is_below(end) and all(map(end.is_apart_from, [self.minima[0], *self.twins])):
             self.twins.append(end)
         if all(end.is_below(other) or other.is_below(end) for other in self.minima):

@@ -3,10 +3,10 @@
 In the analysis of variance the total sum of squares S splits into U, which the model explains, and the residuals' Q.
 All three are weighted (Draper and Smith, Applied Regression Analysis, 3rd edition, 1998).
 
-The diagnostics are those of Cook and Weisberg, Residuals and Influence in Regression, 1982. In them
-e = v/σ is a weighted residual, h a leverage and p the number of fitted coefficients. They are exact for a linear model,
-and for a formula they are those of its linear approximation at the fit. The scatter is always taken from the residuals,
-also where sigma is absolute. A straightened curve answers for its line, as it does for R².
+The diagnostics are those of Cook and Weisberg, Residuals and Influence in Regression, 1982. In them e = v/σ is a
+weighted residual, h a leverage and p the number of fitted coefficients. They are exact for a linear model, and for a
+formula they are those of its linear approximation at the fit. The scatter is always taken from the residuals, also
+where sigma is absolute. A straightened curve answers for its line, as it does for R².
 """
 
 import math

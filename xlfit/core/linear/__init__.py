@@ -2,8 +2,7 @@
 
 line     the short cut for a straight line
 solver   any linear model: factorise, solve, then refine until an error estimate is met
-design   the model's terms, centred and scaled without rounding; their factor R, and the test for collinear columns
-model    the fitted function
+design   the model's terms, centred and scaled without rounding; their factor R, and the fitted function
 """
 
 from xlfit.core.fit import Fit

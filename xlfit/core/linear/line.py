@@ -13,7 +13,7 @@ from math import sqrt
 import numpy as np
 
 from xlfit.core.arrays import EPS, Floats
-from xlfit.core.linear.model import LinearModel
+from xlfit.core.linear.design import LinearModel
 from xlfit.core.solution import Solution
 
 # The relative error allowed to the estimate of a coefficient's rounding error.

@@ -15,9 +15,8 @@ from functools import cache
 import numpy as np
 
 from xlfit.core.arrays import EPS, Floats, Integers, to_floats, to_integers
-from xlfit.core.linear.design import GRID, GRID_BITS, DesignMatrix, factorise
+from xlfit.core.linear.design import GRID, GRID_BITS, DesignMatrix, LinearModel, factorise
 from xlfit.core.linear.line import TOLERANCE
-from xlfit.core.linear.model import LinearModel
 from xlfit.core.residuals import binary_noise, is_exact
 from xlfit.core.sample import Sample, norm, require_points
 from xlfit.core.solution import Solution

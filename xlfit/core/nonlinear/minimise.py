@@ -9,10 +9,9 @@ import numpy as np
 from xlfit import notes
 from xlfit.core.arrays import Floats, Indices
 from xlfit.core.nonlinear.convergence import Minimum, judge, why_undefined
-from xlfit.core.nonlinear.data_features import DataFeatures, usual_gap
 from xlfit.core.nonlinear.descent import ROUGH_TOLERANCE, descend, descend_in_logarithms, first_iterate
 from xlfit.core.nonlinear.equivalent_solutions import note_twin, preferred_twin
-from xlfit.core.nonlinear.guesses import guess
+from xlfit.core.nonlinear.guesses import DataFeatures, guess, usual_gap
 from xlfit.core.nonlinear.problem import Iterate, Problem, project, project_shape
 from xlfit.errors import MathError
 from xlfit.text import Text

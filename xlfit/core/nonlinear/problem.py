@@ -202,19 +202,6 @@ class Iterate:
     held                      the parameters that may not move: the active set
     """
 
-    __slots__ = (
-        "augmented_jacobian",
-        "column_norms",
-        "held",
-        "is_singular",
-        "linear_part_norm",
-        "parameters",
-        "projected_residual_norm",
-        "residual_norm",
-        "rounding_error",
-        "triangle",
-    )
-
     def __init__(
         self,
         problem: Problem,

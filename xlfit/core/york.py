@@ -13,7 +13,7 @@ from xlfit.core.arrays import EPS, Floats
 from xlfit.core.fit import Fit
 from xlfit.core.linear import fit_linear
 from xlfit.core.sample import Sample, require_points
-from xlfit.core.solution import Model
+from xlfit.core.solution import FittedModel
 from xlfit.errors import MathError
 from xlfit.text import Text
 
@@ -88,9 +88,8 @@ def _through_adjusted_points(straight: Fit, slope: float, adjustment: Floats) ->
         coef=[y0 - b * x0 + a, b],
         root=[(a_root - x0 * b_root).tolist(), b_root.tolist()],
         explained=None,
-        straight=straight,
     )
-    return Fit(sample, solution)
+    return Fit(sample, solution, line_behind=straight)
 
 
 @dataclass(frozen=True)
@@ -151,7 +150,7 @@ class _Points:
 class _MovedLine:
     """A line that was fitted with (x0, y0) as its origin."""
 
-    line: Model
+    line: FittedModel
     x0: float
     y0: float
 

@@ -11,7 +11,7 @@ import numpy as np
 from xlfit.core.arrays import Floats
 from xlfit.core.findings import FAILED, PASSED, findings, weighting_words
 from xlfit.core.fit import Fit
-from xlfit.core.outliers import Round, is_linear
+from xlfit.core.outliers import RejectionRound, is_linear
 from xlfit.core.procedure import Procedure
 from xlfit.core.rounding import figure, fill, format_result, round_result
 from xlfit.core.sample import AUTO
@@ -113,7 +113,7 @@ def equation(fit: Fit) -> str:
     return f"y = {term}" if alone else f"y = {format_result(a, a_sd, bracket=True)} {sign} {term}"
 
 
-def outlier_test(made: Round) -> str:
+def outlier_test(made: RejectionRound) -> str:
     """The worst point against its limit."""
     fit, sign = made.fit.straight, ">" if made.score > made.limit else "≤"
     sigma = "σs" if fit.sample.sigma is None else "σ"
@@ -148,7 +148,7 @@ def steps(procedure: Procedure) -> Iterator[list[object]]:
             yield [made.number, step, working, verdict]
 
 
-def _round(made: Round, procedure: Procedure) -> Iterator[_Row]:
+def _round(made: RejectionRound, procedure: Procedure) -> Iterator[_Row]:
     """A curve is worked out as its straightened line."""
     fit, last, found = made.fit.straight, made is procedure.rounds[-1], findings(procedure)
     by_hand = fit.solution.is_line and len(fit.names) == 2 and fit.sample.sigma is None
@@ -192,7 +192,7 @@ def _steps_for(by_hand: bool, weighted: bool) -> dict[str, Step]:
     return {step.name: step for step in fit_steps(fitting, with_usual=by_hand)}
 
 
-def _gross_errors(made: Round, procedure: Procedure) -> _Row:
+def _gross_errors(made: RejectionRound, procedure: Procedure) -> _Row:
     if made.rule.name == "none":
         return _GROSS, None, _NO_RULE
     if made.rejects:

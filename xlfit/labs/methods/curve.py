@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from xlfit.core.curves import FORMS, Form, compare_forms
+from xlfit.core.curves import FORMS, CurveForm, compare_forms
 from xlfit.core.formula import Formula, Name, on_paper
 from xlfit.labs.methods.fitted import FITTED, FITTED_CURVE, GRAPH, RESIDUAL, SIGMA, FittedMethod, note
 from xlfit.labs.propagation import Component
@@ -18,7 +18,7 @@ from xlfit.steps.words import Case, FirstOf, Words
 from xlfit.text import Text
 
 _UNCHANGED = FORMS["exp"].x
-_FORMS = {"line": Form("y = a + b·x", _UNCHANGED, _UNCHANGED), **FORMS}
+_FORMS = {"line": CurveForm("y = a + b·x", _UNCHANGED, _UNCHANGED), **FORMS}
 _CHOICE = Choice("form", tuple(_FORMS))
 
 _STRAIGHT, _PARAMETER = Text("Made straight", "曲线改直"), Text("Parameter", "参数")

@@ -13,11 +13,11 @@ from xlfit.core.curves import (
     NO_CURVATURE,
     PARABOLA,
     POLE,
-    Form,
+    CurveForm,
     Substitution,
 )
 from xlfit.core.formula import in_cell, parse
-from xlfit.core.linear.factors import FEW_LEVELS
+from xlfit.core.linear.design import FEW_LEVELS
 from xlfit.core.sample import TOO_FEW
 from xlfit.reports.formulas.calc import Calc, first, quote
 from xlfit.reports.formulas.portable.analysis import read_points
@@ -78,7 +78,7 @@ class Ranking:
         ]
         return sheet.column(variable, f"IF(ISNUMBER({values.here}),{values.here},0)"), refusals
 
-    def _curve(self, name: str, form: Form) -> _Candidate:
+    def _curve(self, name: str, form: CurveForm) -> _Candidate:
         sheet, points = self.sheet.within(name), self.points
         y, y_refusals = self._substituted(sheet, "y", points.y, form.y)
         x, x_refusals = self._substituted(sheet, "x", points.x[0], form.x)

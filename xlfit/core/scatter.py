@@ -29,8 +29,9 @@ FLOORS = 10.0 ** (-np.arange(1, 9) / 2)
 LEAST_FLOOR_SHARE = 0.2
 # Positions that differ by less than this belong to one level.
 LEAST_STEP = 1e-9
-# The rises in log likelihood, z²/2, at which one-sided tests at 0.1 and at 0.005 suspect growth, and find it clear.
-SUSPECTED_GAIN, CLEAR_GAIN = (normal_critical(2 * alpha) ** 2 / 2 for alpha in (0.1, 0.005))
+# Growth is suspected where it raises the log likelihood by 1, which pays for its parameter by Akaike's criterion. It is
+# clear at the rise z²/2 of a one-sided test at 0.005.
+SUSPECTED_GAIN, CLEAR_GAIN = 1.0, normal_critical(2 * 0.005) ** 2 / 2
 # Before the residuals are seen, the odds are taken as 20 to 1 against a reading's being a gross error.
 LOG_ODDS_AGAINST_ERROR = math.log(20)
 FEWEST_DOF = 3

@@ -12,7 +12,7 @@ from xlfit.labs import BUILT_IN, Profile, document, example_report, load_lab
 from xlfit.reports import render
 from xlfit.reports.formulas.addin import AddIn
 from xlfit.reports.formulas.portable import Portable, is_nonlinear
-from xlfit.steps.document import Diagram, Grid, Paragraph, WorkedOut, as_text
+from xlfit.steps.document import Diagram, FilledTable, Paragraph, WorkedOut, as_text
 
 
 def on_the_page(shown, report):
@@ -32,7 +32,7 @@ def in_the_document(worked):
         for block in blocks:
             if isinstance(block, Paragraph):
                 found.append(block.line)
-            elif isinstance(block, Grid):
+            elif isinstance(block, FilledTable):
                 found += [cell for row in (*block.heads, *block.rows) for cell in row]
     found = [as_text(cell) if isinstance(cell, tuple) else cell for cell in found]
     return [cell for cell in found if cell != "" and (isinstance(cell, str) or not math.isnan(cell))]

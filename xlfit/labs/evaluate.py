@@ -35,7 +35,18 @@ from xlfit.labs.sections import (
     heads_of,
 )
 from xlfit.labs.working import Working, measure
-from xlfit.steps.document import Block, Diagram, Document, Grid, Line, Marks, Paragraph, WorkedOut, as_text, filled
+from xlfit.steps.document import (
+    Block,
+    Diagram,
+    Document,
+    FilledTable,
+    Line,
+    Marks,
+    Paragraph,
+    WorkedOut,
+    as_text,
+    filled,
+)
 from xlfit.steps.fitting import Fitting
 from xlfit.steps.model import Choice, Source, Step, holds
 from xlfit.steps.words import (
@@ -142,7 +153,7 @@ class _Shown(Working):
             case Field():
                 yield Paragraph((self.report.typed(piece),))
             case Table(_, heads, rows):
-                yield Grid([list(map(self.line, heads))], [list(map(self._cell, row)) for row in rows])
+                yield FilledTable([list(map(self.line, heads))], [list(map(self._cell, row)) for row in rows])
             case ReadingsTable():
                 yield self._readings(part, piece)
             case Graphs(graphs):
@@ -162,7 +173,7 @@ class _Shown(Working):
                 return self.line(words)
         return self.line(item) if not isinstance(item, Question) else ()
 
-    def _readings(self, part: Part, table: ReadingsTable) -> Grid:
+    def _readings(self, part: Part, table: ReadingsTable) -> FilledTable:
         """The rows that hold a reading."""
         lab, typed = part.lab, [self.column(series.name) for series in part.readings]
         count = len(typed[0])
@@ -183,7 +194,7 @@ class _Shown(Working):
             else:
                 columns.append(self.values_of(column).tolist())
         rows = [[column[row] for column in columns] for row in np.flatnonzero(~np.isnan(typed).all(axis=0)).tolist()]
-        return Grid([list(map(self.line, row)) for row in zip(*heads, strict=True)], rows)
+        return FilledTable([list(map(self.line, row)) for row in zip(*heads, strict=True)], rows)
 
     def _verdicts(self, part: Part, fitting: Fitting) -> list[Line]:
         gaps = np.isnan([self.column(series.name) for _, series in part.columns_behind(fitting.inputs)])

@@ -13,7 +13,7 @@ from xlfit.core.formula import Call, Formula
 from xlfit.core.formula.tree import names_in, walk
 from xlfit.labs.checks import failure, finding
 from xlfit.labs.constants import FarReadings, constant_questions, constant_steps, constant_tables, estimate_of
-from xlfit.labs.lab import Column, Entries, Lab
+from xlfit.labs.lab import Entries, Lab, LabColumn
 from xlfit.labs.methods import METHODS, Method
 from xlfit.labs.methods.base import Known
 from xlfit.labs.profile import Profile
@@ -30,7 +30,7 @@ from xlfit.values import Cell
 _Declared = TypeVar("_Declared")
 
 
-class Scope:
+class PartScope:
     """Makes a part's names its own: the step `b` becomes `spring__b`, and the cells `samples` become `samples_spring`.
 
     The `shared` names, which were declared before the part, stay as they are. `entries` are the part's input cells.
@@ -84,7 +84,7 @@ class Part:
     def __init__(self, method: Method, shared: Collection[str], constants: Mapping[str, Step]) -> None:
         self.method, self.lab = method, method.lab
         own_entries = _entries_in(piece for chapter in method.input_chapters() for piece in chapter.pieces)
-        self.scope = scope = Scope(self.lab, shared, own_entries)
+        self.scope = scope = PartScope(self.lab, shared, own_entries)
         self.steps = {**constants, **scope(method.steps)}
         self.series, self.texts, self.fields = scope(method.series), scope(method.texts), scope(method.fields)
         self.readings = scope(list(method.readings.values()))
@@ -105,7 +105,7 @@ class Part:
         """A title or a label that tells this part from the others."""
         return Text("{part}: {own}", "{part}：{own}").format(part=self.lab.title, own=title) if self.lab.id else title
 
-    def columns_behind(self, series: Iterable[Series]) -> list[tuple[Column, Series]]:
+    def columns_behind(self, series: Iterable[Series]) -> list[tuple[LabColumn, Series]]:
         """The columns of readings from which these series come."""
         names = {name for each in series for name in (each.formula.names if each.formula else [each.name])}
         return [pair for pair in zip(self.lab.columns, self.readings, strict=True) if pair[1].name in names]

@@ -9,7 +9,7 @@ import numpy as np
 from xlfit.core.arrays import Floats
 from xlfit.errors import InputError
 from xlfit.labs.experiment import declared
-from xlfit.labs.lab import MAX_COLUMNS, MAX_ROWS, Column, Constant, Lab, Quantity, Room
+from xlfit.labs.lab import MAX_COLUMNS, MAX_ROWS, Constant, Lab, LabColumn, Quantity, Room
 from xlfit.labs.labfile import parse_lab, resized
 from xlfit.labs.report import Report, by_rows, read_entries, read_report
 from xlfit.printable import printable
@@ -174,7 +174,7 @@ def with_sigma(lab: Lab, sigma: str | float) -> Lab:
 
 
 def _table_entries(
-    report: Report, pairs: Sequence[tuple[Column, DataColumn]], source: str
+    report: Report, pairs: Sequence[tuple[LabColumn, DataColumn]], source: str
 ) -> dict[str, Sequence[Cell]]:
     lab = report.lab
     if lab.general:
@@ -204,7 +204,7 @@ def _present(values: Floats) -> list[float]:
 # Which column is which
 
 
-def _is_sigma(lab: Lab, column: Column) -> bool:
+def _is_sigma(lab: Lab, column: LabColumn) -> bool:
     """Whether a column of the lab holds the uncertainty of each y."""
     return bool(lab.definition.get("fit", {}).get("sigma") == column.symbol)
 
@@ -228,7 +228,7 @@ def _with_room(lab: Lab, room: Room, sigma: DataColumn | None, source: str) -> L
 
 
 def _names_of(wanted: Quantity) -> list[str]:
-    headings = wanted.headings if isinstance(wanted, Column) else ()
+    headings = wanted.headings if isinstance(wanted, LabColumn) else ()
     return [wanted.symbol, *headings, *(text[lang] for text in (wanted.label, wanted.name) for lang in LANGS)]
 
 
@@ -254,7 +254,7 @@ def _matched(
     left: list[DataColumn] = list(free)
     found: dict[str, DataColumn] = {}
 
-    def take(wanted: Column, column: DataColumn | None) -> None:
+    def take(wanted: LabColumn, column: DataColumn | None) -> None:
         if column and column in left and wanted.symbol not in found:
             found[wanted.symbol] = left.pop(left.index(column))
 
@@ -324,7 +324,7 @@ def _factor(wanted: Quantity, column: DataColumn, source: str) -> float:
 def _is_free(lab: Lab, wanted: Quantity) -> bool:
     """Whether a column may hold any quantity in any unit, as those of a general lab may."""
     general = (column.keys for part in (lab, *lab.parts) if part.general for column in part.columns)
-    return isinstance(wanted, Column) and not wanted.unit and any(keys is wanted.keys for keys in general)
+    return isinstance(wanted, LabColumn) and not wanted.unit and any(keys is wanted.keys for keys in general)
 
 
 def _converted(wanted: Quantity, column: DataColumn, source: str) -> Floats:
@@ -338,7 +338,7 @@ def _account(lab: Lab, wanted: Quantity, column: DataColumn, source: str) -> str
     return f"{wanted.symbol} ← {column.label}" + ("" if factor == 1 else f" × {factor:g}")
 
 
-def _readings(lab: Lab, wanted: Column, column: DataColumn, source: str) -> list[Cell]:
+def _readings(lab: Lab, wanted: LabColumn, column: DataColumn, source: str) -> list[Cell]:
     """A column's numbers, held to the limits that the report's own cells would set."""
     if _is_sigma(lab, wanted):
         wanted = replace(wanted, headings=(*wanted.headings, column.name))

@@ -34,7 +34,7 @@ class Quantity:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Column(Quantity):
+class LabColumn(Quantity):
     """The `number`th column of readings, which lie from `least` to `most`.
 
     `headings` are what else a table may call it, and `keys` is its table in the lab file.
@@ -106,7 +106,7 @@ class Lab:
     general: bool
     rows: int
     label: Text
-    columns: tuple[Column, ...]
+    columns: tuple[LabColumn, ...]
     constants: tuple[Constant, ...]
     essays: tuple[Essay, ...]
     book_note: Text

@@ -15,10 +15,10 @@ from xlfit.labs.lab import (
     MAX_ROWS,
     SIGMA_SYMBOL,
     BookFigure,
-    Column,
     Constant,
     Essay,
     Lab,
+    LabColumn,
     Room,
 )
 from xlfit.labs.methods import METHODS, USUAL_METHOD
@@ -146,8 +146,8 @@ def _symbol(section: Section, taken: list[str]) -> str:
     return tree.name
 
 
-def _column(section: Section, number: int, taken: list[str]) -> Column:
-    return Column(
+def _column(section: Section, number: int, taken: list[str]) -> LabColumn:
+    return LabColumn(
         _symbol(section, taken),
         section.text("name"),
         section.string("unit", 30),

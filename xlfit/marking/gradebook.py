@@ -36,7 +36,7 @@ _LONGEST = 2000
 
 
 @dataclass(frozen=True)
-class Entry:
+class StudentWork:
     """What one student handed in for one lab: nothing, one file or several."""
 
     student: Student
@@ -52,7 +52,7 @@ class Entry:
         return len(self.marked) > 1
 
 
-def entries(scripts: Sequence[Script], roster: Sequence[Student]) -> list[Entry]:
+def entries(scripts: Sequence[Script], roster: Sequence[Student]) -> list[StudentWork]:
     """The students of the roster in its order, and then the files of anyone else."""
     by_student: defaultdict[object, list[Script]] = defaultdict(list, {student: [] for student in roster})
     for script in scripts:
@@ -62,11 +62,13 @@ def entries(scripts: Sequence[Script], roster: Sequence[Student]) -> list[Entry]
         student = who if isinstance(who, Student) else own[0].student
         labs: list[Text | None] = [*dict.fromkeys(script.title for script in own if script.title)]
         first = next(iter(labs), None)  # a file of no known lab goes with this one
-        found += [Entry(student, [each for each in own if (each.title or first) == lab]) for lab in labs or [None]]
+        found += [
+            StudentWork(student, [each for each in own if (each.title or first) == lab]) for lab in labs or [None]
+        ]
     return found
 
 
-def write_gradebook(listed: Sequence[Entry], path: Path, lang: Lang = "en") -> None:
+def write_gradebook(listed: Sequence[StudentWork], path: Path, lang: Lang = "en") -> None:
     """UTF-8 with the byte-order mark by which Excel knows it."""
     buffer = io.StringIO()
     writer = csv.writer(buffer)
@@ -101,7 +103,7 @@ def _check(row: Sequence[str]) -> str:
     return f"x{zlib.crc32(chr(0).join(row).encode()):08x}"  # the x keeps Excel from taking it for a number
 
 
-def _row(entry: Entry, lang: Lang) -> list[str]:
+def _row(entry: StudentWork, lang: Lang) -> list[str]:
     scripts, marked = entry.scripts, entry.marked
     first = next(iter(marked or scripts), None)
     status = MISSING if first is None else TWICE if entry.twice else STATUSES[first.status]
@@ -123,7 +125,7 @@ def _row(entry: Entry, lang: Lang) -> list[str]:
     ]
 
 
-def _notes(entry: Entry) -> Iterator[Text]:
+def _notes(entry: StudentWork) -> Iterator[Text]:
     if entry.twice:
         yield from (_SCORES.format(file=script.shown, score=script.score) for script in entry.marked)
         if len({script.score for script in entry.marked}) > 1:

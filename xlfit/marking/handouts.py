@@ -19,7 +19,7 @@ from xlfit.core.arrays import Floats
 from xlfit.errors import InputError, XlfitError
 from xlfit.files import write_atomically
 from xlfit.labs import Report, Working, measure
-from xlfit.labs.lab import Column, Entries
+from xlfit.labs.lab import Entries, LabColumn
 from xlfit.labs.report import by_rows
 from xlfit.labs.sections import Result
 from xlfit.marking.carry_forward import rests_on
@@ -272,7 +272,7 @@ def _decimals(values: Floats) -> int:
     return max((-int(exponent) for exponent in exponents), default=0)
 
 
-def _last_place(values: Floats, column: Column) -> float:
+def _last_place(values: Floats, column: LabColumn) -> float:
     """What a column's last digit is worth. An angle that has no end of decimals was read in minutes."""
     decimals = _decimals(values) if column.decimals is None else column.decimals
     return _MINUTE if column.unit == "°" and decimals > 6 else 10.0**-decimals
@@ -282,7 +282,7 @@ def _rounded(values: Floats, place: float) -> list[Cell]:
     return [float(f"{value + 0.0:.12g}") if np.isfinite(value) else None for value in np.round(values / place) * place]
 
 
-def _as_read(values: Floats, example: Sequence[Cell], column: Column) -> list[Cell]:
+def _as_read(values: Floats, example: Sequence[Cell], column: LabColumn) -> list[Cell]:
     """Numbers as the example's cells have theirs: to the same last place, or as degrees and minutes."""
     if not any(isinstance(cell, str) and read_angle(cell) is not None for cell in example):
         return _rounded(values, _last_place(np.array(example, dtype=float), column))

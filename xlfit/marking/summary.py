@@ -20,7 +20,7 @@ from openpyxl.worksheet.worksheet import Worksheet
 
 from xlfit.core.rounding import figure
 from xlfit.files import write_atomically
-from xlfit.marking.gradebook import MISSING, TWICE, Entry
+from xlfit.marking.gradebook import MISSING, TWICE, StudentWork
 from xlfit.marking.verdicts import STATUSES, SUMMARY, Answer, Script, joined
 from xlfit.printable import printable
 from xlfit.reports.charts import Plot, Trace, draw
@@ -83,7 +83,7 @@ _MOST_CHARTS = 12  # a calibration may have a thousand samples
 class _Row:
     """One file of a student's `entry`, or none if nothing was handed in."""
 
-    entry: Entry
+    entry: StudentWork
     script: Script | None
 
 
@@ -94,7 +94,7 @@ def is_untouched_summary(path: Path) -> bool:
     return False
 
 
-def write_summary(listed: Sequence[Entry], path: Path, lang: Lang = "en") -> None:
+def write_summary(listed: Sequence[StudentWork], path: Path, lang: Lang = "en") -> None:
     """At least one of the files must be a report."""
     charts = Page(lang, {}, columns=8)
     charts.sheet.title = _CHARTS[lang]
@@ -119,7 +119,7 @@ def write_summary(listed: Sequence[Entry], path: Path, lang: Lang = "en") -> Non
     write_atomically(path, saved.getvalue())
 
 
-def _files(entry: Entry) -> Sequence[Script | None]:
+def _files(entry: StudentWork) -> Sequence[Script | None]:
     return entry.scripts or [None]
 
 

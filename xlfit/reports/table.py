@@ -1,6 +1,6 @@
 """The table of readings."""
 
-from xlfit.labs.lab import Column, Entries
+from xlfit.labs.lab import Entries, LabColumn
 from xlfit.labs.sections import INCOMPLETE, KEPT, NUMBER, REJECTED, ReadingsTable, TableColumn, Verdicts, heads_of
 from xlfit.reports import fields, styles
 from xlfit.reports.formulas.calc import Calc, first, when
@@ -57,7 +57,7 @@ def _write_heads(cells: Cells, table: ReadingsTable) -> None:
     cells.page.name_row(cells.rows.name("table_head"))
 
 
-def _input(cells: Cells, column: Column, series: Series) -> Box:
+def _input(cells: Cells, column: LabColumn, series: Series) -> Box:
     # An angle in degrees and minutes is text, which a check for numbers would turn away.
     check = None if series.name in cells.experiment.angles else fields.numbers(cells.lang, column.least, column.most)
     names = f"{cells.rows.data} typed_{series.name}"

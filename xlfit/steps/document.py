@@ -43,7 +43,7 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
-class Grid:
+class FilledTable:
     """A table. A cell is a line or a number, and NaN is an empty one."""
 
     heads: Sequence[Sequence[Line]]
@@ -73,7 +73,7 @@ class Diagram:
     residuals: Sequence[Marks]
 
 
-Block: TypeAlias = Paragraph | Grid | Diagram
+Block: TypeAlias = Paragraph | FilledTable | Diagram
 
 
 @dataclass(frozen=True)

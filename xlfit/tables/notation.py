@@ -137,7 +137,7 @@ class TimeCells(NamedTuple):
             raise self.fault(int(is_faulty.argmax()), problem)
 
 
-class Written(NamedTuple):
+class WrittenCell(NamedTuple):
     """What a cell says: its date in each order of day, month and year that suits it, and the time of day in days."""
 
     dates: dict[str, date]  # none for a time alone
@@ -160,11 +160,11 @@ def packed_dates(numbers: Floats) -> Floats | None:
     return np.array([to_number(dates.get(number)) for number in numbers], float)
 
 
-def parse_time(text: str) -> Written | None:
+def parse_time(text: str) -> WrittenCell | None:
     """The date, the time or both in a text; None if it is neither."""
     text = plain(text)
     if lap := _STOPWATCH.fullmatch(text):
-        return Written({}, (60 * int(lap[1]) + float(lap[2].replace(",", "."))) / 86400)
+        return WrittenCell({}, (60 * int(lap[1]) + float(lap[2].replace(",", "."))) / 86400)
     match = _MOMENT.fullmatch(text)
     if not match or not match[0]:
         return None
@@ -176,9 +176,9 @@ def parse_time(text: str) -> Written | None:
         minutes -= 60 * int(zone) + int(zone[0] + (match["zone_minutes"] or "0"))
     seconds = 60 * minutes + float((match["seconds"] or "0").replace(",", ".").replace(":", "."))
     if not match["date"]:
-        return Written({}, seconds / 86400, is_short=not (half or match["seconds"]))
+        return WrittenCell({}, seconds / 86400, is_short=not (half or match["seconds"]))
     dates = _possible_dates(match.group(2, 4, 5), match["mark"])
-    return Written(dates, seconds / 86400) if dates else None
+    return WrittenCell(dates, seconds / 86400) if dates else None
 
 
 @lru_cache(maxsize=4096)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 from xlfit.values import CellError
-from xlfit.workbook.markup import Document, Element, add_child, child, children, namespace, read_text, write_text
+from xlfit.workbook.markup import Element, XmlPart, add_child, child, children, namespace, read_text, write_text
 from xlfit.workbook.package import Package
 from xlfit.workbook.patch import number_text
 from xlfit.workbook.sheet import Value
@@ -17,10 +17,10 @@ _CHART = re.compile(r"charts/chart\d*\.xml$", re.IGNORECASE)
 _REFERENCE = re.compile(r"(?:'[^']*'|[^,()'])+")  # a series may join several: (S!A1:A3,S!A7:A9)
 
 
-class Source(NamedTuple):
+class ChartSource(NamedTuple):
     """Where a chart takes one list of points from. `kind` is `num`, `str` or, for labels on levels, `multiLvlStr`."""
 
-    document: Document
+    document: XmlPart
     element: Element
     kind: str
     references: list[str]
@@ -31,7 +31,7 @@ def chart_parts(package: Package) -> list[str]:
     return sorted(filter(_CHART.search, package.parts()), key=lambda part: (len(part), part))
 
 
-def chart_sources(package: Package) -> list[Source]:
+def chart_sources(package: Package) -> list[ChartSource]:
     sources = []
     for part in chart_parts(package):
         document = package.document(part)
@@ -39,11 +39,11 @@ def chart_sources(package: Package) -> list[Source]:
         for kind in ("num", "str", "multiLvlStr"):
             for element in document.root.iter(f"{own}{kind}Ref"):
                 references = [piece.strip() for piece in _REFERENCE.findall(element.findtext(f"{own}f") or "")]
-                sources.append(Source(document, element, kind, references))
+                sources.append(ChartSource(document, element, kind, references))
     return sources
 
 
-def refresh_cache(source: Source, cells: Callable[[str], Grid | None]) -> None:
+def refresh_cache(source: ChartSource, cells: Callable[[str], Grid | None]) -> None:
     """Bring a cache up to date. `cells` gives the values of a reference, or None to leave the cache alone."""
     grids = [grid for reference in source.references if (grid := cells(reference))]
     if not grids or len(grids) < len(source.references):
@@ -121,7 +121,7 @@ def _as_number(text: str) -> float | None:
         return None
 
 
-def _write_cache(source: Source, cache: Element | None, count: int, levels: list[_Points]) -> None:
+def _write_cache(source: ChartSource, cache: Element | None, count: int, levels: list[_Points]) -> None:
     if cache is None:
         cache = add_child(source.element, f"{source.kind}Cache")
         source.element.insert(1, cache)  # right after the formula

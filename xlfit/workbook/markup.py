@@ -29,7 +29,7 @@ _SPELLED = re.compile("_x([0-9A-Fa-f]{4})_")
 _TO_SPELL = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
-class Document:
+class XmlPart:
     """A parsed part. Whoever edits it sets `changed`, and only then is it written again.
 
     A tree takes over ten times the memory of its XML. So the items of a long list, such as the rows of a sheet, are
@@ -43,13 +43,13 @@ class Document:
         self._set_aside = set_aside or []
 
     @classmethod
-    def whole(cls, xml: bytes) -> "Document":
+    def whole(cls, xml: bytes) -> "XmlPart":
         if len(xml) > limits.MOST_NODES:
             limits.check_nodes(_most_nodes(xml))
         return cls(_parsed(xml))
 
     @classmethod
-    def in_batches(cls, xml: bytes, list_name: str, read: Callable[[Element], None]) -> "Document":
+    def in_batches(cls, xml: bytes, list_name: str, read: Callable[[Element], None]) -> "XmlPart":
         """Parse a part in which the element `list_name` may be long. `read` gets each batch of its children in turn."""
         set_aside = []
         if len(xml) <= _FEWEST_BATCHES * _BATCH_BYTES:

@@ -17,7 +17,7 @@ from lxml import etree
 from xlfit.errors import InputError
 from xlfit.text import Text
 from xlfit.workbook import limits
-from xlfit.workbook.markup import Document, Element, children
+from xlfit.workbook.markup import Element, XmlPart, children
 
 NOT_A_WORKBOOK = Text("This is not an .xlsx or .xlsm workbook.", "这不是 .xlsx 或 .xlsm 工作簿。")
 _DAMAGED = Text("The workbook is damaged: {part} cannot be read.", "工作簿已损坏：无法读取 {part}。")
@@ -56,7 +56,7 @@ class Package:
         if any(entry.flag_bits & 1 for entry in entries):
             raise InputError(_ENCRYPTED)
         self._entries = {_key(entry.filename): entry for entry in entries}
-        self._documents: dict[str, Document] = {}
+        self._documents: dict[str, XmlPart] = {}
         self._removed: set[str] = set()
 
     def __contains__(self, part: str) -> bool:
@@ -65,22 +65,22 @@ class Package:
     def parts(self) -> list[str]:
         return [entry.filename for key, entry in self._entries.items() if key not in self._removed]
 
-    def document(self, part: str) -> Document:
+    def document(self, part: str) -> XmlPart:
         """An XML part, parsed once."""
         key = _key(part)
         if key not in self._documents:
             with reading(part):
-                self._documents[key] = Document.whole(self._read(self._entries[key]))
+                self._documents[key] = XmlPart.whole(self._read(self._entries[key]))
         return self._documents[key]
 
     def tree(self, part: str) -> Element:
         return self.document(part).root
 
-    def read_in_batches(self, part: str, list_name: str, read: Callable[[Element], None]) -> Document:
+    def read_in_batches(self, part: str, list_name: str, read: Callable[[Element], None]) -> XmlPart:
         """Parse a part that may be long: see `Document.in_batches`."""
         key = _key(part)
         with reading(part):
-            self._documents[key] = Document.in_batches(self._read(self._entries[key]), list_name, read)
+            self._documents[key] = XmlPart.in_batches(self._read(self._entries[key]), list_name, read)
         return self._documents[key]
 
     def relations(self, part: str) -> list[Relation]:

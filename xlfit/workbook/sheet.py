@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from xlfit.values import CellError
 from xlfit.workbook import limits
 from xlfit.workbook.address import LAST_COLUMN, LAST_ROW, Area, Position, cell_name, column_number, parse_area
-from xlfit.workbook.markup import Document, Element, add_child, children, is_true, namespace, read_text, rich_text
+from xlfit.workbook.markup import Element, XmlPart, add_child, children, is_true, namespace, read_text, rich_text
 from xlfit.workbook.package import Package
 
 Value: TypeAlias = float | str | bool | CellError | None
@@ -45,7 +45,7 @@ class StoredSheet:
 
     name: str
     part: str
-    document: Document = field(init=False)
+    document: XmlPart = field(init=False)
     visible: bool = True
     values: dict[Position, Value] = field(default_factory=dict)
     formulas: dict[Position, CellFormula] = field(default_factory=dict)

@@ -10,7 +10,7 @@ from tests.reports.portable.editions import in_gnumeric, page_of
 from tests.workbook.libreoffice import resave
 from xlfit.core.rounding import figure, format_result
 from xlfit.reports.formulas.calc import Calc
-from xlfit.reports.formulas.portable.numerals import Figure, stated
+from xlfit.reports.formulas.portable.numerals import SixDigits, stated
 from xlfit.reports.formulas.portable.sheet import Sheet
 from xlfit.reports.page import Box, Page
 from xlfit.workbook import recalculate
@@ -51,7 +51,7 @@ def book(tmp_path_factory):
             text = format_result(value, u, unit, digits, rounding)
             add(text, stated(sheet, cell(value), cell(u), f'"{unit}"', *options))
     for value in [*FIGURES, *-sizes]:
-        add(figure(value), Figure(Sheet(page, f"f{len(expected)}_"), cell(value)).text)
+        add(figure(value), SixDigits(Sheet(page, f"f{len(expected)}_"), cell(value)).text)
     saved, path = io.BytesIO(), tmp_path_factory.mktemp("numerals") / "numerals.xlsx"
     page.finish().save(saved)
     path.write_bytes(saved.getvalue())

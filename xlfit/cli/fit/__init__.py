@@ -6,7 +6,7 @@ from pathlib import Path
 
 from xlfit.cells.numerals import plain, to_number
 from xlfit.cli.columns import add_selection
-from xlfit.cli.fit.analysis import Analysis, StartValue, analyse
+from xlfit.cli.fit.analysis import FittedTable, StartValue, analyse
 from xlfit.cli.fit.printout import as_json, as_lines
 from xlfit.cli.options import UsageError, add_lang
 from xlfit.core.curves import FORMS
@@ -106,7 +106,7 @@ def _check_output(path: Path | None, endings: tuple[str, ...], source: Path) -> 
         raise UsageError(_IS_INPUT.format(path=path))
 
 
-def _write_plot(analysis: Analysis, args: argparse.Namespace) -> None:
+def _write_plot(analysis: FittedTable, args: argparse.Namespace) -> None:
     from xlfit.cli.fit.plot import picture  # matplotlib is slow to load
 
     data = picture(analysis, args.lang, args.plot.suffix.lower().lstrip("."), _PLOT_MARK)
@@ -114,7 +114,7 @@ def _write_plot(analysis: Analysis, args: argparse.Namespace) -> None:
     _write(args.plot, data, args, may_replace=args.force or is_earlier_plot)
 
 
-def _write_report(analysis: Analysis, args: argparse.Namespace) -> None:
+def _write_report(analysis: FittedTable, args: argparse.Namespace) -> None:
     from xlfit.reports import fit_report
 
     data = fit_report(

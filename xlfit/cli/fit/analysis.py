@@ -32,7 +32,7 @@ _UNUSED_TIMES = Text(
 
 
 @dataclass(frozen=True)
-class Analysis:
+class FittedTable:
     """A table's readings and what the procedure made of them. Rows count the readings from 1."""
 
     table: DataTable
@@ -80,7 +80,7 @@ class Analysis:
         return np.searchsorted(self.sample.row_numbers, rows)
 
 
-def analyse(args: argparse.Namespace) -> Analysis:
+def analyse(args: argparse.Namespace) -> FittedTable:
     """Read the readings that the options choose, and run the procedure that they ask for."""
     try:
         fitter = fitter_for(args.model, args.origin, args.start or None)
@@ -96,7 +96,7 @@ def analyse(args: argparse.Namespace) -> Analysis:
         procedure = run_procedure(sample, fitter, Rule(args.outliers), args.alpha)
     except MathError as error:
         raise InputError(_IN_FILE.format(path=args.file, problem=error.message)) from None
-    return Analysis(table, xs, y, sigma, args.model, sample, (np.flatnonzero(has_gap) + 1).tolist(), procedure)
+    return FittedTable(table, xs, y, sigma, args.model, sample, (np.flatnonzero(has_gap) + 1).tolist(), procedure)
 
 
 def _sigma(table: DataTable, typed: str | None) -> DataColumn | float | str | None:

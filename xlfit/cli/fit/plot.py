@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text as Label
 
-from xlfit.cli.fit.analysis import Analysis
+from xlfit.cli.fit.analysis import FittedTable
 from xlfit.cli.fit.fonts import families_for
 from xlfit.cli.fit.printout import display_width
 from xlfit.core.arrays import Floats
@@ -51,7 +51,7 @@ _FAILED = Text("The R0 check fails.", "R0 检验未通过。")
 _COUNTS = Text("n = {n}{r2}; ± is one standard uncertainty", "n = {n}{r2}；± 后为标准不确定度")
 
 
-def picture(analysis: Analysis, lang: Lang, kind: str, creator: str) -> bytes:
+def picture(analysis: FittedTable, lang: Lang, kind: str, creator: str) -> bytes:
     """The figure as a file of the `kind` png, svg or pdf, with `creator` in its metadata."""
     undated = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}[kind]
     stream = io.BytesIO()
@@ -60,7 +60,7 @@ def picture(analysis: Analysis, lang: Lang, kind: str, creator: str) -> bytes:
     return stream.getvalue()
 
 
-def draw(analysis: Analysis, lang: Lang) -> Figure:
+def draw(analysis: FittedTable, lang: Lang) -> Figure:
     """Where there are several x, the readings are drawn against their fitted values."""
     figure = Figure(figsize=(6.6, 5.8), layout=ConstrainedLayoutEngine(h_pad=0.07, w_pad=0.1, hspace=0))
     main, below = figure.subplots(2, 1, sharex=True, height_ratios=[3, 1])
@@ -92,7 +92,7 @@ def draw(analysis: Analysis, lang: Lang) -> Figure:
     return figure
 
 
-def _draw_points(main: Axes, below: Axes, analysis: Analysis, lang: Lang) -> None:
+def _draw_points(main: Axes, below: Axes, analysis: FittedTable, lang: Lang) -> None:
     fit, sample = analysis.procedure.fit, analysis.sample
     along = fit.sample.x[:, 0] if len(analysis.xs) == 1 else fit.fitted
     few = fit.n <= _MOST_BARS
@@ -112,7 +112,7 @@ def _draw_points(main: Axes, below: Axes, analysis: Analysis, lang: Lang) -> Non
         below.plot(along, rejected.y - predicted, "x", **style)
 
 
-def _scatter(analysis: Analysis) -> Floats | None:
+def _scatter(analysis: FittedTable) -> Floats | None:
     """Each point's standard uncertainty in y's units, as the fit took it; None for exact data."""
     fit = analysis.procedure.fit
     bars = fit.point_sd
@@ -121,7 +121,7 @@ def _scatter(analysis: Analysis) -> Floats | None:
     return bars if bars.any() else None
 
 
-def _draw_curve(main: Axes, below: Axes, analysis: Analysis, lang: Lang) -> None:
+def _draw_curve(main: Axes, below: Axes, analysis: FittedTable, lang: Lang) -> None:
     fit, x = analysis.procedure.fit, analysis.sample.x[:, 0]
     # Doses and dilutions that span decades would crowd at one end of an even axis.
     if not fit.solution.is_line and x.min() > 0 and np.median(x) < x.max() / 20 and x.max() >= 1000 * x.min():
@@ -166,7 +166,7 @@ def _label_x(axes: Axes, column: DataColumn, days: Floats) -> None:
     axes.set_xticks([tick + shift for tick in ticks], labels)
 
 
-def _write_result(main: Axes, analysis: Analysis, lang: Lang) -> None:
+def _write_result(main: Axes, analysis: FittedTable, lang: Lang) -> None:
     """The result above the figure, and under it in smaller letters what the procedure found."""
     procedure, fit = analysis.procedure, analysis.procedure.fit
     if not procedure.passed:

@@ -6,7 +6,7 @@ from unicodedata import east_asian_width
 
 import numpy as np
 
-from xlfit.cli.fit.analysis import Analysis
+from xlfit.cli.fit.analysis import FittedTable
 from xlfit.core.procedure import Procedure
 from xlfit.core.rounding import figure, format_result
 from xlfit.steps.rounds import equation, steps
@@ -33,19 +33,19 @@ _FEWEST_UNITS = 5
 _MOST_SHOWN = 12
 
 
-def as_lines(analysis: Analysis, lang: Lang) -> list[str]:
+def as_lines(analysis: FittedTable, lang: Lang) -> list[str]:
     """What was read, the working round by round, and the result."""
     opening, closing = ([line[lang] for line in part] for part in (_opening(analysis, lang), _closing(analysis)))
     return [*opening, *_working(analysis.procedure, lang), "", *closing]
 
 
-def stated(analysis: Analysis) -> str:
+def stated(analysis: FittedTable) -> str:
     """The fitted model with the values of its parameters."""
     fit = analysis.procedure.fit
     return equation(fit) if fit.solution.is_line else f"{analysis.form}; {equation(fit)}"
 
 
-def _opening(analysis: Analysis, lang: Lang) -> Iterator[Text]:
+def _opening(analysis: FittedTable, lang: Lang) -> Iterator[Text]:
     def described(column: DataColumn) -> str:
         return _COLUMN.format(heading=column.heading, range=column.range)[lang] if column.heading else column.range
 
@@ -78,7 +78,7 @@ def display_width(text: str) -> int:
     return sum(2 if east_asian_width(letter) in ("W", "F") else 1 for letter in text)
 
 
-def _closing(analysis: Analysis) -> Iterator[Text]:
+def _closing(analysis: FittedTable) -> Iterator[Text]:
     procedure, sample = analysis.procedure, analysis.sample
 
     def naming(row: int, words: Text) -> Text:
@@ -98,7 +98,7 @@ def _closing(analysis: Analysis) -> Iterator[Text]:
     yield _RESULT_AND_FINDINGS.format(result=result, findings=analysis.findings) if analysis.findings.en else result
 
 
-def _slope_against_time(analysis: Analysis) -> Iterator[Text]:
+def _slope_against_time(analysis: FittedTable) -> Iterator[Text]:
     """A line's slope per second, minute or hour: the longest of them of which the readings span five."""
     fit, days = analysis.procedure.fit, float(np.ptp(analysis.sample.x))
     if not (fit.solution.is_line and analysis.xs[0].holds_times) or days >= _FEWEST_UNITS:
@@ -110,7 +110,7 @@ def _slope_against_time(analysis: Analysis) -> Iterator[Text]:
     yield _SLOPE.format(slope=figures, unit=_UNITS_OF_TIME[in_a_day])
 
 
-def as_json(analysis: Analysis, lang: Lang) -> dict[str, object]:
+def as_json(analysis: FittedTable, lang: Lang) -> dict[str, object]:
     """The result under the keys that the manual lists."""
     procedure, fit, sample = analysis.procedure, analysis.procedure.fit, analysis.sample
     has_line = procedure.passed and fit.solution.is_line

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 from xlfit.core.formula import Formula
-from xlfit.labs.lab import MAX_COLUMNS, Column, Entries, Lab, Room
+from xlfit.labs.lab import MAX_COLUMNS, Entries, Lab, LabColumn, Room
 from xlfit.labs.profile import Profile
 from xlfit.labs.propagation import Budget, Component, Estimate, Gradient, chained, stating_steps
 from xlfit.labs.results import comparison_steps, comparisons, derivation, implausible, results_table, stated_in_full
@@ -96,7 +96,7 @@ class Method(ABC):
         """The calculated columns of the table of readings; in an exercise, those left empty for the student."""
         return ()
 
-    def column_symbol(self, column: Column) -> str:
+    def column_symbol(self, column: LabColumn) -> str:
         """What stands above a column of readings."""
         return column.symbol
 
@@ -204,7 +204,7 @@ class Method(ABC):
     def result_chapter(self, *opening: Piece) -> Chapter:
         return Chapter(RESULT, [*opening, *self.result_pieces()])
 
-    def _series_of(self, column: Column) -> Series:
+    def _series_of(self, column: LabColumn) -> Series:
         """In a general lab the student types each column's name and unit."""
         name, index = f"column_{column.number}", column.number - 1
         if not self.lab.general:

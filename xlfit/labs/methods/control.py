@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from xlfit.labs.checks import f_check
-from xlfit.labs.lab import Column
+from xlfit.labs.lab import LabColumn
 from xlfit.labs.methods.fitted import FITTED_LINE, GRAPH, FittedMethod
 from xlfit.labs.sections import (
     CALCULATION,
@@ -106,7 +106,7 @@ class Control(FittedMethod, name="control"):
         ]
         yield Chapter(_DEMANDS, [Table((4.4, 1, 1, 1, 1), (), rows), Table((6.4, 1, 1), (), [z])])
 
-    def _demands(self, fitting: Fitting, column: Column) -> list[Item]:
+    def _demands(self, fitting: Fitting, column: LabColumn) -> list[Item]:
         row: list[Item] = [fitting.y.title]
         for kind, words in _LIMIT_NAMES.items():
             given = column.keys.number(kind)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from xlfit.core.formula import Formula, Name, on_paper
 from xlfit.labs.checks import check_rows, screening_steps, screening_texts
-from xlfit.labs.lab import SIGMA_SYMBOL, Column, Room
+from xlfit.labs.lab import SIGMA_SYMBOL, LabColumn, Room
 from xlfit.labs.methods.base import Method
 from xlfit.labs.propagation import Estimate, chained
 from xlfit.labs.results import read_results
@@ -188,7 +188,7 @@ class FittedMethod(Method):
 
     # The page
 
-    def column_symbol(self, column: Column) -> str:
+    def column_symbol(self, column: LabColumn) -> str:
         series, fitting = self.readings[column.symbol], self.fitting
         for role, used in (("x", fitting.x[0]), ("y", fitting.y)):
             if series is used and column.symbol != role and len(fitting.x) == len(self.fittings) == 1:

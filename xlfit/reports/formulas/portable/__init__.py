@@ -14,10 +14,10 @@ from xlfit.labs.report import Report
 from xlfit.reports.formulas.calc import Calc
 from xlfit.reports.formulas.cells import Cells, Screening
 from xlfit.reports.formulas.portable.analysis import Analysis, part_of
-from xlfit.reports.formulas.portable.calibration import Limits, Unknown
+from xlfit.reports.formulas.portable.calibration import Limits, UnknownCells
 from xlfit.reports.formulas.portable.findings import Findings, repeat_findings
 from xlfit.reports.formulas.portable.forms import Ranking
-from xlfit.reports.formulas.portable.numerals import Figure, fill, stated
+from xlfit.reports.formulas.portable.numerals import SixDigits, fill, stated
 from xlfit.reports.formulas.portable.rounds import Settings
 from xlfit.reports.formulas.portable.sheet import Column, Sheet, flag, only_if
 from xlfit.reports.page import Page
@@ -57,7 +57,7 @@ class Portable(Cells):
         self.settings = Settings(self.sheet)
         self._analyses: dict[str, Analysis] = {}
         self._rankings: dict[tuple[Series, Series], Ranking] = {}
-        self._figures: dict[str, Figure] = {}
+        self._figures: dict[str, SixDigits] = {}
         self._stated: dict[tuple[str, str, str], str] = {}
 
     def _analysis(self, fitting: Fitting) -> Analysis:
@@ -75,8 +75,8 @@ class Portable(Cells):
             self._rankings[y, x] = Ranking(self.sheet.within(f"forms_{len(self._rankings)}"), y, x)
         return self._rankings[y, x]
 
-    def sample(self, fitting: Fitting, entry: str) -> Unknown:
-        return Unknown(self._analysis(fitting), entry)
+    def sample(self, fitting: Fitting, entry: str) -> UnknownCells:
+        return UnknownCells(self._analysis(fitting), entry)
 
     def standards(self, fitting: Fitting, method: str) -> Limits:
         return Limits(self._analysis(fitting), method)
@@ -94,7 +94,7 @@ class Portable(Cells):
         for number in numbers:
             if number not in self._figures:
                 sheet = self.sheet.within(f"figure_{len(self._figures)}")
-                self._figures[number] = Figure(sheet, sheet.cell("value", f"IF(ISNUMBER({number}),{number},0)"))
+                self._figures[number] = SixDigits(sheet, sheet.cell("value", f"IF(ISNUMBER({number}),{number},0)"))
         return fill(pieces, [self._figures[number] for number in numbers])
 
     def stated(self, value: str, u: str, unit: Calc) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from xlfit.core.sample import AUTO, NONE, WEIGHTINGS
-from xlfit.reports.formulas.portable.checks import Asking, Checks
+from xlfit.reports.formulas.portable.checks import Asking, CheckCells
 from xlfit.reports.formulas.portable.far_points import last_digit
 from xlfit.reports.formulas.portable.least_squares import Design, LeastSquares, Points
 from xlfit.reports.formulas.portable.rounds import Rounds, Settings, chauvenet_limit
@@ -100,27 +100,27 @@ class Analysis:
         assert isinstance(model, CalibrationCurve)
         if self.leader:
             return self.leader.design
-        line = Checks(self.sheet.within("trial"), self.points, Design(), self.asking)
+        line = CheckCells(self.sheet.within("trial"), self.points, Design(), self.asking)
         asked = self._option_of(model.choice)
         bent = f'IF({asked}="auto",{line.powers.square.fails},IF({asked}="quadratic",1,0))'
         return Design(degree=2, highest_on=self.sheet.cell("is_quadratic", bent))
 
     @cached_property
-    def first(self) -> Checks:
+    def first(self) -> CheckCells:
         """The checks of all the readings."""
-        return Checks(self.sheet.within("first"), self.points, self.design, self.asking)
+        return CheckCells(self.sheet.within("first"), self.points, self.design, self.asking)
 
     @cached_property
     def screening(self) -> Rounds:
         return Rounds(self.sheet, self.first, self.settings)
 
-    def _last_checks(self) -> Checks:
+    def _last_checks(self) -> CheckCells:
         """Those of the readings that enter the fit."""
         screened = self.leader or self
         if self.fitting.all_rows:
             return screened.first if screened.points is self.points and screened.design == self.design else self.first
         kept = self.sheet.column("kept", f"{self.points.used.here}*{screened.screening.keep.here}")
-        return Checks(self.sheet.within("last"), self.points.only(kept), self.design, self.asking)
+        return CheckCells(self.sheet.within("last"), self.points.only(kept), self.design, self.asking)
 
     @cached_property
     def bad_sigma_row(self) -> str:

@@ -67,7 +67,7 @@ class _Curve:
         return sheet.cell("reading_sd", f"{sigmas[0]}+({sigmas[1]}-{sigmas[0]})*{share}")
 
 
-class Unknown(_Curve):
+class UnknownCells(_Curve):
     """The unknown whose readings are in the input cells `entry`."""
 
     def __init__(self, analysis: Analysis, entry: str) -> None:

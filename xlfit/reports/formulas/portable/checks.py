@@ -25,7 +25,7 @@ class Asking:
     curve: Substituted | None = None
 
 
-class Checks:
+class CheckCells:
     """`plain`, `weighted`, `rest` and `fit` are as in the core. `far` is 1 in the far rows, and `bends` is a flag."""
 
     def __init__(self, sheet: Sheet, points: Points, design: Design, asking: Asking) -> None:
@@ -156,7 +156,7 @@ class Checks:
 class Widened(LeastSquares):
     """The fit that "auto" states. While the flag `is_sandwich` is 1, it is widened for an uneven scatter."""
 
-    def __init__(self, checks: Checks, points: Points) -> None:
+    def __init__(self, checks: CheckCells, points: Points) -> None:
         super().__init__(checks.sheet.within("stated"), points, checks.plain.design)
         sheet, scatter, sigma = self.sheet, checks.scatter, checks.weighted.points.sigma
         assert scatter and sigma

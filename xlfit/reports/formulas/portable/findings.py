@@ -13,10 +13,10 @@ from xlfit.core.sample import TOO_FEW, WEIGHTINGS, ZERO_WEIGHT
 from xlfit.reports.formulas.calc import Calc, first, joined, term
 from xlfit.reports.formulas.cells import Screening
 from xlfit.reports.formulas.portable.analysis import Analysis
-from xlfit.reports.formulas.portable.checks import Asking, Checks, Widened
+from xlfit.reports.formulas.portable.checks import Asking, CheckCells, Widened
 from xlfit.reports.formulas.portable.far_points import last_digit
 from xlfit.reports.formulas.portable.least_squares import Design, LeastSquares, Points
-from xlfit.reports.formulas.portable.numerals import Figure, fill, put_in, sentences, stated
+from xlfit.reports.formulas.portable.numerals import SixDigits, fill, put_in, sentences, stated
 from xlfit.reports.formulas.portable.rounds import MOST_REJECTIONS, Round
 from xlfit.reports.formulas.portable.sheet import Column, Sheet, flag, only_if
 from xlfit.steps.rounds import EXPLAINED, PLAIN_TEST, REASON, STUDENTIZED_TEST, TEST_DIGITS
@@ -108,7 +108,7 @@ class Findings:
         v = sheet.cell("v", f"ABS({fit.plain_residuals.at(row)})")
         numbers = {"v": v, "k": made.limit, "sd": sd, "score": made.worst.score}
         numbers["width"] = sheet.cell("width", f"{made.limit}*{sd}")
-        figures = {name: Figure(sheet.within(name), value, TEST_DIGITS) for name, value in numbers.items()}
+        figures = {name: SixDigits(sheet.within(name), value, TEST_DIGITS) for name, value in numbers.items()}
 
         def written(test: str, *names: str) -> str:
             pieces = test.format(sign=">", sigma="σ").split("{}")
@@ -206,7 +206,7 @@ def repeat_findings(sheet: Sheet, readings: Column) -> str:
     """The finding for repeated readings of one quantity, which stand in a column as long as those of the `sheet`."""
     used = sheet.column("used", flag(f"ISNUMBER({readings.here})"))
     points = Points(sheet.column("y", f"IF({used.here}=1,{readings.here},0)"), (), used)
-    checks = Checks(sheet, points, Design(), Asking(last_digit(sheet.within("digit"), points)))
+    checks = CheckCells(sheet, points, Design(), Asking(last_digit(sheet.within("digit"), points)))
     _, rows = sheet.table("rows", range(1, sheet.row_count + 1))
     suspects = sheet.sparse_column("suspects", f"{checks.far.here}=1", rows.here)
     mean = put_in(findings.MEAN_IS[sheet.page.lang], value=_stated(checks.rest, 0))
@@ -239,4 +239,4 @@ def _stated(fit: LeastSquares, index: int) -> Calc:
 
 
 def _figure(sheet: Sheet, value: str, digits: int) -> Calc:
-    return Calc(fill(("", ""), [Figure(sheet, sheet.cell("value", value), digits)]))
+    return Calc(fill(("", ""), [SixDigits(sheet, sheet.cell("value", value), digits)]))

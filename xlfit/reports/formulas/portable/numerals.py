@@ -60,7 +60,7 @@ class Significant:
         self.exponent = sheet.cell("exponent", f"IF({rounded}=0,0,{first}+{digits - 1}+({rounded}>=1E+{digits}))")
 
 
-class Figure:
+class SixDigits:
     """A number in a line of working: its `text`, and the flag that it has a power of ten."""
 
     def __init__(self, sheet: Sheet, value: str, digits: int = _FIGURE_DIGITS) -> None:
@@ -126,7 +126,7 @@ def put_in(pattern: str, **values: str) -> str:
     return joined(*parts)
 
 
-def fill(pieces: Sequence[str], figures: Sequence[Figure]) -> str:
+def fill(pieces: Sequence[str], figures: Sequence[SixDigits]) -> str:
     """`xlfit.core.rounding.fill`: a figure between each two pieces of text."""
     parts = [pieces[0]]
     for figure, before, after in zip(figures, pieces, pieces[1:], strict=False):

@@ -1,7 +1,7 @@
 """`xlfit.core.procedure` in cells. A sheet has no loop, so a fixed number of rounds is written out."""
 
 from xlfit.core.outliers import RULES, RUNAWAY_COUNT, RUNAWAY_ONE_IN
-from xlfit.reports.formulas.portable.checks import Checks
+from xlfit.reports.formulas.portable.checks import CheckCells
 from xlfit.reports.formulas.portable.least_squares import LeastSquares
 from xlfit.reports.formulas.portable.sheet import Sheet, flag, total
 
@@ -42,7 +42,7 @@ class WorstPoint:
 class Round:
     """One pass. Its flag `is_outside` needs the checks' consent, and the next round's fit, to become a rejection."""
 
-    def __init__(self, fit: LeastSquares, settings: "Settings", checks: Checks) -> None:
+    def __init__(self, fit: LeastSquares, settings: "Settings", checks: CheckCells) -> None:
         self.fit, sheet = fit, fit.sheet
         self.worst = WorstPoint(sheet.within("worst"), fit, settings.is_grubbs)
         self.limit = sheet.cell("limit", settings.limit(fit))
@@ -90,7 +90,7 @@ class Rounds:
     the checks stopped them.
     """
 
-    def __init__(self, sheet: Sheet, checks: Checks, settings: Settings) -> None:
+    def __init__(self, sheet: Sheet, checks: CheckCells, settings: Settings) -> None:
         points, design = checks.plain.points, checks.plain.design
         self.rounds = [Round(checks.plain, settings, checks)]
         drops: list[str] = []

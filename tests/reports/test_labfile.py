@@ -50,9 +50,10 @@ def test_a_model_with_a_result_from_two_of_its_parameters():
 
 def test_the_manuals_profile_and_lab_are_valid():
     manual = (Path(__file__).parents[2] / "docs" / "labs.md").read_text("utf-8")
-    profile, lab = re.findall("```toml(.*?)```", manual, re.DOTALL)
+    profile, lab, of_parts = re.findall("```toml(.*?)```", manual, re.DOTALL)
     assert parse_profile(tomllib.loads(profile), "course.toml").coverage == 0.95
     assert shown_for(lab)["result"] == shown_for(DECAY)["result"]
+    assert shown_for(of_parts)["result"] == pytest.approx([9.8 / 8.03, 9.8 / 8.03 * 12.16 / (2 * math.pi * 34.1)])
 
 
 def test_a_reading_that_the_transform_cannot_take_is_named():
@@ -147,11 +148,12 @@ def test_a_damaged_lab_file_is_laid_out_or_refused_in_words(name, choice, value)
         assert "result" in book.defined_names
 
 
-def test_results_that_would_swell_when_written_out_are_refused_at_once():
+def test_results_that_would_swell_when_written_out_are_chained():
     definition = tomllib.loads(DECAY)
     chain = [{"symbol": f"q{n}", "formula": "+".join([f"q{n - 1}" if n else "b"] * 30)} for n in range(8)]
-    with pytest.raises(InputError, match=r"results\[2\].formula is too long"):
-        parse_lab(definition | {"results": chain}, "mine.toml")
+    shown = Shown(render(example_report(parse_lab(definition | {"results": chain}, "mine.toml"))))
+    for name, slope in (("result", "fit_slope"), ("result_sd", "fit_slope_sd")):
+        assert shown[name] == pytest.approx([30**n * shown[slope][0] for n in range(1, 9)])
 
 
 def test_the_largest_lab_of_direct_measurements_fits_into_cells():

@@ -1,11 +1,14 @@
 """The report of a fit from the command line states that fit."""
 
+import json
+
 import numpy as np
 import pytest
 import statsmodels.api as sm
 from scipy import optimize
 
 from tests.reports.workbooks import Shown
+from xlfit.cli import main
 from xlfit.errors import InputError
 from xlfit.reports import fit_report
 from xlfit.tables import read_table
@@ -75,3 +78,19 @@ def test_what_no_report_can_hold_is_refused(columns):
         fit_report([x, z], y, None, model="a*x1^b*x2")
     with pytest.raises(InputError, match="named weighting"):
         fit_report(x, y, "1/y", model="exp")
+
+
+@pytest.mark.parametrize("fault", ["none", "growth", "slip"])
+@pytest.mark.parametrize("model", ["line", "poly2", "power", "log", "hyperbola", "4pl", "a*x^b"])
+def test_the_report_states_what_the_command_does(model, fault, tmp_path, capsys):
+    x, rng = np.geomspace(1, 60, 14), np.random.default_rng(3)
+    y = 100 * x / (8 + x) if model in ("log", "hyperbola", "4pl") else 2 + 3 * x**1.1
+    y += rng.normal(size=14) * (0.03 * y if fault == "growth" else 0.4)
+    y[6] += 12 * (fault == "slip")
+    table, path = tmp_path / "readings.csv", tmp_path / "report.xlsx"
+    np.savetxt(table, np.column_stack([x, y]), "%.3f", ",", header="x,y", comments="")
+    assert main(["fit", str(table), "--model", model, "--json", "-o", str(path)]) == 0
+    parameters = json.JSONDecoder().raw_decode(capsys.readouterr().out)[0]["parameters"]
+    shown = Shown(path.read_bytes())
+    for name, key in (("result", "value"), ("result_sd", "sd")):
+        assert sorted(shown[name]) == pytest.approx(sorted(each[key] for each in parameters.values()), rel=1e-6)

@@ -12,7 +12,7 @@ from xlfit.errors import InputError
 from xlfit.labs import BUILT_IN, Lab, load_lab
 from xlfit.marking.classwide import Marked, mark
 from xlfit.marking.feedback import write_feedback
-from xlfit.marking.gradebook import MISSING, TWICE, entries, is_untouched_gradebook, write_gradebook
+from xlfit.marking.gradebook import MISSING, TWICE, StudentWork, entries, is_untouched_gradebook, write_gradebook
 from xlfit.marking.roster import Student, read_roster
 from xlfit.marking.summary import is_untouched_summary, write_summary
 from xlfit.marking.verdicts import STATUSES, Script, joined
@@ -113,7 +113,7 @@ def _check_output(path: Path) -> None:
         raise InputError(_IN_THE_WAY.format(path=path))
 
 
-def _print(marked: Marked, listed: list[Handed], outputs: list[Path], feedback: Path | None, lang: Lang) -> None:
+def _print(marked: Marked, listed: list[StudentWork], outputs: list[Path], feedback: Path | None, lang: Lang) -> None:
     for script in marked.scripts:
         if not script.problem:
             print(printable(_line(script)[lang]), flush=True)
@@ -132,7 +132,7 @@ def _line(script: Script) -> Text:
     return sentences([line, *script.all_notes])
 
 
-def _closing(marked: Marked, listed: list[Handed], outputs: list[Path], feedback: Path | None) -> Iterator[Text]:
+def _closing(marked: Marked, listed: list[StudentWork], outputs: list[Path], feedback: Path | None) -> Iterator[Text]:
     for what, students in ((MISSING, _missing(listed)), (TWICE, [entry.student for entry in listed if entry.twice])):
         if students:
             names = listing((f"{student.id} {student.name}".strip() for student in students), most=len(students))
@@ -149,11 +149,11 @@ def _closing(marked: Marked, listed: list[Handed], outputs: list[Path], feedback
         yield sentences([*lines, _FEEDBACK.format(path=feedback)] if feedback else lines)
 
 
-def _missing(listed: list[Handed]) -> list[Student]:
+def _missing(listed: list[StudentWork]) -> list[Student]:
     return [entry.student for entry in listed if not entry.scripts]
 
 
-def _as_json(marked: Marked, listed: list[Handed], outputs: list[Path], pages: list[Path], lang: Lang) -> object:
+def _as_json(marked: Marked, listed: list[StudentWork], outputs: list[Path], pages: list[Path], lang: Lang) -> object:
     written = {path.suffix.lower(): str(path) for path in outputs}
     return {
         "ok": not any(script.problem for script in marked.scripts),

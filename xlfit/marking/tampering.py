@@ -14,6 +14,7 @@ from xlfit.workbook.sheet import StoredSheet
 
 _FROZEN = "xlfit_frozen"  # the name that `xlfit recalc --freeze` leaves
 _NO_REFERENCE = re.compile(r'(?:"[^"]*"|[-+*/^&(). 0-9]|(?<=[0-9])[eE])+')  # =501.1, =1000/2 or ="(777.0 ± 0.1) Ω"
+_LSQ_CALL = re.compile(r"LSQ_\w+\(", re.IGNORECASE)
 _STATEMENT = re.compile(r"[0-9]\s*(?:±|\+/?-)\s*[0-9]")
 
 
@@ -63,7 +64,9 @@ def has_earlier_checks(paper: Paper) -> bool:
 
 
 def _is_portable(paper: Paper) -> bool:
-    return not any("LSQ_" in each.text for sheet in paper.book.sheets.values() for each in sheet.formulas.values())
+    return not any(
+        _LSQ_CALL.search(each.text) for sheet in paper.book.sheets.values() for each in sheet.formulas.values()
+    )
 
 
 def typed_statement(paper: Paper) -> str | None:

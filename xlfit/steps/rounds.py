@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -18,7 +18,7 @@ from xlfit.core.sample import AUTO
 from xlfit.steps.document import WorkedOut, equation_of
 from xlfit.steps.fit_steps import fit_steps
 from xlfit.steps.fitting import FitFigure, FitSource, Fitting, Linear, Series
-from xlfit.steps.model import Ref, Step
+from xlfit.steps.model import Ref, Step, formula
 from xlfit.text import Text, listing, sentences
 
 HEADING = (Text("round", "轮次"), Text("step", "步骤"), Text("working", "计算"), Text("verdict", "结论"))
@@ -153,16 +153,15 @@ def _round(made: RejectionRound, procedure: Procedure) -> Iterator[_Row]:
     fit, last, found = made.fit.straight, made is procedure.rounds[-1], findings(procedure)
     by_hand = fit.solution.is_line and len(fit.names) == 2 and fit.sample.sigma is None
     declared = _steps_for(by_hand, fit.sample.sigma is not None)
-    figures: dict[str, float] = {}
+
+    def work_out(step: Step) -> float:
+        if isinstance(step.source, FitFigure):
+            return step.source.of(fit, procedure.alpha, made.rule)
+        return step.evaluate({name: work_out(declared[name]) for name in step.needs})
 
     def worked(name: str) -> str:
-        step = declared[name]
-        for each in (declared[needed] for needed in (*step.needs, name) if needed not in figures):
-            if isinstance(each.source, FitFigure):
-                figures[each.name] = each.source.of(fit, procedure.alpha, made.rule)
-            else:
-                figures[each.name] = each.evaluate(figures)
-        return str(WorkedOut.of(equation_of(step, declared), figures))
+        figures = {each: work_out(declared[each]) for each in (*declared[name].needs, name)}
+        return str(WorkedOut.of(equation_of(declared[name], declared), figures))
 
     yield _CHECK, _WORSE_THAN_MEAN if fit.r2 < 0 else worked("r"), None
     critical = fill("R0(n = {}, α = {}) = {}", str(fit.n), procedure.alpha, fit.r0(procedure.alpha))
@@ -189,7 +188,12 @@ def _steps_for(by_hand: bool, weighted: bool) -> dict[str, Step]:
     """Those of the unweighted line, or else those that any fit has. σs is the plain scatter, whatever the weights."""
     x, y = Series("x"), Series("y")
     fitting = Fitting(y, (x,), Linear(degree=1 if by_hand else 2), Series("sigma") if weighted else "none")
-    return {step.name: step for step in fit_steps(fitting, with_usual=by_hand)}
+    declared = {step.name: step for step in fit_steps(fitting, with_usual=by_hand)}
+    if by_hand:  # these rows have no table of sums to refer to
+        declared["a"] = replace(declared["a"], formula=declared["a"].also[0])
+        declared["s"] = replace(declared["s"], formula=formula("SQRT(ss_residual/(n-2))"))
+        declared["ss_residual"] = replace(declared["ss_residual"], symbol="Σv²")
+    return declared
 
 
 def _gross_errors(made: RejectionRound, procedure: Procedure) -> _Row:

@@ -60,6 +60,7 @@ class Page:
         self.helper.sheet_state = "hidden"
         self.areas: dict[str, CellRange] = {}
         self.last_row = self.longest_formula = 0
+        self.longest_run = 0  # if set, a filled-down formula gains or loses its brackets after so many rows
         self.edges = [0.0, *accumulate([6.0] + [(WIDTH - 6) / (columns - 1)] * (columns - 1))]
         self._entries = entries
         self._taken: Counter[str] = Counter()
@@ -225,7 +226,8 @@ class Page:
             self.area(name)
         alarms = [(name, self._resolved(condition, self.sheet.title, 0)) for name, condition in self._alarms]
         for cell, formula, index in self._formulas:  # the list grows as declared blocks are written
-            cell.value = "=" + self._resolved(formula, cell.parent.title, index)
+            resolved = self._resolved(formula, cell.parent.title, index)
+            cell.value = f"=({resolved})" if self.longest_run and index // self.longest_run % 2 else f"={resolved}"
             self.longest_formula = max(self.longest_formula, len(cell.value))
         for defined, name in self._published.items():
             self.book.defined_names[defined] = DefinedName(defined, attr_text=self.address(name))

@@ -90,6 +90,9 @@ SPECIAL = {
     "200 rows": lambda: with_readings(
         "line", LONG, 3 * LONG + np.random.default_rng(2).normal(size=200) + 9 * (LONG % 90 == 0)
     ),
+    "120 standards": lambda: with_readings(
+        "calibration", LONG[:120], (LONG / 200 + np.random.default_rng(3).normal(size=200) * (LONG + 20) / 9000)[:120]
+    ),
     "a negative y in a curve": lambda: with_readings("curve", STEPS, np.log(STEPS + 1) - 1 + NOISE / 9),
     "a chosen form": lambda: with_settings("curve", "example", form=["Exp"]),
     "chosen weights": lambda: with_settings("calibration", "uneven", choice_weights=["1/y^2"], limits_method=["din"]),

@@ -33,7 +33,7 @@ SETTINGS = [(2, "up"), (1, "up"), ("auto", "up"), (2, "nearest"), (1, "nearest")
 @pytest.fixture(scope="module")
 def book(tmp_path_factory):
     """A workbook with no stored values, and the text that each row must show."""
-    rng, page, expected = np.random.default_rng(1), Page("en", {}, 0, 8), []
+    rng, page, expected = np.random.default_rng(1), Page("en", {}, 8), []
     sizes = 10.0 ** rng.uniform(-12, 12, 20)
     drawn = zip(sizes * rng.normal(size=20), sizes * 10 ** rng.uniform(-6, 1, 20), strict=True)
 
@@ -46,12 +46,12 @@ def book(tmp_path_factory):
 
     for turn, (value, u) in enumerate([*TIES, *CARRIES, *POWERS, *EXACT, *drawn]):
         for digits, rounding in SETTINGS if (value, u) in TIES + CARRIES else [SETTINGS[turn % 6]]:
-            sheet, unit = Sheet(page, f"s{len(expected)}_"), "m" * (turn % 2)
+            sheet, unit = Sheet(page, f"s{len(expected)}_", 0), "m" * (turn % 2)
             options = "0" if digits == "auto" else str(digits), str(int(rounding == "up"))
             text = format_result(value, u, unit, digits, rounding)
             add(text, stated(sheet, cell(value), cell(u), f'"{unit}"', *options))
     for value in [*FIGURES, *-sizes]:
-        add(figure(value), SixDigits(Sheet(page, f"f{len(expected)}_"), cell(value)).text)
+        add(figure(value), SixDigits(Sheet(page, f"f{len(expected)}_", 0), cell(value)).text)
     saved, path = io.BytesIO(), tmp_path_factory.mktemp("numerals") / "numerals.xlsx"
     page.finish().save(saved)
     path.write_bytes(saved.getvalue())

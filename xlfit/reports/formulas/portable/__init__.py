@@ -25,8 +25,11 @@ from xlfit.steps.fitting import CalibrationCurve, FitFigure, Fitting, Nonlinear,
 from xlfit.steps.model import Source
 from xlfit.text import Text
 
-# Each row of readings costs about 200 hidden cells.
+# Each row of readings costs some hundreds of hidden cells.
 MOST_ROWS = 500
+# LibreOffice works out a run of 100 like formulas on several threads. With chains of cells as long as these, version
+# 7.4 then reads some cells before they have their values, and states a wrong result.
+_LONGEST_RUN = 90
 
 _NONLINEAR = Text(
     "{source} has no portable edition: its model is not linear in its parameters, and plain formulas cannot search for "
@@ -53,6 +56,7 @@ class Portable(Cells):
             raise InputError(_NONLINEAR.format(source=report.lab.source))
         if self.rows.count > MOST_ROWS:
             raise InputError(_TOO_LONG.format(most=MOST_ROWS, rows=self.rows.count))
+        page.longest_run = _LONGEST_RUN
         self.sheet = Sheet(page, self.rows.name("plain_"), self.rows.count + self.rows.spare)
         self.settings = Settings(self.sheet)
         self._analyses: dict[str, Analysis] = {}

@@ -120,17 +120,17 @@ def _report(args: argparse.Namespace) -> tuple["Report", list[Text]]:
     sigma = typed_sigma(args.sigma)
     if sigma is not None:
         lab = with_sigma(lab, sigma)
-    blank = blank_report(lab, args.lang, args.exercise)
     if args.data and lab.parts and (earlier := _earlier_report(args.data)):
-        report = with_earlier(blank, earlier, str(args.data))
+        report = with_earlier(blank_report(lab, args.lang, args.exercise), earlier, str(args.data))
     elif args.data:
+        blank = blank_report(lab, args.lang, args.exercise)
         table = read_selected(args.data, args, partial(takes_series, blank))
         report, taken = with_table(blank, table, str(args.data))
         notes = [*table.notes, taken]
     elif args.x or args.y or args.range or args.sheet or args.chart or (args.sigma and sigma is None):
         raise UsageError(_NO_DATA)
     else:
-        report = blank if args.blank else example_report(lab, args.lang, args.exercise)
+        report = (blank_report if args.blank else example_report)(lab, args.lang, args.exercise)
     if args.profile:
         report = report.with_profile(load_profile(args.profile, report.experiment.usual_profile))
     return report, notes

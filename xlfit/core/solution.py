@@ -113,13 +113,13 @@ class Estimates:
         return np.array(self._sds(self.scale))
 
     @property
-    def usual_sd(self) -> Floats:
-        """The textbook's uncertainties: `sd`, unless the checks have widened that."""
-        return row_lengths(self.solution.root) * self.scale
+    def is_exact(self) -> bool:
+        """Whether the points lie on the fit and have no uncertainties of their own, so that the result has none."""
+        return not (self.sample.absolute or self.solution.misfit)
 
     @property
     def widened_by(self) -> float:
-        """The largest ratio of `sd` to `usual_sd`."""
+        """The largest ratio of `sd` to the textbook's uncertainty, which the checks may have widened."""
         usual, stated = (row_lengths(root) for root in (self.solution.root, self.solution.widened(self.solution.root)))
         return float((stated[usual > 0] / usual[usual > 0]).max())
 

@@ -6,6 +6,7 @@ A lab with no parts is its own only part, and keeps its method's names as they a
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import count
 from string import Formatter
 from typing import Any, TypeVar, get_args
 
@@ -206,9 +207,10 @@ class Experiment:
     def questions(self) -> list[Question]:
         """All that an exercise asks, in the order of the working."""
         asked = [each for constant in self.lab.all_constants for each in constant_questions(constant, self.steps)]
+        places = count()
         for part in self.parts:
             asked += self.fit_questions(part)
-            asked += [each for result in part.results for each in result_questions(result, self.results.index(result))]
+            asked += [each for result in part.results for each in result_questions(result, next(places))]
         return asked
 
     def fit_questions(self, part: Part) -> Iterator[Question]:

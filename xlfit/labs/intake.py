@@ -11,7 +11,7 @@ from xlfit.errors import InputError
 from xlfit.labs.experiment import declared
 from xlfit.labs.lab import MAX_COLUMNS, MAX_ROWS, Constant, Lab, LabColumn, Quantity, Room
 from xlfit.labs.labfile import parse_lab, resized
-from xlfit.labs.report import Report, by_rows, read_entries, read_report
+from xlfit.labs.report import Report, by_rows, read_report
 from xlfit.printable import printable
 from xlfit.tables import DataColumn, DataTable
 from xlfit.text import LANGS, Text, listing, sentences
@@ -130,10 +130,11 @@ def _unheaded(lab: Lab, source: str) -> InputError:
 
 def with_earlier(report: Report, book: Book, source: str) -> Report:
     """The report with all that was typed into an earlier one of the same lab, the answers apart."""
-    if read_report(book).lab.title != report.lab.title:
+    earlier = read_report(book)
+    if earlier.lab.title != report.lab.title:
         raise InputError(_OTHER_LAB.format(source=source))
     answers = {name for question in report.experiment.questions for name in (question.entry, question.live)}
-    return report.filled({name: cells for name, cells in read_entries(book).items() if name not in answers})
+    return report.filled({name: cells for name, cells in earlier.entries.items() if name not in answers})
 
 
 def _constant_entries(constants: Sequence[tuple[Constant, DataColumn]], source: str) -> dict[str, Sequence[Cell]]:

@@ -43,16 +43,16 @@ _SYMBOLS = {
     "a_sd": "σa",
     "x_mean": "x̄",
     "y_mean": "ȳ",
-}
-_SYMBOLS |= {
     "ss_total": "S",
     "ss_residual": "Q",
     "ss_regression": "U",
     "sum_w": "Σw",
     "sum_x": "Σ{w}x",
     "sum_y": "Σ{w}y",
+    "sum_xx": "Σ{w}x²",
+    "sum_xy": "Σ{w}xy",
+    "sum_yy": "Σ{w}y²",
 }
-_SYMBOLS |= {"sum_xx": "Σ{w}x²", "sum_xy": "Σ{w}xy", "sum_yy": "Σ{w}y²"}
 
 # The steps that a table of rounds lists.
 MODEL_ROUNDS = ("n", "ss_total", "ss_residual", "r", "r0", "dof", "s")

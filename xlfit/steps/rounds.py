@@ -96,7 +96,7 @@ class Screened(FitSource):
 
 def equation(fit: Fit) -> str:
     """`y = (-0.023 ± 0.067) + (1.996 ± 0.012)x`, or any other fit's coefficients in turn; no ± on exact data."""
-    exact = not (fit.sample.absolute or fit.solution.misfit)
+    exact = fit.is_exact
 
     def shown(value: float, sd: float) -> tuple[float, float]:
         return (float(f"{value:.12g}"), 0.0) if exact else (value, sd)

@@ -105,8 +105,7 @@ def _slope_against_time(analysis: FittedTable) -> Iterator[Text]:
         return
     in_a_day = next((count for count in _UNITS_OF_TIME if days * count >= _FEWEST_UNITS), max(_UNITS_OF_TIME))
     slope, sd = fit.slope / in_a_day, fit.slope_sd / in_a_day
-    is_exact = not (fit.sample.absolute or fit.solution.misfit)
-    figures = figure(slope) if is_exact else format_result(slope, sd, analysis.y.unit, bracket=True)
+    figures = figure(slope) if fit.is_exact else format_result(slope, sd, analysis.y.unit, bracket=True)
     yield _SLOPE.format(slope=figures, unit=_UNITS_OF_TIME[in_a_day])
 
 

@@ -113,7 +113,8 @@ class Curve(FittedMethod, name="curve"):
         changed = [form.changes_y for form in _FORMS.values()]
         for name, flags in (("form_logs_a", logged), ("form_changes_y", changed)):
             self.add(Step(name, formula=_by_form([formula(str(int(flag))) for flag in flags])))
-        slope, sigma = self._slope(), self._straightened_sigma()
+        slope = self._slope()
+        sigma = self._straightened_sigma(slope)
         self.add(slope)
         curve = Straightened(self.y, self.x, tuple(_FORMS), slope, "form_number", "form_changes_y", "form_logs_a")
         self.screen(Fitting(straight_y, (straight_x,), sigma=sigma, curve=curve if isinstance(sigma, str) else None))
@@ -148,13 +149,13 @@ class Curve(FittedMethod, name="curve"):
         slope = renamed(_by_form(slopes), {"v": self.y.formula or self.y.name})
         return Series("straight_slope", formula=formula("ABS(slope)", slope=slope))
 
-    def _straightened_sigma(self) -> Series | str:
+    def _straightened_sigma(self, slope: Series) -> Series | str:
         """σY = |dY/dy|·σ."""
         if isinstance(self.sigma, str):
             if self.sigma not in ("none", "auto"):
                 raise self.fit_table.fault("sigma", _ONLY_NUMBERS)
             return self.sigma
-        sigma = formula("sigma*slope", sigma=self.sigma.formula or self.sigma.name, slope=self._slope().formula or "")
+        sigma = formula("sigma*slope", sigma=self.sigma.formula or self.sigma.name, slope=slope.formula or "")
         return Series("straight_sigma", "σY", SIGMA, formula=sigma)
 
     def _at(self, x: str) -> Formula:

@@ -207,8 +207,7 @@ def repeat_findings(sheet: Sheet, readings: Column) -> str:
     used = sheet.column("used", flag(f"ISNUMBER({readings.here})"))
     points = Points(sheet.column("y", f"IF({used.here}=1,{readings.here},0)"), (), used)
     checks = CheckCells(sheet, points, Design(), Asking(last_digit(sheet.within("digit"), points)))
-    _, rows = sheet.table("rows", range(1, sheet.row_count + 1))
-    suspects = sheet.sparse_column("suspects", f"{checks.far.here}=1", rows.here)
+    suspects = sheet.sparse_column("suspects", f"{checks.far.here}=1", sheet.row.here)
     mean = put_in(findings.MEAN_IS[sheet.page.lang], value=_stated(checks.rest, 0))
     return first((f"COUNT({suspects.all})>0", far_rows(sheet, suspects, mean)))
 

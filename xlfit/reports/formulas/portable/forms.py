@@ -23,16 +23,13 @@ from xlfit.reports.formulas.calc import Calc, first, quote
 from xlfit.reports.formulas.portable.analysis import read_points
 from xlfit.reports.formulas.portable.least_squares import Design, LeastSquares, Points
 from xlfit.reports.formulas.portable.numerals import put_in
-from xlfit.reports.formulas.portable.sheet import Column, Sheet, flag, only_if
+from xlfit.reports.formulas.portable.sheet import HUGE, Column, Sheet, flag, only_if
 from xlfit.steps.fitting import Series
-
-# The scatter by which a form that the data rule out is ranked.
-_LAST = "1E+300"
 
 
 @dataclass(frozen=True)
 class _Candidate:
-    """`is_fitted` is a flag, and `key` the scatter by which the form is ranked."""
+    """`is_fitted` is a flag, and `key` the scatter by which the form is ranked: HUGE if the data rule it out."""
 
     name: str
     equation: str
@@ -93,9 +90,7 @@ class Ranking:
         remark = sheet.text("remark", first(*refusals))
         is_fitted = sheet.cell("is_fitted", flag(f'{remark}=""', f"{line.has_points}=1"))
         s = sheet.cell("original_s", f"(1-{line.is_exact})*SQRT(SUMSQ({residuals.all})/{line.dof})")
-        return _Candidate(
-            name, form.equation, is_fitted, s, sheet.cell("key", f"IF({is_fitted}=1,{s},{_LAST})"), remark
-        )
+        return _Candidate(name, form.equation, is_fitted, s, sheet.cell("key", f"IF({is_fitted}=1,{s},{HUGE})"), remark)
 
     def _parabola(self) -> _Candidate:
         """It must earn its third coefficient."""
@@ -103,7 +98,7 @@ class Ranking:
         fit, lang = LeastSquares(sheet, self.points, Design(degree=2)), self.sheet.page.lang
         is_small = f"IF({fit.is_exact}=1,FALSE,{fit.coef(2)}^2<={fit.cov(2, 2)}*FINV({CURVATURE_ALPHA},1,{fit.dof}))"
         is_needless = sheet.cell("is_needless", flag(f"OR({line.is_exact}=1,{is_small})"))
-        key = sheet.cell("key", f"IF({fit.has_points}=0,{_LAST},MAX({fit.s},{is_needless}*{line.s}))")
+        key = sheet.cell("key", f"IF({fit.has_points}=0,{HUGE},MAX({fit.s},{is_needless}*{line.s}))")
         remark = first(
             (f"{fit.n}<4", put_in(TOO_FEW[lang], n=Calc(fit.n), needed="4")),
             (f"{fit.has_points}=0", FEW_LEVELS.format(degree=2)[lang]),

@@ -9,8 +9,8 @@ from tests.marking.students import marked, mistakes_in, to_digits
 from tests.reports.oracle import LABS
 from xlfit.cells.numerals import to_number
 from xlfit.labs import BUILT_IN, Profile, example_report, load_lab
+from xlfit.labs.simulate import Simulator
 from xlfit.marking.classwide import mark
-from xlfit.marking.handouts import Simulator
 from xlfit.reports import render
 
 OWN_LAB = """

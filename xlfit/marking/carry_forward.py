@@ -9,6 +9,7 @@ from typing import TypeAlias
 from xlfit.labs import Working
 from xlfit.labs.constants import estimate_of
 from xlfit.labs.experiment import Experiment
+from xlfit.labs.simulate import rests_on
 from xlfit.marking.tolerance import Figure
 from xlfit.steps.fitting import FitSource
 from xlfit.steps.model import Step, Summary, value_of
@@ -59,19 +60,6 @@ def inputs_of(experiment: Experiment, name: str) -> tuple[str, ...]:
         if step.name not in asked and (step.source is None or isinstance(step.source, Summary)):
             waiting += _names_in(step)
     return tuple(found)
-
-
-@lru_cache(maxsize=1024)
-def rests_on(experiment: Experiment, name: str) -> frozenset[str]:
-    """Every step that can change this one, however far back."""
-    found: set[str] = set()
-    waiting = [name]
-    while waiting:
-        step = experiment.steps.get(waiting.pop())
-        if step and step.name not in found:
-            found.add(step.name)
-            waiting += [*_names_in(step), *(each for way in step.also for each in way.names)]
-    return frozenset(found)
 
 
 @lru_cache(maxsize=1024)

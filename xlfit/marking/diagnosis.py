@@ -13,7 +13,8 @@ from typing import TypeAlias
 from xlfit.errors import MathError
 from xlfit.labs import Working
 from xlfit.labs.sections import Question
-from xlfit.marking.carry_forward import Span, from_own, inputs_of, rests_on, rests_on_a_fit, roundings, spans_from_own
+from xlfit.labs.simulate import rests_on
+from xlfit.marking.carry_forward import Span, from_own, inputs_of, rests_on_a_fit, roundings, spans_from_own
 from xlfit.marking.known_mistakes import Declared, Key, Route
 from xlfit.marking.tolerance import Figure
 from xlfit.marking.verdicts import Code, Verdict

@@ -23,6 +23,7 @@ _LEVEL = Text("a significance level above 0 and below 0.5", "大于 0、小于 0
 _COVERAGE = Text(
     "a factor from 1 to 10, or a probability from 0.5 to below 1", " 1 到 10 的包含因子，或 0.5 到 1 之间的置信概率"
 )
+_TOLERANCE = Text("a percentage above 0 and up to 5, such as 0.5", "大于 0、不超过 5 的百分数，如 0.5")
 _POINTS = Text("a table of marks, such as slope = 2", "各答案的分值表，如 slope = 2")
 _MISPLACED = Text(
     "is a setting, and not the marks for an answer. Move its line above [points].",
@@ -34,7 +35,7 @@ _MISPLACED = Text(
 class Profile:
     """`coverage` is a factor on the standard uncertainty or, below 1, a probability for Student's t.
 
-    `points` are the marks for each answer, by its key.
+    `points` are the marks for each answer, by its key, and `tolerance_percent` is how far off a right answer may be.
     """
 
     alpha: float = 0.01
@@ -45,6 +46,7 @@ class Profile:
     coverage: float = 1
     combine: str = "welch"
     points: Mapping[str, float] = field(default_factory=dict, compare=False)
+    tolerance_percent: float = field(default=0.5, compare=False)
 
     @property
     def entries(self) -> dict[str, list[Any]]:
@@ -58,14 +60,17 @@ def load_profile(path: Path, usual: Profile | None = None) -> Profile:
 
 
 def parse_profile(values: Mapping[str, Any], source: str, usual: Profile | None = None) -> Profile:
-    section = Section(values, (*SETTINGS, "points"), source)
+    section = Section(values, (*SETTINGS, "tolerance_percent", "points"), source)
     given = {key: section.option(key, options) for key, options in OPTIONS.items()}
     for key in ("alpha", "outlier_alpha"):
         given[key] = section.get(key, _LEVEL, lambda value: is_number(value) and 0 < value < 0.5)
     given["coverage"] = section.get("coverage", _COVERAGE, lambda value: is_number(value) and 0.5 <= value <= 10)
+    given["tolerance_percent"] = section.get(
+        "tolerance_percent", _TOLERANCE, lambda value: is_number(value) and 0 < value <= 5
+    )
     if keys := section.get("points", _POINTS, lambda value: isinstance(value, dict)):
         points = section.section("points", keys)
-        for key in SETTINGS:
+        for key in (*SETTINGS, "tolerance_percent"):
             if key in keys:
                 raise points.fault(key, _MISPLACED)
         given["points"] = {key: points.number(key, least=0) for key in keys}

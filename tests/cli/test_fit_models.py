@@ -73,6 +73,14 @@ def test_the_other_two_columns_are_x_and_y_and_one_uncertainty_may_serve_for_all
     assert fit([X, LINE], "--sigma", "0.05", "--json")["parameters"] == by_column["parameters"]
 
 
+def test_uncertainties_are_converted_to_the_unit_of_y(fit):
+    result = fit([X, LINE, 0 * X + 50], "--sigma", "u", "--json", "-o", "r.xlsx", head="U (V),I (mA),u (µA)")
+    assert result["slope_sd"] == pytest.approx(0.05 / np.sqrt(143))
+    assert Shown(Path("r.xlsx").read_bytes())["result_sd"][1] == pytest.approx(result["slope_sd"])
+    assert "must be in mA" in fit([X, LINE, 0 * X + 5], "--sigma", "u", head="U (V),I (mA),u (%)", status=1)
+    fit([X, LINE, 0 * X + 0.05], "--sigma", "SD", "-o", "s.xlsx", head="U (V),I (mA),SD (n=3)")
+
+
 def test_an_uncertainty_of_zero_is_named(fit):
     assert "line 4, column C (u) is 0" in fit([X, LINE, abs(X - 3)], "--sigma", "u", status=1)
 

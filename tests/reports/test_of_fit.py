@@ -10,7 +10,8 @@ from scipy import optimize
 from tests.reports.workbooks import Shown
 from xlfit.cli import main
 from xlfit.errors import InputError
-from xlfit.reports import fit_report
+from xlfit.labs import Profile
+from xlfit.reports import fit_report, render
 from xlfit.tables import read_table
 
 X = np.linspace(1, 6, 11)
@@ -26,8 +27,9 @@ def columns(tmp_path):
     return read_table(path).columns
 
 
-def stated(*args, **options):
-    shown = Shown(fit_report(*args, outliers="none", **options))
+def stated(x, y, sigma, **options):
+    report = fit_report(x if isinstance(x, list) else [x], y, sigma or "none", **options)
+    shown = Shown(render(report.with_profile(Profile(outlier_rule="none"))))
     assert not shown.errors
     return np.array([shown["result"], shown["result_sd"]])
 
@@ -60,14 +62,14 @@ def test_a_curve_carries_each_uncertainty_through_its_substitution(columns):
 def test_a_formula_with_starting_values_and_a_fixed_parameter(columns):
     x, _, y, sigma = columns
     coef, cov = optimize.curve_fit(lambda t, a, k: a * np.exp(k * t), X, Y, [2, 0.3], SIGMA, absolute_sigma=True)
-    found = stated(x, y, sigma, model="a*EXP(k*x)+c", start={"k": 0.2, "c": (None, 0.0, 0.0)})
+    found = stated(x, y, sigma, model="a*EXP(k*x)+c", start={"k": (0.2, None, None), "c": (None, 0.0, 0.0)})
     assert found[:, [0, 2]] == pytest.approx(np.array([coef, np.sqrt(np.diag(cov))]), rel=1e-6)
     assert found[:, 1].tolist() == [0, 0]
 
 
 def test_the_headings_name_the_quantities(columns):
     x, _, y, _ = columns
-    shown = Shown(fit_report(x, y, "auto", lang="zh"))
+    shown = Shown(render(fit_report([x], y, "auto", lang="zh")))
     assert (shown["column_names"], shown["column_units"]) == (["t", "U"], ["s", "V"])
     assert "V/s" in shown.summary
 
@@ -75,9 +77,9 @@ def test_the_headings_name_the_quantities(columns):
 def test_what_no_report_can_hold_is_refused(columns):
     x, z, y, _ = columns
     with pytest.raises(InputError, match="several x"):
-        fit_report([x, z], y, None, model="a*x1^b*x2")
+        fit_report([x, z], y, "none", model="a*x1^b*x2")
     with pytest.raises(InputError, match="named weighting"):
-        fit_report(x, y, "1/y", model="exp")
+        fit_report([x], y, "1/y", model="exp")
 
 
 @pytest.mark.parametrize("fault", ["none", "growth", "slip"])

@@ -103,7 +103,8 @@ def test_several_series_come_first_and_every_offer_works(run):
     assert "has 4 series" in run("fit t.xlsx --chart 5", status=2)
     assert "leave out --x" in run("fit t.xlsx --chart 1 --x B", status=2)
     assert run("fit t.xlsx --x U --y P --json")["y"] == "P (mW)"
-    assert run("fit t.xlsx --chart 1 --sigma P --json")["weighting"] == "absolute"
+    assert run("fit t.xlsx --chart 1 --sigma A --json")["weighting"] == "absolute"
+    assert "P (mW) must be in mA" in run("fit t.xlsx --chart 1 --sigma P", status=1)
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         try:
             args = _parser(typed).parse_args(typed)
             lang = args.lang
-            return _run(args)
+            unmatched = expand_wildcards(args)
+            status: int = args.run(args)
+            for complaint in unmatched:
+                complain(complaint[lang])
+            return status or int(bool(unmatched))
         finally:
             print(end="", flush=True)  # so that a closed pipe is found here, and not as Python exits
     except UsageError as error:
@@ -89,14 +93,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 1
 
 
-def _run(args: argparse.Namespace) -> int:
-    unmatched = expand_wildcards(args)
-    status: int = args.run(args)
-    for complaint in unmatched:
-        complain(complaint[args.lang])
-    return max(status, 1) if unmatched else status
-
-
 def _write_utf8_when_redirected() -> None:
     """Windows would write to a file or pipe in its code page, which lacks σ and √. A terminal keeps its encoding."""
     for stream in (sys.stdout, sys.stderr):
@@ -106,6 +102,5 @@ def _write_utf8_when_redirected() -> None:
 
 def _is_closed_pipe(error: OSError) -> bool:
     """Windows reports a write to a closed pipe as an invalid argument, with no file's name."""
-    if sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None:
-        return True
-    return isinstance(error, BrokenPipeError)
+    is_invalid = sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None
+    return is_invalid or isinstance(error, BrokenPipeError)

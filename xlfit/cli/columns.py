@@ -3,13 +3,12 @@
 import argparse
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from xlfit.cli.options import UsageError, add_encoding, counting_number
+from xlfit.cells.numerals import plain, to_number
+from xlfit.cli.options import UsageError, counting_number
+from xlfit.core.sample import AUTO, NONE, WEIGHTINGS
+from xlfit.tables import ChoiceError, DataTable, read_table
 from xlfit.text import Text
-
-if TYPE_CHECKING:
-    from xlfit.tables import DataTable
 
 _CHART_AND_CELLS = Text(
     "--chart names the cells itself, so leave out --x, --y and --range.",
@@ -31,23 +30,19 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--range", metavar="RANGE", help="look for the table only in these cells, such as A1:D9")
     parser.add_argument("--sheet", metavar="NAME", help="a workbook's sheet (default: the first with a table)")
-    add_encoding(parser)
+    parser.add_argument("--encoding", metavar="NAME", help="a text file's encoding, if not recognised, such as big5")
 
 
-def read_selected(
-    path: Path, args: argparse.Namespace, suits: Callable[["DataTable"], bool] | None = None
-) -> "DataTable":
+def read_selected(path: Path, args: argparse.Namespace, suits: Callable[[DataTable], bool] | None = None) -> DataTable:
     """The table that the options of `add_selection` choose. With --x and --y it has only the columns chosen.
 
     A command that can use more than an x and a y says which of the workbook's own series `suits` it.
     """
-    from xlfit.tables import ChoiceError, read_table
-
     if args.chart and (args.x or args.y or args.range):
         raise UsageError(_CHART_AND_CELLS)
     choices = {"x": args.x, "y": args.y, "sigma": args.sigma if typed_sigma(args.sigma) is None else None}
+    given = {role: typed for role, typed in choices.items() if typed is not None}
     try:
-        given = {role: typed for role, typed in choices.items() if typed is not None}
         return read_table(path, args.encoding, args.sheet, given, args.range, args.chart, suits, suits is None)
     except ChoiceError as error:
         raise UsageError(error.message, error.details) from None
@@ -58,10 +53,7 @@ def typed_sigma(typed: str | None) -> str | float | None:
 
     A whole number names a column, so the uncertainty 2 is typed as 2.0.
     """
-    from xlfit.cells.numerals import plain, to_number
-    from xlfit.core.sample import AUTO, WEIGHTINGS
-
     word = plain(typed or "").lower().replace("²", "^2")
-    if word in (AUTO, "none", *WEIGHTINGS):
+    if word in (AUTO, NONE, *WEIGHTINGS):
         return word
     return None if word.isdecimal() else to_number(word)

@@ -1,19 +1,27 @@
-"""What the commands share: options, wildcards, the error for wrong usage, and the line that reports a fault."""
+"""What the commands share: options, wildcards, writing files, and reporting wrong usage and other faults."""
 
 import argparse
 import glob
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from xlfit.errors import InputError
+from xlfit.files import write_atomically
 from xlfit.printable import printable
 from xlfit.text import LANGS, Text, listing
 
 # The arguments, of any command, that name one file to read. A formula, a heading or a file to write is never expanded.
 _ONE_FILE = ("file", "data", "lab", "profile", "roster")
 
+_ENDING = Text("{path}: the name must end in {endings}.", "{path}：文件名应以 {endings} 结尾。")
+_IS_INPUT = Text("{path} holds the readings. Name another file.", "{path} 是数据文件，请另取文件名。")
+_EXISTS = Text(
+    "{path} exists already and may hold someone’s work. Name another file, or replace it with --force.",
+    "{path} 已存在，其中可能有填好的内容。请另取文件名，或用 --force 覆盖。",
+)
+_WROTE = Text("Wrote {path}", "已生成 {path}")
 _NO_MATCH = Text("No file matches {pattern}.", "没有与 {pattern} 匹配的文件。")
 _SEVERAL = Text(
     "{pattern} matches {count} files ({files}), but only one can be used here.",
@@ -41,12 +49,6 @@ def add_lang(parser: argparse.ArgumentParser, of_what: str = "the messages") -> 
     )
 
 
-def add_encoding(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--encoding", metavar="NAME", help="the encoding of a text file, where it is not recognised, such as big5"
-    )
-
-
 def add_workbooks(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a workbook, or a folder of them")
     parser.add_argument(
@@ -60,6 +62,25 @@ def counting_number(typed: str) -> int:
     return int(typed)
 
 
+def check_output(path: Path | None, endings: Sequence[str], source: Path) -> None:
+    """Refuse a name to write to that has none of the `endings`, or is that of the file that is read."""
+    if path and path.suffix.lower() not in endings:
+        raise UsageError(_ENDING.format(path=path, endings=" / ".join(endings)))
+    if path and path.exists() and path.samefile(source):
+        raise UsageError(_IS_INPUT.format(path=path))
+
+
+def write_files(files: Mapping[Path, bytes], force: bool) -> Text:
+    """Write them and say so, or write none if that would replace other contents without `force`."""
+    for path, data in files.items():
+        if not force and path.exists() and path.read_bytes() not in (b"", data):
+            raise InputError(_EXISTS.format(path=path))
+    for path, data in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, data)
+    return _WROTE.format(path=listing(files))
+
+
 def expand_wildcards(args: argparse.Namespace) -> list[Text]:
     """Replace each pattern with `*` or `?` by the files that it matches, which the shells of Windows leave to us.
 
@@ -67,11 +88,8 @@ def expand_wildcards(args: argparse.Namespace) -> list[Text]:
     about such patterns are returned.
     """
     for name in _ONE_FILE:
-        typed = getattr(args, name, None)
-        if isinstance(typed, Path):
-            setattr(args, name, Path(_only_match(str(typed))))
-        elif isinstance(typed, str):
-            setattr(args, name, _only_match(typed))
+        if typed := getattr(args, name, None):
+            setattr(args, name, type(typed)(_only_match(str(typed))))
 
     if "paths" not in args:
         return []

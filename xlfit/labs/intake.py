@@ -3,19 +3,20 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from xlfit.core.arrays import Floats
 from xlfit.errors import InputError
 from xlfit.labs.experiment import declared
-from xlfit.labs.lab import MAX_COLUMNS, MAX_ROWS, Constant, Lab, LabColumn, Quantity, Room
+from xlfit.labs.lab import MAX_COLUMNS, MAX_ROWS, Lab, LabColumn, Quantity, Room
 from xlfit.labs.labfile import parse_lab, resized
-from xlfit.labs.report import Report, by_rows, read_report
+from xlfit.labs.report import Report, read_report
 from xlfit.printable import printable
 from xlfit.tables import DataColumn, DataTable
-from xlfit.text import LANGS, Text, listing, sentences
-from xlfit.units import conversion, other_multiple, split_multiple
+from xlfit.text import LANGS, Lang, Text, listing, sentences
+from xlfit.units import conversion, other_multiple, parse_unit, split_multiple
 from xlfit.values import Cell
 from xlfit.workbook.book import Book
 
@@ -26,14 +27,13 @@ _SIGMA_OF_Y = re.compile(rf"({_DOUBT}|u|δ|delta|d)[ _-]?(of )?\(?y\)?|y[ _-]?�
 _SIGMA = re.compile(rf"{_DOUBT}|[uσ]\(.+\)", re.IGNORECASE)
 
 _UNCLEAR = Text(
-    "{source}: the lab needs the columns {needed}, but the file's numbers are in {found}. "
-    "Give it just those, in that order, or head them with those symbols.",
-    "{source}：本实验需要 {needed} 各列，而文件中的数值列是 {found}。"
-    "请只保留所需的列并按此顺序排列，或用这些符号作列标题。",
+    "{source}: the lab needs the columns {needed}, but the file's numbers are in {found}. {cure}",
+    "{source}：本实验需要 {needed} 各列，而文件中的数值列是 {found}。{cure}",
 )
-_UNHEADED = Text(
-    "{source}: this lab has several parts, so every column of a part needs its heading: {headings}.",
-    "{source}：本实验分为几个部分，因此每个部分的各列都要有列标题：{headings}。",
+_HEAD_THEM = Text("Head each column with its symbol.", "请用这些符号作列标题。")
+_OR_ORDER_THEM = Text(
+    "Give it just those, in that order, or head them with those symbols.",
+    "请只保留所需的列并按此顺序排列，或用这些符号作列标题。",
 )
 _OTHER_LAB = Text("{source} is a report of another lab.", "{source} 是另一个实验的报告。")
 _OTHER_UNIT = Text(
@@ -55,77 +55,45 @@ _OUT_OF_RANGE = Text(
 _TOO_MANY = Text("{source}: a report has room for at most {most} {what}.", "{source}：报告最多容纳 {most} {what}。")
 _ROWS, _COLUMNS = Text("rows", "行"), Text("columns", "列")
 _READINGS = Text("readings of {label}", "个 {label} 的读数")
-_TAKEN, _UNUSED = (
-    Text("Columns taken: {pairs}.", "所用的列：{pairs}。"),
-    Text("Not used: {labels}.", "未用的列：{labels}。"),
-)
+_TAKEN = Text("Columns taken: {pairs}.", "所用的列：{pairs}。")
+_UNUSED = Text("Not used: {labels}.", "未用的列：{labels}。")
 
 
 def with_table(report: Report, table: DataTable, source: str) -> tuple[Report, Text]:
     """The report with the table's readings, and words that say which column became what."""
-    lab, numeric = report.lab, table.numeric
-    if lab.parts:
-        return _with_headed_columns(report, table, source)
+    lab, numeric, method = report.lab, table.numeric, report.experiment.whole.method
+    parts = [(part, columns) for part in lab.parts if (columns := _by_heading(lab, part, table))]
     # The columns of constants and of samples come after the lab's own.
-    further = [column for column in numeric[len(lab.columns) :] if not column.role]
-    constants = [(each, found) for each in lab.constants if (found := _headed(each, table)) and found in further]
-    samples = [each for each in further if report.experiment.whole.method.takes_samples and _SAMPLE.match(each.heading)]
-    apart = [*samples, *(column for _, column in constants)]
-    free = [column for column in numeric if column not in apart and not _numbers_rows(lab, table, column)]
+    spoken_for = numeric[: len(lab.columns)] + [column for _, columns in parts for column in columns]
+    further = [column for column in numeric if column not in spoken_for and (lab.parts or not column.role)]
+    constants = {each: found for each in lab.all_constants if (found := _headed(each, table)) and found in further}
+    samples = [column for column in further if method.takes_samples and _SAMPLE.match(column.heading)]
     replicates = [_present(column.numbers()) for column in samples]
+    free = [each for each in numeric if each not in (*samples, *constants.values()) and not _counts(lab, table, each)]
 
-    sigma = _sigma_among(lab, free)
+    sigma = None if lab.parts else _sigma_among(lab, free)
     room = Room(len(free) - bool(sigma), bool(sigma), len(samples), max(map(len, replicates), default=0))
-    lab = _with_room(lab, room, sigma, source)
-    report = replace(report, lab=lab)
-    pairs = list(zip(lab.columns, _matched(lab, table, free, sigma, source), strict=True))
-    if not pairs and not constants:
-        raise _unclear(lab.constants, free, source)
-    entries = _table_entries(report, pairs, source)
-    entries |= _constant_entries(constants, source)
+    report = replace(report, lab=_with_room(lab, room, sigma, source))
+    if lab.columns:
+        parts = [(report.lab, _matched(report.lab, table, free, sigma))]
+    if not parts and not constants:
+        raise _unclear(lab, table, free)
+
+    taken = [pair for part, columns in parts for pair in _pairs(part, columns)]
+    entries = {name: cells for part, own in parts for name, cells in table_entries(part, own, report.lang).items()}
+    for constant, column in constants.items():
+        taken.append(_Pair(constant, column, _factor(constant, column)))
+        entries[f"constant_{constant.number}"] = values = _present(taken[-1].numbers())
+        _check_room(len(values), constant.readings, _READINGS.format(label=column.label), source)
     entries |= report.experiment.whole.method.sample_entries(replicates, [printable(column.name) for column in samples])
     if lab.label.en and (words := [column.texts() for column in table.columns if column not in numeric]):
         entries["labels"] = [printable(", ".join(filter(None, row))) for row in zip(*words, strict=True)]
 
-    return report.filled(entries), _told(lab, [*pairs, *constants], free, source)
-
-
-def _with_headed_columns(report: Report, table: DataTable, source: str) -> tuple[Report, Text]:
-    """With several parts, only its heading says which column is which: `x`, or `x_spring` where two have an x."""
-    lab = report.lab
-    entries: dict[str, Sequence[Cell]] = {}
-    taken: list[tuple[Quantity, DataColumn]] = []
-    for part in lab.parts:
-        others = [each for other in lab.parts if other is not part for each in other.columns]
-        pairs = [
-            (wanted, found)
-            for wanted in part.columns
-            if (found := table.find(part.cells(wanted.symbol)) or _headed(wanted, table))
-            and (found.name == part.cells(wanted.symbol) or all(_headed(each, table) != found for each in others))
-        ]
-        if not pairs:
-            continue
-        if len(pairs) < len(part.columns):
-            raise _unheaded(lab, source)
-        named = [
-            (replace(wanted, headings=(*wanted.headings, part.cells(wanted.symbol))), found) for wanted, found in pairs
-        ]
-        own = _table_entries(replace(report, lab=part), named, source)
-        while own["data"] and own["data"][-len(pairs) :] == [None] * len(pairs):  # the other tables are longer
-            own["data"] = own["data"][: -len(pairs)]
-        entries |= {part.cells(name): cells for name, cells in own.items()}
-        taken += named
-    free = [column for column in table.numeric if all(column != found for _, found in taken)]
-    constants = [(each, found) for each in lab.all_constants if (found := _headed(each, table)) and found in free]
-    if not taken and not constants:
-        raise _unheaded(lab, source)
-    entries |= _constant_entries(constants, source)
-    return report.filled(entries), _told(lab, [*taken, *constants], table.numeric, source)
-
-
-def _unheaded(lab: Lab, source: str) -> InputError:
-    headings = [part.cells(column.symbol) for part in lab.parts for column in part.columns]
-    return InputError(_UNHEADED.format(source=source, headings=listing(headings, most=len(headings) or 1)))
+    said = [note for pair in taken for note in pair.column.notes]
+    said.append(_TAKEN.format(pairs=listing(taken, most=2 * MAX_COLUMNS)))
+    if unused := [column.label for column in free if all(column != pair.column for pair in taken)]:
+        said.append(_UNUSED.format(labels=listing(unused)))
+    return report.filled(entries), sentences(said)
 
 
 def with_earlier(report: Report, book: Book, source: str) -> Report:
@@ -137,34 +105,15 @@ def with_earlier(report: Report, book: Book, source: str) -> Report:
     return report.filled({name: cells for name, cells in earlier.entries.items() if name not in answers})
 
 
-def _constant_entries(constants: Sequence[tuple[Constant, DataColumn]], source: str) -> dict[str, Sequence[Cell]]:
-    entries: dict[str, Sequence[Cell]] = {}
-    for constant, column in constants:
-        entries[f"constant_{constant.number}"] = values = _present(_converted(constant, column, source))
-        if len(values) > constant.readings:
-            what = _READINGS.format(label=column.label)
-            raise InputError(_TOO_MANY.format(source=source, most=constant.readings, what=what))
-    return entries
-
-
-def _told(lab: Lab, taken: Sequence[tuple[Quantity, DataColumn]], offered: Sequence[DataColumn], source: str) -> Text:
-    """Which column became what, and which were left."""
-    said = [_TAKEN.format(pairs=listing((_account(lab, *pair, source) for pair in taken), most=2 * MAX_COLUMNS))]
-    if unused := [column.label for column in offered if column not in (found for _, found in taken)]:
-        said.append(_UNUSED.format(labels=listing(unused)))
-    return sentences([*(note for _, column in taken for note in column.notes), *said])
-
-
 def takes_series(report: Report, series: DataTable) -> bool:
     """Whether the x and y of a workbook's own chart are all that the lab would take from the table around them."""
     lab, around = report.lab, DataTable.of(series.region)
-    has_samples = report.experiment.whole.method.takes_samples and any(
-        _SAMPLE.match(column.heading) for column in around.numeric
-    )
+    has_samples = any(_SAMPLE.match(column.heading) for column in around.numeric)
     has_constants = any(_headed(constant, around) for constant in lab.constants)
-    if has_samples or has_constants or not len(lab.columns) == len(series.columns) == 2:
+    if has_constants or (has_samples and report.experiment.whole.method.takes_samples):
         return False
-    return lab.general or all(_headed(wanted, series) for wanted in lab.columns)
+    is_named = lab.general or all(_headed(wanted, series) for wanted in lab.columns)
+    return is_named and len(lab.columns) == len(series.columns) == 2
 
 
 def with_sigma(lab: Lab, sigma: str | float) -> Lab:
@@ -174,32 +123,18 @@ def with_sigma(lab: Lab, sigma: str | float) -> Lab:
     return parse_lab({**lab.definition, "fit": {**lab.definition.get("fit", {}), "sigma": sigma}}, lab.source)
 
 
-def _table_entries(
-    report: Report, pairs: Sequence[tuple[LabColumn, DataColumn]], source: str
-) -> dict[str, Sequence[Cell]]:
-    lab = report.lab
+def _with_room(lab: Lab, room: Room, sigma: DataColumn | None, source: str) -> Lab:
     if lab.general:
-        # A general lab takes its units from the headings, but uncertainties must be in the unit of their y.
-        units = [printable(column.unit) or wanted.unit for wanted, column in pairs]
-        if _is_sigma(lab, lab.columns[-1]):
-            units[-1] = units[-2]
-            pairs = [*pairs[:-1], (replace(pairs[-1][0], unit=units[-1]), pairs[-1][1])]
-    columns = [_readings(lab, wanted, column, source) for wanted, column in pairs]
-    if columns and len(columns[0]) > MAX_ROWS:
-        raise InputError(_TOO_MANY.format(source=source, most=MAX_ROWS, what=_ROWS))
-    entries: dict[str, Sequence[Cell]] = {"data": by_rows(columns)}
-    if lab.general:
-        entries["column_units"] = [wanted.unit or unit for (wanted, _), unit in zip(pairs, units, strict=True)]
-        entries["column_names"] = [
-            wanted.name[report.lang] if column.name in ("", wanted.symbol) else printable(column.name)
-            for wanted, column in pairs
-        ]
-    return entries
+        _check_room(room.variables + room.sigma, MAX_COLUMNS, _COLUMNS, source)
+    roomy = resized(lab, room)
+    if sigma and sigma.role and not any(_is_sigma(roomy, column) for column in roomy.columns):
+        raise InputError(_NO_SIGMA.format(source=source, label=sigma.label))
+    return roomy
 
 
-def _present(values: Floats) -> list[float]:
-    present: list[float] = values[~np.isnan(values)].tolist()
-    return present
+def _check_room(count: int, most: int, what: Text, source: object) -> None:
+    if count > most:
+        raise InputError(_TOO_MANY.format(source=source, most=most, what=what))
 
 
 # Which column is which
@@ -219,15 +154,6 @@ def _sigma_among(lab: Lab, free: Sequence[DataColumn]) -> DataColumn | None:
     return next(iter(found), None)
 
 
-def _with_room(lab: Lab, room: Room, sigma: DataColumn | None, source: str) -> Lab:
-    if lab.general and room.variables + room.sigma > MAX_COLUMNS:
-        raise InputError(_TOO_MANY.format(source=source, most=MAX_COLUMNS, what=_COLUMNS))
-    roomy = resized(lab, room)
-    if sigma and sigma.role and not any(_is_sigma(roomy, column) for column in roomy.columns):
-        raise InputError(_NO_SIGMA.format(source=source, label=sigma.label))
-    return roomy
-
-
 def _names_of(wanted: Quantity) -> list[str]:
     headings = wanted.headings if isinstance(wanted, LabColumn) else ()
     return [wanted.symbol, *headings, *(text[lang] for text in (wanted.label, wanted.name) for lang in LANGS)]
@@ -239,18 +165,24 @@ def _headed(wanted: Quantity, table: DataTable) -> DataColumn | None:
     return next(filter(None, map(table.find, _names_of(wanted))), None) or next(multiples, None)
 
 
-def _numbers_rows(lab: Lab, table: DataTable, column: DataColumn) -> bool:
+def _counts(lab: Lab, table: DataTable, column: DataColumn) -> bool:
     """Whether a column merely numbers the rows. One that looks so may be readings after all, if they have no unit."""
-    if column.role or not column.is_counter:
-        return False
-    needed = len(table.numeric) <= (2 if lab.general else len(lab.columns))
-    needed = needed and not all(wanted.unit for wanted in lab.columns)
-    return not needed and all(column.heading != wanted.symbol for wanted in lab.columns)
+    has_too_few = len(table.numeric) <= (2 if lab.general else len(lab.columns))
+    is_wanted = any(column.heading == each.symbol or (has_too_few and not each.unit) for each in lab.columns)
+    return not column.role and not is_wanted and column.is_counter
 
 
-def _matched(
-    lab: Lab, table: DataTable, free: Sequence[DataColumn], sigma: DataColumn | None, source: str
-) -> list[DataColumn]:
+def _by_heading(lab: Lab, part: Lab, table: DataTable) -> list[DataColumn]:
+    """A part's columns, all or none. Only a heading says which is which: `x`, or `x_spring` where two have an x."""
+    shared = [_headed(each, table) for other in lab.parts if other is not part for each in other.columns]
+    found = [table.find(part.cells(wanted.symbol)) or _headed(wanted, table) for wanted in part.columns]
+    own = [column for column in found if column and column not in shared]
+    if 0 < len(own) < len(found):
+        raise _unclear(lab, table, table.numeric)
+    return own
+
+
+def _matched(lab: Lab, table: DataTable, free: Sequence[DataColumn], sigma: DataColumn | None) -> list[DataColumn]:
     """For each of the lab's columns the one chosen, or so headed, or alone in its unit, or else the next left."""
     left: list[DataColumn] = list(free)
     found: dict[str, DataColumn] = {}
@@ -259,16 +191,14 @@ def _matched(
         if column and column in left and wanted.symbol not in found:
             found[wanted.symbol] = left.pop(left.index(column))
 
-    measured = [wanted for wanted in lab.columns if not _is_sigma(lab, wanted)]
     for wanted in lab.columns:
-        if wanted not in measured:
-            take(wanted, sigma)
+        take(wanted, sigma if _is_sigma(lab, wanted) else None)
     # A chart may have the lab's quantities on either axis, so there the headings and the units decide.
-    chosen = [] if table.is_charted and not lab.general else free
-    for wanted, column in zip(measured, [column for column in chosen if column.role == "x"], strict=False):
-        take(wanted, column)
-    for wanted, column in zip(measured[::-1], [column for column in chosen[::-1] if column.role == "y"], strict=False):
-        take(wanted, column)
+    if lab.general or not table.is_charted:
+        measured = [wanted for wanted in lab.columns if not _is_sigma(lab, wanted)]
+        for role, places in (("x", measured), ("y", measured[-1:])):
+            for wanted, column in zip(places, [each for each in free if each.role == role], strict=False):
+                take(wanted, column)
     for wanted in lab.columns:
         take(wanted, _headed(wanted, table))
     for wanted in lab.columns:
@@ -276,14 +206,13 @@ def _matched(
         rivals = [each for each in lab.columns if each.symbol not in found and conversion(each.unit, wanted.unit)]
         if len(alike) == 1 and rivals == [wanted]:
             take(wanted, alike[0])
-    if len(found) < len(lab.columns) != len(found) + len(left):
-        raise _unclear(lab.columns, free, source)
-    for wanted in lab.columns:
-        if wanted.symbol not in found:
-            take(wanted, left[0])
-            if found[wanted.symbol].name.casefold() in _calculated_names(lab):
-                label = found[wanted.symbol].label
-                raise InputError(_OTHER_QUANTITY.format(source=source, label=label, symbol=wanted.symbol))
+    missing = [wanted.symbol for wanted in lab.columns if wanted.symbol not in found]
+    if missing and len(missing) != len(left):
+        raise _unclear(lab, table, free)
+    for symbol, column in zip(missing, left, strict=False):
+        if column.name.casefold() in _calculated_names(lab):
+            raise InputError(_OTHER_QUANTITY.format(source=table.path, label=column.label, symbol=symbol))
+        found[symbol] = column
     return [found[wanted.symbol] for wanted in lab.columns]
 
 
@@ -295,56 +224,80 @@ def _calculated_names(lab: Lab) -> set[str]:
     return {name.casefold() for name in names if name}
 
 
-def _unclear(needed: Sequence[Quantity], free: Sequence[DataColumn], source: str) -> InputError:
-    symbols, labels = [each.symbol for each in needed], [column.label for column in free]
-    return InputError(_UNCLEAR.format(source=source, needed=listing(symbols, most=20), found=listing(labels, most=20)))
+def _unclear(lab: Lab, table: DataTable, free: Sequence[DataColumn]) -> InputError:
+    symbols = [part.cells(column.symbol) for part in lab.with_parts for column in part.columns]
+    needed = listing(symbols or [constant.symbol for constant in lab.all_constants], most=60)
+    found, cure = listing((column.label for column in free), most=20), _OR_ORDER_THEM if lab.columns else _HEAD_THEM
+    return InputError(_UNCLEAR.format(source=table.path, needed=needed, found=found, cure=cure))
 
 
 # The numbers
 
 
-def _factor(wanted: Quantity, column: DataColumn, source: str) -> float:
+class _Pair(NamedTuple):
+    """A quantity of the lab, and the table's column whose numbers times `factor` are its readings."""
+
+    wanted: Quantity
+    column: DataColumn
+    factor: float
+
+    def __str__(self) -> str:
+        return f"{self.wanted.symbol} ← {self.column.label}" + ("" if self.factor == 1 else f" × {self.factor:g}")
+
+    def numbers(self) -> Floats:
+        values = self.column.numbers()
+        # Fifteen digits drop the binary noise of the product, so that 1.234 m is shown as 1234 mm.
+        return values if self.factor == 1 else np.array([float(f"{value * self.factor:.15g}") for value in values])
+
+
+def _pairs(lab: Lab, columns: Sequence[DataColumn]) -> list[_Pair]:
+    """A general lab takes any quantity in any unit, but uncertainties must be in the unit of their y."""
+    pairs: list[_Pair] = []
+    for wanted, column in zip(lab.columns, columns, strict=True):
+        if lab.general and pairs and _is_sigma(lab, wanted) and (parse_unit(column.unit) or not column.unit):
+            wanted = replace(wanted, unit=pairs[-1].wanted.unit or pairs[-1].column.unit)
+        pairs.append(_Pair(wanted, column, 1.0 if lab.general and not wanted.unit else _factor(wanted, column)))
+    return pairs
+
+
+def _factor(wanted: Quantity, column: DataColumn) -> float:
     """What turns a column's numbers into the lab's quantity in the lab's unit: 1/50 for `50T/s`, or 10 for cm to mm."""
     multiple, name = split_multiple(column.name)
-    is_own_name = any(name.casefold() == each.casefold() for each in _names_of(wanted))
+    facts = {"source": column.region.grid.path, "label": column.label, "symbol": wanted.symbol}
     # A heading such as T², 1/T or ln T is another quantity, even with no unit to show it.
-    pattern = (
-        rf"{re.escape(wanted.symbol)}\s*(\^|\*\*|[²³⁻]).*|(1\s*/|√|ln|lg|log|sqrt)\s*\(?{re.escape(wanted.symbol)}\)?"
-    )
-    if not is_own_name and (multiple != 1 or re.fullmatch(pattern, name)):
-        raise InputError(_OTHER_QUANTITY.format(source=source, label=column.label, symbol=wanted.symbol))
+    symbol = re.escape(wanted.symbol)
+    is_function = re.fullmatch(rf"{symbol}\s*(\^|\*\*|[²³⁻]).*|(1\s*/|√|ln|lg|log|sqrt)\s*\(?{symbol}\)?", name)
+    if (multiple != 1 or is_function) and name.casefold() not in map(str.casefold, _names_of(wanted)):
+        raise InputError(_OTHER_QUANTITY.format(**facts))
     unit_alone = column.heading != wanted.symbol and other_multiple(column.heading, wanted.unit)
     given = column.heading if unit_alone and not column.holds_times else column.unit
     factor = conversion(given, wanted.unit) if given and wanted.unit else 1.0
     if factor is None or not multiple:
-        facts = {"label": column.label, "given": given, "symbol": wanted.symbol, "wanted": wanted.unit}
-        raise InputError(_OTHER_UNIT.format(source=source, **facts))
+        raise InputError(_OTHER_UNIT.format(given=given, wanted=wanted.unit, **facts))
     return factor / multiple
 
 
-def _is_free(lab: Lab, wanted: Quantity) -> bool:
-    """Whether a column may hold any quantity in any unit, as those of a general lab may."""
-    general = (column.keys for part in (lab, *lab.parts) if part.general for column in part.columns)
-    return isinstance(wanted, LabColumn) and not wanted.unit and any(keys is wanted.keys for keys in general)
+def table_entries(lab: Lab, columns: Sequence[DataColumn], lang: Lang) -> dict[str, Sequence[Cell]]:
+    """The readings, held to the limits that the report's own cells would set, and a general lab's headings."""
+    pairs = _pairs(lab, columns)
+    values = np.array([pair.numbers() for pair in pairs])
+    for wanted, column, own in zip(lab.columns, columns, values, strict=True):
+        least, most = -np.inf if wanted.least is None else wanted.least, np.inf if wanted.most is None else wanted.most
+        for index in np.flatnonzero((own < least) | (own > most)).tolist():
+            raise InputError(_OUT_OF_RANGE.format(place=column.place(index), value=own[index], symbol=wanted.symbol))
+    if lab.id:  # the table of another part may be longer
+        values = values[:, : max(column.filled[-1] for column in columns) + 1]
+    _check_room(values.shape[1], MAX_ROWS, _ROWS, columns[0].region.grid.path)
+    data = [None if np.isnan(value) else value for value in values.T.ravel().tolist()]
+    entries: dict[str, Sequence[Cell]] = {lab.cells("data"): data}
+    if lab.general:
+        entries[lab.cells("column_units")] = [printable(wanted.unit or column.unit) for wanted, column, _ in pairs]
+        entries[lab.cells("column_names")] = [
+            wanted.name[lang] if column.name in ("", wanted.symbol) else printable(column.name)
+            for wanted, column, _ in pairs
+        ]
+    return entries
 
 
-def _converted(wanted: Quantity, column: DataColumn, source: str) -> Floats:
-    factor, values = _factor(wanted, column, source), column.numbers()
-    # Fifteen digits drop the binary noise of the product, so that 1.234 m is shown as 1234 mm.
-    return values if factor == 1 else np.array([float(f"{value * factor:.15g}") for value in values.tolist()])
-
-
-def _account(lab: Lab, wanted: Quantity, column: DataColumn, source: str) -> str:
-    factor = 1.0 if _is_free(lab, wanted) else _factor(wanted, column, source)
-    return f"{wanted.symbol} ← {column.label}" + ("" if factor == 1 else f" × {factor:g}")
-
-
-def _readings(lab: Lab, wanted: LabColumn, column: DataColumn, source: str) -> list[Cell]:
-    """A column's numbers, held to the limits that the report's own cells would set."""
-    if _is_sigma(lab, wanted):
-        wanted = replace(wanted, headings=(*wanted.headings, column.name))
-    values = column.numbers() if _is_free(lab, wanted) else _converted(wanted, column, source)
-    least, most = -np.inf if wanted.least is None else wanted.least, np.inf if wanted.most is None else wanted.most
-    for index in np.flatnonzero((values < least) | (values > most)).tolist():
-        raise InputError(_OUT_OF_RANGE.format(place=column.place(index), value=values[index], symbol=wanted.symbol))
-    return [None if np.isnan(value) else value for value in values.tolist()]
+def _present(values: Floats) -> list[float]:
+    return [float(value) for value in values[~np.isnan(values)]]

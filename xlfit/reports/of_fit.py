@@ -3,79 +3,58 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from xlfit.core.curves import FORMS
 from xlfit.core.fitters import MODELS
 from xlfit.errors import InputError
-from xlfit.labs import Profile, blank_report, parse_lab
-from xlfit.labs.lab import MAX_ROWS
-from xlfit.labs.report import by_rows
-from xlfit.printable import printable
-from xlfit.reports.render import render
+from xlfit.labs import Report, blank_report, parse_lab
+from xlfit.labs.intake import table_entries
+from xlfit.labs.lab import MAX_ROWS, SIGMA_SYMBOL
 from xlfit.tables import DataColumn
 from xlfit.text import Lang, Text
-from xlfit.values import Cell
 
 _SPARE_ROWS = 5
 
 _TITLE = Text("A least-squares fit", "最小二乘拟合")
 _SOURCE = Text("The report", "报告")
-_TOO_LONG = Text("A report has room for at most {most} rows.", "报告最多容纳 {most} 行。")
 _ONE_X = Text("A report can hold several x only for a linear regression.", "只有多元线性回归的报告可以有多个 x。")
 _NO_WEIGHTING = Text(
     "A report of a curve made straight takes a column of uncertainties or “auto”, but no named weighting.",
     "曲线改直的报告可用不确定度列或“auto”，不能用其他加权方式。",
 )
 
-Start = Mapping[str, float | tuple[float | None, float | None, float | None]]
+Start = Mapping[str, Sequence[float | None]]  # for each parameter a value and its bounds
 
 
 def fit_report(
-    x: DataColumn | Sequence[DataColumn],
+    xs: Sequence[DataColumn],
     y: DataColumn,
-    sigma: DataColumn | str | float | None,
-    *,
+    sigma: DataColumn | str | float,
     model: str = "line",
     start: Start | None = None,
     origin: bool = False,
-    alpha: float = 0.01,
-    outliers: str = "chauvenet",
     lang: Lang = "en",
-) -> bytes:
-    """The workbook. `model` is as for `xlfit.core.fitters.fitter_for`. Raises InputError for what no report holds."""
-    variables = [x] if isinstance(x, DataColumn) else list(x)
-    symbols = ["x"] if len(variables) == 1 else [f"x{number}" for number in range(1, len(variables) + 1)]
-    columns = dict(zip(symbols, variables, strict=True)) | {"y": y}
-    fit: dict[str, Any] = {"sigma": sigma or "none"}
-    if isinstance(sigma, DataColumn):
-        columns["σ"], fit["sigma"] = sigma, "σ"
-    if origin:
-        fit["origin"] = True
-    method, more = _method_for(model, len(variables), start or {})
-    if method != "regression":
-        fit |= {"x": "x", "y": "y"}
+) -> Report:
+    """`model` is as for `xlfit.core.fitters.fitter_for`. Raises InputError for what no report holds."""
+    columns = {f"x{number}" if len(xs) > 1 else "x": x for number, x in enumerate(xs, 1)} | {"y": y}
+    method, fit = _method_for(model, len(xs), start or {})
     if method == "curve" and isinstance(sigma, str) and sigma not in ("none", "auto"):
         raise InputError(_NO_WEIGHTING)
-    values = [[None if np.isnan(value) else value for value in each.numbers().tolist()] for each in columns.values()]
-    if len(values[0]) > MAX_ROWS:
-        raise InputError(_TOO_LONG.format(most=MAX_ROWS))
+    if isinstance(sigma, DataColumn):
+        columns[SIGMA_SYMBOL], sigma = sigma, SIGMA_SYMBOL
+    if origin:
+        fit["origin"] = True
+    if method != "regression":
+        fit |= {"x": "x", "y": "y"}
     definition = {
         "title": {"en": _TITLE.en, "zh": _TITLE.zh},
         "method": method,
         "general": True,
-        "rows": min(len(values[0]) + _SPARE_ROWS, MAX_ROWS),
+        "rows": min(len(y.numbers()) + _SPARE_ROWS, MAX_ROWS),
         "columns": [{"symbol": symbol} for symbol in columns],
-        "fit": fit | more,
+        "fit": fit | {"sigma": sigma},
     }
-    entries: dict[str, Sequence[Cell]] = {
-        "data": by_rows(values),
-        "column_names": [printable(column.name) for column in columns.values()],
-        "column_units": [printable(column.unit) for column in columns.values()],
-        "form": [model.strip().lower()],
-    }
-    report = blank_report(parse_lab(definition, _SOURCE[lang]), lang).filled(entries)
-    return render(report.with_profile(Profile(alpha=alpha, outlier_rule=outliers)))
+    report = blank_report(parse_lab(definition, _SOURCE[lang]), lang)
+    return report.filled(table_entries(report.lab, list(columns.values()), lang) | {"form": [model.strip().lower()]})
 
 
 def _method_for(model: str, variables: int, start: Start) -> tuple[str, dict[str, Any]]:
@@ -90,10 +69,8 @@ def _method_for(model: str, variables: int, start: Start) -> tuple[str, dict[str
         return "polynomial", {"degree": degree}
     if name in FORMS:
         return "curve", {}
-    return "formula", {"model": model, "start": {symbol: _start(given) for symbol, given in start.items()}}
-
-
-def _start(given: float | tuple[float | None, float | None, float | None]) -> object:
-    if not isinstance(given, tuple):
-        return given
-    return {key: value for key, value in zip(("value", "min", "max"), given, strict=True) if value is not None}
+    keyed = {
+        symbol: {key: value for key, value in zip(("value", "min", "max"), given, strict=True) if value is not None}
+        for symbol, given in start.items()
+    }
+    return "formula", {"model": model, "start": keyed}

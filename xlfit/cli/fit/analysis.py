@@ -2,14 +2,12 @@
 
 import argparse
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
 
 from xlfit.cli.columns import read_selected, typed_sigma
 from xlfit.cli.options import UsageError
 from xlfit.core.arrays import Indices
-from xlfit.core.findings import findings
 from xlfit.core.fitters import MODELS, fitter_for
 from xlfit.core.outliers import Rule
 from xlfit.core.procedure import Procedure, run_procedure
@@ -17,13 +15,13 @@ from xlfit.core.sample import AUTO, Sample
 from xlfit.errors import InputError, MathError
 from xlfit.tables import DataColumn, DataTable, x_and_y
 from xlfit.text import Text
-
-StartValue: TypeAlias = float | tuple[float | None, float | None, float | None]
+from xlfit.units import conversion, parse_unit
 
 _IN_FILE = Text("{path}: {problem}", "{path}：{problem}")
 _NOT_POSITIVE = Text(
     "{place} is {value:g}, but an uncertainty must be greater than zero.", "{place}是 {value:g}，而不确定度应大于零。"
 )
+_OTHER_UNIT = Text("The uncertainties in {label} must be in {unit}, as y is.", "{label} 应与 y 一样以 {unit} 为单位。")
 _SIGMA = Text("--sigma must be greater than zero.", "--sigma 应大于零。")
 _UNUSED_TIMES = Text(
     "The dates or times in {label} are not used. To fit against them, add --x {range}.",
@@ -38,7 +36,7 @@ class FittedTable:
     table: DataTable
     xs: list[DataColumn]  # several only in a multiple regression, or for a formula in x1, x2, …
     y: DataColumn
-    sigma: DataColumn | float | str | None  # uncertainties, one for all, a weighting's name, or no weights
+    sigma: DataColumn | float | str  # uncertainties, one for all, or a weighting's name
     model: str
     sample: Sample  # every reading that has no gap, the rejected ones included
     gaps: list[int]
@@ -55,10 +53,6 @@ class FittedTable:
         if clocks and not any(column.holds_times for column in self.columns):
             notes.append(_UNUSED_TIMES.format(label=clocks[-1].label, range=clocks[-1].range))
         return notes
-
-    @property
-    def findings(self) -> Text:
-        return findings(self.procedure)
 
     @property
     def form(self) -> str:
@@ -88,35 +82,30 @@ def analyse(args: argparse.Namespace) -> FittedTable:
         raise UsageError(error.message) from None
     table = read_selected(args.file, args)
     xs, y = x_and_y(table)
-    sigma = _sigma(table, args.sigma)
-    columns = [*xs, y, sigma] if isinstance(sigma, DataColumn) else [*xs, y]
-    has_gap = np.any([np.isnan(column.numbers()) for column in columns], axis=0)
+    sigma = next((column for column in table.columns if column.role == "sigma"), typed_sigma(args.sigma or AUTO))
+    if not sigma or (isinstance(sigma, float) and sigma < 0):
+        raise UsageError(_SIGMA)
     try:
-        sample = _sample(xs, y, sigma, np.flatnonzero(~has_gap))
+        sample = _sample(xs, y, sigma)
         procedure = run_procedure(sample, fitter, Rule(args.outliers), args.alpha)
     except MathError as error:
         raise InputError(_IN_FILE.format(path=args.file, problem=error.message)) from None
-    return FittedTable(table, xs, y, sigma, args.model, sample, (np.flatnonzero(has_gap) + 1).tolist(), procedure)
+    gaps = np.delete(np.arange(len(y.numbers())), sample.row_numbers - 1) + 1
+    return FittedTable(table, xs, y, sigma, args.model, sample, gaps.tolist(), procedure)
 
 
-def _sigma(table: DataTable, typed: str | None) -> DataColumn | float | str | None:
-    if typed is None:
-        return AUTO
-    given = typed_sigma(typed)
-    if given is None:
-        return next(column for column in table.columns if column.role == "sigma")
-    if isinstance(given, float) and given <= 0:
-        raise UsageError(_SIGMA)
-    return None if given == "none" else given
-
-
-def _sample(xs: list[DataColumn], y: DataColumn, sigma: DataColumn | float | str | None, used: Indices) -> Sample:
+def _sample(xs: list[DataColumn], y: DataColumn, sigma: DataColumn | float | str) -> Sample:
+    """The readings that have no gap. A column of uncertainties is converted to the unit of y."""
+    columns = [*xs, y, sigma] if isinstance(sigma, DataColumn) else [*xs, y]
+    used = np.flatnonzero(~np.any([np.isnan(column.numbers()) for column in columns], axis=0))
     sample = Sample(y.numbers()[used], np.column_stack([x.numbers()[used] for x in xs]), rows=used + 1)
-    if isinstance(sigma, DataColumn):
-        values = sigma.numbers()[used]
-        if len(faulty := np.flatnonzero(values <= 0)):
-            raise InputError(_NOT_POSITIVE.format(place=sigma.place(used[faulty[0]]), value=values[faulty[0]]))
-        return replace(sample, sigma=values)
-    if isinstance(sigma, float):
+    if isinstance(sigma, str):
+        return sample.weighted(sigma)
+    if not isinstance(sigma, DataColumn):
         return replace(sample, sigma=np.full(len(used), sigma))
-    return sample.weighted(sigma) if sigma else sample
+    for row in used[sigma.numbers()[used] <= 0]:
+        raise InputError(_NOT_POSITIVE.format(place=sigma.place(row), value=sigma.numbers()[row]))
+    factor = conversion(sigma.unit, y.unit) if y.unit and parse_unit(sigma.unit) else 1.0
+    if factor is None:
+        raise InputError(_OTHER_UNIT.format(label=sigma.label, unit=y.unit))
+    return replace(sample, sigma=factor * sigma.numbers()[used])

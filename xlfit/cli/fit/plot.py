@@ -17,6 +17,7 @@ from xlfit.cli.fit.fonts import families_for
 from xlfit.cli.fit.printout import display_width
 from xlfit.core.arrays import Floats
 from xlfit.core.curves import CurveFit
+from xlfit.core.findings import findings
 from xlfit.printable import printable
 from xlfit.steps.rounds import equation
 from xlfit.tables import DataColumn
@@ -180,7 +181,7 @@ def _write_result(main: Axes, analysis: FittedTable, lang: Lang) -> None:
         ]
     small = [_COUNTS.format(n=fit.n, r2=f", R² = {_r_squared(fit.r2)}")[lang]]
     small += [note[lang] for column in analysis.columns for note in column.notes[-1:]]
-    small += _wrapped(analysis.findings[lang], _LINE_WIDTH)
+    small += _wrapped(findings(procedure)[lang], _LINE_WIDTH)
     main.set_title("\n".join(small), fontsize=8.5, color=_FAINT)
     main.figure.suptitle("\n".join(heading), x=0.545, fontsize=11.5)
 

@@ -7,6 +7,7 @@ from unicodedata import east_asian_width
 import numpy as np
 
 from xlfit.cli.fit.analysis import FittedTable
+from xlfit.core.findings import findings
 from xlfit.core.procedure import Procedure
 from xlfit.core.rounding import figure, format_result
 from xlfit.steps.rounds import equation, steps
@@ -79,7 +80,7 @@ def display_width(text: str) -> int:
 
 
 def _closing(analysis: FittedTable) -> Iterator[Text]:
-    procedure, sample = analysis.procedure, analysis.sample
+    procedure, sample, found = analysis.procedure, analysis.sample, findings(analysis.procedure)
 
     def naming(row: int, words: Text) -> Text:
         [point] = analysis.points([row])
@@ -91,11 +92,11 @@ def _closing(analysis: FittedTable) -> Iterator[Text]:
         yield _MORE.format(count=len(procedure.rejected) - _MOST_SHOWN)
     yield from (naming(row, _SUSPECT) for row in procedure.suspects[:_MOST_SHOWN])
     if not procedure.passed:
-        yield sentences([_NO_RESULT, analysis.findings])
+        yield sentences([_NO_RESULT, found])
         return
     yield from _slope_against_time(analysis)
     result = _RESULT.format(n=procedure.fit.n, equation=stated(analysis))
-    yield _RESULT_AND_FINDINGS.format(result=result, findings=analysis.findings) if analysis.findings.en else result
+    yield _RESULT_AND_FINDINGS.format(result=result, findings=found) if found.en else result
 
 
 def _slope_against_time(analysis: FittedTable) -> Iterator[Text]:
@@ -139,7 +140,7 @@ def as_json(analysis: FittedTable, lang: Lang) -> dict[str, object]:
         "weighting": fit.sample.weighting_name,
         "bends": procedure.checks.bends,
         "uneven": procedure.checks.uneven,
-        "findings": analysis.findings[lang],
+        "findings": findings(procedure)[lang],
         "rejected": procedure.rejected,
         "rejected_points": rejected_points,
         "suspect": procedure.suspects[0] if procedure.suspects else None,

@@ -20,7 +20,7 @@ from xlfit.core.nonlinear.profile import profile_limits
 from xlfit.core.nonlinear.start import Start, read_settings
 from xlfit.core.residuals import is_exact
 from xlfit.core.sample import Sample, norm
-from xlfit.core.solution import Solution
+from xlfit.core.solution import FittedModel, Solution
 from xlfit.errors import MathError
 from xlfit.text import Text, listing
 
@@ -120,7 +120,7 @@ def _profile(
 
 
 @dataclass(slots=True)
-class _FittedFormula:
+class _FittedFormula(FittedModel):
     """The formula at its minimum. Results are NaN or infinite at an x where it is undefined."""
 
     model: SeparableModel
@@ -128,9 +128,6 @@ class _FittedFormula:
 
     def predict(self, x: Floats) -> Floats:
         return self._evaluate(x, self.minimum.parameters, ())[0]
-
-    def residuals(self, sample: Sample) -> Floats:
-        return sample.y - self.predict(sample.x)
 
     @np.errstate(all="ignore")
     def slope(self, x: Floats) -> Floats:

@@ -120,16 +120,13 @@ def usual_weighting(name: str) -> str:
 
 
 @dataclass(slots=True)
-class _CurveModel:
+class _CurveModel(FittedModel):
     form: CurveForm
     line: FittedModel
 
     @np.errstate(all="ignore")
     def predict(self, x: Floats) -> Floats:
         return self.form.y.back(self.line.predict(self.form.x.forward(x)))
-
-    def residuals(self, sample: Sample) -> Floats:
-        return sample.y - self.predict(sample.x)
 
     @np.errstate(all="ignore")
     def slope(self, x: Floats) -> Floats:

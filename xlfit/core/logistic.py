@@ -56,7 +56,7 @@ _NO_CURVE = Text(
 
 
 @dataclass(slots=True)
-class Logistic:
+class Logistic(FittedModel):
     """A fitted logistic curve, which can be read backwards by algebra."""
 
     formula: FittedModel
@@ -83,9 +83,6 @@ class Logistic:
         power = (x[:, 0] / self.c) ** self.b
         slope: Floats = (self.d - self.a) * self.g * self.b * power / (x[:, 0] * (1 + power) ** (self.g + 1))
         return slope
-
-    def residuals(self, sample: Sample) -> Floats:
-        return sample.y - self.predict(sample.x)
 
     def prediction_root(self, x: Floats) -> Floats:
         return self.formula.prediction_root(x)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xlfit.core.arrays import Floats
+from xlfit.core.arrays import Floats, blocks
 
 # The p rows of [R | Qᵀr]. They are short, so lists are quicker than arrays.
 Triangle = list[list[float]]
@@ -33,7 +33,7 @@ def r_factor(matrix: Floats) -> Floats:
     rows, columns = matrix.shape
     length = block_length(columns)
     if rows > length:
-        return r_factor_of_blocks(matrix[start : start + length] for start in range(0, rows, length))
+        return r_factor_of_blocks(matrix[block] for block in blocks(rows, length))
     if rows < columns:
         matrix = np.vstack([matrix, np.zeros((columns - rows, columns))])
     # The raw mode gives R transposed, with the reflectors in the other triangle. It is much quicker on small matrices.
@@ -41,9 +41,9 @@ def r_factor(matrix: Floats) -> Floats:
     return (packed[:, :columns] * _lower_ones(columns)).T
 
 
-def r_factor_of_blocks(blocks: Iterable[Floats]) -> Floats:
+def r_factor_of_blocks(parts: Iterable[Floats]) -> Floats:
     """The same for a matrix that is never held whole, but comes as blocks of its rows."""
-    factors = [r_factor(block) for block in blocks]
+    factors = [r_factor(part) for part in parts]
     return factors[0] if len(factors) == 1 else r_factor(np.vstack(factors))
 
 

@@ -8,10 +8,10 @@ Applied Regression Analysis, 3rd edition, 1998).
 """
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,20 +33,24 @@ _NOT_NUMBERS = Text("x must be finite numbers, or NumPy dates.", "x 应为有限
 _COLUMNS = Text("x needs {m} column(s), as in the fit.", "x 应与拟合时一样有 {m} 列。")
 
 
-class FittedModel(Protocol):
+class FittedModel(ABC):
     """A fitted function of x, which has a row for each of n points and a column for each of m variables."""
 
+    @abstractmethod
     def predict(self, x: Floats) -> Floats:
         """ŷ at each row."""
 
-    def residuals(self, sample: Sample) -> Floats:
-        """y − ŷ for each point."""
-
+    @abstractmethod
     def slope(self, x: Floats) -> Floats:
         """dŷ/dx at each row, where x has one column."""
 
+    @abstractmethod
     def prediction_root(self, x: Floats) -> Floats:
         """∂ŷ/∂coef times the solution's `root`: a row's length is that ŷ's uncertainty at unit scale."""
+
+    def residuals(self, sample: Sample) -> Floats:
+        """y − ŷ for each point."""
+        return sample.y - self.predict(sample.x)
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,8 +78,8 @@ class Solution:
     explained: float | None = None  # √U, where S = U + Q holds by construction
     centred: bool = True  # S is taken about the mean, not about zero
     is_line: bool = False
-    log_first: bool = False  # the first coefficient was fitted as its logarithm
     degree: int | None = None  # the highest power of x, if the model is a sum of powers of x's columns
+    log_first: bool = False  # the first coefficient was fitted as its logarithm
     fixed: tuple[int, ...] = ()  # the coefficients that were given and not fitted; their rows of `root` are zeros
     # For a nonlinear model: given r, each coefficient's limits (p × 2) at which Q has risen by r²; infinite if never.
     profile: Callable[[float], Floats] | None = None

@@ -147,7 +147,7 @@ class _Points:
 
 
 @dataclass(slots=True)
-class _MovedLine:
+class _MovedLine(FittedModel):
     """A line that was fitted with (x0, y0) as its origin."""
 
     line: FittedModel

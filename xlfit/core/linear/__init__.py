@@ -1,8 +1,8 @@
 """Linear least squares: lines, polynomials and multiple regression, to 13 digits in every coefficient.
 
 line     the short cut for a straight line
-solver   any linear model: factorise, solve, then refine until an error estimate is met
-design   the model's terms, centred and scaled without rounding; their factor R, and the fitted function
+solver   any linear model: in floats where an error estimate allows it, and else in long decimals
+design   the model's terms, centred and scaled without rounding, and the fitted function
 """
 
 from xlfit.core.fit import Fit

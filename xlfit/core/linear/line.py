@@ -12,7 +12,7 @@ from math import sqrt
 
 import numpy as np
 
-from xlfit.core.arrays import EPS, Floats
+from xlfit.core.arrays import EPS, Floats, blocks
 from xlfit.core.linear.design import LinearModel
 from xlfit.core.solution import Solution
 
@@ -116,8 +116,7 @@ def _rough_line(x: Floats, y: Floats, weights: Floats | None) -> _RoughLine | No
 def _sums(line: _RoughLine, x: Floats, y: Floats, weights: Floats | None) -> list[float]:
     """Σw, Σw·dx, Σw·dx², Σw·v, Σw·dx·v and Σw·v², for dx = x − x0 and the rough line's residuals v."""
     if len(x) > _BLOCK:
-        blocks = (slice(start, start + _BLOCK) for start in range(0, len(x), _BLOCK))
-        parts = [_sums(line, x[block], y[block], None if weights is None else weights[block]) for block in blocks]
+        parts = [_sums(line, x[at], y[at], None if weights is None else weights[at]) for at in blocks(len(x), _BLOCK)]
         totals: list[float] = np.array(parts).T.copy().sum(axis=1).tolist()  # along rows, NumPy adds pairwise
         return totals
     dx = x - line.x0
@@ -159,13 +158,6 @@ def _corrected(line: _RoughLine, sums: list[float], n: int) -> Solution | None:
     if abs(intercept) <= error * intercept_unit_sd:
         intercept = 0.0  # nothing but rounding error
 
-    model = LinearModel(
-        centre=(line.x0,),
-        unit=(1.0,),
-        constant=True,
-        degree=1,
-        level=line.y0,
-        beta=(line.y0_rest + v_mean - slope_change * dx_mean, slope),
-        root=((1 / root_w, -dx_mean / root_sxx), root[1]),
-    )
+    beta = (line.y0_rest + v_mean - slope_change * dx_mean, slope)
+    model = LinearModel((line.x0,), (1.0,), line.y0, beta, root=((1 / root_w, -dx_mean / root_sxx), root[1]))
     return Solution(model, ("a", "b"), [intercept, slope], root, misfit, explained, is_line=True, degree=1)

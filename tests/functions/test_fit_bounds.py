@@ -12,7 +12,6 @@ from scipy.optimize import brentq, curve_fit, least_squares, lsq_linear, minimiz
 
 import xlfit
 from tests.sheet import NUM, VALUE, array, fails, flat, lsq
-from xlfit.core.nonlinear.problem import bounded_least_squares
 from xlfit.workbook import read_book, recalculate
 
 DECAY = "a*EXP(-x/tau)+c"
@@ -151,8 +150,9 @@ def test_bounded_linear_least_squares_matches_scipy(seed):
     matrix, target = random.normal(size=(6, 6)) + 2, random.normal(size=6)
     lower = random.choice([-np.inf, -0.3, 0, 0.1], 6)
     upper = random.choice([np.inf, 0.2, 0.5], 6)
-    with np.errstate(all="ignore"):
-        found = bounded_least_squares(matrix, target, lower, upper)
+    formula = "+".join(f"b{column}*x{column}" for column in range(1, 7))
+    start = {f"b{column + 1}": (None, lower[column], upper[column]) for column in range(6)}
+    found = xlfit.fit_formula(x=matrix, y=target, formula=formula, start=start).coef
     assert found == pytest.approx(lsq_linear(matrix, target, (lower, upper), "bvls", tol=1e-14).x, abs=1e-9)
 
 

@@ -1,9 +1,7 @@
 """A fit of any formula, as the common result type, and what `LSQ_WHY` says of it."""
 
-import math
-from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,15 +9,15 @@ from xlfit import notes
 from xlfit.core.arrays import Floats
 from xlfit.core.fit import Fit, explained_share, note_worse_than_mean
 from xlfit.core.formula import Call, Formula, Number, parse, substitute
-from xlfit.core.formula.tree import names_in, walk
+from xlfit.core.formula.tree import walk
 from xlfit.core.nonlinear.convergence import Minimum
-from xlfit.core.nonlinear.minimise import minimise, nearest_minimum
+from xlfit.core.nonlinear.minimise import minimise
 from xlfit.core.nonlinear.model import PERIODIC, SeparableModel, model_of
 from xlfit.core.nonlinear.problem import Problem
 from xlfit.core.nonlinear.profile import profile_limits
 from xlfit.core.nonlinear.start import Start, read_settings
 from xlfit.core.residuals import is_exact
-from xlfit.core.sample import Sample, norm
+from xlfit.core.sample import Sample
 from xlfit.core.solution import FittedModel, Solution
 from xlfit.errors import MathError
 from xlfit.text import Text, listing
@@ -32,18 +30,13 @@ _TOO_FEW = Text(
     "formula 有 {count} 个待拟合的参数，y 和 x 至少需要 {count} 个点，现在只有 {n} 个。",
 )
 
-# A fit with a lower R² is poor enough to ask whether its angles are in degrees.
+# A fit with a lower R² is poor enough to ask whether angles that nothing converts are in degrees.
 _POOR_R2 = 0.5
-_INVERSE = ("ASIN", "ACOS", "ATAN", "ACOT", "ATAN2")
+_ANGULAR = {*PERIODIC, "ASIN", "ACOS", "ATAN", "ACOT", "ATAN2"}
 
-_POOR = Text("The fit is poor (R² = {r2:.3g}).", "拟合很差（R² = {r2:.3g}）。")
-_X_IN_DEGREES = Text(
-    "Angles are in radians. If x is in degrees, type RADIANS inside {function}, as in {function}(RADIANS(x)).",
-    "角度以弧度为单位。如果 x 的单位是度，请在 {function} 内加上 RADIANS，如 {function}(RADIANS(x))。",
-)
-_Y_IN_DEGREES = Text(
-    "Angles are in radians. If y is in degrees, type DEGREES({function}(…)).",
-    "角度以弧度为单位。如果 y 的单位是度，请写成 DEGREES({function}(…))。",
+_IN_DEGREES = Text(
+    "Angles are in radians. If x is in degrees, type COS(RADIANS(x)) or the like; if y is, DEGREES(ATAN(…)).",
+    "角度以弧度为单位。如果 x 的单位是度，请写成 COS(RADIANS(x)) 的形式；如果 y 的单位是度，请写成 DEGREES(ATAN(…))。",
 )
 _ON_BOUND = Text(
     "{names} ended on a bound, so the data alone would go beyond it. The uncertainties are those of a fit with no "
@@ -72,12 +65,15 @@ def fit_formula(sample: Sample, formula: str, start: Start | None = None, may_se
     with np.errstate(all="ignore"):
         weights = None if sample.sigma is None else 1 / sample.sigma
         problem = Problem(model, sample.x, sample.y, weights, settings.bounds(model.order))
-        find = minimise if may_search else nearest_minimum
-        minimum = find(problem, settings.starts, sample.rows)
+        minimum = minimise(problem, settings.starts, sample.rows, may_search)
     fit = Fit(sample, _solution(sample, problem, minimum, typed.names, settings.fixed))
     if notes.wanted():
-        _note_poor_fit(fit, model)
-        _note_bounds(problem, minimum)
+        note_worse_than_mean(fit)
+        calls = {node.function for node in walk(model.formula.tree) if isinstance(node, Call)}
+        if explained_share(fit) < _POOR_R2 and calls & _ANGULAR and calls.isdisjoint(("RADIANS", "DEGREES", "PI")):
+            notes.add(_IN_DEGREES)
+        if problem.bounds and (touched := problem.bounds.touched(minimum.parameters)):
+            notes.add(_ON_BOUND.format(names=listing(model.order[index] for index in touched)))
         typed.formula.note_pitfalls()
     return fit
 
@@ -93,30 +89,20 @@ def _solution(
     sample: Sample, problem: Problem, minimum: Minimum, names: tuple[str, ...], fixed: dict[str, float]
 ) -> Solution:
     """The minimum in the users' order of `names`, with the fixed parameters among the others."""
-    order = problem.model.order
-    curve = _FittedFormula(problem.model, minimum)
-    misfit = norm(minimum.residuals)
+    order, curve, misfit = problem.model.order, _FittedFormula(problem.model, minimum), minimum.misfit
     if misfit < _PLAINLY_INEXACT * problem.y_norm and is_exact(sample, curve.predict, misfit, slack=4):
         misfit = 0.0
+
+    def profile(rise: float) -> Floats:
+        limits = dict(zip(order, profile_limits(problem, minimum, rise), strict=True))
+        if open_ended := [name for name, ends in limits.items() if np.isinf(ends).any()]:
+            notes.add(_OPEN.format(names=listing(open_ended)))
+        return np.array([limits[name] if name in limits else [fixed[name]] * 2 for name in names])
+
     values = dict(zip(order, minimum.parameters, strict=True), **fixed)
     rows = dict(zip(order, minimum.root.tolist(), strict=True))
-    return Solution(
-        model=curve,
-        names=names,
-        coef=[float(values[name]) for name in names],
-        root=[rows.get(name, [0.0] * len(order)) for name in names],
-        misfit=misfit,
-        fixed=tuple(map(names.index, fixed)),
-        profile=partial(_profile, problem, minimum, names, fixed),
-    )
-
-
-def _profile(
-    problem: Problem, minimum: Minimum, names: tuple[str, ...], fixed: dict[str, float], rise: float
-) -> Floats:
-    limits = dict(zip(problem.model.order, profile_limits(problem, minimum, rise), strict=True))
-    _note_open_limits(limits)
-    return np.array([limits[name] if name in limits else [fixed[name]] * 2 for name in names])
+    coef, root = [float(values[name]) for name in names], [rows.get(name, [0.0] * len(order)) for name in names]
+    return Solution(curve, names, coef, root, misfit, fixed=tuple(map(names.index, fixed)), profile=profile)
 
 
 @dataclass(slots=True)
@@ -144,40 +130,3 @@ class _FittedFormula(FittedModel):
         values: dict[str, float | Floats] = dict(zip(self.model.order, parameters, strict=True))
         values |= {name: x[:, column] for name, column in self.model.variables.items()}
         return self.model.formula.evaluate(values, by, limits=True)
-
-
-def _note_poor_fit(fit: Fit, model: SeparableModel) -> None:
-    """Note a fit that is worse than the mean of y, and a poor one whose angles may be in degrees."""
-    note_worse_than_mean(fit)
-    r2 = explained_share(fit)
-    if r2 < _POOR_R2 and (hint := _degrees_hint(model)):
-        if r2 >= 0:
-            notes.add(_POOR.format(r2=r2))
-        notes.add(hint)
-
-
-def _degrees_hint(model: SeparableModel) -> Text | None:
-    """The hint for an angle that nothing converts: neither RADIANS, DEGREES or π, nor a frequency that is fitted."""
-    calls = [node for node in walk(model.formula.tree) if isinstance(node, Call)]
-    for call in calls:
-        if call.function in _INVERSE and not any(other.function in ("DEGREES", "PI") for other in calls):
-            return _Y_IN_DEGREES.format(function=call.function)
-        if call.function in PERIODIC:
-            angle = Formula.of(call.arguments[0])
-            converts = any(isinstance(node, Call) and node.function in ("RADIANS", "PI") for node in walk(angle.tree))
-            rates = [angle.derivative(name) for name in angle.names if name in model.variables]
-            if not converts and any(set(names_in(rate)).isdisjoint(model.order) for rate in rates):
-                return _X_IN_DEGREES.format(function=call.function)
-    return None
-
-
-def _note_bounds(problem: Problem, minimum: Minimum) -> None:
-    """Name the parameters that ended on a bound."""
-    if problem.bounds and (touched := problem.bounds.touched(minimum.parameters)):
-        notes.add(_ON_BOUND.format(names=listing(problem.model.order[index] for index in touched)))
-
-
-def _note_open_limits(limits: Mapping[str, Floats]) -> None:
-    """Name the parameters whose profile interval has an infinite end."""
-    if names := [name for name, ends in limits.items() if any(map(math.isinf, ends))]:
-        notes.add(_OPEN.format(names=listing(names)))

@@ -11,12 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from xlfit.core.arrays import Flags, Floats, Indices
-from xlfit.core.formula import Binary, Call, Formula, Node
+from xlfit.core.formula import Binary, Formula
 from xlfit.core.formula.tree import children, walk
 from xlfit.core.nonlinear.descent import TOLERANCE, descend
-from xlfit.core.nonlinear.model import SeparableModel
 from xlfit.core.nonlinear.problem import Iterate, Problem, project, refactored
 from xlfit.core.r_factor import DEPENDENT, back_substitute, is_well_conditioned
+from xlfit.core.sample import norm
 from xlfit.text import Text, listing, sentences
 
 # An end counts as a minimum up to this relative offset, ‖Qᵀr‖/‖r‖, although the descent aims far lower.
@@ -61,10 +61,6 @@ _USUAL_CAUSES = Text(
     "Look for a division by 0, an overflow, or the logarithm or root of a number that is too small.",
     "请检查是否除以 0、数值溢出，或对过小的数取对数、开方。",
 )
-_USE_SINC = Text(
-    "It is 0/0 there. For SIN(u)/u, type SINC(u), which is 1 at u = 0.",
-    "该处为 0/0。SIN(u)/u 请写成 SINC(u)，它在 u = 0 处等于 1。",
-)
 _USE_IF = Text(
     "It is 0/0 there. Give its limit with IF, as in IF(x=0,1,x/(EXP(x)-1)); for SIN(u)/u there is SINC(u).",
     "该处为 0/0。请用 IF 给出其极限，如 IF(x=0,1,x/(EXP(x)-1))；SIN(u)/u 可写成 SINC(u)。",
@@ -80,10 +76,10 @@ _MOST_CORNERS = 20
 
 @dataclass(frozen=True, slots=True)
 class Minimum:
-    """In the model's inner order. The residuals are weighted, and at unit scale cov = root @ root.T."""
+    """In the model's inner order. `misfit` is √Q, and at unit scale cov = root @ root.T."""
 
     parameters: list[float]
-    residuals: Floats
+    misfit: float
     root: Floats
     # Where `root` was found, one minute step before `parameters`. Derivatives that multiply it must be taken there too:
     # where parameters nearly make up for one another, the product cancels many digits.
@@ -120,7 +116,7 @@ def _examine(problem: Problem, end: Iterate) -> Minimum | Text:
     if not all(sd * norm < 0.1 / DEPENDENT for sd, norm in zip(unit_sds, free.column_norms, strict=False)):
         return _dependence(problem, free)
     if is_corner:
-        return _minimum(problem, end, end.linear_step(model.linear_count), root)
+        return _minimum(problem, end, end.linear_step(), root)
     step = back_substitute(end.triangle)
     if not _has_settled(problem, end):
         shares = [abs(change) / (abs(value) + 1e-300) for change, value in zip(step, end.parameters, strict=True)]
@@ -139,8 +135,7 @@ def _has_settled(problem: Problem, end: Iterate) -> bool:
 
 def _minimum(problem: Problem, end: Iterate, step: list[float], root: Floats) -> Minimum:
     parameters = problem.bounds.clip(end.moved(step)) if problem.bounds else end.moved(step)
-    residuals = end.augmented_jacobian[-1] - np.dot(step, end.augmented_jacobian[:-1])
-    return Minimum(parameters, residuals, root, linearised_at=end.parameters)
+    return Minimum(parameters, norm(end.residuals_after(step)), root, linearised_at=end.parameters)
 
 
 def _is_loose(problem: Problem, end: Iterate, root: Floats, index: int, unit_sd: float) -> bool:
@@ -179,25 +174,13 @@ def why_undefined(problem: Problem, rows: Indices | None) -> Text:
     count = len(problem.model.order)
     tried = (problem.augmented_jacobian([value] * count, limits=True) for value in (-1.0, 1e-9, 1.0, 1e9))
     index = int(np.argmax(sum(~np.isfinite(jacobian).all(axis=0) for jacobian in tried)))
-    quotient = _zero_over_zero(problem.model, problem.x[index])
-    if quotient is None:
-        advice = _USUAL_CAUSES
-    elif any(isinstance(node, Call) and node.function == "SIN" for node in walk(quotient)):
-        advice = _USE_SINC
-    else:
-        advice = _USE_IF
-    return sentences([_UNDEFINED.format(row=index + 1 if rows is None else rows[index]), advice])
-
-
-def _zero_over_zero(model: SeparableModel, x: Floats) -> Node | None:
-    """A quotient that is 0/0 at this row of x, for parameters of no special values."""
-    values = dict(zip(model.order, np.random.default_rng(0).uniform(1, 2, len(model.order)), strict=True))
-    values |= {name: x[column] for name, column in model.variables.items()}
-    for node in walk(model.formula.tree):
-        is_quotient = isinstance(node, Binary) and node.operator == "/"
-        if is_quotient and all(Formula.of(side).evaluate(values)[0] == 0 for side in children(node)):
-            return node
-    return None
+    # Parameters of no special values show whether some quotient is 0/0 there.
+    values = dict(zip(problem.model.order, np.random.default_rng(0).uniform(1, 2, count), strict=True))
+    values |= {name: problem.x[index, column] for name, column in problem.model.variables.items()}
+    quotients = [node for node in walk(problem.model.formula.tree) if isinstance(node, Binary) and node.operator == "/"]
+    has_limit = any(all(Formula.of(side).evaluate(values)[0] == 0 for side in children(node)) for node in quotients)
+    row = index + 1 if rows is None else rows[index]
+    return sentences([_UNDEFINED.format(row=row), _USE_IF if has_limit else _USUAL_CAUSES])
 
 
 def _nonsmooth_minimum(problem: Problem, stalled: Iterate) -> tuple[Iterate, bool]:

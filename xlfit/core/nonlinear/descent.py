@@ -4,13 +4,12 @@ The linear parameters are solved for after each step. Reductions are measured in
 """
 
 import math
+from collections.abc import Collection
 
 import numpy as np
 
 from xlfit.core.arrays import EPS
-from xlfit.core.formula import Binary, Call, Formula, Name, Number, substitute
-from xlfit.core.nonlinear.model import SeparableModel
-from xlfit.core.nonlinear.problem import FEW_ROWS, Bounds, Iterate, Problem, cut_short, linearise, project
+from xlfit.core.nonlinear.problem import FEW_ROWS, Iterate, Problem, linearise, project
 from xlfit.core.nonlinear.trust_region import GOOD_RATIO, POOR_RATIO, ProposedStep, TrustRegion
 from xlfit.core.r_factor import Triangle, back_substitute
 
@@ -34,10 +33,6 @@ _MEASURABLE, _HARMLESS = 8, 64
 # Where the reduction cannot be measured, a step must leave less than this share of the offset.
 _PROGRESS = 0.95
 
-# A descent that has not settled is suspected of crawling where a parameter is larger than this, or below its inverse.
-_LARGE = 1e12
-_LARGEST_LOG = 709  # of a float
-
 
 def first_iterate(problem: Problem, start: list[float]) -> Iterate | None:
     """Where to descend from. With many points, most of the way is covered more cheaply on a few of them."""
@@ -49,22 +44,37 @@ def first_iterate(problem: Problem, start: list[float]) -> Iterate | None:
     return project(problem, start)
 
 
-def descend(problem: Problem, current: Iterate, tolerance: float = TOLERANCE, steps: int = MAX_STEPS) -> Iterate:
-    """The iterate at which the descent ends. Whether it is a minimum is for the caller to judge."""
-    count = problem.model.linear_count
+def descend(
+    problem: Problem,
+    current: Iterate,
+    tolerance: float = TOLERANCE,
+    steps: int = MAX_STEPS,
+    in_logs: Collection[int] = (),
+) -> Iterate:
+    """The iterate at which the descent ends. Whether it is a minimum is for the caller to judge.
+
+    The parameters `in_logs` move by steps in their logarithms.
+    """
+    count, bounds = problem.model.linear_count, problem.bounds
     region = TrustRegion(len(current.parameters) - count)
     use_newton = has_stalled = False
     allowance = 0.0  # how much of the last reduction this step may give back
     for _ in range(steps):
-        if _has_converged(current, tolerance / _STRICTER_FOR_NEWTON if use_newton else tolerance):
+        aim = tolerance / _STRICTER_FOR_NEWTON if use_newton else tolerance
+        if current.projected_residual_norm <= aim * current.residual_norm + current.rounding_error:
             break
         triangle = _newton_triangle(problem, current) if use_newton else current.triangle
         nonlinear_part = [row[count:] for row in triangle[count:]]
+        for index in in_logs:
+            region.scales[index - count] = 0.0  # its column's norm changes by powers of ten, so the past is no guide
         region.rescale(nonlinear_part, current.parameters[count:], current.projected_residual_norm)
         step = region.best_step(nonlinear_part)
-        if problem.bounds and nonlinear_part:
-            step = _within(problem.bounds, current, step, nonlinear_part, region)
-        trial = _trial(problem, current, back_substitute(triangle, step.change))
+        if bounds and bounds.clip(end := current.moved([0.0] * count + step.change)) != end:
+            change = np.subtract(bounds.cut_short(current.parameters, end), current.parameters)[count:]
+            step = region.proposal(
+                nonlinear_part, (change * (1 + 8 * EPS)).tolist()
+            )  # onto the bound, despite rounding
+        trial = _trial(problem, current, back_substitute(triangle, step.change), in_logs)
         ratio = _reduction_ratio(current, trial, step, allowance)
         if ratio is None:
             if has_stalled or not nonlinear_part:
@@ -81,32 +91,13 @@ def descend(problem: Problem, current: Iterate, tolerance: float = TOLERANCE, st
     return current
 
 
-def _has_converged(iterate: Iterate, tolerance: float) -> bool:
-    return iterate.projected_residual_norm <= tolerance * iterate.residual_norm + iterate.rounding_error
-
-
-def _within(
-    bounds: Bounds, current: Iterate, step: ProposedStep, triangle: Triangle, region: TrustRegion
-) -> ProposedStep:
-    """A step in the nonlinear parameters, ended on the first bound that it meets."""
-    count = len(current.parameters) - len(triangle)
-    whole = current.moved([0.0] * count + step.change)
-    if bounds.clip(whole)[count:] == whole[count:]:
-        return step
-    start, unbounded_end, lower, upper = np.array([current.parameters, whole, bounds.lower, bounds.upper])[:, count:]
-    end = cut_short(start, unbounded_end, lower, upper)
-    change = (end - start) * (1 + 8 * EPS)  # rounding must not leave it just short of the bound
-    matrix = np.array(triangle)
-    fitted, projected = matrix[:, :-1].dot(change), matrix[:, -1]
-    removed = max(float(fitted.dot(2 * projected - fitted)), 0.0)
-    return ProposedStep(change.tolist(), region.length(change.tolist()), math.sqrt(removed))
-
-
-def _trial(problem: Problem, current: Iterate, step: list[float]) -> Iterate | None:
+def _trial(problem: Problem, current: Iterate, step: list[float], in_logs: Collection[int]) -> Iterate | None:
     """The iterate that a step in all the parameters leads to."""
     parameters = current.moved(step)
+    for index in in_logs:
+        parameters[index] = float(current.parameters[index] * np.exp(np.divide(step[index], current.parameters[index])))
     if problem.model.angles.phases:
-        problem.model.angles.realign(problem.x[len(problem.x) // 2], current.parameters, parameters)
+        problem.model.angles.realign(problem.x[len(problem.x) // 2], current.parameters, parameters, current.held)
     return project(problem, parameters)
 
 
@@ -121,9 +112,7 @@ def _reduction_ratio(current: Iterate, trial: Iterate | None, step: ProposedStep
         return max(actual / predicted, (actual + allowance) / (predicted + allowance))
     if trial is None or actual <= -_HARMLESS * noise:
         return None
-    if trial.projected_residual_norm < _PROGRESS * current.projected_residual_norm or set(trial.held) != set(
-        current.held
-    ):
+    if trial.projected_residual_norm < _PROGRESS * current.projected_residual_norm or trial.held != current.held:
         return (POOR_RATIO + GOOD_RATIO) / 2  # take the step, and leave the region as it is
     return None
 
@@ -148,9 +137,8 @@ def _newton_triangle(problem: Problem, iterate: Iterate) -> Triangle:
     """
     count = problem.model.linear_count
     # The curvature belongs to the residuals as they are once the linear parameters are at their best.
-    linear_step = np.array(iterate.linear_step(count))
-    residuals = iterate.augmented_jacobian[-1] - linear_step.dot(iterate.augmented_jacobian[:-1])
-    curvature = problem.curvature(iterate.parameters, residuals)
+    linear_step = iterate.linear_step()
+    curvature = problem.curvature(iterate.parameters, iterate.residuals_after(linear_step))
     for index in iterate.held:
         curvature[index] = curvature[:, index] = 0
     matrix = np.array(iterate.triangle)
@@ -164,31 +152,3 @@ def _newton_triangle(problem: Problem, iterate: Iterate) -> Triangle:
     upper[:] = lower.T.dot(upper)
     projected[:count] = upper[:count].dot(linear_step)
     return matrix.tolist() if np.isfinite(matrix).all() else iterate.triangle
-
-
-def descend_in_logarithms(problem: Problem, end: Iterate) -> Iterate | None:
-    """Go on from `end` with each extreme nonlinear parameter θ written as ±EXP(θ′). None if there is none to try.
-
-    In K/(1 + A·EXP(−r·x)) over calendar years, a small change of r must be made up by many powers of ten in A. The
-    valley of good fits is then sharply curved, and a descent crawls along it. In ln A and r it is straight.
-    """
-    model = problem.model
-    values = dict(zip(model.order, end.parameters, strict=True))
-    signs = {name: math.copysign(1, values[name]) for name in model.nonlinear if _is_extreme(values[name])}
-    if not signs:
-        return None
-    powers = {name: Binary("*", Number(sign), Call("EXP", (Name(name),))) for name, sign in signs.items()}
-    rewritten = SeparableModel(Formula.of(substitute(model.formula.tree, powers)), problem.x.shape[1])
-    in_logs = Problem(rewritten, problem.x, problem.y, problem.weights)
-    values |= {name: math.log(abs(values[name])) for name in signs}
-    start = project(in_logs, [values[name] for name in rewritten.order])
-    if start is None:
-        return None
-    values = dict(zip(rewritten.order, descend(in_logs, start).parameters, strict=True))
-    values |= {name: sign * math.exp(min(values[name], _LARGEST_LOG)) for name, sign in signs.items()}
-    back = project(problem, [values[name] for name in model.order])
-    return back and descend(problem, back)
-
-
-def _is_extreme(value: float) -> bool:
-    return value != 0 and not 1 / _LARGE < abs(value) < _LARGE

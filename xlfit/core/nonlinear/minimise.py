@@ -1,16 +1,15 @@
 """The whole nonlinear fit: from the user's start if it is good, and else by descents from many seeded guesses."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations
+from collections.abc import Mapping
 
 import numpy as np
 
 from xlfit import notes
 from xlfit.core.arrays import Floats, Indices
 from xlfit.core.nonlinear.convergence import Minimum, judge, why_undefined
-from xlfit.core.nonlinear.descent import ROUGH_TOLERANCE, descend, descend_in_logarithms, first_iterate
-from xlfit.core.nonlinear.equivalent_solutions import note_twin, preferred_twin
+from xlfit.core.nonlinear.descent import ROUGH_TOLERANCE, descend, first_iterate
+from xlfit.core.nonlinear.equivalent_solutions import note_twin, preferred_twin, rank, twin_starts
 from xlfit.core.nonlinear.guesses import DataFeatures, guess, usual_gap
 from xlfit.core.nonlinear.problem import Iterate, Problem, project, project_shape
 from xlfit.errors import MathError
@@ -20,6 +19,8 @@ from xlfit.text import Text
 # residuals are this many times smaller.
 _POOR = 0.7
 _FAR_BETTER = 2.5
+# A descent that has not settled is suspected of crawling where a parameter is larger than this, or below its inverse.
+_LARGE = 1e12
 
 _OVERRULED = Text(
     "start leads to no good minimum, so the result comes from a search that did not use it.",
@@ -40,121 +41,87 @@ _MINIMA_KEPT = 4
 _CONTENDER = 1.3
 # Residuals below this share of y's spread cannot be bettered.
 _EXACT = 1e-10
-# Every pair of nonlinear parameters is tried in each other's place, if there are at most this many.
-_MOST_SWAPPED = 4
-_ADJUSTING_STEPS = 10
 
 
-def minimise(problem: Problem, starts: Mapping[str, float], rows: Indices | None = None) -> Minimum:
+def minimise(problem: Problem, starts: Mapping[str, float], rows: Indices | None, may_search: bool) -> Minimum:
     """The parameters that make Q = Σ (weight·(y − φ))² least. `rows` numbers the points in messages.
 
     With `starts` it is the minimum that they lead to. Without, or where they lead to none, it is the lowest that a
-    seeded search finds. Raises MathError rather than return anything but a well-defined minimum.
+    seeded search finds, if it `may_search`. Raises MathError rather than return anything but a well-defined minimum.
     """
-    candidates: list[list[float]] = []
-    if all(name in starts for name in problem.model.nonlinear):
-        minimum = _from_start(problem, starts, rows)
-    else:
-        ends, candidates = search(problem, starts)
-        minimum = _lowest_minimum(problem, ends, starts, candidates, rows)[0]
-    if notes.wanted() and problem.model.nonlinear and (result := project(problem, minimum.parameters)):
-        if starts:  # a start spares the search, which alone finds some twins
-            ends, twins = search(problem, {})
-            candidates = [*twins, *(end.parameters for end in ends)]
-        note_twin(problem, result, starts, candidates)
-    return minimum
-
-
-def nearest_minimum(problem: Problem, starts: Mapping[str, float], rows: Indices | None = None) -> Minimum:
-    """The minimum that the starts lead to, with no search: for a model that knows how to choose its own start."""
-    end = _descent_from(problem, starts)
-    verdict = judge(problem, end) if end else why_undefined(problem, rows)
-    if isinstance(verdict, Minimum):
-        return verdict
-    raise MathError(verdict)
-
-
-def _descent_from(problem: Problem, starts: Mapping[str, float]) -> Iterate | None:
-    start = first_iterate(problem, [starts.get(name, 0.0) for name in problem.model.order])
-    return start and descend(problem, start)
-
-
-def _from_start(problem: Problem, starts: Mapping[str, float], rows: Indices | None) -> Minimum:
-    own_end = _descent_from(problem, starts)
-    verdict = own_end and _conclude(problem, own_end, starts)
-    if own_end and isinstance(verdict, Minimum) and own_end.residual_norm < _POOR * problem.spread():
-        return verdict
-    ends, candidates = search(problem, {})
-    if own_end:
-        is_outdone = any(own_end.residual_norm > _FAR_BETTER * end.worst_norm for end in ends)
-        if isinstance(verdict, Minimum) and not is_outdone:
-            return verdict
-        ends.insert(0, own_end)
-    minimum, end = _lowest_minimum(problem, ends, starts, candidates, rows)
-    if starts and end is not own_end:
-        notes.add(_OVERRULED)
-    return minimum
+    model, own_end, verdict = problem.model, None, None
+    is_complete = all(name in starts for name in model.nonlinear)
+    if is_complete and (start := first_iterate(problem, [starts.get(name, 0.0) for name in model.order])):
+        own_end = descend(problem, start)
+        verdict = _conclude(problem, own_end, starts) if may_search else judge(problem, own_end)
+    if may_search and not (isinstance(verdict, Minimum) and verdict.misfit < _POOR * problem.spread()):
+        ends = _search(problem, {} if is_complete else starts)
+        if not isinstance(verdict, Minimum) or any(verdict.misfit > _FAR_BETTER * end.worst_norm for end in ends):
+            verdict, end = _lowest_minimum(problem, [own_end, *ends] if own_end else ends, starts)
+            if is_complete and starts and end is not own_end:
+                notes.add(_OVERRULED)
+    if not isinstance(verdict, Minimum):
+        raise MathError(verdict or why_undefined(problem, rows))
+    if notes.wanted() and model.nonlinear and (result := project(problem, verdict.parameters)):
+        note_twin(problem, result)
+    return verdict
 
 
 def _lowest_minimum(
-    problem: Problem,
-    ends: list[Iterate],
-    starts: Mapping[str, float],
-    candidates: Sequence[list[float]],
-    rows: Indices | None,
-) -> tuple[Minimum, Iterate]:
-    """The lowest of the descents' ends that is a true minimum, and that end.
+    problem: Problem, ends: list[Iterate], starts: Mapping[str, float]
+) -> tuple[Minimum | Text | None, Iterate | None]:
+    """The lowest of the descents' ends that is a true minimum, and that end; or else why the lowest is none.
 
     A limit that no parameters reach, such as a curve of infinite steepness, gives way to a true minimum whose sum of
     squares is higher by less than one point's share.
     """
     if not ends:
-        raise MathError(why_undefined(problem, rows))
-    ends = sorted(ends, key=lambda end: end.worst_norm)
+        return None, None
+    lowest, reason = min(ends, key=lambda end: end.worst_norm), None
     dof = max(len(problem.y) - len(problem.model.order), 1)
-    highest = ends[0].worst_norm * math.sqrt(1 + 1 / dof)
-    reasons = []
-    for end in ends:
-        if end.residual_norm <= highest:
-            verdict = _conclude(problem, end, starts, candidates)
+    for end in sorted(
+        ends, key=lambda end: (end.worst_norm if lowest.is_below(end) else 0, rank(problem, end, starts))
+    ):
+        if end.residual_norm <= lowest.worst_norm * math.sqrt(1 + 1 / dof):
+            verdict = _conclude(problem, end, starts)
             if isinstance(verdict, Minimum):
                 return verdict, end
-            reasons.append(verdict)
-    raise MathError(reasons[0])
+            reason = reason or verdict
+    return reason, None
 
 
-def _conclude(
-    problem: Problem, end: Iterate, starts: Mapping[str, float], candidates: Sequence[list[float]] = ()
-) -> Minimum | Text:
-    twin = preferred_twin(problem, end, starts, candidates)
+def _conclude(problem: Problem, end: Iterate, starts: Mapping[str, float]) -> Minimum | Text:
+    """Judge the preferred twin of a descent's end. If that is no minimum, go on in the logarithms of extreme values.
+
+    In K/(1 + A·EXP(−r·x)) over calendar years, a small change of r must be made up by many powers of ten in A. The
+    valley of good fits is then sharply curved, and a descent crawls along it. In ln A and r it is straight.
+    """
+    twin = preferred_twin(problem, end, starts)
     end = end if twin is end else descend(problem, twin)
     verdict = judge(problem, end)
-    if isinstance(verdict, Minimum):
+    nonlinear = list(enumerate(end.parameters))[problem.model.linear_count :]
+    extreme = [index for index, value in nonlinear if value and not 1 / _LARGE < abs(value) < _LARGE]
+    if isinstance(verdict, Minimum) or not extreme:
         return verdict
-    further = descend_in_logarithms(problem, end)
-    if further and not end.is_below(further) and isinstance(second := judge(problem, further), Minimum):
-        return second
-    return verdict
+    second = judge(problem, descend(problem, end, in_logs=extreme))
+    return second if isinstance(second, Minimum) else verdict
 
 
-def search(problem: Problem, starts: Mapping[str, float]) -> tuple[list[Iterate], list[list[float]]]:
-    """The few lowest places found, and, if several sets of parameters seem to fit as well as the lowest, those.
+def _search(problem: Problem, starts: Mapping[str, float]) -> list[Iterate]:
+    """The few lowest places found; none if the formula is undefined wherever it was tried.
 
-    Parameters in `starts` set out from there. Nothing is found if the formula is undefined wherever it was tried.
+    Parameters in `starts` set out from there.
     """
     if not problem.model.nonlinear:
-        return [], []
+        return []
     # Sorted, so that the order of the rows does not matter.
     whole = problem.part(np.lexsort((problem.y, *problem.x.T[::-1])))
     # A frequency beyond the Nyquist limit is an alias, unless the start or the formula itself asks for it.
-    found = _Search(whole, starts, allows_aliases=not starts.keys().isdisjoint(problem.model.nonlinear)).run()
-    if not found.minima:
-        found = _Search(whole, starts, allows_aliases=True).run()
-    iterates = [iterate for rough in found.minima if (iterate := project(problem, rough.parameters))]
+    allows_aliases = not starts.keys().isdisjoint(problem.model.nonlinear)
+    found = _Search(whole, starts, allows_aliases).run() or _Search(whole, starts, allows_aliases=True).run()
+    iterates = [iterate for rough in found if (iterate := project(problem, rough.parameters))]
     lowest = min((iterate.worst_norm for iterate in iterates), default=0)
-    ends = [descend(problem, iterate) for iterate in iterates if iterate.residual_norm <= _CONTENDER * lowest]
-    alike = [found.minima[0], *found.twins] if found.twins else []
-    return ends, [twin.parameters for twin in alike]
+    return [descend(problem, iterate) for iterate in iterates if iterate.residual_norm <= _CONTENDER * lowest]
 
 
 class _Search:
@@ -170,19 +137,17 @@ class _Search:
         self.unused_guesses = np.empty((0, 0))
         self.gaps = np.array([usual_gap(column) for column in whole.x.T])
         self.minima: list[Iterate] = []
-        self.twins: list[Iterate] = []
         self.descents_in_vain = 0
 
-    def run(self) -> "_Search":
+    def run(self) -> list[Iterate]:
         budget = self.sample.work + _MOST_WORK
         for attempt in range(_MOST_DESCENTS):
             if self.has_seen_enough() or self.sample.work > budget:
                 break
             self.descend_from(self.best_of(self.draw(attempt)))
-        if self.minima:
-            for start in _twin_starts(self.sample, self.minima[0].parameters):
-                self.descend_from(project(self.sample, start))
-        return self
+        for start in twin_starts(self.sample, self.minima[0]) if self.minima else ():
+            self.descend_from(start)
+        return self.minima
 
     def has_seen_enough(self) -> bool:
         if not self.minima:
@@ -224,25 +189,11 @@ class _Search:
             return
         self.descents_in_vain += 1
         if not self.minima or end.is_below(self.minima[0]):
-            self.descents_in_vain, self.twins = 0, []
+            self.descents_in_vain = 0
             if len(self.model.terms) > 1:
                 residuals = np.nan_to_num(self.whole.augmented_jacobian(end.parameters)[-1])
                 self.unexplained = DataFeatures(self.whole.x, self.whole.y, residuals)
-        elif not self.minima[0].is_below(end) and all(map(end.is_apart_from, [self.minima[0], *self.twins])):
-            self.twins.append(end)
+        elif not self.minima[0].is_below(end):
+            self.minima[0] = min(self.minima[0], end, key=lambda twin: rank(self.whole, twin, self.starts))
         if all(end.is_below(other) or other.is_below(end) for other in self.minima):
             self.minima = sorted([*self.minima, end], key=lambda minimum: minimum.worst_norm)[:_MINIMA_KEPT]
-
-
-def _twin_starts(problem: Problem, best: list[float]) -> Iterator[list[float]]:
-    """Starts that may lead to a twin in which other parameters must adjust: all made positive, and each two swapped."""
-    nonlinear = range(problem.model.linear_count, len(best))
-    positive = [abs(value) if index in nonlinear else value for index, value in enumerate(best)]
-    if positive != best:
-        yield positive
-    if not 2 < len(nonlinear) <= _MOST_SWAPPED:
-        return
-    for one, other in combinations(nonlinear, 2):
-        swapped = problem.holding(one, best[other]).holding(other, best[one])
-        if start := project(swapped, best):
-            yield descend(swapped, start, ROUGH_TOLERANCE, steps=_ADJUSTING_STEPS).parameters

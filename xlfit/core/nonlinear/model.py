@@ -1,8 +1,9 @@
 """A formula read as a model: which names are data, which are parameters, and how each parameter enters."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property, lru_cache
+from itertools import product
 from operator import mul
 from typing import NamedTuple
 
@@ -60,6 +61,11 @@ _BOTH_SIDES = Text(
     "formula has {name} on both sides of =. Solve it for {name}, or give the parameter another name.",
     "formula 的等号两边都有 {name}。请先解出 {name}，或给该参数换一个名称。",
 )
+
+# Where two sets of parameters fit alike, their names may say which is meant. The plateaus of a dose–response curve
+# change places when its slope changes sign. A drug's rate of absorption can change places with its rate of elimination.
+_ABOVE = (("top", "bottom"), ("max", "min"))
+_ABSORPTION, _ELIMINATION = "ka", {"ke", "kel", "cl"}
 
 PERIODIC = ("SIN", "COS", "TAN", "COT", "SEC", "CSC")
 
@@ -144,6 +150,22 @@ class SeparableModel:
         nonlinear = range(self.linear_count, len(self.order))
         return [index for index in nonlinear if self._slopes[index] == self._graph.zero]
 
+    @cached_property
+    def plateaus(self) -> list[tuple[int, int]]:
+        """Pairs of parameters of which the first is meant to lie above the second."""
+        names = list(enumerate(name.lower() for name in self.order))
+        return [
+            (one, other)
+            for (one, name), (other, other_name), (high, low) in product(names, names, _ABOVE)
+            if high in name and name.replace(high, low) == other_name
+        ]
+
+    @cached_property
+    def fast_rates(self) -> list[int]:
+        """The parameters that are meant to be the larger, where it makes no other difference."""
+        names = [name.lower().replace("_", "") for name in self.order]
+        return [index for index, name in enumerate(names) if name == _ABSORPTION and _ELIMINATION.intersection(names)]
+
 
 model_of = lru_cache(maxsize=256)(SeparableModel)
 
@@ -224,12 +246,12 @@ class Angles:
         tape = self._tapes[angle]
         return tape.run(tape.prepare(list(x.T[self._columns])), list(np.array(parameters)))
 
-    def realign(self, x: Floats, before: list[float], after: list[float]) -> None:
+    def realign(self, x: Floats, before: list[float], after: list[float], held: Collection[int]) -> None:
         """Change the phases in `after` so that the step turns each angle at the row x by just what was predicted.
 
         Far from x = 0, as with timestamps, the step in T of 2π·x/T + φ would otherwise have to be minute.
         """
-        for index, angle, _ in self.phases:
+        for index, angle, _ in (phase for phase in self.phases if phase.parameter not in held):
             (*rates, old), (*new_rates, new) = self.at(angle, x, before), self.at(angle, x, after)
             predicted = sum(map(mul, rates, np.subtract(after, before)))
             after[index] += float((predicted - (new - old)) / new_rates[index])

@@ -3,12 +3,12 @@
 import copy
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from operator import add, mul
+from typing import NamedTuple
 
 import numpy as np
 
-from xlfit.core.arrays import EPS, Floats, Indices
+from xlfit.core.arrays import EPS, Floats, Indices, blocks
 from xlfit.core.nonlinear.model import SeparableModel
 from xlfit.core.r_factor import Factor, back_substitute, cholesky, householder
 from xlfit.core.sample import norm
@@ -27,18 +27,11 @@ _FAR_OUT = 1e3
 _TRACE, _LARGE_SHARE, _NEARLY_ALL = 1e-3, 0.1, 30
 
 
-@dataclass(frozen=True, slots=True)
-class Bounds:
-    """A limit on each side of every parameter; infinite where there is none."""
+class Bounds(NamedTuple):
+    """A limit on each side of every parameter; infinite where there is none. Equal limits hold a parameter."""
 
     lower: list[float]
     upper: list[float]
-
-    def holding(self, index: int, value: float) -> "Bounds":
-        """These bounds with one parameter held at a value."""
-        lower, upper = self.lower.copy(), self.upper.copy()
-        lower[index] = upper[index] = value
-        return Bounds(lower, upper)
 
     def clip(self, parameters: list[float]) -> list[float]:
         return list(map(min, map(max, parameters, self.lower), self.upper))
@@ -47,47 +40,22 @@ class Bounds:
         """The parameters that lie on a bound."""
         return [index for index, value in enumerate(parameters) if not self.lower[index] < value < self.upper[index]]
 
-    def blocks(self, index: int, value: float, change: float) -> bool:
-        """Whether a parameter lies on a bound that keeps it from moving in the direction of `change`."""
-        return bool((change <= 0 and value <= self.lower[index]) or (change >= 0 and value >= self.upper[index]))
+    def blocked(self, parameters: list[float], direction: Sequence[float]) -> set[int]:
+        """The parameters that lie on a bound which keeps them from moving in this direction."""
+        places = enumerate(zip(parameters, direction, self.lower, self.upper, strict=True))
+        return {
+            index
+            for index, (value, change, lower, upper) in places
+            if lower == upper or (change < 0 and value <= lower) or (change > 0 and value >= upper)
+        }
 
-
-def cut_short(start: Floats, end: Floats, lower: Floats, upper: Floats) -> Floats:
-    """The way from `start` to `end` as far as the first bound that it meets; one that it starts on, it slides along."""
-    limits = np.minimum(np.maximum(end, lower), upper)
-    shares = np.where((limits != end) & (limits != start), (limits - start) / (end - start), 1.0)
-    share = shares.min()
-    stop: Floats = np.where(shares == share, limits, np.clip(start + share * (end - start), lower, upper))
-    return stop
-
-
-def bounded_least_squares(matrix: Floats, target: Floats, lower: Floats, upper: Floats) -> Floats:
-    """The v between `lower` and `upper` that makes ‖matrix·v − target‖ least.
-
-    An active-set method, after Stark and Parker's BVLS (Computational Statistics 10, 1995).
-    """
-    lengths = np.hypot.reduce(matrix, axis=0)
-    units = matrix / lengths
-    solution: Floats = np.clip(0.0, lower, upper)
-    free = lower < upper
-    for _ in range(4 * len(solution) + 1):
-        best = solution.copy()
-        rest = target - matrix[:, ~free].dot(solution[~free])
-        best[free] = np.linalg.lstsq(units[:, free], rest)[0] / lengths[free]
-        outside = (best < lower) | (best > upper)
-        if outside.any():
-            stuck = outside & (np.clip(best, lower, upper) == solution)
-            if not stuck.any():
-                solution = cut_short(solution, best, lower, upper)
-            free &= ~(outside & (np.clip(best, lower, upper) == solution))
-            continue
-        solution = best
-        downhill = (target - matrix.dot(solution)).dot(units)
-        may_leave = ~free & np.where(downhill > 0, solution < upper, solution > lower) & (downhill != 0)
-        if not may_leave.any():
-            break
-        free[np.argmax(np.abs(downhill) * may_leave)] = True
-    return solution
+    def cut_short(self, start: list[float], end: list[float]) -> list[float]:
+        """The way from `start` to `end`, up to the first bound that it meets. It slides along one that it starts on."""
+        ways = list(zip(start, end, self.clip(end), strict=True))
+        shares = [1.0 if limit in (old, new) else (limit - old) / (new - old) for old, new, limit in ways]
+        least = min(shares)
+        stops = zip(shares, ways, strict=True)
+        return self.clip([limit if share == least else old + least * (new - old) for share, (old, new, limit) in stops])
 
 
 class Problem:
@@ -97,11 +65,10 @@ class Problem:
         self, model: SeparableModel, x: Floats, y: Floats, weights: Floats | None, bounds: Bounds | None = None
     ) -> None:
         self.model, self.x, self.y, self.weights, self.bounds = model, x, y, weights, bounds
-        self.held: dict[int, float] = {}  # see `holding`
         self.y_norm = norm(y if weights is None else y * weights)
         self.work = 0  # Steps of formulas taken so far: a measure of time that is the same on every machine.
         self.needs_limits = False  # A derivative has been 0·∞, as that of x^b is at x = 0, and is likely to be again.
-        self._blocks = [slice(start, start + _BLOCK) for start in range(0, len(y), _BLOCK)]
+        self._blocks = blocks(len(y), _BLOCK)
         self._prepared = [model.jacobian.prepare(model.columns(x[block])) for block in self._blocks]
 
     def part(self, rows: Indices, weights: Floats | None = None) -> "Problem":
@@ -118,9 +85,10 @@ class Problem:
 
     def holding(self, index: int, value: float) -> "Problem":
         """The problem with one parameter held at a value."""
-        problem = copy.copy(self)
-        problem.held = {**self.held, index: value}
-        problem.bounds = self.bounds and self.bounds.holding(index, value)
+        problem, count = copy.copy(self), len(self.model.order)
+        lower, upper = map(list, self.bounds or ([-math.inf] * count, [math.inf] * count))
+        lower[index] = upper[index] = value
+        problem.bounds = Bounds(lower, upper)
         return problem
 
     def spread(self) -> float:
@@ -148,19 +116,12 @@ class Problem:
     def curvature(self, parameters: Sequence[float], residuals: Floats) -> Floats:
         """Σ residual·∂²model, weighted: the part of the Hessian that Gauss–Newton leaves out."""
         places, tape = self.model.hessian
-        values = [np.array(value) for value in parameters]
         self.work += len(tape)
         weighted = residuals if self.weights is None else residuals * self.weights
-        total = np.zeros((len(values), len(values)))
-        for block in self._blocks:
-            prepared, part = tape.prepare(self.model.columns(self.x[block])), weighted[block]
-            for limits in (self.needs_limits, True):
-                seconds = tape.run(prepared, values, limits)
-                sums = [part.dot(second) if second.ndim else part.sum() * second for second in seconds]
-                if math.isfinite(sum(sums)):
-                    break
-            for (row, column), value in zip(places, sums, strict=True):
-                total[column, row] = total[row, column] = total[row, column] + value
+        seconds = tape.run(tape.prepare(self.model.columns(self.x)), list(map(np.array, parameters)), self.needs_limits)
+        total = np.zeros((len(parameters), len(parameters)))
+        for (row, column), second in zip(places, seconds, strict=True):
+            total[column, row] = total[row, column] = weighted.dot(second) if second.ndim else weighted.sum() * second
         return total
 
     def residual_norms(self, candidates: Floats) -> Floats:
@@ -168,10 +129,9 @@ class Problem:
         model = self.model
         prepared = model.basis.prepare(model.columns(self.x))
         weights = np.ones(len(self.y)) if self.weights is None else self.weights
-        count = max(1, 4 * _BLOCK // len(self.y))
         lengths = []
-        for start in range(0, len(candidates), count):
-            batch = candidates[start : start + count]
+        for block in blocks(len(candidates), max(1, 4 * _BLOCK // len(self.y))):
+            batch = candidates[block]
             *basis, rest = model.basis.run(prepared, [*np.zeros(model.linear_count), *batch.T[:, :, None]])
             left = _project_out([term * weights for term in basis], (self.y - rest) * (weights / (self.y_norm or 1)))
             lengths.append(np.broadcast_to(np.sqrt(np.vecdot(left, left)), len(batch)))
@@ -203,18 +163,14 @@ class Iterate:
     """
 
     def __init__(
-        self,
-        problem: Problem,
-        parameters: list[float],
-        augmented_jacobian: Floats,
-        factor: Factor,
-        held: Collection[int] = (),
+        self, problem: Problem, parameters: list[float], jacobian: Floats, factor: Factor, held: Collection[int]
     ) -> None:
-        self.parameters, self.augmented_jacobian, self.held = parameters, augmented_jacobian, held
+        self.parameters, self.augmented_jacobian, self.held = parameters, jacobian, held
+        self.linear_count = problem.model.linear_count
         self.triangle, self.column_norms, self.is_singular = factor
         projected = [row[-1] for row in self.triangle]
         self.projected_residual_norm = math.hypot(*projected)
-        self.linear_part_norm = math.hypot(*projected[: problem.model.linear_count])
+        self.linear_part_norm = math.hypot(*projected[: self.linear_count])
         whole = self.column_norms[-1]
         self.residual_norm = whole * math.sqrt(max(1 - (self.linear_part_norm / whole) ** 2, 0)) if whole else 0.0
         self.rounding_error = EPS * math.hypot(problem.y_norm, *map(mul, parameters, self.column_norms))
@@ -229,30 +185,34 @@ class Iterate:
         rounding = 100 * min(self.rounding_error, other.rounding_error)
         return self.worst_norm < other.worst_norm * (1 - _EQUALLY_LOW) - rounding
 
-    def is_apart_from(self, other: "Iterate") -> bool:
-        """Whether the other has different parameters: by over a hundredth of the residuals, were the model linear."""
-        effect = np.subtract(other.parameters, self.parameters).dot(self.augmented_jacobian[:-1])
-        return not np.hypot.reduce(effect) <= 0.01 * self.residual_norm + 1e6 * self.rounding_error
-
-    def linear_step(self, linear_count: int) -> list[float]:
+    def linear_step(self) -> list[float]:
         """The step that brings the linear parameters to their best, and leaves the others."""
-        return back_substitute(self.triangle, [0.0] * (len(self.parameters) - linear_count))
+        return back_substitute(self.triangle, [0.0] * (len(self.parameters) - self.linear_count))
 
     def moved(self, step: Sequence[float] | Floats) -> list[float]:
         return list(map(add, self.parameters, step))
 
+    def residuals_after(self, step: list[float]) -> Floats:
+        """The residuals that a step leaves, were the model linear."""
+        left: Floats = self.augmented_jacobian[-1] - np.dot(step, self.augmented_jacobian[:-1])
+        return left
+
 
 def linearise(problem: Problem, parameters: list[float]) -> Iterate | None:
-    """The iterate at just these parameters, or None where the model or a derivative is not finite."""
-    augmented_jacobian = problem.augmented_jacobian(parameters)
-    factor = cholesky(augmented_jacobian, problem.held)
-    if factor is None and not np.isfinite(augmented_jacobian).all():
-        if problem.needs_limits or not np.isfinite(augmented_jacobian[-1]).all():
-            return None
-        problem.needs_limits = True
-        return linearise(problem, parameters)
-    factor = factor or householder(augmented_jacobian, problem.held)
-    return factor and Iterate(problem, parameters, augmented_jacobian, factor, problem.held.keys())
+    """The iterate at just these parameters, or None where the model or a derivative is not finite.
+
+    A parameter on a bound is held if the gradient, or else the Gauss–Newton step, would push it through.
+    """
+    jacobian, bounds = problem.augmented_jacobian(parameters), problem.bounds
+    held: set[int] = bounds.blocked(parameters, jacobian[:-1].dot(jacobian[-1]).tolist()) if bounds else set()
+    while factor := cholesky(jacobian, held) or householder(jacobian, held):
+        if not bounds or (blocked := bounds.blocked(parameters, back_substitute(factor.triangle))) <= held:
+            return Iterate(problem, parameters, jacobian, factor, held)
+        held |= blocked
+    if problem.needs_limits or not np.isfinite(jacobian[-1]).all():
+        return None
+    problem.needs_limits = True
+    return linearise(problem, parameters)
 
 
 def refactored(problem: Problem, iterate: Iterate, held: Collection[int]) -> Iterate:
@@ -266,29 +226,25 @@ def project(problem: Problem, parameters: list[float]) -> Iterate | None:
 
     This is variable projection (Golub and Pereyra, SIAM J. Numer. Anal. 10, 1973).
     """
-    if problem.held:
-        parameters = [problem.held.get(index, value) for index, value in enumerate(parameters)]
-    bounds, count = problem.bounds, problem.model.linear_count
+    bounds = problem.bounds
     iterate = _linearise_near_y(problem, bounds.clip(parameters) if bounds else parameters)
-    if iterate is None:
-        return None
-    if bounds:
-        return _project_within(problem, bounds, iterate)
-    if _is_near_best(iterate, count):
-        return iterate
-    return linearise(problem, iterate.moved(iterate.linear_step(count)))
+    for _ in range(2 * problem.model.linear_count if bounds else 1):  # each bound that is met takes a round
+        if iterate is None or iterate.linear_part_norm <= _TRACE * iterate.residual_norm:
+            break
+        best = iterate.moved(iterate.linear_step())
+        if bounds and bounds.clip(best) != best:
+            best = bounds.cut_short(iterate.parameters, best)
+        elif _is_near(iterate, best):
+            break
+        iterate = linearise(problem, best)
+    return iterate
 
 
-def _is_near_best(iterate: Iterate, linear_count: int) -> bool:
-    """Whether the linear parameters are so near their best that the derivatives need not be computed again."""
-    if iterate.linear_part_norm <= _TRACE * iterate.residual_norm:
-        return True
+def _is_near(iterate: Iterate, best: list[float]) -> bool:
+    """Whether the linear parameters are so near their `best` that the derivatives need not be computed again."""
     if iterate.linear_part_norm > _NEARLY_ALL * iterate.residual_norm + iterate.rounding_error:
         return False
-    for change, value in zip(iterate.linear_step(linear_count), iterate.parameters, strict=True):
-        if abs(change) > _LARGE_SHARE * abs(value):
-            return False
-    return True
+    return all(abs(new - old) <= _LARGE_SHARE * abs(old) for new, old in zip(best, iterate.parameters, strict=True))
 
 
 def project_shape(problem: Problem, nonlinear: Sequence[float]) -> Iterate | None:
@@ -305,43 +261,10 @@ def _linearise_near_y(problem: Problem, parameters: list[float]) -> Iterate | No
         iterate = linearise(problem, parameters)
         if iterate and iterate.linear_part_norm <= _FAR_OUT * problem.y_norm:
             return iterate
-    plain = [problem.held.get(index, 0.0) for index in range(count)]
-    linear_problem = problem.augmented_jacobian(plain + parameters[count:])[[*range(count), -1]]
+    parameters = [0.0] * count + parameters[count:]
+    linear_problem = problem.augmented_jacobian(parameters)[[*range(count), -1]]
     if not np.isfinite(linear_problem[-1]).all():
         return None
-    if factor := cholesky(linear_problem, [index for index in problem.held if index < count]):
-        plain = list(map(add, plain, back_substitute(factor.triangle)))
-    return linearise(problem, plain + parameters[count:])
-
-
-def _project_within(problem: Problem, bounds: Bounds, iterate: Iterate) -> Iterate | None:
-    count = problem.model.linear_count
-    best = iterate.moved(iterate.linear_step(count))
-    if not (bounds.touched(best) or bounds.touched(iterate.parameters)) and _is_near_best(iterate, count):
-        return iterate
-    if bounds.clip(best) != best:
-        rows, limits = np.array(iterate.triangle[:count]), np.array([bounds.lower, bounds.upper])[:, :count]
-        if not (count and np.isfinite(best).all()):
-            return None
-        target = rows[:, -1] + rows[:, :count].dot(iterate.parameters[:count])
-        best[:count] = bounded_least_squares(rows[:, :count], target, *limits).tolist()
-    projected = iterate if best == iterate.parameters else linearise(problem, best)
-    return projected and _with_active_set(problem, bounds, projected)
-
-
-def _with_active_set(problem: Problem, bounds: Bounds, iterate: Iterate) -> Iterate:
-    """Hold each parameter on a bound that the gradient, or else the Gauss–Newton step, would push through it."""
-    values, touched = iterate.parameters, bounds.touched(iterate.parameters)
-    if not touched:
-        return iterate
-    downhill = iterate.augmented_jacobian[:-1].dot(iterate.augmented_jacobian[-1])
-    blocked = [index for index in touched if bounds.blocks(index, values[index], downhill[index])]
-    while True:
-        held, jacobian = {*iterate.held, *blocked}, iterate.augmented_jacobian
-        factor = cholesky(jacobian, held)
-        iterate = Iterate(problem, values, jacobian, factor, held) if factor else refactored(problem, iterate, held)
-        step = back_substitute(iterate.triangle)
-        touched = [index for index in touched if index not in blocked]
-        blocked = [index for index in touched if step[index] and bounds.blocks(index, values[index], step[index])]
-        if not blocked:
-            return iterate
+    if factor := cholesky(linear_problem):
+        parameters[:count] = back_substitute(factor.triangle)
+    return linearise(problem, problem.bounds.clip(parameters) if problem.bounds else parameters)

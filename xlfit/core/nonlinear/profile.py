@@ -11,15 +11,15 @@ import numpy as np
 from xlfit.core.arrays import Floats
 from xlfit.core.nonlinear.convergence import Minimum
 from xlfit.core.nonlinear.descent import descend
-from xlfit.core.nonlinear.problem import Iterate, Problem, project
-from xlfit.core.sample import norm
+from xlfit.core.nonlinear.problem import Problem, project
+from xlfit.core.r_factor import back_substitute
 
 # Q is flat at its minimum, so this tolerance in the other parameters gives it to about 10 digits.
 _REFIT_TOLERANCE = 1e-5
 _LIMIT_TOLERANCE = 1e-9
-# Each step outwards aims to raise the profile by this share of the whole rise, so that it stays in the same valley.
+# The first step goes this share of the way to the limit of a linear model, so that it stays in the same valley.
 _STRIDE = 0.53
-# A step outwards at most doubles the distance. A profile that stays low this many linear half-widths away is open.
+# A later one at most doubles the distance. A profile that stays low this many linear half-widths away is open.
 _OPEN = 1e9
 _MOST_STEPS = 100
 
@@ -30,79 +30,42 @@ def profile_limits(problem: Problem, minimum: Minimum, rise: float) -> Floats:
 
     A limit is the parameter's bound if that comes first, and infinite if Q never rises so far.
     """
-    count = len(minimum.parameters)
-    return np.array(
-        [[_Profile(problem, minimum, index, side).limit(rise) for side in (-1, 1)] for index in range(count)]
-    )
+    indices = range(len(minimum.parameters))
+    return np.array([[_limit(problem, minimum, index, side, rise) for side in (-1, 1)] for index in indices])
 
 
-class _Profile:
-    """One side of one parameter's profile. A `distance` is counted from the best value, towards that `side`."""
-
-    def __init__(self, problem: Problem, minimum: Minimum, index: int, side: int) -> None:
-        self.problem, self.index, self.side = problem, index, side
-        self.best, self.least_norm = minimum.parameters[index], norm(minimum.residuals)
-        self.unit_sd = math.hypot(*minimum.root[index])
-        self.bound = side * math.inf
-        if problem.bounds:
-            self.bound = float((problem.bounds.upper if side > 0 else problem.bounds.lower)[index])
-        # The furthest place known to lie within the interval, and how the parameters were changing there.
-        self.inside, self.inside_height, self.parameters = 0.0, 0.0, np.array(minimum.parameters)
-        self.trend = side * minimum.root.dot(minimum.root[index] / self.unit_sd) / self.unit_sd
-
-    def limit(self, rise: float) -> float:
-        half_width, room = rise * self.unit_sd, abs(self.bound - self.best)
-        if self.best + half_width * _STRIDE == self.best:
-            return self.best
-        step = _STRIDE * half_width
-        while self.inside < room:
-            if self.inside > _OPEN * half_width:
-                return self.bound
-            distance, before = min(self.inside + step, room), self.inside_height
-            height = self.visit(distance, rise)
-            if height >= rise:
-                return self.best + self.side * self.crossing(distance, height, rise)
-            gain = max(height - before, 1e-9 * rise)
-            step = min(max(step * _STRIDE * rise / gain, distance / 8), distance)
-        return self.bound
-
-    def crossing(self, outside: float, outside_height: float, rise: float) -> float:
-        """The distance at which the profile reaches `rise`, by false position in its Illinois form."""
-        below, above, last_was_inside = rise - self.inside_height, outside_height - rise, None
-        for _ in range(_MOST_STEPS):
-            share = below / (below + above) if above < 10 * rise else 0.5
-            distance = self.inside + share * (outside - self.inside)
-            height = self.visit(distance, rise)
-            if abs(height - rise) <= _LIMIT_TOLERANCE * rise or outside - self.inside <= _LIMIT_TOLERANCE * outside:
-                break
-            is_inside = height < rise
-            damping = 0.5 if is_inside == last_was_inside else 1.0
-            if is_inside:
-                below, above = rise - height, above * damping
-            else:
-                outside, below, above = distance, below * damping, height - rise
-            last_was_inside = is_inside
-        return distance
-
-    def visit(self, distance: float, rise: float) -> float:
-        """√(Q − Qmin) at a distance, infinite where the formula is undefined. A place within `rise` is remembered."""
-        refit = self.refit(distance, rise)
-        if refit is None:
-            return math.inf
-        excess = max(refit.residual_norm - self.least_norm, 0.0)
-        height = math.sqrt(excess) * math.sqrt(refit.residual_norm + self.least_norm)
-        if height < rise and distance > self.inside:
-            parameters = np.array(refit.parameters)
-            self.trend = (parameters - self.parameters) / (distance - self.inside)
-            self.inside, self.inside_height, self.parameters = distance, height, parameters
-        return height
-
-    def refit(self, distance: float, rise: float) -> Iterate | None:
-        """The best fit at a distance, from where the trend leads or, if that is far off, from the last place inside."""
-        held = self.problem.holding(self.index, self.best + self.side * distance)
-        start = project(held, (self.parameters + self.trend * (distance - self.inside)).tolist())
-        if start is None or start.residual_norm > math.hypot(self.least_norm, 1.5 * rise):
-            other = project(held, self.parameters.tolist())
-            if other and (start is None or other.is_below(start)):
-                start = other
-        return start and descend(held, start, _REFIT_TOLERANCE, steps=_MOST_STEPS)
+def _limit(problem: Problem, minimum: Minimum, index: int, side: int, rise: float) -> float:
+    """Newton's method on the profile's height √(Q − Qmin), kept between the nearest places inside and outside."""
+    best, unit_sd = minimum.parameters[index], math.hypot(*minimum.root[index])
+    bound = problem.bounds[side > 0][index] if problem.bounds else side * math.inf
+    # The furthest place known to lie within the interval, and how the parameters were changing there.
+    inside, parameters = 0.0, np.array(minimum.parameters)
+    trend = side * minimum.root.dot(minimum.root[index] / unit_sd) / unit_sd
+    outside, distance = math.inf, _STRIDE * rise * unit_sd
+    if best + distance == best:
+        return best
+    for _ in range(_MOST_STEPS):
+        distance = min(distance, abs(bound - best))
+        if distance == inside or inside > _OPEN * rise * unit_sd:
+            return bound
+        held = problem.holding(index, best + side * distance)
+        start = project(held, (parameters + trend * (distance - inside)).tolist())
+        if start is None or start.residual_norm > math.hypot(minimum.misfit, 1.5 * rise):  # the trend leads far off
+            other = project(held, parameters.tolist())
+            start = other if other and (start is None or other.is_below(start)) else start
+        height, slope = math.inf, math.nan  # where the formula is undefined
+        if refit := start and descend(held, start, _REFIT_TOLERANCE, steps=_MOST_STEPS):
+            excess = max(refit.residual_norm - minimum.misfit, 0.0)
+            height = math.sqrt(excess) * math.sqrt(refit.residual_norm + minimum.misfit)
+            residuals = refit.residuals_after(back_substitute(refit.triangle))
+            slope = -side * refit.augmented_jacobian[index].dot(residuals / height)
+        if abs(height - rise) <= _LIMIT_TOLERANCE * rise or outside - inside <= _LIMIT_TOLERANCE * inside:
+            break
+        if refit and height < rise:
+            trend = (refit.parameters - parameters) / (distance - inside)
+            inside, parameters = distance, np.array(refit.parameters)
+        else:
+            outside = distance
+        newton, furthest = distance + (rise - height) / slope, 2 * inside or outside
+        distance = newton if inside < newton < min(outside, furthest) else min((inside + outside) / 2, furthest)
+    return best + side * distance

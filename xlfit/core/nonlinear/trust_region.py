@@ -61,22 +61,21 @@ class TrustRegion:
         if length <= _EDGE * self.radius:
             return ProposedStep(change, length, projected_norm)
         if len(change) == 1:
-            share = self.radius / length
-            return ProposedStep([change[0] * share], self.radius, projected_norm * math.sqrt(share * (2 - share)))
-        return self._damped_step(triangle, projected_norm)
-
-    def _damped_step(self, triangle: Triangle, projected_norm: float) -> ProposedStep:
-        """With R/D = U·diag(σ)·Vᵀ and c = UᵀQᵀr, the step is D·s = V·z, where z = σc/(σ² + λ) for a damping λ.
-
-        c is taken in units of `projected_norm`, so that no square overflows.
-        """
+            return self.proposal(triangle, [change[0] * (self.radius / length)])
+        # With R/D = U·diag(σ)·Vᵀ and c = UᵀQᵀr, the step is D·s = V·z, where z = σc/(σ² + λ) for a damping λ.
+        # c is taken in units of its own norm, so that no square overflows.
         matrix = np.array(triangle)
-        left, singular_values, right = np.linalg.svd(matrix[:, :-1] / self.scales)
-        sigmas, c = singular_values.tolist(), (matrix[:, -1].dot(left) / projected_norm).tolist()
-        z = _damped_solution(sigmas, c, max(self.radius / projected_norm, 1e-50))
-        removed = sum(fitted * (2 * target - fitted) for fitted, target in zip(map(mul, sigmas, z), c, strict=True))
-        change = (np.dot(z, right) * projected_norm / self.scales).tolist()
-        return ProposedStep(change, math.hypot(*z) * projected_norm, projected_norm * math.sqrt(removed))
+        left, sigmas, right = np.linalg.svd(matrix[:, :-1] / self.scales)
+        c = matrix[:, -1].dot(left) / projected_norm
+        z = _damped_solution(sigmas.tolist(), c.tolist(), max(self.radius / projected_norm, 1e-50))
+        return self.proposal(triangle, (np.dot(z, right) * projected_norm / self.scales).tolist())
+
+    def proposal(self, triangle: Triangle, change: list[float]) -> ProposedStep:
+        """Any step, with what it removes: ‖Qᵀr‖² − ‖Qᵀr − R·s‖²."""
+        unit = math.hypot(*[row[-1] for row in triangle]) or 1.0
+        rows = [(sum(map(mul, row, change)) / unit, row[-1] / unit) for row in triangle]
+        removed = sum(fitted * (2 * target - fitted) for fitted, target in rows)
+        return ProposedStep(change, self.length(change), unit * math.sqrt(max(removed, 0.0)))
 
 
 def _damped_solution(sigmas: list[float], c: list[float], radius: float) -> list[float]:

@@ -1,18 +1,20 @@
 """The Python interface. Data are sequences or arrays, given by keyword and read by the same rules as cells."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from xlfit.cells.block import Block, read_block, read_flags
+from xlfit.cells.block import read_block, read_flags
 from xlfit.cells.lists import numbers_in, read_sample_rows
 from xlfit.cells.options import choice, read_chance, read_count, read_sigma, read_text
 from xlfit.cells.points import DataPoints, read_points, read_york_points
 from xlfit.core import curves, outliers, uncertainty, york
 from xlfit.core.arrays import Flags, Floats
-from xlfit.core.calibration import Unknowns, fit_standards, read_unknowns, recovery
+from xlfit.core.calibration import fit_standards
+from xlfit.core.calibration.unknowns import Unknowns, read_unknowns, recovery
 from xlfit.core.checks import fit_with
 from xlfit.core.differences import PairedDifferences, successive_differences
 from xlfit.core.findings import check_findings, findings
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
 # A sequence or array of numbers, in which None is a gap. Several variables are one row of numbers a point.
 Data: TypeAlias = Any
 
+_Value = TypeVar("_Value")
 _FLOAT = np.dtype(float)
 
 
@@ -74,7 +77,7 @@ def fit_poly(*, x: Data, y: Data, degree: int, keep: Data = None, sigma: Data = 
     >>> xlfit.fit_poly(x=[0, 1, 2, 3], y=[1, 2, 5, 10], degree=2).coef.tolist()
     [1.0, 0.0, 1.0]
     """
-    degree = _needed(read_count(degree, "degree"), "degree")
+    degree = _needed(read_count, degree, "degree")
     return _fit(partial(fit_linear, origin=origin, degree=degree), x, y, keep, sigma)
 
 
@@ -87,10 +90,9 @@ def fit_curve(*, x: Data, y: Data, model: str, keep: Data = None, sigma: Data = 
     >>> xlfit.fit_curve(x=[1, 2, 3, 4], y=[3, 12, 27, 48], model="power").coef.round(6).tolist()
     [3.0, 2.0]
     """
-    name = _text(model, "model").lower()
-    return _fit(
-        partial(curves.fit_curve, name=name), x, y, keep, curves.usual_weighting(name) if sigma is None else sigma
-    )
+    name = _needed(read_text, model, "model").lower()
+    sigma = curves.usual_weighting(name) if sigma is None else sigma
+    return _fit(partial(curves.fit_curve, name=name), x, y, keep, sigma)
 
 
 def compare_forms(*, x: Data, y: Data, keep: Data = None) -> list[curves.Candidate]:
@@ -118,7 +120,7 @@ def fit_formula(
     """
     from xlfit.core import any_formula  # most programs never need the nonlinear solver
 
-    fitter = partial(any_formula.fit_formula, formula=_text(formula, "formula"), start=_start(start))
+    fitter = partial(any_formula.fit_formula, formula=_needed(read_text, formula, "formula"), start=_start(start))
     return _fit(fitter, x, y, keep, sigma, several_x=True)
 
 
@@ -131,14 +133,9 @@ def fit_york(*, x: Data, y: Data, sigma_x: Data, sigma_y: Data, rho: Data = None
     >>> xlfit.format_result(fit.slope, fit.slope_sd)
     '1.993 ± 0.090'
     """
-    points = read_york_points(
-        _block(y, "y"),
-        _block(x, "x"),
-        _block(sigma_y, "sigma_y"),
-        _block(sigma_x, "sigma_x"),
-        read_block(rho, "rho"),
-        read_flags(keep, "keep"),
-    )
+    given = {"y": y, "x": x, "sigma_y": sigma_y, "sigma_x": sigma_x}
+    y, x, sigma_y, sigma_x = (_needed(read_block, cells, name) for name, cells in given.items())
+    points = read_york_points(y, x, sigma_y, sigma_x, read_block(rho, "rho"), read_flags(keep, "keep"))
     return york.fit_york(points.sample, *points.further_used)
 
 
@@ -200,10 +197,10 @@ def procedure(
     >>> outcome.passed, outcome.rejected, xlfit.format_result(outcome.fit.slope, outcome.fit.slope_sd)
     (True, [6], '1.996 ± 0.012')
     """
-    fitter = fitter_for(_text(model, "model"), origin and x is not None, _start(start))
-    test = outliers.Rule(_needed(choice(outliers.RULES)(rule, "rule"), "rule"), _chance(alpha, "alpha"))
+    fitter = fitter_for(_needed(read_text, model, "model"), origin and x is not None, _start(start))
+    test = outliers.Rule(str(_needed(choice(outliers.RULES), rule, "rule")), _needed(read_chance, alpha, "alpha"))
     points = _points(x, y, keep, sigma, several_x=True, optional_x=True)
-    done = run_procedure(points.sample, fitter, test, _chance(r0_alpha, "r0_alpha"))
+    done = run_procedure(points.sample, fitter, test, _needed(read_chance, r0_alpha, "r0_alpha"))
     flags = np.zeros(len(points.every_x), dtype=bool)
     flags[done.fit.sample.row_numbers - 1] = True
     return ProcedureOutcome(
@@ -243,7 +240,7 @@ def grubbs(
     >>> xlfit.grubbs(y=[5.1, 5.0, 4.9, 5.0, 5.1, 4.9, 7.0]).tolist()
     [True, True, True, True, True, True, False]
     """
-    return _kept(x, y, keep, sigma, outliers.Rule("grubbs", _chance(alpha, "alpha")), origin)
+    return _kept(x, y, keep, sigma, outliers.Rule("grubbs", _needed(read_chance, alpha, "alpha")), origin)
 
 
 @dataclass(frozen=True, eq=False)
@@ -273,7 +270,7 @@ def linearity(*, x: Data, y: Data, alpha: float = 0.01, keep: Data = None, sigma
     """
     fit = _fit(fit_linear, x, y, keep, sigma)
     test = mandel(fit)
-    return Linearity(fit, test, lack_of_fit(fit), bends=fails(test, _chance(alpha, "alpha")))
+    return Linearity(fit, test, lack_of_fit(fit), bends=fails(test, _needed(read_chance, alpha, "alpha")))
 
 
 # Calibration and stating a result
@@ -304,11 +301,11 @@ def calibrate(
     >>> [xlfit.format_result(x, sd) for x, sd in zip(samples.x, samples.sd)]
     ['1.533 ± 0.091', '4.447 ± 0.091']
     """
-    model, rows = _text(model, "model"), read_sample_rows(_block(y0, "y0"))
+    model, rows = _needed(read_text, model, "model"), read_sample_rows(_needed(read_block, y0, "y0"))
     if rows.unreadable:
         raise rows.unreadable[min(rows.unreadable)]
     standards = fit_standards(_points(x, y, keep, AUTO if sigma is None else sigma).sample, model)
-    unknowns = read_unknowns(standards.fit, rows.readings, _chance(alpha, "alpha"))
+    unknowns = read_unknowns(standards.fit, rows.readings, _needed(read_chance, alpha, "alpha"))
     return Calibrated(**vars(unknowns), model=standards.model, finding=check_findings(standards.checks))
 
 
@@ -318,7 +315,9 @@ def mean_uncertainty(readings: Data, *, limit: float = 0.0, level: float | None 
     >>> round(xlfit.mean_uncertainty([0.601, 0.599, 0.602, 0.598], limit=0.004), 5)
     0.00248
     """
-    return uncertainty.mean_uncertainty(numbers_in(_block(readings, "readings"))[0], limit, read_chance(level, "level"))
+    return uncertainty.mean_uncertainty(
+        numbers_in(_needed(read_block, readings, "readings"))[0], limit, read_chance(level, "level")
+    )
 
 
 # Reading the arguments
@@ -336,15 +335,12 @@ def _kept(x: Data, y: Data, keep: Data, sigma: Data, rule: outliers.Rule, origin
     return flags
 
 
-def _needed(value: Any, name: str) -> Any:
+def _needed(read: Callable[[Any, str], _Value | None], cells: object, name: str) -> _Value:
+    """An argument that may not be empty."""
+    value = read(cells, name)
     if value is None:
         raise InputError(MISSING.format(name=name))
     return value
-
-
-def _text(value: object, name: str) -> str:
-    text: str = _needed(read_text(value, name), name)
-    return text
 
 
 def _start(start: "Start | float | None") -> "Start | None":
@@ -352,28 +348,12 @@ def _start(start: "Start | float | None") -> "Start | None":
     return [start] if isinstance(start, int | float) else start
 
 
-def _chance(value: object, name: str) -> float:
-    chance: float = _needed(read_chance(value, name), name)
-    return chance
-
-
-def _block(cells: Data, name: str) -> Block:
-    block: Block = _needed(read_block(cells, name), name)
-    return block
-
-
 def _points(
-    x: Data,
-    y: Data,
-    keep: Data,
-    sigma: Data = None,
-    *,
-    several_x: bool = False,
-    optional_x: bool = False,
+    x: Data, y: Data, keep: Data, sigma: Data = None, *, several_x: bool = False, optional_x: bool = False
 ) -> DataPoints:
     return read_points(
-        _block(y, "y"),
-        None if x is None and optional_x else _block(x, "x"),
+        _needed(read_block, y, "y"),
+        None if x is None and optional_x else _needed(read_block, x, "x"),
         None if keep is None else read_flags(keep, "keep"),
         None if sigma is None else read_sigma(sigma, "sigma"),
         several_x=several_x,

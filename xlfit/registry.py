@@ -57,12 +57,13 @@ _memory = Memory()
 
 @dataclass(frozen=True)
 class Arg:
-    """Goes in a parameter's `Annotated` type: its help, and how its cells become a Python value.
+    """Goes in a parameter's `Annotated` type: its help in English and Chinese, and how its cells become a Python value.
 
     `read(cells, name)` returns None for an empty cell, so that the default applies.
     """
 
-    help: Text
+    en: str
+    zh: str
     read: Callable[[Any, str], object]
     takes_range: bool = False
 
@@ -154,8 +155,8 @@ def function(
         params = []
         for parameter in inspect.signature(body).parameters.values():
             arg: Arg = get_args(parameter.annotation)[-1]
-            optional = parameter.default is not parameter.empty
-            params.append(Param(parameter.name, arg.help, optional, arg.takes_range, arg.read, parameter.default))
+            words, optional = Text(arg.en, arg.zh), parameter.default is not parameter.empty
+            params.append(Param(parameter.name, words, optional, arg.takes_range, arg.read, parameter.default))
         name, group = body.__name__.upper(), body.__module__.rpartition(".")[2]
         _declared[name] = Function(name, group, summary, details, tuple(params), returns_array, example, body)
         return body

@@ -101,11 +101,10 @@ class Fit(Estimates):
     @property
     def r(self) -> float:
         """R = √(U/S): signed for a straight line, otherwise the multiple correlation coefficient."""
-        fit = self.straight
-        r2 = fit._explained_share
+        line, r2 = self.straight.solution, self.r2
         if r2 < 0:
             raise MathError(_WORSE_THAN_MEAN)
-        return math.copysign(math.sqrt(r2), fit.solution.coef[-1] if fit.solution.is_line else 1)
+        return math.copysign(math.sqrt(r2), line.coef[-1] if line.is_line else 1)
 
     @property
     def r2(self) -> float:

@@ -122,10 +122,15 @@ class Estimates:
         return not (self.sample.absolute or self.solution.misfit)
 
     @property
+    def usual_sd(self) -> Floats:
+        """The textbook's uncertainties, which the checks may have widened into `sd`."""
+        return row_lengths(self.solution.root) * self.scale
+
+    @property
     def widened_by(self) -> float:
-        """The largest ratio of `sd` to the textbook's uncertainty, which the checks may have widened."""
-        usual, stated = (row_lengths(root) for root in (self.solution.root, self.solution.widened(self.solution.root)))
-        return float((stated[usual > 0] / usual[usual > 0]).max())
+        """The largest ratio of `sd` to `usual_sd`."""
+        usual = row_lengths(self.solution.root)
+        return float((np.array(self._sds(1.0))[usual > 0] / usual[usual > 0]).max())
 
     @property
     def sd_scaled(self) -> Floats:
@@ -145,16 +150,14 @@ class Estimates:
     @property
     def t(self) -> Floats | None:
         """Each coefficient over its `sd`; NaN for one that was fixed."""
-        ratios = self._t_ratios()
-        return None if ratios is None else np.array(ratios)
+        pairs = zip(self.solution.coef, self._sds(self.scale), strict=True)
+        return np.array([value / sd if sd else math.nan for value, sd in pairs]) if self.scale else None
 
     @property
     def p(self) -> Floats | None:
         """The chance of so large a |t| if the coefficient were really zero."""
-        ratios, dof = self._t_ratios(), self._scale_dof
-        if ratios is None:
-            return None
-        return np.array([math.nan if math.isnan(t) else t_tail(t, dof) for t in ratios])
+        ratios, dof = self.t, self._scale_dof
+        return None if ratios is None else np.array([t if math.isnan(t) else t_tail(t, dof) for t in ratios.tolist()])
 
     def interval(self, alpha: float = 0.05) -> Floats:
         """Lower and upper confidence limits, coef ± t·sd, with one row a coefficient."""
@@ -215,11 +218,6 @@ class Estimates:
         """σs = √(Σv²/dof), the plain scatter in y's units, whatever the weights."""
         length = self.solution.misfit if self.sample.sigma is None else norm(self.residuals)
         return length / math.sqrt(self._positive_dof)
-
-    @property
-    def variance(self) -> float:
-        """σs²."""
-        return checked_square(self.s)
 
     @property
     def residual_scale(self) -> float:
@@ -329,12 +327,6 @@ class Estimates:
 
     def _sds(self, scale: float) -> list[float]:
         return [math.hypot(*row) * scale for row in self.solution.widened(self.solution.root)]
-
-    def _t_ratios(self) -> list[float] | None:
-        scale = self.scale
-        if not scale:
-            return None
-        return [value / sd if sd else math.nan for value, sd in zip(self.solution.coef, self._sds(scale), strict=True)]
 
 
 def around(centre: Floats, half_width: Floats | float) -> Floats:

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from xlfit.core.arrays import EPS, Floats
+from xlfit.core.arrays import EPS, Floats, blocks
 from xlfit.core.fit import Fit
 from xlfit.core.linear import fit_linear
+from xlfit.core.linear.design import LinearModel
 from xlfit.core.sample import Sample, require_points
-from xlfit.core.solution import FittedModel
 from xlfit.errors import MathError
 from xlfit.text import Text
 
@@ -82,13 +82,9 @@ def _through_adjusted_points(straight: Fit, slope: float, adjustment: Floats) ->
     shift = adjustment * (v - sample.mean(v))
     moved = fit_linear(replace(sample, y=y + slope * shift, x=(x + shift)[:, None])).solution
     (a, b), (a_root, b_root) = moved.coef, np.array(moved.root)
-    solution = replace(
-        moved,
-        model=_MovedLine(moved.model, x0, y0),
-        coef=[y0 - b * x0 + a, b],
-        root=[(a_root - x0 * b_root).tolist(), b_root.tolist()],
-        explained=None,
-    )
+    model = LinearModel((x0,), (1.0,), y0, (a, b), moved.root)
+    root = [(a_root - x0 * b_root).tolist(), b_root.tolist()]
+    solution = replace(moved, model=model, coef=[y0 - b * x0 + a, b], root=root, explained=None)
     return Fit(sample, solution, line_behind=straight)
 
 
@@ -118,9 +114,8 @@ class _Points:
 
     def best_angle(self) -> float:
         """The lowest of the minima, each of which lies where the derivative turns from negative to positive."""
-        count = max(_BLOCK // len(self.x), 1)
-        batches = [_ANGLES[start : start + count, None] for start in range(0, len(_ANGLES), count)]
-        derivatives = np.concatenate([self.chi2(batch)[1] for batch in batches])
+        batches = blocks(len(_ANGLES), max(_BLOCK // len(self.x), 1))
+        derivatives = np.concatenate([self.chi2(_ANGLES[batch, None])[1] for batch in batches])
         minima = [
             self._root(*_ANGLES[index : index + 2].tolist(), *derivatives[index : index + 2].tolist())
             for index in np.flatnonzero((derivatives[:-1] < 0) & (derivatives[1:] >= 0))
@@ -144,24 +139,3 @@ class _Points:
                 old_derivative /= 2  # so that an end which never moves does not slow the search
             new, new_derivative = angle, derivative
         return new
-
-
-@dataclass(slots=True)
-class _MovedLine(FittedModel):
-    """A line that was fitted with (x0, y0) as its origin."""
-
-    line: FittedModel
-    x0: float
-    y0: float
-
-    def predict(self, x: Floats) -> Floats:
-        return self.y0 + self.line.predict(x - self.x0)
-
-    def residuals(self, sample: Sample) -> Floats:
-        return self.line.residuals(Sample(sample.y - self.y0, sample.x - self.x0))
-
-    def slope(self, x: Floats) -> Floats:
-        return self.line.slope(x - self.x0)
-
-    def prediction_root(self, x: Floats) -> Floats:
-        return self.line.prediction_root(x - self.x0)

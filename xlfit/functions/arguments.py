@@ -5,15 +5,15 @@ from typing import Annotated
 from xlfit.cells.block import Block, read_block, read_flags
 from xlfit.cells.options import choice, read_chance, read_count, read_positive, read_sigma, read_switch
 from xlfit.registry import Arg
-from xlfit.text import LANGS, Lang, Text
+from xlfit.text import LANGS, Lang
 
 
 def data(en: str, zh: str) -> Arg:
-    return Arg(Text(en, zh), read_block, takes_range=True)
+    return Arg(en, zh, read_block, takes_range=True)
 
 
 def chance(en: str, zh: str) -> Arg:
-    return Arg(Text(en, zh), read_chance)
+    return Arg(en, zh, read_chance)
 
 
 YData = Annotated[Block, data("The measured values, in a column or a row.", "测量值 y，一列或一行。")]
@@ -29,7 +29,8 @@ OptionalX = Annotated[
 Keep = Annotated[
     Block | None,
     Arg(
-        Text("One flag a row; FALSE, 0 or empty leaves the row out.", "每行一个标志；FALSE、0 或空表示不计入该行。"),
+        "One flag a row; FALSE, 0 or empty leaves the row out.",
+        "每行一个标志；FALSE、0 或空表示不计入该行。",
         read_flags,
         takes_range=True,
     ),
@@ -37,12 +38,10 @@ Keep = Annotated[
 Sigma = Annotated[
     Block | str | None,
     Arg(
-        Text(
-            'The standard uncertainty of each y, or one for all; or a weighting: "1/x", "1/x^2", "1/y", "1/y^2", '
-            'or "auto", which weights or widens the uncertainties where the checks ask for it.',
-            '每个 y 的标准不确定度，或共用一个值；也可以是相对权重 "1/x"、"1/x^2"、"1/y"、"1/y^2"，'
-            '或 "auto"（按检验结果加权或放大不确定度）。',
-        ),
+        'The standard uncertainty of each y, or one for all; or a weighting: "1/x", "1/x^2", "1/y", "1/y^2", '
+        'or "auto", which weights or widens the uncertainties where the checks ask for it.',
+        '每个 y 的标准不确定度，或共用一个值；也可以是相对权重 "1/x"、"1/x^2"、"1/y"、"1/y^2"，'
+        '或 "auto"（按检验结果加权或放大不确定度）。',
         read_sigma,
         takes_range=True,
     ),
@@ -50,32 +49,26 @@ Sigma = Annotated[
 AutoSigma = Annotated[
     Block | str,
     Arg(
-        Text(
-            '"auto" (default) weights or widens the uncertainties where the checks ask for it, and "none" does '
-            "neither. Or uncertainties or a weighting, as in LSQ_LINE.",
-            '"auto"（默认）按检验结果加权或放大不确定度，"none" 则不作处理；也可以像 LSQ_LINE 那样给出不确定度或权重。',
-        ),
+        '"auto" (default) weights or widens the uncertainties where the checks ask for it, and "none" does '
+        "neither. Or uncertainties or a weighting, as in LSQ_LINE.",
+        '"auto"（默认）按检验结果加权或放大不确定度，"none" 则不作处理；也可以像 LSQ_LINE 那样给出不确定度或权重。',
         read_sigma,
         takes_range=True,
     ),
 ]
-Origin = Annotated[bool, Arg(Text("TRUE fits with no intercept.", "TRUE 表示过原点拟合，不含截距。"), read_switch)]
+Origin = Annotated[bool, Arg("TRUE fits with no intercept.", "TRUE 表示过原点拟合，不含截距。", read_switch)]
 Sigma0 = Annotated[
     float | None,
     Arg(
-        Text(
-            "The standard uncertainty of one new reading; needed when the rows of sigma differ.",
-            "一次新测量的标准不确定度；sigma 各行不同时必须给出。",
-        ),
+        "The standard uncertainty of one new reading; needed when the rows of sigma differ.",
+        "一次新测量的标准不确定度；sigma 各行不同时必须给出。",
         read_positive,
     ),
 ]
 Alpha01 = Annotated[float, chance("The significance level; 0.01 by default.", "显著性水平，默认 0.01。")]
 Alpha05 = Annotated[float, chance("The significance level; 0.05 by default.", "显著性水平，默认 0.05。")]
-Count = Annotated[int, Arg(Text("The number of points.", "数据点的个数。"), read_count)]
-Language = Annotated[
-    Lang, Arg(Text('The language: "en" (default) or "zh".', '语言："en"（默认）或 "zh"。'), choice(LANGS))
-]
+Count = Annotated[int, Arg("The number of points.", "数据点的个数。", read_count)]
+Language = Annotated[Lang, Arg('The language: "en" (default) or "zh".', '语言："en"（默认）或 "zh"。', choice(LANGS))]
 
 
 def column(*cells: float) -> list[list[float]]:

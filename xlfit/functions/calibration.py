@@ -12,14 +12,9 @@ from xlfit.cells.lists import numbers_in
 from xlfit.cells.options import choice, read_number, read_positive, read_text
 from xlfit.cells.points import DataPoints, line_up, read_points
 from xlfit.core.arrays import Floats
-from xlfit.core.calibration import (
-    Standards,
-    control_range,
-    detection_limit,
-    fit_standards,
-    inverse,
-    quantification_limit,
-)
+from xlfit.core.calibration import Standards, fit_standards
+from xlfit.core.calibration.limits import control_range, detection_limit, quantification_limit
+from xlfit.core.calibration.unknowns import inverse
 from xlfit.core.fit import Fit
 from xlfit.core.sample import AUTO
 from xlfit.core.solution import around
@@ -45,16 +40,12 @@ from xlfit.text import Text
 
 X0 = Annotated[Block, data("The x at which to predict: one, or a range.", "要预报的 x：一个值或一个区域。")]
 Y0 = Annotated[Block, data("The replicate readings of one sample.", "同一样品的各次平行读数。")]
-Z = Annotated[
-    float, Arg(Text("The half-width in units of σs; 2 by default.", "以 σs 为单位的半宽，默认 2。"), read_positive)
-]
+Z = Annotated[float, Arg("The half-width in units of σs; 2 by default.", "以 σs 为单位的半宽，默认 2。", read_positive)]
 Kind = Annotated[
     str,
     Arg(
-        Text(
-            '"new" (default) for one new reading, "mean" for the line itself.',
-            '"new"（默认）表示一次新测量，"mean" 表示直线本身。',
-        ),
+        '"new" (default) for one new reading, "mean" for the line itself.',
+        '"new"（默认）表示一次新测量，"mean" 表示直线本身。',
         choice(("new", "mean")),
     ),
 ]
@@ -66,15 +57,13 @@ BandLevel = Annotated[
         "置信概率；给出时用一次新测量的严格预报区间代替 z。",
     ),
 ]
-YMin = Annotated[float | None, Arg(Text("The lowest y allowed.", "y 的下限。"), read_number)]
-YMax = Annotated[float | None, Arg(Text("The highest y allowed.", "y 的上限。"), read_number)]
+YMin = Annotated[float | None, Arg("The lowest y allowed.", "y 的下限。", read_number)]
+YMax = Annotated[float | None, Arg("The highest y allowed.", "y 的上限。", read_number)]
 InversePart = Annotated[
     str,
     Arg(
-        Text(
-            '"x" (default), "sd" or "interval"; "sd_scaled" or "interval_scaled" take sigma and sigma0 as relative.',
-            '"x"（默认）、"sd" 或 "interval"；"sd_scaled" 和 "interval_scaled" 把 sigma 和 sigma0 当作相对值。',
-        ),
+        '"x" (default), "sd" or "interval"; "sd_scaled" or "interval_scaled" take sigma and sigma0 as relative.',
+        '"x"（默认）、"sd" 或 "interval"；"sd_scaled" 和 "interval_scaled" 把 sigma 和 sigma0 当作相对值。',
         choice(("x", "sd", "interval", "sd_scaled", "interval_scaled")),
     ),
 ]
@@ -88,43 +77,35 @@ Signals = Annotated[
 CurveModel = Annotated[
     str,
     Arg(
-        Text(
-            '"line" (default), "quadratic", "4pl", "5pl", a formula in x, or "auto": the line unless the standards '
-            "bend, and then the quadratic.",
-            '"line"（默认）、"quadratic"、"4pl"、"5pl"、含 x 的公式，或 "auto"：标准点不弯曲时用直线，否则用二次曲线。',
-        ),
+        '"line" (default), "quadratic", "4pl", "5pl", a formula in x, or "auto": the line unless the standards '
+        "bend, and then the quadratic.",
+        '"line"（默认）、"quadratic"、"4pl"、"5pl"、含 x 的公式，或 "auto"：标准点不弯曲时用直线，否则用二次曲线。',
         read_text,
     ),
 ]
 CalibrationPart = Annotated[
     str,
     Arg(
-        Text(
-            'For each sample "x" (default), "sd", "interval", "suspect", "remark" or "table"; of the curve '
-            '"model", "formula", "coef", "coef_sd", "fitted", "residuals", "s", "dof", "r2" and more.',
-            '各样品的 "x"（默认）、"sd"、"interval"、"suspect"、"remark" 或 "table"；曲线的 "model"、"formula"、'
-            '"coef"、"coef_sd"、"fitted"、"residuals"、"s"、"dof"、"r2" 等。',
-        ),
+        'For each sample "x" (default), "sd", "interval", "suspect", "remark" or "table"; of the curve '
+        '"model", "formula", "coef", "coef_sd", "fitted", "residuals", "s", "dof", "r2" and more.',
+        '各样品的 "x"（默认）、"sd"、"interval"、"suspect"、"remark" 或 "table"；曲线的 "model"、"formula"、'
+        '"coef"、"coef_sd"、"fitted"、"residuals"、"s"、"dof"、"r2" 等。',
         choice(CALIBRATION_PARTS),
     ),
 ]
 LodMethod = Annotated[
     str,
     Arg(
-        Text(
-            '"ich" (default): 3.3·σs/|b|. "din": DIN 32645 with β = α. "critical": its decision limit.',
-            '"ich"（默认）：3.3·σs/|b|；"din"：DIN 32645，β = α；"critical"：其判定限。',
-        ),
+        '"ich" (default): 3.3·σs/|b|. "din": DIN 32645 with β = α. "critical": its decision limit.',
+        '"ich"（默认）：3.3·σs/|b|；"din"：DIN 32645，β = α；"critical"：其判定限。',
         choice(("ich", "din", "critical")),
     ),
 ]
 LoqMethod = Annotated[
     str,
     Arg(
-        Text(
-            '"ich" (default): 10·σs/|b|. "din": DIN 32645 with k = 3.',
-            '"ich"（默认）：10·σs/|b|；"din"：DIN 32645，k = 3。',
-        ),
+        '"ich" (default): 10·σs/|b|. "din": DIN 32645 with k = 3.',
+        '"ich"（默认）：10·σs/|b|；"din"：DIN 32645，k = 3。',
         choice(("ich", "din")),
     ),
 ]

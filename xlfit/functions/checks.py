@@ -32,14 +32,12 @@ from xlfit.functions.fitting import Fitted, fitted, note_beyond_reach
 from xlfit.registry import Arg, Example, function
 from xlfit.text import Text
 
-Predictors = Annotated[int, Arg(Text("The number of predictors; 1 by default.", "自变量的个数，默认 1。"), read_count)]
+Predictors = Annotated[int, Arg("The number of predictors; 1 by default.", "自变量的个数，默认 1。", read_count)]
 Repeat = Annotated[
     bool,
     Arg(
-        Text(
-            "TRUE (default) drops the worst point and fits again; FALSE drops all that are outside in one pass.",
-            "TRUE（默认）每次剔除最差的一点后重新拟合；FALSE 一次剔除所有超限的点。",
-        ),
+        "TRUE (default) drops the worst point and fits again; FALSE drops all that are outside in one pass.",
+        "TRUE（默认）每次剔除最差的一点后重新拟合；FALSE 一次剔除所有超限的点。",
         read_switch,
     ),
 ]

@@ -13,10 +13,8 @@ from xlfit.text import Text
 DifferencesPart = Annotated[
     str,
     Arg(
-        Text(
-            '"slope" (default) or its "sd"; each pair\'s Δy ("differences") or Δy/Δx ("slopes"); "n" pairs or "dof".',
-            '"slope"（默认）或其标准不确定度 "sd"；各对的 Δy（"differences"）或 Δy/Δx（"slopes"）；对数 "n" 或 "dof"。',
-        ),
+        '"slope" (default) or its "sd"; each pair\'s Δy ("differences") or Δy/Δx ("slopes"); "n" pairs or "dof".',
+        '"slope"（默认）或其标准不确定度 "sd"；各对的 Δy（"differences"）或 Δy/Δx（"slopes"）；对数 "n" 或 "dof"。',
         choice(("slope", "sd", "differences", "slopes", "n", "dof")),
     ),
 ]

@@ -15,7 +15,7 @@ from xlfit.core.fitters import Fitter
 from xlfit.core.linear import fit_linear
 from xlfit.core.outliers import CHAUVENET, Rule, beyond_reach
 from xlfit.core.rounding import figure
-from xlfit.core.sample import AUTO, Sample
+from xlfit.core.sample import AUTO, Sample, line_sums
 from xlfit.text import Text, listing
 
 # The customary limit of a variance inflation factor: the other predictors then explain 90 % of this one.
@@ -50,6 +50,10 @@ class Fitted:
     @cached_property
     def checks(self) -> Checks:
         return examine(self._plain, self._fitter)
+
+    @cached_property
+    def sums(self) -> dict[str, float]:
+        return line_sums(self.fit.sample)
 
 
 def note_checks(checks: Checks) -> None:

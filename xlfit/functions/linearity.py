@@ -7,7 +7,7 @@ import numpy as np
 
 from xlfit.cells.options import choice
 from xlfit.cells.points import DataPoints
-from xlfit.core.calibration import recovery
+from xlfit.core.calibration.unknowns import recovery
 from xlfit.core.fit import Fit
 from xlfit.core.linearity import FTest, fails, lack_of_fit, mandel
 from xlfit.core.residuals import has_scatter
@@ -45,11 +45,8 @@ _LACK_NEEDS = Text(
 LinearityPart = Annotated[
     str,
     Arg(
-        Text(
-            'What to return: "table" (default), "mandel_f", "mandel_p", "lack_of_fit_f", "lack_of_fit_p" or '
-            '"recovery".',
-            '返回的内容："table"（默认）、"mandel_f"、"mandel_p"、"lack_of_fit_f"、"lack_of_fit_p" 或 "recovery"。',
-        ),
+        'What to return: "table" (default), "mandel_f", "mandel_p", "lack_of_fit_f", "lack_of_fit_p" or "recovery".',
+        '返回的内容："table"（默认）、"mandel_f"、"mandel_p"、"lack_of_fit_f"、"lack_of_fit_p" 或 "recovery"。',
         choice(("table", "mandel_f", "mandel_p", "lack_of_fit_f", "lack_of_fit_p", "recovery")),
     ),
 ]

@@ -32,32 +32,23 @@ from xlfit.functions.tables import comparison_table
 from xlfit.registry import Arg, Example, function
 from xlfit.text import Text
 
-Degree = Annotated[int, Arg(Text("The highest power of x.", "x 的最高次数。"), read_count)]
-Form = Annotated[
-    str,
-    Arg(
-        Text("One of: {names}.", "下列之一：{names}。").format(names=", ".join(f'"{name}"' for name in FORMS)),
-        choice(FORMS),
-    ),
-]
+Degree = Annotated[int, Arg("The highest power of x.", "x 的最高次数。", read_count)]
+_FORM_NAMES = ", ".join(f'"{name}"' for name in FORMS)
+Form = Annotated[str, Arg(f"One of: {_FORM_NAMES}.", f"下列之一：{_FORM_NAMES}。", choice(FORMS))]
 FormulaText = Annotated[
     str,
     Arg(
-        Text(
-            'The model as text, such as "a*EXP(-x/tau)+c", in x or x1, x2, …',
-            '模型的文本，如 "a*EXP(-x/tau)+c"；自变量为 x 或 x1、x2……',
-        ),
+        'The model as text, such as "a*EXP(-x/tau)+c", in x or x1, x2, …',
+        '模型的文本，如 "a*EXP(-x/tau)+c"；自变量为 x 或 x1、x2……',
         read_text,
     ),
 ]
 Start = Annotated[
     StartCells | None,
     Arg(
-        Text(
-            "Starting values in the parameters' alphabetical order, or columns of names, values, lower bounds and "
-            "upper bounds. Equal bounds fix a parameter.",
-            "初值：按参数名的字母顺序排列，或名称、初值、下限、上限四列（后两列可省）。上下限相等时该参数固定。",
-        ),
+        "Starting values in the parameters' alphabetical order, or columns of names, values, lower bounds and "
+        "upper bounds. Equal bounds fix a parameter.",
+        "初值：按参数名的字母顺序排列，或名称、初值、下限、上限四列（后两列可省）。上下限相等时该参数固定。",
         read_start,
         takes_range=True,
     ),

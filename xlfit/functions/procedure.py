@@ -79,10 +79,8 @@ _PARTS: dict[str, Callable[[Procedure, Lang], object]] = {
 RuleName = Annotated[
     str,
     Arg(
-        Text(
-            'The test for gross errors: "chauvenet" (default), "grubbs", "3sigma" or "none".',
-            '粗差的判别准则："chauvenet"（默认）、"grubbs"、"3sigma" 或 "none"。',
-        ),
+        'The test for gross errors: "chauvenet" (default), "grubbs", "3sigma" or "none".',
+        '粗差的判别准则："chauvenet"（默认）、"grubbs"、"3sigma" 或 "none"。',
         choice(RULES),
     ),
 ]
@@ -95,36 +93,30 @@ R0Alpha = Annotated[
 RejectedPart = Annotated[
     str,
     Arg(
-        Text(
-            '"rows" (default) lists them; "why" gives the test of the first three; "finding" and more.',
-            '"rows"（默认）列出行号；"why" 给出前三个点的判别过程；另有 "finding" 等。',
-        ),
+        '"rows" (default) lists them; "why" gives the test of the first three; "finding" and more.',
+        '"rows"（默认）列出行号；"why" 给出前三个点的判别过程；另有 "finding" 等。',
         choice(_PARTS),
     ),
 ]
 ModelName = Annotated[
     str,
     Arg(
-        Text(
-            '"line" (default), "poly2" and so on, a curve such as "exp", or a formula.',
-            '"line"（默认）、"poly2" 等多项式、"exp" 等可改直的曲线，或一个公式。',
-        ),
+        '"line" (default), "poly2" and so on, a curve such as "exp", or a formula.',
+        '"line"（默认）、"poly2" 等多项式、"exp" 等可改直的曲线，或一个公式。',
         read_text,
     ),
 ]
 Even = Annotated[
     bool,
     Arg(
-        Text(
-            "TRUE takes the scatter to be even without asking, as a course's lab does.",
-            "TRUE 表示像课程实验那样认为离散均匀，不再检验。",
-        ),
+        "TRUE takes the scatter to be even without asking, as a course's lab does.",
+        "TRUE 表示像课程实验那样认为离散均匀，不再检验。",
         read_switch,
     ),
 ]
 ModelStart = Annotated[
     StartCells | None,
-    Arg(Text("A formula's starting values, as in LSQ_FIT.", "公式的初值，同 LSQ_FIT。"), read_start, takes_range=True),
+    Arg("A formula's starting values, as in LSQ_FIT.", "公式的初值，同 LSQ_FIT。", read_start, takes_range=True),
 ]
 
 

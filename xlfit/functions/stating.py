@@ -16,42 +16,39 @@ from xlfit.functions.tables import budget_table
 from xlfit.registry import Arg, Example, function
 from xlfit.text import Text
 
-Value = Annotated[float, Arg(Text("The value, unrounded.", "未修约的数值。"), read_number)]
-Uncertainty = Annotated[float, Arg(Text("Its uncertainty.", "它的不确定度。"), read_number)]
-Unit = Annotated[str, Arg(Text("A unit to write after the result.", "写在结果之后的单位。"), read_text)]
+Value = Annotated[float, Arg("The value, unrounded.", "未修约的数值。", read_number)]
+Uncertainty = Annotated[float, Arg("Its uncertainty.", "它的不确定度。", read_number)]
+Unit = Annotated[str, Arg("A unit to write after the result.", "写在结果之后的单位。", read_text)]
 Digits = Annotated[
     int | str,
     Arg(
-        Text(
-            'Significant digits of u: 2 (default), 1, or "auto" (2 when u starts with 1 or 2).',
-            'u 的有效数字位数：2（默认）、1 或 "auto"（首位为 1 或 2 时取 2 位）。',
-        ),
+        'Significant digits of u: 2 (default), 1, or "auto" (2 when u starts with 1 or 2).',
+        'u 的有效数字位数：2（默认）、1 或 "auto"（首位为 1 或 2 时取 2 位）。',
         choice(DIGITS),
     ),
 ]
 Rounding = Annotated[
     str,
     Arg(
-        Text(
-            'How u is rounded: "up" (default) or "nearest".',
-            'u 的修约方式："up"（只进不舍，默认）或 "nearest"（就近修约）。',
-        ),
+        'How u is rounded: "up" (default) or "nearest".',
+        'u 的修约方式："up"（只进不舍，默认）或 "nearest"（就近修约）。',
         choice(ROUNDINGS),
     ),
 ]
 Readings = Annotated[Block, data("Repeated readings of one quantity.", "同一量的各次测量值。")]
-Limit = Annotated[float, Arg(Text("The instrument's limit of error.", "仪器的误差限。"), read_number)]
+Limit = Annotated[float, Arg("The instrument's limit of error.", "仪器的误差限。", read_number)]
 Level = Annotated[
     float | None,
     chance(
         "A confidence level such as 0.95, for the expanded uncertainty.", "置信概率，如 0.95；给出时返回扩展不确定度。"
     ),
 ]
-FormulaText = Annotated[str, Arg(Text('The result as text, such as "U/I".', '结果的公式文本，如 "U/I"。'), read_text)]
+FormulaText = Annotated[str, Arg('The result as text, such as "U/I".', '结果的公式文本，如 "U/I"。', read_text)]
 Inputs = Annotated[
     list[list[object]],
     Arg(
-        Text("Three columns: name, value, standard uncertainty.", "三列：名称、数值、标准不确定度。"),
+        "Three columns: name, value, standard uncertainty.",
+        "三列：名称、数值、标准不确定度。",
         read_rows,
         takes_range=True,
     ),
@@ -59,8 +56,7 @@ Inputs = Annotated[
 PropagatePart = Annotated[
     str,
     Arg(
-        Text('"sd" (default), "value" or "budget".', '"sd"（默认）、"value" 或 "budget"。'),
-        choice(("sd", "value", "budget")),
+        '"sd" (default), "value" or "budget".', '"sd"（默认）、"value" 或 "budget"。', choice(("sd", "value", "budget"))
     ),
 ]
 Covariance = Annotated[

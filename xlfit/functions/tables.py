@@ -47,7 +47,7 @@ def summary_table(checks: Checks, alpha: float, lang: Lang) -> Table:
         "t",
         "p",
     ]
-    columns = (fit.names, fit.coef, fit.sd, *fit.interval(alpha).T, _or_blanks(fit.t, fit), _or_blanks(fit.p, fit))
+    columns = (fit.names, fit.coef, fit.sd, *fit.interval(alpha).T, or_blanks(fit.t, fit), or_blanks(fit.p, fit))
     statistics: list[tuple[object, object]] = [
         (Text("points n", "点数 n"), fit.n),
         (Text("degrees of freedom", "自由度"), fit.dof),
@@ -64,7 +64,7 @@ def summary_table(checks: Checks, alpha: float, lang: Lang) -> Table:
     return labelled([heading, *zip(*columns, strict=True), *statistics, remarks], lang)
 
 
-def _or_blanks(values: Iterable[float] | None, fit: Fit) -> list[float | None]:
+def or_blanks(values: Iterable[float] | None, fit: Fit) -> list[float | None]:
     """Exact data have no t or p, and nor has a fixed parameter."""
     if values is None:
         return [None] * len(fit.names)

@@ -12,7 +12,8 @@ from xlfit.cells.block import Block
 from xlfit.cells.lists import SampleRows, read_sample_rows
 from xlfit.cells.points import DataPoints
 from xlfit.core.arrays import Floats
-from xlfit.core.calibration import Standards, Unknowns, read_unknowns
+from xlfit.core.calibration import Standards
+from xlfit.core.calibration.unknowns import Unknowns, read_unknowns
 from xlfit.core.findings import DISCORDANT, FAR_READING, check_findings, far_rows, weighting_words
 from xlfit.core.rounding import figure
 from xlfit.errors import MathError, XlfitError

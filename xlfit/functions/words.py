@@ -17,22 +17,18 @@ _TOO_MANY_PLACES = Text("text has more than {most} places for values.", "text �
 _NO_NAME = Text("Give a function's name, such as LSQ_SLOPE.", "请给出函数名，如 LSQ_SLOPE。")
 _OK = Text("OK.", "OK。")
 
-Template = Annotated[
-    str, Arg(Text("Text with {} wherever a value goes.", "文本，用 {} 标出要代入数值的位置。"), read_text)
-]
-Filling = Annotated[object, Arg(Text("The value for the next {}.", "代入下一个 {} 的值。"), read_cell)]
+Template = Annotated[str, Arg("Text with {} wherever a value goes.", "文本，用 {} 标出要代入数值的位置。", read_text)]
+Filling = Annotated[object, Arg("The value for the next {}.", "代入下一个 {} 的值。", read_cell)]
 Name = Annotated[
     str,
     Arg(
-        Text(
-            'The function\'s name, such as "LSQ_SLOPE"; or "zh" followed by the name, for Chinese.',
-            '函数名，如 "LSQ_SLOPE"；先写 "zh" 再写函数名则用中文回答。',
-        ),
+        'The function\'s name, such as "LSQ_SLOPE"; or "zh" followed by the name, for Chinese.',
+        '函数名，如 "LSQ_SLOPE"；先写 "zh" 再写函数名则用中文回答。',
         read_text,
     ),
 ]
 Passed = Annotated[
-    Any, Arg(Text("That function's next argument.", "该函数的下一个参数。"), lambda cells, _: cells, takes_range=True)
+    Any, Arg("That function's next argument.", "该函数的下一个参数。", lambda cells, _: cells, takes_range=True)
 ]
 
 

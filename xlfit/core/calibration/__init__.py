@@ -1,34 +1,56 @@
-"""Calibration: fitting a curve to standards, and reading it backwards.
+"""Calibration: fitting a curve to standards, whose x are known, and reading it backwards.
 
-standards   the curve through the standards: a line, a quadratic, a logistic curve or a formula
 crossings   where a curve takes a given value
 unknowns    each sample's x, with its uncertainty
 limits      detection limits and the control range of a line
 """
 
+import re
+from dataclasses import dataclass
+
 from xlfit.core.calibration.limits import control_range, detection_limit, quantification_limit
-from xlfit.core.calibration.standards import Standards, fit_standards
-from xlfit.core.calibration.unknowns import (
-    Unknown,
-    Unknowns,
-    inverse,
-    read_unknowns,
-    recovery,
-    x_intercept,
-    x_intercept_sd,
+from xlfit.core.calibration.unknowns import inverse
+from xlfit.core.checks import Checks, examine
+from xlfit.core.fit import Fit
+from xlfit.core.fitters import MODELS, fitter_for
+from xlfit.core.linearity import fails
+from xlfit.core.sample import Sample
+from xlfit.errors import InputError
+from xlfit.text import Text, listing
+
+__all__ = ["Standards", "control_range", "detection_limit", "fit_standards", "inverse", "quantification_limit"]
+
+_NAMES = (*(name for name, model in MODELS.items() if model.formula), "auto")
+
+_UNKNOWN = Text(
+    'model "{name}" is neither a formula in x nor one of: {names}.',
+    "model “{name}” 既不是含 x 的公式，也不是下列之一：{names}。",
 )
 
-__all__ = [
-    "Standards",
-    "Unknown",
-    "Unknowns",
-    "control_range",
-    "detection_limit",
-    "fit_standards",
-    "inverse",
-    "quantification_limit",
-    "read_unknowns",
-    "recovery",
-    "x_intercept",
-    "x_intercept_sd",
-]
+
+@dataclass(frozen=True)
+class Standards:
+    """A calibration curve. `model` is the name of the one that was fitted, or else its formula."""
+
+    model: str
+    checks: Checks
+
+    @property
+    def fit(self) -> Fit:
+        return self.checks.fit
+
+    @property
+    def formula(self) -> str:
+        return MODELS[self.model].formula if self.model in MODELS else self.model
+
+
+def fit_standards(sample: Sample, model: str = "line") -> Standards:
+    """Fit a named model or a formula. "auto" is the line unless Mandel's test fails, and then the quadratic."""
+    name = model.strip().lower()
+    if name not in _NAMES and re.fullmatch(r"[\w -]+", model):
+        raise InputError(_UNKNOWN.format(name=model, names=listing(_NAMES)))
+    fitter = fitter_for("line" if name == "auto" else model)
+    checks = examine(fitter(sample), fitter)
+    if name == "auto":
+        return fit_standards(sample, "quadratic") if fails(checks.mandel) else Standards("line", checks)
+    return Standards(name if name in MODELS else model, checks)

@@ -6,7 +6,6 @@ A signal that is not met among the standards is sought beyond them, as far as th
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -21,42 +20,24 @@ CLEARLY_NEARER = 10  # of two crossings outside the range, one must be this many
 _MOST_STEPS = 200
 
 
-@dataclass(frozen=True)
-class Crossings:
-    """For each signal its x, or NaN where the curve never reaches it or reaches it `twice`."""
-
-    x: Floats
-    twice: Flags
-
-
-@dataclass(frozen=True)
-class _Branch:
-    """A table of the curve in the order of rising y, over a stretch in which it does not turn."""
-
-    x: Floats
-    y: Floats
-
-    @classmethod
-    def through(cls, x: Floats, y: Floats) -> "_Branch":
-        return cls(x, y) if y[0] <= y[-1] else cls(x[::-1], y[::-1])
-
-
 @np.errstate(all="ignore")
-def find_crossings(model: FittedModel, standards: Floats, signals: Floats) -> Crossings:
-    """Solve ŷ(x) = signal for each signal. `standards` are the x that the curve was fitted at."""
+def find_crossings(model: FittedModel, standards: Floats, signals: Floats) -> tuple[Floats, Flags]:
+    """The x at which ŷ is each signal, and whether it has two. x is NaN then, and where the curve never reaches it.
+
+    `standards` are the x that the curve was fitted at.
+    """
     if isinstance(model, Logistic):
-        return Crossings(model.x_at(signals), twice=np.zeros(len(signals), dtype=bool))
-    nodes = _nodes(standards)
-    x, count = np.full(len(signals), np.nan), np.zeros(len(signals), dtype=int)
-    for branch in _branches(model, nodes):
-        found = _solve(model, branch, signals)
-        count += ~np.isnan(found)
-        x = np.fmax(x, found)
+        return model.x_at(signals), np.zeros(len(signals), dtype=bool)
+    # The table follows the standards' own spacing, which in a dilution series is geometric.
+    levels = np.unique(standards)
+    levels = levels[np.linspace(0, len(levels) - 1, min(len(levels), _MOST_LEVELS)).round().astype(int)]
+    nodes = np.append(levels[:-1, None] + np.diff(levels)[:, None] * _BETWEEN_LEVELS, levels[-1])
+    found = np.array([_solve(model, *branch, signals) for branch in _branches(model, nodes)])
+    x, count = np.fmax.reduce(found), np.isfinite(found).sum(axis=0)
     twice, outside = count > 1, (count == 0) & np.isfinite(signals)
     if outside.any():
         x[outside], twice[outside] = _beyond(model, float(nodes[0]), float(nodes[-1]), signals[outside])
-    x[twice] = np.nan
-    return Crossings(x, twice)
+    return np.where(twice, np.nan, x), twice
 
 
 @np.errstate(all="ignore")
@@ -65,7 +46,7 @@ def stretch_within(model: FittedModel, standards: Floats, x: Floats, limits: Flo
 
     An end is infinite where the curve levels off or turns back first, and 0 where the curve itself ends at x = 0.
     """
-    ends = find_crossings(model, standards, limits.ravel()).x.reshape(-1, 2)
+    ends = find_crossings(model, standards, limits.ravel())[0].reshape(-1, 2)
     falling = model.slope(x[:, None]) < 0
     lower, upper = np.where(falling[:, None], ends[:, ::-1], ends).T
     slack = 1e-9 * np.abs(x)  # on exact data both ends are x itself, but for rounding
@@ -77,17 +58,8 @@ def stretch_within(model: FittedModel, standards: Floats, x: Floats, limits: Flo
     return np.where(np.isnan(x)[:, None], np.nan, np.column_stack([lower, upper]))
 
 
-def _nodes(standards: Floats) -> Floats:
-    """Rising x for the table. They follow the standards' own spacing, which in a dilution series is geometric."""
-    levels = np.unique(standards)
-    if len(levels) > _MOST_LEVELS:
-        levels = levels[np.linspace(0, len(levels) - 1, _MOST_LEVELS).astype(int)]
-    between = levels[:-1, None] + np.diff(levels)[:, None] * _BETWEEN_LEVELS
-    return np.append(between, levels[-1])
-
-
-def _branches(model: FittedModel, x: Floats) -> Iterator[_Branch]:
-    """The curve over the nodes x, cut wherever it turns. The first branch starts at the first node."""
+def _branches(model: FittedModel, x: Floats) -> Iterator[tuple[Floats, Floats]]:
+    """Tables of the curve over the nodes x, cut wherever it turns. The first branch starts at the first node."""
     y = model.predict(x[:, None])
     x, y = x[np.isfinite(y)], y[np.isfinite(y)]
     rises = np.diff(y)
@@ -96,9 +68,9 @@ def _branches(model: FittedModel, x: Floats) -> Iterator[_Branch]:
     start = 0
     for before, after in zip(moving[turns].tolist(), moving[turns + 1].tolist(), strict=True):
         x[after], y[after] = _summit(model, x[before], x[after + 1], np.sign(rises[before]))
-        yield _Branch.through(x[start : after + 1], y[start : after + 1])
+        yield x[start : after + 1], y[start : after + 1]
         start = after
-    yield _Branch.through(x[start:], y[start:])
+    yield x[start:], y[start:]
 
 
 def _summit(model: FittedModel, one_end: float, other_end: float, direction: float) -> tuple[float, float]:
@@ -117,33 +89,34 @@ def _beyond(model: FittedModel, lowest: float, highest: float, signals: Floats) 
     downwards = lowest - span * _OUTWARDS
     if lowest > 0:  # many curves end at x = 0, and change quickly on the way there
         downwards = np.sort(np.concatenate([downwards, lowest / (1 + _OUTWARDS), [0.0]]))[::-1]
-    below = _solve(model, next(_branches(model, np.append(lowest, downwards))), signals)
-    above = _solve(model, next(_branches(model, np.append(highest, highest + span * _OUTWARDS))), signals)
+    below = _solve(model, *next(_branches(model, np.append(lowest, downwards))), signals)
+    above = _solve(model, *next(_branches(model, np.append(highest, highest + span * _OUTWARDS))), signals)
     distance_below, distance_above = lowest - below, above - highest
     twice = np.maximum(distance_below, distance_above) < CLEARLY_NEARER * np.minimum(distance_below, distance_above)
     return np.where(np.isnan(below) | (distance_above < distance_below), above, below), twice
 
 
-def _solve(model: FittedModel, branch: _Branch, signals: Floats) -> Floats:
-    """The x of each signal on this branch, or NaN."""
-    x = np.full(len(signals), np.nan)
-    reached = (branch.y[0] <= signals) & (signals <= branch.y[-1])
-    if reached.any() and len(branch.x) > 1:
-        x[reached] = _newton(model, branch, signals[reached])
+def _solve(model: FittedModel, table_x: Floats, table_y: Floats, signals: Floats) -> Floats:
+    """The x of each signal on one branch, or NaN."""
+    if table_y[0] > table_y[-1]:
+        table_x, table_y = table_x[::-1], table_y[::-1]
+    x, reached = np.full(len(signals), np.nan), (table_y[0] <= signals) & (signals <= table_y[-1])
+    if reached.any() and len(table_x) > 1:
+        x[reached] = _newton(model, table_x, table_y, signals[reached])
     return x
 
 
-def _newton(model: FittedModel, branch: _Branch, signals: Floats) -> Floats:
-    """Newton's method, which bisects instead wherever a step would leave the bracket.
+def _newton(model: FittedModel, table_x: Floats, table_y: Floats, signals: Floats) -> Floats:
+    """Newton's method, which bisects instead wherever a step would leave the bracket. `table_y` rises.
 
     The result is NaN where the curve jumps over the signal (Press et al., Numerical Recipes, 3rd edition).
     """
-    place = np.searchsorted(branch.y, signals).clip(1, len(branch.y) - 1)
-    under, over = branch.x[place - 1], branch.x[place]  # the x at which ŷ is under and over the signal
-    x = np.interp(signals, branch.y, branch.x)
+    place = np.searchsorted(table_y, signals).clip(1, len(table_y) - 1)
+    under, over = table_x[place - 1], table_x[place]  # the x at which ŷ is under and over the signal
+    x = np.interp(signals, table_y, table_x)
     # Each step squares the relative error, so one more step after a miss this small reaches the last digit.
-    nearer_end = np.minimum(np.abs(branch.y[place]), np.abs(branch.y[place - 1]))  # the other may be at a pole
-    rise = np.minimum(branch.y[place] - branch.y[place - 1], np.maximum(nearer_end, np.abs(signals)))
+    nearer_end = np.minimum(np.abs(table_y[place]), np.abs(table_y[place - 1]))  # the other may be at a pole
+    rise = np.minimum(table_y[place] - table_y[place - 1], np.maximum(nearer_end, np.abs(signals)))
     close = 1e-8 * rise + 8 * EPS * np.abs(signals)
     for _ in range(_MOST_STEPS):
         miss, slope = model.predict(x[:, None]) - signals, model.slope(x[:, None])

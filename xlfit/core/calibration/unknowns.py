@@ -13,19 +13,19 @@ towards the plateau, where x ± t·sd would miss the true x of up to a third of 
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from xlfit.core.arrays import Flags, Floats
-from xlfit.core.calibration.crossings import Crossings, find_crossings, stretch_within
+from xlfit.core.calibration.crossings import find_crossings, stretch_within
 from xlfit.core.checks import AS_IF_KNOWN
-from xlfit.core.distributions import f_critical, t_critical
+from xlfit.core.distributions import f_critical
 from xlfit.core.fit import Fit
 from xlfit.core.rounding import figure
-from xlfit.core.sample import norm, require_positive
+from xlfit.core.sample import Weighting, norm, require_positive
 from xlfit.core.solution import around
 from xlfit.errors import InputError, MathError
 from xlfit.text import Text
@@ -62,7 +62,6 @@ class Unknowns:
     faults: dict[int, Text]  # why a sample has no x, by its index
     alpha: float
     sigma0: Floats | None  # the sigma of one reading of each sample, where it is not left to the fit
-    scaled: bool  # a numeric sigma is taken as relative
 
     @cached_property
     def sd(self) -> Floats:
@@ -75,8 +74,7 @@ class Unknowns:
     @cached_property
     def interval(self) -> Floats:
         """The lower and upper limit of each x, at the confidence 1 − alpha. An end that is open is infinite."""
-        fit = self.fit
-        t = t_critical(self.alpha, fit.dof) if self.scaled else fit.quantile(self.alpha)
+        fit, t = self.fit, self.fit.quantile(self.alpha)
         if fit.solution.is_line:
             return around(self.x, t * self.sd)
         return stretch_within(fit.solution.model, fit.sample.x[:, 0], self.x, around(self.signals, t * self._signal_sd))
@@ -84,37 +82,30 @@ class Unknowns:
     @cached_property
     def _signal_sd(self) -> Floats:
         """u, the standard uncertainty of the gap between each sample's signal and the curve."""
-        fit, found = self.fit, ~np.isnan(self.x)
-        reading_sd, curve_sd = self._reading_sd(found), fit.predict_sd(self.x[found])
-        if self.scaled and (fit.sample.absolute or self.sigma0 is not None):
-            reading_sd *= fit.residual_scale
-        if self.scaled and fit.sample.absolute:
-            curve_sd *= fit.residual_scale
-        sd = np.full(len(found), np.nan)
-        sd[found] = np.hypot(reading_sd / np.sqrt(self.counts[found]), curve_sd)
+        found, sd = ~np.isnan(self.x), np.full(len(self.x), np.nan)
+        sd[found] = np.hypot(self._reading_sd(found) / np.sqrt(self.counts[found]), self.fit.predict_sd(self.x[found]))
         return sd
 
     def _reading_sd(self, chosen: Flags) -> Floats:
         """s₀ of the chosen samples."""
         return self.fit.reading_sd(self.x[chosen], None if self.sigma0 is None else self.sigma0[chosen])
 
-    def discordant(self, readings: Floats) -> Flags:
-        """The samples whose m `readings` scatter clearly more than s₀, by the F test of their variance over s₀²."""
-        fit, flags = self.fit, np.zeros(len(self.x), dtype=bool)
+    def far_readings(self, readings: Floats) -> Floats:
+        """For each discordant sample the reading that lies farthest from its mean, and NaN for the other samples.
+
+        A sample's m `readings` are discordant if they scatter clearly more than s₀, by the F test of the variances.
+        """
+        fit, far = self.fit, np.full(len(self.x), np.nan)
         if not (fit.sample.absolute or (fit.dof and fit.scale)):
-            return flags
+            return far
         dof = AS_IF_KNOWN if fit.sample.absolute else fit.dof
         for count in np.unique(self.counts[self.counts > 1]).astype(int).tolist():
             chosen = (self.counts == count) & ~np.isnan(self.x)
             limit = math.sqrt(f_critical(DISCORD_ALPHA, count - 1, dof)) * self._reading_sd(chosen)
-            flags[chosen] = np.nanstd(readings[chosen], axis=1, ddof=1) > limit
-        return flags
-
-    def far_readings(self, readings: Floats) -> Floats:
-        """For each discordant sample the reading that lies farthest from its mean, and NaN for the other samples."""
-        far, chosen = np.full(len(self.x), np.nan), self.discordant(readings)
-        highest, lowest, mean = np.nanmax(readings[chosen], 1), np.nanmin(readings[chosen], 1), self.signals[chosen]
-        far[chosen] = np.where(highest - mean >= (mean - lowest) * (1 - 1e-9), highest, lowest)
+            rows, mean = readings[chosen], self.signals[chosen]
+            highest, lowest = np.nanmax(rows, axis=1), np.nanmin(rows, axis=1)
+            farthest = np.where(highest - mean >= (mean - lowest) * (1 - 1e-9), highest, lowest)
+            far[chosen] = np.where(np.nanstd(rows, axis=1, ddof=1) > limit, farthest, np.nan)
         return far
 
 
@@ -160,22 +151,39 @@ def inverse(
     if not readings.size or not np.isfinite(readings).all():
         raise InputError(_NO_READINGS)
     require_positive(sigma0, "sigma0")
-    signals, counts = _means(readings)
-    x, faults = _read_back(fit, signals, alpha, scaled)
-    if faults:
-        raise MathError(faults[0])
-    given = None if sigma0 is None else np.array([sigma0], dtype=float)
-    return Unknown(float(x[0]), readings.size, Unknowns(fit, signals, counts, x, faults, alpha, given, scaled))
+    if scaled and fit.sample.absolute:
+        sigma_at = fit.reading_sd
+        fit = replace(fit, sample=replace(fit.sample, weighting=Weighting("sigma", lambda x, _: sigma_at(x))))
+    given = None if sigma0 is None else np.array([sigma0 * fit.scale if scaled else sigma0], dtype=float)
+    row = replace(read_unknowns(fit, readings, alpha), sigma0=given)
+    if row.faults:
+        raise MathError(row.faults[0])
+    return Unknown(float(row.x[0]), readings.size, row)
 
 
+@np.errstate(invalid="ignore", over="ignore")
 def read_unknowns(fit: Fit, readings: Floats, alpha: float = 0.05) -> Unknowns:
     """The same for many samples. `readings` has a row for each, with its replicates across and NaN at a gap.
 
     Where a numeric sigma differs between the standards, a sample's sigma is interpolated between theirs.
     """
-    signals, counts = _means(readings)
-    x, faults = _read_back(fit, signals, alpha, scaled=False)
-    return Unknowns(fit, signals, counts, x, faults, alpha, sigma_between_standards(fit, x), scaled=False)
+    if fit.sample.x.shape[1] != 1:
+        raise InputError(_ONE_X)
+    require_slope(fit, alpha)
+    model, present = fit.solution.model, ~np.isnan(readings)
+    counts = present.sum(axis=1, dtype=float)
+    signals = readings.sum(axis=1, where=present) / counts
+    if fit.solution.is_line:
+        x_mean, y_mean = centre_of(fit)
+        x, twice = x_mean + (signals - y_mean) / fit.slope, np.zeros(len(signals), dtype=bool)
+    else:
+        x, twice = find_crossings(model, fit.sample.x[:, 0], signals)
+    found, faults = np.isfinite(x), {}
+    x[found] = np.where(np.abs(model.slope(x[found, None])) > 0, x[found], np.nan)
+    for index in np.flatnonzero(~np.isfinite(x) & ~np.isnan(signals)).tolist():
+        reason = _TWICE if twice[index] else _LEVEL if found[index] else _NEVER
+        x[index], faults[index] = np.nan, reason.format(signal=figure(signals[index]))
+    return Unknowns(fit, signals, counts, x, faults, alpha, sigma_between_standards(fit, x))
 
 
 def sigma_between_standards(fit: Fit, x: Floats) -> Floats | None:
@@ -193,7 +201,7 @@ def sigma_between_standards(fit: Fit, x: Floats) -> Floats | None:
     return sigma
 
 
-def require_slope(fit: Fit, alpha: float, scaled: bool = False) -> None:
+def require_slope(fit: Fit, alpha: float) -> None:
     """Refuse a curve whose rise from its lowest to its highest standard is within its own confidence interval.
 
     For a line this is the t test of the slope. A nonlinear curve can place its rise where the noise happens to show
@@ -205,12 +213,8 @@ def require_slope(fit: Fit, alpha: float, scaled: bool = False) -> None:
         fitted = fit.fitted
         lowest, highest = fit.solution.model.prediction_root(fit.sample.x[[fitted.argmin(), fitted.argmax()]])
         rise, unit_sd = float(np.ptp(fitted)), norm(highest - lowest)
-    if scaled:
-        doubt = unit_sd * fit.residual_scale * t_critical(alpha, fit.dof)
-    elif fit.dof or fit.sample.absolute:
-        doubt = unit_sd * fit.scale * fit.quantile(alpha)
-    else:
-        doubt = 0.0  # as many points as coefficients leave no scatter by which to doubt them
+    # As many points as coefficients leave no scatter by which to doubt them.
+    doubt = unit_sd * fit.scale * fit.quantile(alpha) if fit.dof or fit.sample.absolute else 0.0
     is_nonlinear = fit.straight.solution.degree is None and not fit.solution.is_line
     can_test = fit.dof > 0 and fit.model_dof > 0 and not fit.sample.absolute
     if rise <= doubt or (is_nonlinear and can_test and not fit.is_significant(alpha)):
@@ -241,33 +245,3 @@ def x_intercept(fit: Fit) -> float:
 def x_intercept_sd(fit: Fit) -> float:
     """Its standard uncertainty, sd(ŷ)/|b| at that x, which takes in the covariance of a and b."""
     return float(fit.predict_sd(x_intercept(fit))[0]) / abs(fit.slope)
-
-
-@np.errstate(invalid="ignore")
-def _means(readings: Floats) -> tuple[Floats, Floats]:
-    """Each row's mean, NaN for an empty row, and its number of readings."""
-    present = ~np.isnan(readings)
-    counts = present.sum(axis=1, dtype=float)
-    return readings.sum(axis=1, where=present) / counts, counts
-
-
-def _read_back(fit: Fit, signals: Floats, alpha: float, scaled: bool) -> tuple[Floats, dict[int, Text]]:
-    """The x of each signal, and the reason for each that has none."""
-    if fit.sample.x.shape[1] != 1:
-        raise InputError(_ONE_X)
-    require_slope(fit, alpha, scaled)
-    model = fit.solution.model
-    if fit.solution.is_line:
-        x_mean, y_mean = centre_of(fit)
-        with np.errstate(over="ignore"):
-            crossings = Crossings(x_mean + (signals - y_mean) / fit.slope, np.zeros(len(signals), dtype=bool))
-    else:
-        crossings = find_crossings(model, fit.sample.x[:, 0], signals)
-    x, found = crossings.x, np.isfinite(crossings.x)
-    usable = found.copy()
-    usable[found] = np.abs(model.slope(x[found, None])) > 0
-    faults = {}
-    for index in np.flatnonzero(~usable & ~np.isnan(signals)).tolist():
-        reason = _TWICE if crossings.twice[index] else _LEVEL if found[index] else _NEVER
-        faults[index] = reason.format(signal=figure(signals[index]))
-    return np.where(usable, x, np.nan), faults

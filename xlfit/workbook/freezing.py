@@ -16,7 +16,8 @@ from xlfit.errors import InputError
 from xlfit.text import Lang, Text
 from xlfit.workbook.address import LAST_COLUMN, LAST_ROW, Area, Position, cell_name, parse_area, split_sheet
 from xlfit.workbook.book import Book
-from xlfit.workbook.engine.evaluation import Cell, Evaluation
+from xlfit.workbook.engine.evaluation import Evaluation
+from xlfit.workbook.engine.run import Cell
 from xlfit.workbook.markup import Element, add_child, child, children, ensure_child
 from xlfit.workbook.patch import Edit, cells_to_edit, patch_sheet, set_formulas
 from xlfit.workbook.sheet import CellFormula, StoredSheet

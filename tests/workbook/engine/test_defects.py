@@ -15,6 +15,7 @@ from scipy import stats
 from tests.workbook.books import X, Y, computed, reasons, workbook
 from xlfit import registry
 from xlfit.workbook import recalculate
+from xlfit.workbook.engine import values
 
 TINY = "{1E-19;2E-19;3E-19}"
 DEFECTS = {
@@ -146,13 +147,19 @@ def test_a_spill_may_be_longer_than_the_engine_allows():
     ] == list(range(1, 10002))
 
 
-def test_a_fault_in_a_callback_is_not_a_value_error_for_iferror_to_hide(monkeypatch):
+def test_a_function_without_arguments_is_computed_each_time_that_it_is_asked_for():
+    for _ in range(2):
+        values._remembered_call.cache_clear()
+        assert computed({"D1": "=PI()", "D2": "=TRUE()"}, "D1:D2") == [math.pi, True]
+
+
+def test_a_fault_in_a_function_is_not_a_value_error_for_iferror_to_hide(monkeypatch):
     monkeypatch.setattr(registry, "call", lambda *_: {}["fault"])
     result = recalculate(workbook({"D1": "=IFERROR(LSQ_SLOPE(B1:B5,A1:A5),0)"}))
     assert "KeyError" in reasons(result)["D1"]
 
 
-def test_ctrl_c_in_a_callback_stops_the_run(monkeypatch):
+def test_ctrl_c_in_a_function_stops_the_run(monkeypatch):
     monkeypatch.setattr(registry, "call", lambda *_: signal.raise_signal(signal.SIGINT) or 1.0)
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:

@@ -1,6 +1,7 @@
-"""A formula that is filled down gives what it gives when each cell is rewritten by itself."""
+"""A formula that is filled down gives what it gives when each cell is parsed by itself."""
 
 import io
+import re
 
 import openpyxl
 import pytest
@@ -9,13 +10,14 @@ from openpyxl.formula.translate import Translator
 from tests.workbook.books import SHEET, computed, reasons, replaced, stored, workbook
 from tests.workbook.engine.corpus import CASES, corpus_workbook
 from xlfit.workbook import recalculate
-from xlfit.workbook.engine import plan
+from xlfit.workbook.engine import evaluation, formulas
 
 # Each is written for row 1 of a column of its own, and uses its place in some way.
 PLACED = [
     "A1*$A$2+A$3+$A4",
     "a1+A1",
-    'A1&"A1 S0!A2"',
+    '''A1&"A1 '*'!A2"''',
+    "SUM(A1:A3 A2:B2)+SUM(A1:INDEX(A:A,3))+1E2*LOG10(A1)",
     "'数据 2'!A1+More!A1+SUM(Data:More!A1)",
     "ROW()+ROW(A1)+ROW($A$2)",
     "$A$1:$A$6*2",
@@ -44,19 +46,20 @@ PLACED = [
 @pytest.fixture
 def forget():
     def clear():
-        plan._rewriters.clear()
-        plan._plans.clear()
+        evaluation._plans.clear()
+        formulas.prepared.cache_clear()
+        formulas._compiled.cache_clear()
 
     clear()
     yield clear
     clear()
 
 
-def _filled(formulas, rows):
+def _filled(texts, rows):
     book, buffer = openpyxl.load_workbook(io.BytesIO(corpus_workbook())), io.BytesIO()
     page = book["Data"]
     page.delete_cols(14, 3)
-    for column, formula in enumerate(formulas, 20):
+    for column, formula in enumerate(texts, 20):
         for row in range(1, rows + 1):
             page.cell(row, column, Translator(f"={formula}", "A1").translate_formula(f"A{row}"))
     book.save(buffer)
@@ -64,22 +67,26 @@ def _filled(formulas, rows):
 
 
 @pytest.mark.parametrize(
-    ("formulas", "rows"),
+    ("texts", "rows"),
     [(PLACED, 12), ([case.formula for case in CASES if not case.is_array and "#" not in case.formula], 4)],
 )
-def test_moving_a_rewriting_changes_no_result(monkeypatch, forget, formulas, rows):
-    data, moves, move = _filled(formulas, rows), [], plan.Template.moved_to
-    monkeypatch.setattr(plan.Template, "moved_to", lambda *args: moves.append(args) or move(*args))
-    with_models = recalculate(data)
-    assert len(moves) > 50
+def test_sharing_a_formulas_function_changes_no_result(monkeypatch, forget, texts, rows):
+    data = _filled(texts, rows)
+    shared = recalculate(data)
+    parsed = formulas._compiled.cache_info().misses
     forget()
-    monkeypatch.setattr(plan.Template, "of", lambda _: None)
-    assert recalculate(data) == with_models
+    monkeypatch.setattr(formulas, "_CELLS", re.compile("(?!)()"))
+    assert recalculate(data) == shared
+    assert formulas._compiled.cache_info().misses > 2 * parsed
 
 
 def test_a_running_total():
     cells = {"D1": 0} | {f"D{row + 1}": f"=D{row}+A{row}*$A$2" for row in range(1, 6)}
     assert computed(cells, "D2:D6") == [2, 6, 12, 20, 30]
+
+
+def test_a_chain_that_runs_up_the_sheet_may_be_of_any_length():
+    assert computed({f"D{row}": f"=D{row + 1}+1" for row in range(1, 5001)}, "D1") == 5000
 
 
 def test_a_shared_formula():

@@ -72,6 +72,15 @@ COMPUTED = {
     "FIXED(0.1,20)": "0.1" + "0" * 19,
     "POISSON.DIST(0,0,FALSE)": 1,
     "GAMMALN(1)": 0,
+    "MEDIAN(C8:C9)": "#NUM!",
+    "VARP(C6)": "#DIV/0!",
+    "SUMPRODUCT(MEDIAN(IF(A1:A5>9,A1:A5)))": "#NUM!",
+    "AVERAGEA(C8,C6,C3,2)": 1,
+    "ISNUMBER(STDEV(1,NA()))": False,
+    "COUNT(A1:A5,INDEX(A1:A5,9))": 5,
+    "IFS(A1=1,7,1/0>1,8)": 7,
+    "SUBTOTAL(9,C2)+SUBTOTAL(3,C8)": 0,
+    "LEN(" * 60 + "A1" + ")" * 60: 1,
     "EXPON.DIST(0.00001,0.00001,TRUE)": stats.expon.cdf(1e-10),
     "CONFIDENCE.T(0.999999,1,50)": 1.781519460717496e-07,
     "T.INV(1E-15,1)": -1e15 / math.pi,
@@ -86,6 +95,7 @@ REFUSED = [
     *('INDEX(A:A&"",500)', "SUM(INDEX(1:1*2,{1,500}))", "HLOOKUP(1,A:B,500,0)", "VLOOKUP(1,1:2,500,0)"),
     *("SUMPRODUCT(SMALL(A:A*1,{1,500}))", "SUMPRODUCT((A:A>0)*SEQUENCE(ROWS(A:A)))", "INT(ROWS(A:A*1)/500)"),
     *('TEXT(12,"00-00-00-00")', 'TEXT(1234,"0,")', 'TEXT(1,"[>1]0;0.0")', 'TEXT(-1,"yyyy")', "CHIINV(1E-15,4)"),
+    "_xlfn.LET(_xlpm.r,RAND(),_xlpm.r-_xlpm.r)",
     *("LCM(A1:A9)", "LCM(4,C8)", "SUMPRODUCT(MEDIAN(A2:A1048576*1))", "INDEX(A2:A1048576*2,500)"),
 ]
 

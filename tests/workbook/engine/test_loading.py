@@ -1,4 +1,4 @@
-"""The two short cuts in loading give what the long way gives."""
+"""A plan that workbooks share, and the short cut for lone calls, give what the long way gives."""
 
 import numpy as np
 import pytest
@@ -8,7 +8,7 @@ from scipy.stats import linregress
 
 from tests.workbook.books import computed, workbook
 from xlfit.workbook import recalculate
-from xlfit.workbook.engine import run
+from xlfit.workbook.engine import evaluation
 
 FORMULAS = [
     "=SUM(B1:B9)",
@@ -22,6 +22,8 @@ FORMULAS = [
     "=SLOPE(B1:B5,A1:A5)*D2",
     "{=MAX(ABS(B1:B5))}",
     "=ISBLANK(B7)",
+    "=RAND()+D13",
+    "=RANDBETWEEN(1,1E9)",
 ]
 _CELL = st.one_of(st.floats(-99, 99), st.sampled_from([None, "text", "2", True, 1]))
 
@@ -30,9 +32,8 @@ _CELL = st.one_of(st.floats(-99, 99), st.sampled_from([None, "text", "2", True, 
 def test_nothing_of_one_workbook_shows_in_the_next(readings):
     books = [workbook({f"D{row}": text for row, text in enumerate(FORMULAS, 1)} | cells) for cells in readings]
     in_turn = list(map(recalculate, books))
-    assert run._spare
     for data, result in zip(books, in_turn, strict=True):
-        run._spare.clear()
+        evaluation._plans.clear()
         assert recalculate(data) == result
 
 
@@ -46,11 +47,12 @@ def test_a_long_column_reaches_the_function_with_its_gaps_and_formulas(ranges, l
     assert computed(cells, "D1") == pytest.approx(linregress(np.delete(x, 8), np.delete(y, 8)).slope, rel=1e-9)
 
 
-def test_lone_calls_down_a_long_column_each_get_their_own_cells():
+@pytest.mark.parametrize("has_formula", [True, False])
+def test_lone_calls_down_a_long_column_each_get_their_own_cells(has_formula):
     x = np.arange(2200.0)
     y = np.sin(x).round(3)
     cells = {f"{letter}{row}": value for letter, values in (("A", x), ("B", y)) for row, value in enumerate(values, 1)}
-    cells["B1700"] = f"={y[1699]}"  # its stored value is out of date
+    cells["B1700"] = f"={y[1699]}" if has_formula else y[1699]  # a formula's stored value is out of date
     spans = [(1, 11), (495, 505), (500, 999), (501, 1000), (990, 1010), (1400, 1500), (1690, 1710), (2190, 2200)]
     cells |= {f"D{n}": f"=LSQ_SLOPE(B{top}:B{end},A{top}:A{end})" for n, (top, end) in enumerate(spans, 1)}
     slopes = [linregress(x[top - 1 : end], y[top - 1 : end]).slope for top, end in spans]

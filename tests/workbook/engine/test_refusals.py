@@ -25,7 +25,7 @@ from xlfit.workbook import recalculate
         ("=IFERROR(SUM(OFFSET(A1,0,3,1)),0)", "its own result"),
         ("=1+*2", "cannot be read"),
         ("=" + "(" * 500 + "1" + ")" * 500, "nested too deeply"),
-        ("=" + "LEN(" * 60 + "A1" + ")" * 60, "nested too deeply"),
+        ("=" + "LEN(" * 400 + "A1" + ")" * 400, "nested too deeply"),
         ("=ROUND(1)", "number of arguments"),
         ("=SUMPRODUCT(F1:ZZ999999*1)", "too many cells"),
         ('=SUMPRODUCT(--(A:A=""))', "empty part"),
@@ -53,7 +53,7 @@ def test_a_moving_reference_depends_only_on_the_cells_that_it_reaches():
     assert stored(result.data, "D1") == 15
 
 
-def test_the_engines_trial_run_of_a_moving_reference_refuses_nothing():
+def test_a_moving_reference_waits_for_the_cells_that_it_reaches():
     cells = {"D1": "=SUM(OFFSET(A1,E1,0,2))*INDEX(B1:B5,E1)*SUBTOTAL(1,E1:E2)", "E1": "=A2", "E2": "=E1"}
     assert computed(cells, "D1") == pytest.approx(7 * 3.9 * 2)
 

@@ -1,16 +1,14 @@
-"""Computing a workbook's formulas with formualizer, here called the engine. Every way round its defects lies here.
+"""Computing a workbook's formulas. Whatever is not known to come out as in Excel is refused, never guessed.
 
-Whatever is not known to come out as in Excel is refused, never guessed. A workbook takes this path:
+1. `evaluation` is the entry, and finds out where dynamic arrays spill. `scope` says what names, tables and whole
+   columns mean in this workbook.
+2. `formulas` turns each formula into a Python function of the workbook's `cells`. `signatures` lists the worksheet
+   functions that are computed and the kind of each argument; those that take or give ranges are in `references`.
+3. `run` computes each formula after those that it reads.
+4. `calls` converts a function's arguments (`values`) and repeats it over arrays.
 
-1. `evaluation` is the entry, and computes a lone LSQ_ call itself. `scope` says what names, tables and whole columns
-   mean in this workbook.
-2. `plan` has each formula rewritten (`rewrite`, from the pieces in `code`) into one that the engine gets right.
-   `signatures` lists the functions that are computed, and the kind of each argument.
-3. `run` hands the plan to the engine, which finds the order of the cells and computes them.
-4. Meanwhile it calls back into Python (`callbacks`): to convert an argument or compute over an array (`values`), and
-   for the functions that it lacks or gets wrong (`overrides`).
-
-So `=LEN(A1)` reaches the engine as `LEN(XL.AS("S0!B1","t",S0!A1))`: B1 of the first sheet asks for A1 as text.
+formualizer, here called the library, parses the formulas and computes single functions. Those that it lacks or gets
+wrong, and those too common to be worth the journey, are in `overrides`.
 """
 
 from xlfit.workbook.engine.evaluation import Evaluation, evaluate

@@ -2,38 +2,41 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, time
-from functools import partial
-from itertools import count
+from datetime import datetime, time, timedelta
+from functools import lru_cache
+from itertools import count, repeat
 from operator import itemgetter
+from random import Random
 from typing import TypeAlias
 
-import numpy as np
-
-from xlfit.core.arrays import Floats
 from xlfit.errors import XlfitError
-from xlfit.registry import functions
+from xlfit.registry import Memory, functions
 from xlfit.text import Text
 from xlfit.values import CellError
 from xlfit.workbook.address import LAST_COLUMN, LAST_ROW, Area, Position, parse_area
 from xlfit.workbook.book import Book
 from xlfit.workbook.engine import refusals
-from xlfit.workbook.engine.plan import Site, Task, plan_for
-from xlfit.workbook.engine.run import Readers, Run, as_value
-from xlfit.workbook.engine.scope import MANY_CELLS, Scope
-from xlfit.workbook.engine.values import DATE_SYSTEM
+from xlfit.workbook.engine.cells import Cells
+from xlfit.workbook.engine.formulas import Formula, prepared
+from xlfit.workbook.engine.run import Cell, Run, Task, as_value
+from xlfit.workbook.engine.scope import Scope
+from xlfit.workbook.engine.values import SETTING, Array, Setting
 from xlfit.workbook.limits import check_cells
-from xlfit.workbook.sheet import CellFormula, StoredSheet, Value
+from xlfit.workbook.sheet import CellFormula, Value
 
-Cell: TypeAlias = tuple[str, Position]  # the name of a sheet, and a place on it
-_Spills: TypeAlias = Mapping[Site, Area | None]
+_Spills: TypeAlias = Mapping[Cell, Area | None]  # the cells that each dynamic array fills; None where it is blocked
 
 _MOST_RUNS = 20
 _BLOCKED = Text("The cells that the result needs are not all empty.", "结果所需的单元格不全是空白的。")
 
-_CALL = re.compile(r"(LSQ_[A-Z0-9_]+)\(([$A-Z0-9:,]+)\)")
+_SHORT = 500  # rows; formulas that repeat a call on a longer range gain more by sharing it
+_LONE_CALL = re.compile(r"(LSQ_[A-Z0-9_]+)\(([$A-Z0-9]+:[$A-Z0-9]+),([$A-Z0-9]+:[$A-Z0-9]+)\)")
+
+_plans = Memory(100_000)  # formulas
+_shared_scope = lru_cache(maxsize=64)(Scope)
 
 
 @dataclass
@@ -55,133 +58,170 @@ def evaluate(book: Book, extras: Sequence[str] = ()) -> Evaluation:
     """
     if not extras and not any(sheet.formulas for sheet in book.sheets.values()):
         return Evaluation()
-    DATE_SYSTEM.set("1904" if book.dates_from_1904 else "1900")
-    sheets = _aliased(book)
     stored = {
-        Site(alias, *position): formula.area
-        for alias, sheet in sheets.items()
+        (name, position): formula.area
+        for name, sheet in book.sheets.items()
         for position, formula in sheet.formulas.items()
         if formula.kind == "spill" and formula.area
     }
     spills: _Spills = stored
-    refused: dict[Site, Text] = {}
+    refused: dict[Cell, Text] = {}
     if book.rounds_as_shown:
-        refused = {Site(alias, *at): refusals.AS_SHOWN for alias, sheet in sheets.items() for at in sheet.formulas}
-    now = _clock(book)
+        refused = {(name, at): refusals.AS_SHOWN for name, sheet in book.sheets.items() for at in sheet.formulas}
+    SETTING.set(Setting("1904" if book.dates_from_1904 else "1900", _now(book), Random()))
+    known = {} if refused else _lone_calls(book)
     for attempt in count(1):
-        scope = _scope(book, spills)
-        direct = {} if book.rounds_as_shown else _direct_values(sheets, scope)
-        formulas = tuple(_left_to_compute(alias, sheet, direct) for alias, sheet in sheets.items())
-        plan = plan_for(Task(scope, formulas, tuple(spills.items()), tuple(refused.items()), tuple(extras)))
-        run = Run(plan, sheets, direct, now)
-        skipped = run.skipped()
-        arrays = {site: run.array(site) for site in stored if site not in skipped}
-        fitted = _fit_spills(book, stored, {site: (len(rows), len(rows[0])) for site, rows in arrays.items() if rows})
+        plan = _plan(book, spills, dict.fromkeys(known) | refused)
+        cells = Cells(plan.scope, book.sheets, plan.owners)
+        for (name, position), value in known.items():
+            cells.sheets[name].values[position] = value
+        run = Run(cells)
+        run.compute(plan.order)
+        if not run.refused:
+            plan.order = list(run.results)
+        tasks = {cell: plan.tasks[cell] for cell in stored}
+        shapes = {cell: Array.of(run.results[task]).shape for cell, task in tasks.items() if task in run.results}
+        fitted = _fit_spills(book, stored, shapes)
         if fitted == spills:
             break
         if attempt >= _MOST_RUNS:
-            refused |= {site: skipped.get(site, refusals.UNSETTLED) for site in stored if fitted[site] != spills[site]}
+            unsettled = [cell for cell in stored if fitted[cell] != spills[cell]]
+            refused |= {cell: run.refused.get(tasks[cell], refusals.UNSETTLED) for cell in unsettled}
         spills = fitted
-    result = _gathered(run, skipped, {site: (stored[site], spills[site]) for site in arrays})
-    if not skipped:
-        run.finish()
+
+    result = Evaluation(dict(known), from_lsq=set(known), readers_of=run.readers_of)
+    for cell in shapes:
+        name, old = cell[0], stored[cell]
+        result.spills[cell] = spills[cell] or old.resized(1, 1)
+        result.values.update({(name, at): None for at in old.positions() if at not in book.sheets[name].formulas})
+    for cell, task in plan.tasks.items():
+        calls_lsq = isinstance(task.formula, Formula) and task.formula.calls_lsq
+        for filled in zip(repeat(cell[0]), task.fills):
+            if task in run.refused:
+                result.skipped[filled] = run.refused[task]
+            elif calls_lsq and task.is_blocked:
+                result.values[filled] = CellError("#SPILL!", _BLOCKED)
+            else:
+                result.values[filled] = run.values[filled]
+                if calls_lsq:
+                    result.from_lsq.add(filled)
+    corner = Area(next(iter(book.sheets)), LAST_ROW, LAST_COLUMN, LAST_ROW, LAST_COLUMN)
+    for extra in extras:
+        task = Task(corner, prepared(plan.scope, corner, CellFormula(extra, corner[1:3], "spill")), [])
+        run.compute([task])
+        if task in run.results:
+            result.extras[extra] = [list(map(as_value, row)) for row in Array.of(run.results[task]).cells]
     return result
 
 
-def _left_to_compute(
-    alias: str, sheet: StoredSheet, direct: Mapping[Site, float]
-) -> tuple[tuple[Position, CellFormula], ...]:
-    if not direct:
-        return tuple(sheet.formulas.items())
-    return tuple((at, formula) for at, formula in sheet.formulas.items() if (alias, *at) not in direct)
-
-
-def _gathered(run: Run, skipped: Mapping[Site, Text], spills: Mapping[Site, tuple[Area, Area | None]]) -> Evaluation:
-    """The results by the workbook's own sheet names. `spills` has the old and the new area of each."""
-    plan, sheets, result = run.plan, run.sheets, Evaluation()
-
-    def cell(site: Site) -> Cell:
-        return sheets[site.sheet].name, site[1:]
-
-    for site, (old, new) in spills.items():
-        sheet = sheets[site.sheet]
-        result.spills[cell(site)] = new or old.resized(1, 1)
-        result.values.update({(sheet.name, at): None for at in old.positions() if at not in sheet.formulas})
-    blocked = {site for site, (_, new) in spills.items() if not new} & plan.from_lsq
-    for site, value in run.values():
-        if site.sheet in sheets and site not in skipped:
-            result.values[cell(site)] = CellError("#SPILL!", _BLOCKED) if site in blocked else value
-    result.from_lsq = set(map(cell, plan.from_lsq.union(run.direct) - blocked))
-    result.skipped = {cell(site): skipped[site] for site in sorted(skipped) if site.sheet in sheets}
-    for extra, kept in plan.arrays.items():
-        if isinstance(extra, str) and kept not in skipped and (array := run.array(extra)):
-            result.extras[extra] = [list(map(as_value, row)) for row in array]
-    result.readers_of = partial(_readers_of, run)
-    return result
-
-
-def _readers_of(run: Run, cells: set[Cell]) -> set[Cell]:
-    readers, sheets = Readers(run.reads), run.sheets
-    aliases = {sheet.name: alias for alias, sheet in sheets.items()}
-    queue, found = [Site(aliases[name], *position) for name, position in cells], set[Site]()
-    for site in queue:
-        new = set(readers.take(site)) - found
-        found |= new
-        queue += new
-    return {(sheets[site.sheet].name, site[1:]) for site in found if site.sheet in sheets}
-
-
-def _aliased(book: Book) -> dict[str, StoredSheet]:
-    return {f"S{index}": sheet for index, sheet in enumerate(book.sheets.values())}
-
-
-def _clock(book: Book) -> datetime:
-    """Local time for NOW, marked as UTC. It stands still within a day, so that a second run changes nothing."""
+def _now(book: Book) -> float:
+    """Local time for NOW. It stands still within a day, so that a second run changes nothing."""
     midnight = datetime.combine(datetime.now(), time())
     saved = book.saved_at()
-    return (saved if saved and saved.date() == midnight.date() else midnight).replace(tzinfo=UTC)
+    now = saved.replace(tzinfo=None) if saved and saved.date() == midnight.date() else midnight
+    return (now - book.epoch) / timedelta(days=1)
 
 
-def _scope(book: Book, spills: _Spills) -> Scope:
-    sheets = _aliased(book)
-    filled = frozenset(area._replace(sheet=site.sheet) for site, area in spills.items() if area)
-    computed = {area for alias, sheet in sheets.items() for area in _computed(alias, sheet, filled)}
-    groups: list[Iterable[Position]] = [[area[3:] for area in computed], *(sheet.values for sheet in sheets.values())]
+def _lone_calls(book: Book) -> dict[Cell, float]:
+    """The number that each call such as `LSQ_SLOPE(B1:B11,A1:A11)` gives, where its columns hold no formula.
+
+    Preparing such a formula would take longer than its fit, and a sheet may have thousands. Errors go the long way.
+    """
+    found = {}
+    for name, sheet in book.sheets.items():
+        computed = {column for _, column in sheet.formulas}
+        first_array = min((f.area.left for f in sheet.formulas.values() if f.area), default=LAST_COLUMN)  # it may grow
+        for (row, column), (text, origin, kind, _) in sheet.formulas.items():
+            call = _LONE_CALL.fullmatch(text)
+            if not call or kind != "plain" or call[1] not in functions():
+                continue
+            columns = []
+            for reference in call.group(2, 3):
+                area = parse_area(name, reference, (row - origin[0], column - origin[1]))
+                is_short = area and area.left == area.right and area.bottom - area.top < _SHORT
+                if area and is_short and area.left < first_array and area.left not in computed:
+                    columns.append(sheet.column(area))
+            with suppress(XlfitError):
+                if len(columns) == 2 and type(value := functions()[call[1]].evaluate(tuple(columns))) is float:
+                    found[name, (row, column)] = value
+    return found
+
+
+class _Plan:
+    """A workbook's formulas, ready to be computed. `order` is one in which few of them must wait for others."""
+
+    def __init__(self, book: Book, spills: _Spills, settled: Mapping[Cell, Text | None], last: Position) -> None:
+        self.scope = _scope(book, spills, last)
+        self.tasks: dict[Cell, Task] = {}
+        self.owners: dict[str, dict[Position, Task]] = {name: {} for name in book.sheets}  # of the cells that they fill
+        for name, sheet in book.sheets.items():
+            owners = self.owners[name]
+            for at, stored in sheet.formulas.items():
+                cell = name, at
+                if cell in settled and not settled[cell]:
+                    continue
+                own = stored.area if stored.area and stored.kind != "spill" else Area(name, *at, *at)
+                fills = [at]
+                if stored.area:  # a script may have put another formula into its range
+                    others = (spills.get(cell) or own).positions()
+                    fills += [other for other in others if other not in owners and other not in sheet.formulas]
+                formula = settled.get(cell) or prepared(self.scope, own, stored)
+                task = self.tasks[cell] = Task(own, formula, fills, is_blocked=not spills.get(cell, own))
+                owners.update(dict.fromkeys(fills, task))
+        self.order = list(self.tasks.values())
+
+
+def _plan(book: Book, spills: _Spills, settled: Mapping[Cell, Text | None]) -> _Plan:
+    """A plan has no cell's value, so the workbooks of a class share one. `settled` cells are refused, or computed."""
+    last = _last([sheet.values for sheet in book.sheets.values()])
+    sheets = tuple((name, tuple(sheet.formulas.items()), sheet.hidden_rows()) for name, sheet in book.sheets.items())
+    key = sheets, book.names, book.tables, tuple(spills.items()), tuple(settled.items()), last
+    plan: _Plan | None = _plans.get(key)
+    if plan is None:
+        plan = _Plan(book, spills, settled, last)
+        _plans.add(key, plan, sum(map(len, plan.owners.values())) + len(settled))
+    return plan
+
+
+def _scope(book: Book, spills: _Spills, last: Position) -> Scope:
+    rows: defaultdict[tuple[str, int], list[int]] = defaultdict(list)  # that formulas fill, by sheet and column
+    filled = frozenset(filter(None, spills.values()))
+    arrays = [formula.area for sheet in book.sheets.values() for formula in sheet.formulas.values() if formula.area]
+    for name, sheet in book.sheets.items():
+        for row, column in sheet.formulas:
+            rows[name, column].append(row)
+    for area in (*arrays, *filled):
+        for column in range(area.left, area.right + 1):
+            rows[area.sheet, column] += area.top, area.bottom
+    computed = frozenset(Area(name, min(found), column, max(found), column) for (name, column), found in rows.items())
+    height, width = _last([[last], [area[3:] for area in computed]])
+    hidden = frozenset((name, row) for name, sheet in book.sheets.items() for row in sheet.hidden_rows())
+    return _shared_scope(tuple(book.sheets), book.names, book.tables, filled, (height + 1, width + 1), hidden, computed)
+
+
+def _last(groups: Sequence[Iterable[Position]]) -> Position:
+    """The last row and column of these cells. Rounded up, so that workbooks which differ by a few cells agree."""
     rows, columns = (max(max(map(itemgetter(axis), group), default=0) for group in groups) for axis in (0, 1))
-    hidden = frozenset((alias, row) for alias, sheet in sheets.items() for row in sheet.hidden_rows())
-    # Rounded up, so that workbooks which differ by a few cells still share one scope.
-    extent = 32 * (rows // 32 + 1), 32 * (columns // 32 + 1)
-    return Scope(tuple(book.sheets), book.names, book.tables, filled, extent, hidden, frozenset(computed))
-
-
-def _computed(alias: str, sheet: StoredSheet, spills: Iterable[Area]) -> Iterator[Area]:
-    """Areas that between them hold all the cells that formulas fill."""
-    rows: defaultdict[tuple[int, int], list[int]] = defaultdict(list)  # by the first and the last column
-    for row, column in sheet.formulas:
-        rows[column, column].append(row)
-    arrays = [formula.area for formula in sheet.formulas.values() if formula.area]
-    for area in [*arrays, *(spill for spill in spills if spill.sheet == alias)]:
-        rows[area.left, area.right] += area.top, area.bottom
-    yield from (Area(alias, min(found), left, max(found), right) for (left, right), found in rows.items())
+    return rows // 32 * 32 + 31, columns // 32 * 32 + 31
 
 
 # Where dynamic arrays spill, and what blocks them
 
 
 def _fit_spills(
-    book: Book, stored: Mapping[Site, Area], shapes: Mapping[Site, tuple[int, int]]
-) -> dict[Site, Area | None]:
+    book: Book, stored: Mapping[Cell, Area], shapes: Mapping[Cell, tuple[int, int]]
+) -> dict[Cell, Area | None]:
     """The cells that each dynamic array fills, or None if it is blocked. One with no shape stays as it is stored."""
     check_cells(sum(height * width for height, width in shapes.values()))
     free: defaultdict[str, set[Position]] = defaultdict(set)  # cells that hold only what a spill left there
     taken: defaultdict[str, set[Position]] = defaultdict(set)
-    for site, area in stored.items():
-        (free if site in shapes else taken)[area.sheet].update(area.positions())
+    for cell, area in stored.items():
+        (free if cell in shapes else taken)[area.sheet].update(area.positions())
     obstacles = {name: _obstacles(book, name) for name in free}
 
-    spills: dict[Site, Area | None] = dict(stored)
-    for site, shape in shapes.items():
-        area = stored[site].resized(*shape)
+    spills: dict[Cell, Area | None] = dict(stored)
+    for cell, shape in shapes.items():
+        area = stored[cell].resized(*shape)
         name, sheet = area.sheet, book.sheets[area.sheet]
         _, *others = area.positions()
         blocked = bool(others) and (
@@ -191,7 +231,7 @@ def _fit_spills(
             or any(at in taken[name] or at in sheet.formulas for at in others)
             or any(at in sheet.values and at not in free[name] for at in others)
         )
-        spills[site] = None if blocked else area
+        spills[cell] = None if blocked else area
         taken[name].update(() if blocked else others)
     return spills
 
@@ -200,63 +240,3 @@ def _obstacles(book: Book, name: str) -> list[Area]:
     sheet = book.sheets[name]
     arrays = [formula.area for formula in sheet.formulas.values() if formula.area and formula.kind != "spill"]
     return [*sheet.merged(), *(table.area for table in book.tables), *arrays]
-
-
-# Calls that need no engine, such as `LSQ_SLOPE(B1:B11,A1:A11)` on typed readings. Loading and running such a formula
-# would take the engine longer than the fit takes, and a sheet may have thousands.
-
-
-def _direct_values(sheets: Mapping[str, StoredSheet], scope: Scope) -> dict[Site, float]:
-    """The number that each lone call on constants of its own sheet gives. All else, errors too, is the engine's."""
-    found = {}
-    for alias, sheet in sheets.items():
-        calls = _Calls(alias, sheet, scope)
-        for (row, column), formula in sheet.formulas.items():
-            call = _CALL.fullmatch(formula.text)
-            if call and formula.kind == "plain":
-                shift = row - formula.origin[0], column - formula.origin[1]
-                if (value := calls.value(call[1], call[2].split(","), shift)) is not None:
-                    found[Site(alias, row, column)] = value
-    return found
-
-
-class _Calls:
-    """The calls on one sheet. Their ranges overlap, so a column's cells are fetched a stretch at a time, and kept."""
-
-    def __init__(self, alias: str, sheet: StoredSheet, scope: Scope) -> None:
-        self._alias, self._sheet, self._scope = alias, sheet, scope
-        self._stretches: dict[Position, Floats | None] = {}
-
-    def value(self, name: str, references: list[str], shift: Position) -> float | None:
-        function = functions().get(name)
-        if function is None:
-            return None
-        args = []
-        for reference in references:
-            area = parse_area(self._alias, reference, shift)
-            if area is None or (cells := self._constants(area)) is None:
-                return None
-            args.append(cells)
-        try:
-            result = function.evaluate(tuple(args))
-        except XlfitError:
-            return None
-        return result if type(result) is float else None
-
-    def _constants(self, area: Area) -> object:
-        """The cells of a short range with no formula in it; otherwise None."""
-        _, top, left, bottom, right = area
-        if left == right and 0 < bottom - top < MANY_CELLS:
-            start = top - (top - 1) % MANY_CELLS
-            if (stretch := self._stretch(start, left)) is not None:
-                return stretch[top - start : bottom - start + 1]
-        return self._sheet.grid(area) if area.size <= MANY_CELLS and self._scope.is_constant(area) else None
-
-    def _stretch(self, top: int, column: int) -> Floats | None:
-        """Enough cells for any short range that starts in their first half; None unless all are typed numbers."""
-        if (top, column) not in self._stretches:
-            area = Area(self._alias, top, column, top + 2 * MANY_CELLS - 1, column)
-            cells = self._sheet.column(area)
-            is_plain = set(map(type, cells)) == {float} and self._scope.is_constant(area)
-            self._stretches[top, column] = np.array(cells) if is_plain else None
-        return self._stretches[top, column]

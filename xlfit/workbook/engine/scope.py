@@ -1,31 +1,19 @@
-"""What references mean in one workbook. The engine sees none of this: only A1 ranges on sheets named S0, S1, …."""
+"""What references mean in one workbook."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 
 from xlfit.workbook.address import LAST_COLUMN, LAST_ROW, Area, Position, parse_area, split_sheet
 from xlfit.workbook.book import DefinedName, SheetTable
 from xlfit.workbook.engine import refusals
 from xlfit.workbook.engine.refusals import Refusal
 
-MANY_CELLS = 500  # what is computed from a longer range is computed once, however many formulas repeat it
-
 _STRUCTURED = re.compile(r"([^\[]*)\[(.*)]", re.DOTALL)
 _ITEM = re.compile(r"\[((?:'.|[^\[\]'])*)]", re.DOTALL)
 _OTHER_BOOK = re.compile(r"\[(?!0]).*]|\.xl\w+$|[/\\]", re.IGNORECASE)
-
-
-def site_area(site: str) -> Area:
-    """The area of an engine address such as `S0!A1:B2`."""
-    sheet, _, ref = site.partition("!")
-    area = parse_area(sheet, ref)
-    assert area, site
-    return area
-
-
-def engine_ref(area: Area) -> str:
-    return f"{area.sheet}!{area.ref}"
 
 
 def _heading(spelled: str) -> str:
@@ -33,9 +21,9 @@ def _heading(spelled: str) -> str:
     return re.sub(r"(\r|_x000d_)?(\n|_x000a_)", "\n", spelled.casefold())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scope:
-    """All that a formula's rewriting depends on, so that workbooks with equal scopes can share their rewritings.
+    """All that a formula's meaning depends on, so that the workbooks of a class can share one scope.
 
     Whole columns and rows are cut to `extent`, just beyond the last cell. `spills` are what dynamic arrays fill now.
     """
@@ -46,11 +34,12 @@ class Scope:
     spills: frozenset[Area]
     extent: Position
     hidden_rows: frozenset[tuple[str, int]]
-    computed: frozenset[Area]  # between them they hold every formula
+    computed: frozenset[Area]  # of each column that has formulas, the stretch that they fill
 
     @cached_property
     def aliases(self) -> dict[str, str]:
-        return {name.casefold(): f"S{index}" for index, name in enumerate(self.sheets)}
+        """The sheets' names, by their spelling in lower case."""
+        return {name.casefold(): name for name in self.sheets}
 
     @cached_property
     def _texts(self) -> dict[tuple[str | None, str], str]:
@@ -63,6 +52,10 @@ class Scope:
     def _spills(self) -> dict[tuple[str, int, int], Area]:
         return {area[:3]: area for area in self.spills}
 
+    @cached_property
+    def _stretches(self) -> dict[tuple[str, int], Area]:
+        return {(area.sheet, area.left): area for area in self.computed}
+
     @property
     def longer_extent(self) -> Position:
         return self.extent[0] + min(self.extent[0], 10_000), 2 * self.extent[1]
@@ -71,7 +64,14 @@ class Scope:
         return self._spills.get(anchor[:3])
 
     def is_constant(self, area: Area) -> bool:
-        return not any(map(area.overlap, self.computed))
+        return not any(self.computed_in(area))
+
+    def computed_in(self, area: Area) -> Iterator[Position]:
+        """Cells of an area, among which are all that formulas fill."""
+        sheet, top, left, bottom, right = area
+        for column in range(left, min(right, self.extent[1]) + 1):
+            if stretch := self._stretches.get((sheet, column)):
+                yield from zip(range(max(top, stretch.top), min(bottom, stretch.bottom) + 1), repeat(column))
 
     def hides(self, area: Area | None) -> bool:
         """Whether an area has a hidden row; for an area that is not known, whether any sheet has one."""
@@ -85,8 +85,10 @@ class Scope:
         That makes A:A and B2:B1048576 equally long, which they are not. So the `longer` cut, against which a result is
         checked, goes about twice as far and gives ranges of unequal size unequal lengths.
         """
-        rows, columns = self.longer_extent if longer else self.extent
         height, width = area.shape
+        if height <= 1_000_000 and width <= 16_000:
+            return area
+        rows, columns = self.longer_extent if longer else self.extent
         if longer:
             rows, columns = rows + LAST_ROW - height, columns + LAST_COLUMN - width
         if height > 1_000_000:
@@ -94,6 +96,10 @@ class Scope:
         if width > 16_000:
             area = area._replace(right=min(area.right, area.left + columns - 1))
         return area
+
+    def is_cut(self, shape: tuple[int, int]) -> bool:
+        """Whether an array is as long as the whole columns or rows that were cut short."""
+        return shape[0] == self.extent[0] or shape[1] == self.extent[1]
 
     def resolve(self, reference: str, cell: Area, shift: Position = (0, 0)) -> list[Area] | str:
         """The cells meant by a reference in `cell` (an area for each sheet), or the formula of a defined name.
@@ -107,7 +113,7 @@ class Scope:
             raise Refusal(refusals.OUTSIDE, name=reference)
         sheets = [cell.sheet] if sheet is None or sheet == "[0]" else self._sheets(sheet)
         if area := parse_area(sheets[0], ref, shift):
-            return [area._replace(sheet=alias) for alias in sheets] if len(sheets) > 1 else [area]
+            return [area._replace(sheet=name) for name in sheets] if len(sheets) > 1 else [area]
         for owner in (sheets[0], None):
             if (text := self._texts.get((owner, ref.casefold()))) is not None:
                 return text
@@ -119,15 +125,15 @@ class Scope:
         ends = [self.aliases.get(name.casefold()) for name in names.split(":")]
         if None in ends:
             raise Refusal(refusals.UNKNOWN_NAME, name=names)
-        places = [int(alias[1:]) for alias in ends if alias]
-        return [f"S{place}" for place in range(min(places), max(places) + 1)]
+        places = [self.sheets.index(name) for name in ends if name]
+        return list(self.sheets[min(places) : max(places) + 1])
 
     def _structured(self, reference: str, cell: Area) -> list[Area]:
         """`Table[Column]`, `Table[[#This Row],[A]:[B]]`, `[@Column]` and their like."""
         match = _STRUCTURED.fullmatch(reference)
         name, inner = match.groups() if match else (reference, "")
         for table in self.tables:
-            area = table.area._replace(sheet=self.aliases[table.area.sheet.casefold()])
+            area = table.area
             if table.name.casefold() == name.casefold() if name else area.overlap(cell):
                 break
         else:

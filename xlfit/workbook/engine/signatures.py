@@ -5,13 +5,19 @@ A function belongs here only once the comparison with LibreOffice in the tests c
 
 import re
 from collections.abc import Callable, Mapping
-from enum import Enum, StrEnum, auto
+from enum import StrEnum
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+
+from xlfit.values import CellError
 from xlfit.workbook.engine.refusals import unsupported
 from xlfit.workbook.engine.values import (
-    DATE_SYSTEM,
+    EMPTY,
     LAST_DATE,
+    NUMBER,
+    SETTING,
+    VALUE,
     Array,
     Failure,
     Raw,
@@ -28,7 +34,7 @@ _T = TypeVar("_T")
 
 
 class Takes(StrEnum):
-    """The kind of an argument. Its letter stands for it in the table of functions, and in the engine's formulas."""
+    """The kind of an argument. Its letter stands for it in the table of functions."""
 
     # One value: a plain formula takes it from a range by intersection, and over an array the function repeats.
     VALUE = "v"
@@ -37,31 +43,22 @@ class Takes(StrEnum):
     INTEGER = "i"
     TEXT = "t"
     LOGICAL = "l"
-    # A range, or a single value that is converted as SUM, AND or COUNT does.
+    # A range, or a single value that is converted as SUM, AVERAGEA, AND or COUNT does.
     NUMBERS = "x"
+    VALUES = "z"
     LOGICALS = "y"
     COUNTABLES = "c"
 
     RANGE = "r"
     ARRAY = "a"  # ranges within it are never intersected
-    SEARCHED = "k"  # an array that is computed once for all the cells that search it
+    SEARCHED = "k"  # an array whose empty cells never match
     BRANCH = "b"  # handed on as it is
 
 
 SCALARS = {Takes.VALUE, Takes.NUMBER, Takes.STRICT_NUMBER, Takes.INTEGER, Takes.TEXT, Takes.LOGICAL}
-LISTS = {Takes.NUMBERS, Takes.LOGICALS, Takes.COUNTABLES}
+LISTS = {Takes.NUMBERS, Takes.VALUES, Takes.LOGICALS, Takes.COUNTABLES}
 RANGES = {Takes.RANGE, *LISTS}
 ARRAYS = {Takes.ARRAY, Takes.SEARCHED}
-
-
-class Gives(Enum):
-    """What is known of an expression's value before it is computed. Any expression may also give an error."""
-
-    NUMBER = auto()
-    TEXT = auto()
-    LOGICAL = auto()
-    VALUE = auto()  # any of those
-    CELL = auto()  # whatever a cell holds, or nothing
 
 
 def by_name(table: Mapping[str, _T]) -> dict[str, _T]:
@@ -114,7 +111,8 @@ _BY_ARGUMENTS = {
     "t+T": "CONCATENATE",
     "tlr+R": "TEXTJOIN",
     "x+X": """SUM SUMSQ PRODUCT MIN MAX AVERAGE MEDIAN GEOMEAN HARMEAN AVEDEV DEVSQ SKEW KURT
-        STDEV STDEV.S STDEVP STDEV.P VAR VAR.S VARP VAR.P AVERAGEA MAXA MINA STDEVA VARA""",
+        STDEV STDEV.S STDEVP STDEV.P VAR VAR.S VARP VAR.P""",
+    "z+Z": "AVERAGEA MAXA MINA STDEVA VARA",
     "y+Y": "AND OR XOR",
     "c+C": "COUNT",
     "r+R": "COUNTA GCD LCM CONCAT",
@@ -176,17 +174,6 @@ SKIPPED = by_name(
     }
 )
 
-# Any other function gives a number, or one of its branches.
-GIVES = by_name(
-    {
-        "T CHAR UNICHAR FIXED CLEAN UPPER LOWER PROPER TRIM ASC TEXT LEFT RIGHT REPT MID": Gives.TEXT,
-        "REPLACE SUBSTITUTE CONCATENATE CONCAT TEXTJOIN ADDRESS": Gives.TEXT,
-        "ISNUMBER ISTEXT ISNONTEXT ISBLANK ISLOGICAL ISERROR ISERR ISNA ISEVEN ISODD": Gives.LOGICAL,
-        "TRUE FALSE EXACT AND OR XOR NOT": Gives.LOGICAL,
-        "VLOOKUP HLOOKUP LOOKUP XLOOKUP SWITCH TRANSPOSE FILTER SORT UNIQUE HSTACK VSTACK": Gives.CELL,
-    }
-)
-
 
 class Parameter(NamedTuple):
     kind: Takes
@@ -227,61 +214,68 @@ SIGNATURES = {name: Signature.parse(letters) for letters, names in _BY_ARGUMENTS
 
 def strict_number(raw: Raw) -> float:
     if type(raw) is bool:
-        raise Failure("Value")
+        raise Failure(VALUE)
     return number(raw)
 
 
-def _countable(raw: Raw) -> Raw:
+def _values(raw: Raw) -> Raw:
+    """In a range, AVERAGEA counts text as 0 and TRUE as 1."""
+    if type(raw) is not Array:
+        return [number(raw)]
+    raw.check()
+    return raw.numbers[raw.types != EMPTY]
+
+
+def _count(raw: Raw) -> int:
     """COUNT counts a typed value if it can be read as a number."""
-    is_number = number_in(raw) is not None if type(raw) is str else type(raw) is not dict
-    return 1.0 if is_number else None
+    if type(raw) is Array:
+        return int(np.count_nonzero(raw.types == NUMBER))
+    return number_in(raw) is not None if type(raw) is str else type(raw) is not CellError
 
 
-def _listed_truth(raw: Raw) -> bool:
+def _truths(raw: Raw) -> list[bool]:
+    if type(raw) is bool:
+        return [raw]
+    if type(raw) is Array:
+        return [bool(checked(cell)) for cell in raw.cells.flat if cell is not None and type(cell) is not str]
     if type(raw) is str and raw.upper() not in ("TRUE", "FALSE"):
         raise unsupported("AND, OR or XOR of text", "以文本为参数的 AND、OR 或 XOR")
-    return truth(raw)
+    return [truth(raw)]
 
 
-def unambiguous(kind: Takes, raw: Raw) -> Raw:
-    """SUM converts typed text but passes over text in a cell, and what IF or a lookup hands it may count as either."""
-    if raw is None or type(raw) is str or (type(raw) is bool and kind != Takes.LOGICALS):
-        raise unsupported("a list in which IF or a lookup gives no number", "由 IF 或查找函数给出非数值的参数列表")
-    return raw
-
-
-# The engine is lax about all of these.
+# The library is lax about all of these.
 CONVERSIONS: dict[Takes, Callable[[Raw], Raw]] = {
+    **dict.fromkeys([Takes.VALUE, Takes.BRANCH], lambda raw: raw),
+    **dict.fromkeys(ARRAYS, lambda raw: Array.of(checked(raw))),
     Takes.NUMBER: number,
     Takes.STRICT_NUMBER: strict_number,
     Takes.INTEGER: whole,
     Takes.TEXT: text,
     Takes.LOGICAL: truth,
-    Takes.NUMBERS: number,
-    Takes.LOGICALS: _listed_truth,
-    Takes.COUNTABLES: _countable,
+    Takes.NUMBERS: lambda raw: raw.sample if type(raw) is Array else [number(raw)],
+    Takes.VALUES: _values,
+    Takes.LOGICALS: _truths,
+    Takes.COUNTABLES: _count,
     Takes.RANGE: Array.of,
-    Takes.ARRAY: lambda raw: Array.of(checked(raw)),
-    Takes.SEARCHED: lambda raw: Array.of(checked(raw)),
 }
 
 
-# The limits within which the engine is trusted
+# The limits within which the library is trusted
 
 _BARE_SHEET = re.compile(r"[^\W\d]{4,}\d*|[^\W\d]{2,}|S")  # a name that ADDRESS need not quote
 
 
 def _no_error(result: Raw, *_: Raw) -> bool:
-    return type(result) is not dict
+    return type(result) is not CellError
 
 
 def _is_date(result: Raw, *_: Raw) -> bool:
     """From March 1900, before which Excel's calendar has a day too many."""
-    return _no_error(result) and (61 if DATE_SYSTEM.get() == "1900" else 0) <= result <= LAST_DATE
+    return _no_error(result) and (61 if SETTING.get().date_system == "1900" else 0) <= result <= LAST_DATE
 
 
 def _is_moderate(result: Raw, chance: float, dof: float = 1, *_: Raw) -> bool:
-    """The engine's quantiles lose digits far out in the tails."""
+    """The library's quantiles lose digits far out in the tails."""
     return _no_error(result) and 1e-7 <= chance <= 1 - 1e-7 and dof <= 1000
 
 
@@ -292,16 +286,17 @@ def _is_sortable(_: Raw, array: Array, index: int = 1, order: int = 1, across: b
     return all(type(cell) is float or (type(cell) is str and is_plain(cell.lower())) for cell in lines[index - 1])
 
 
-# Whether to believe the engine, given its result and the arguments. Where not, the cell is refused.
+# Whether to believe the library, given its result and the arguments. Where not, the cell is refused.
 TRUSTED: dict[str, Callable[..., object]] = by_name(
     {
-        "BINOMDIST BINOM.DIST CONVERT HSTACK VSTACK": _no_error,
+        "BINOMDIST BINOM.DIST CONVERT HSTACK VSTACK SUBTOTAL AGGREGATE": _no_error,
         # SEQUENCE(ROWS(A:A)) would be longer than the whole column beside it, which is cut.
         "SEQUENCE": lambda result, rows, columns=1, *_: _no_error(result) and rows <= 1_000_000 and columns <= 16_000,
         "CHIINV CHISQ.INV CHISQ.INV.RT F.INV": _is_moderate,
         "CONFIDENCE CONFIDENCE.NORM": lambda result, alpha, *_: not _no_error(result) or _is_moderate(result, alpha),
         "WEIBULL.DIST": lambda result, x, *args: not (_no_error(result) and args[-1] and x > 0 and result < 1e-6),
         "TRIMMEAN": lambda result, array, _: _no_error(result) and array.ascending.size,
+        "COVAR COVARIANCE.P": lambda _, first, second: first.cells.size > 1 or first.cells.size != second.cells.size,
         "FACTDOUBLE": lambda _, n: n >= 0,
         "DATEVALUE TIMEVALUE": lambda result, spelled: _no_error(result) and number_in(spelled) is not None,
         "EDATE EOMONTH": lambda result, start, _: _is_date(result) and _is_date(start),

@@ -1,120 +1,121 @@
-"""Values and arrays as the engine hands them to Python, and a spreadsheet's rules for converting and comparing them."""
+"""Values and arrays, the library's functions of them, and a spreadsheet's rules for converting and comparing."""
 
 import math
 import re
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from contextvars import ContextVar
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import cached_property, lru_cache
+from random import Random
 from threading import get_ident
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import formualizer as fz
 import numpy as np
 from numpy.typing import NDArray
 
 from xlfit.core.arrays import Floats
-from xlfit.text import Text
 from xlfit.values import CellError
-from xlfit.workbook.engine.refusals import TOO_LARGE, Refusal, unsupported
+from xlfit.workbook.engine.refusals import ENGINE, TOO_LARGE, Refusal, unsupported
 from xlfit.workbook.limits import MOST_CELLS
 
-# A number, text, a bool, None for an empty cell, a dict for an error, or a list of rows of these.
+# A number, text, a bool, None for an empty cell, a CellError, or an Array of these.
 Raw: TypeAlias = Any
 
 EMPTY, NUMBER, TEXT, LOGICAL, ERROR = range(5)  # in the order in which a spreadsheet compares them
-TYPES = {type(None): EMPTY, float: NUMBER, int: NUMBER, str: TEXT, bool: LOGICAL, dict: ERROR}
+TYPES = {type(None): EMPTY, float: NUMBER, int: NUMBER, str: TEXT, bool: LOGICAL, CellError: ERROR}
 SAME_15_DIGITS = 2e-14  # numbers that lie further apart than this, relatively, differ within 15 digits
 LAST_DATE = 2_958_465  # 31 December 9999
 
-_CODES = {
-    "Div": "#DIV/0!",
-    "Na": "#N/A",
-    "Name": "#NAME?",
-    "Null": "#NULL!",
-    "Num": "#NUM!",
-    "Ref": "#REF!",
-    "Value": "#VALUE!",
-    "Spill": "#SPILL!",
-    "Calc": "#CALC!",
-}
-_KINDS = {code: kind for kind, code in _CODES.items()}
+DIV, NA, NULL, NUM, REF = map(CellError, ["#DIV/0!", "#N/A", "#NULL!", "#NUM!", "#REF!"])
+VALUE, NAME, SPILL, CALC = map(CellError, ["#VALUE!", "#NAME?", "#SPILL!", "#CALC!"])
+# The library passes an error as a dict, with one of these for its "kind". Any other kind is a signal of its own.
+_ERRORS = {"Div": DIV, "Na": NA, "Null": NULL, "Num": NUM, "Ref": REF}
+_ERRORS |= {"Value": VALUE, "Name": NAME, "Spill": SPILL, "Calc": CALC}
+_KINDS = {error: kind for kind, error in _ERRORS.items()}
 _DECIMAL = re.compile(r" *([-+]?(?:(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d*)?|\.\d+)(?:e[-+]?\d{1,2})?)(%?) *", re.ASCII)
 _ISO_MOMENT = re.compile(r"\d{4}([-/])\d\d?\1\d\d?( \d\d?:\d\d(:\d\d)?)?|\d\d?:\d\d(:\d\d)?( [AP]M)?", re.ASCII)
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _LOCALE_MARKS = re.compile(rf"{_MONTH}|\b[ap]m?\b|[ap]m|[-+\d\s.,:/()%$¥￥€£．－＋％e年月日时分秒]|[上下]午")
-
-DATE_SYSTEM = ContextVar("DATE_SYSTEM", default="1900")  # of the workbook that is being computed
 
 Mask: TypeAlias = NDArray[np.bool_]
 # Computes a function on whole arrays. The mask tells which elements it has settled; the others are done one by one.
 Vectorised: TypeAlias = Callable[..., tuple["Array", Mask]]
 
 
+class Setting(NamedTuple):
+    """What a function may know of the workbook that is being computed. `now` is a serial number."""
+
+    date_system: str
+    now: float
+    random: Random
+
+
+SETTING: ContextVar[Setting] = ContextVar("SETTING")
+
+
 class Failure(Exception):
-    """Makes a cell error, such as `Failure("Num")`, the result of a function."""
+    """Makes a cell error, as in `Failure(NUM)`, the result of a function."""
 
-    def __init__(self, kind: str, message: Text | None = None) -> None:
-        self.error = error(kind, message)
-
-
-def error(kind: str, why: Text | None = None) -> Raw:
-    """`why` is the message of an LSQ_ function. It is lost where the error passes through the engine."""
-    return {"type": "Error", "kind": kind, "why": why} if why else {"type": "Error", "kind": kind}
-
-
-def as_raw(value: Raw) -> Raw:
-    """A stored value, or the result of an LSQ_ function, as the engine takes it."""
-    return error(_KINDS.get(value.code, "Value"), value.message) if type(value) is CellError else value
-
-
-def cell_error(raw: Raw) -> CellError | None:
-    """None for the engine's own signals, which no spreadsheet has."""
-    return CellError(_CODES[raw["kind"]]) if raw["kind"] in _CODES else None
-
-
-def new_workbook() -> fz.Workbook:
-    config = fz.EvaluationConfig()
-    config.enable_parallel = False
-    config.date_system = DATE_SYSTEM.get()
-    # This mode links the formulas all at once. The other does so one by one, which can take quadratic time.
-    mode = fz.WorkbookMode.Interactive
-    workbook = fz.Workbook(config=fz.WorkbookConfig(mode=mode, eval_config=config, enable_changelog=False))
-    workbook.set_temporal_egress("serial")
-    return workbook
-
-
-class _Calculator:
-    """A workbook of one formula, which calls a function of the engine on whatever is in `args`."""
-
-    def __init__(self, name: str, count: int) -> None:
-        self.args: Sequence[Raw] = ()
-        self.results: list[Raw] = []
-        self.workbook = new_workbook()
-        self.workbook.add_sheet("S")
-        self.workbook.register_function("GIVEN", lambda at: self.args[int(at)], min_args=1, max_args=1, volatile=True)
-        self.workbook.register_function("TAKEN", self.results.append, min_args=1, max_args=1)
-        self.workbook.set_formula("S", 1, 1, f"=TAKEN({name}({','.join(f'GIVEN({at})' for at in range(count))}))")
-
-
-@lru_cache(maxsize=100)
-def _calculator(name: str, count: int, date_system: str, thread: int) -> _Calculator:
-    return _Calculator(name, count)
-
-
-def builtin(name: str, *args: Raw) -> Raw:
-    """Call one of the engine's own functions, in another workbook: a callback may not touch the one that called it."""
-    calculator = _calculator(name, len(args), DATE_SYSTEM.get(), get_ident())
-    calculator.args = args
-    failure = calculator.workbook.evaluate_cell("S", 1, 1)
-    return calculator.results.pop() if calculator.results else failure
+    def __init__(self, error: CellError) -> None:
+        self.error = error
 
 
 def checked(raw: Raw) -> Raw:
     """The value, unless it is an error, which is passed on."""
-    if type(raw) is dict:
-        raise Failure(raw["kind"], raw.get("why"))
+    if type(raw) is CellError:
+        raise Failure(raw)
     return raw
+
+
+def builtin(name: str, *args: Raw) -> Raw:
+    """Call one of the library's functions."""
+    call = _call if Array in map(type, args) else _remembered_call
+    return call(name, SETTING.get().date_system, *args)
+
+
+def _call(name: str, date_system: str, *args: Raw) -> Raw:
+    workbook, given, taken = _calculator(name, len(args), date_system, get_ident())
+    given.update(enumerate(map(_for_library, args)))
+    failure = workbook.evaluate_cell("S", 1, 1)
+    return _from_library(taken.pop() if taken else failure)
+
+
+_remembered_call = lru_cache(maxsize=4096, typed=True)(_call)
+
+
+@lru_cache(maxsize=200)
+def _calculator(name: str, count: int, date_system: str, thread: int) -> tuple[fz.Workbook, dict[int, Raw], list[Raw]]:
+    """A workbook of one formula, which calls a function on what is in the dict and adds the result to the list.
+
+    It calls back into no code in Python, where it would turn Ctrl-C into #VALUE!.
+    """
+    config = fz.EvaluationConfig()
+    config.enable_parallel, config.date_system = False, date_system
+    workbook = fz.Workbook(config=fz.WorkbookConfig(eval_config=config, enable_changelog=False))
+    given: dict[int, Raw] = {}
+    taken: list[Raw] = []
+    workbook.set_temporal_egress("serial")
+    workbook.add_sheet("S")
+    workbook.register_function("GIVEN", given.get, min_args=1, max_args=1, volatile=True)
+    workbook.register_function("TAKEN", taken.append, min_args=1, max_args=1, volatile=True)
+    workbook.set_formula("S", 1, 1, f"=TAKEN({name}({','.join(f'GIVEN({at})' for at in range(count))}))")
+    return workbook, given, taken
+
+
+def _for_library(raw: Raw) -> Raw:
+    if type(raw) is Array:
+        rows = raw.cells.tolist()
+        return [list(map(_for_library, row)) for row in rows] if raw.has_errors else rows
+    return {"type": "Error", "kind": _KINDS.get(raw, "Value")} if type(raw) is CellError else raw
+
+
+def _from_library(raw: Raw) -> Raw:
+    if type(raw) is list:
+        return list(map(_from_library, raw))
+    if type(raw) is dict and raw["kind"] not in _ERRORS:
+        raise Refusal(ENGINE)
+    return _ERRORS[raw["kind"]] if type(raw) is dict else raw
 
 
 @lru_cache(maxsize=100_000)
@@ -139,14 +140,14 @@ def number(raw: Raw) -> float:
         return raw
     value = number_in(raw) if type(raw) is str else float(checked(raw) or 0)
     if value is None:
-        raise Failure("Value")
+        raise Failure(VALUE)
     return value
 
 
 def truth(raw: Raw) -> bool:
     if type(raw) is str:
         if raw.upper() not in ("TRUE", "FALSE"):
-            raise Failure("Value")
+            raise Failure(VALUE)
         return raw.upper() == "TRUE"
     return bool(checked(raw))
 
@@ -217,10 +218,6 @@ def order(left: Raw, right: Raw, equality: bool = False) -> int:
     return int(left > right) - int(left < right)
 
 
-def grid(raw: Raw) -> list[list[Raw]]:
-    return raw if isinstance(raw, list) else [[raw]]
-
-
 class Array:
     """Rows of cells. What is derived from them is kept, since one array may serve thousands of formulas."""
 
@@ -235,11 +232,15 @@ class Array:
     @staticmethod
     def of(raw: Raw) -> "Array":
         """From an array, a list of rows or a single value."""
-        return raw if isinstance(raw, Array) else Array(np.array(grid(raw), dtype=object))
+        return raw if type(raw) is Array else Array(np.array(raw if type(raw) is list else [[raw]], dtype=object))
 
     @cached_property
     def types(self) -> NDArray[np.int8]:
         return np.fromiter(map(TYPES.get, map(type, self.cells.flat)), np.int8).reshape(self.shape)
+
+    @cached_property
+    def has_errors(self) -> bool:
+        return bool(self.types.max() == ERROR)
 
     @cached_property
     def numbers(self) -> Floats:
@@ -255,12 +256,21 @@ class Array:
 
     @cached_property
     def ascending(self) -> Floats:
-        return np.sort(self.sample())
+        return np.sort(self.sample)
 
-    def sample(self, chosen: Mask | bool = True) -> Floats:
-        """The numbers among the chosen cells, as SUM takes them: an error is passed on, and the rest passed over."""
-        for cell in self.cells[(self.types == ERROR) & chosen][:1]:
-            checked(cell)
+    @cached_property
+    def sample(self) -> Floats:
+        """The numbers, as SUM takes them: an error is passed on, and the rest passed over."""
+        return self.sample_of(True)
+
+    def check(self, chosen: Mask | bool = True) -> None:
+        """Pass on the first error among the chosen cells."""
+        if self.has_errors:
+            for cell in self.cells[(self.types == ERROR) & chosen][:1]:
+                checked(cell)
+
+    def sample_of(self, chosen: Mask | bool) -> Floats:
+        self.check(chosen)
         found: Floats = self.numbers[(self.types == NUMBER) & chosen]
         return found
 
@@ -279,20 +289,13 @@ class Array:
     def at(self, row: int, column: int) -> Raw:
         """An element, from 0, in a larger frame: a single row or column repeats, and #N/A lies beyond any other."""
         row, column = row if self.height > 1 else 0, column if self.width > 1 else 0
-        return self.cells[row, column] if row < self.height and column < self.width else error("Na")
+        return self.cells[row, column] if row < self.height and column < self.width else NA
 
     def fitted(self, height: int, width: int) -> "Array":
         """Filled up as `at` does, unless NumPy can broadcast it to this shape as it is."""
         if self.height in (1, height) and self.width in (1, width):
             return self
         return Array.of([[self.at(row, column) for column in range(width)] for row in range(height)])
-
-
-def plain(value: Raw) -> Raw:
-    """A value as the engine takes it: an array becomes a list of rows, or its only element."""
-    if not isinstance(value, Array):
-        return value
-    return value.at(0, 0) if value.shape == (1, 1) else value.cells.tolist()
 
 
 def elementwise(
@@ -320,20 +323,20 @@ def elementwise(
 
 
 def _element(function: Callable[..., Raw], args: Sequence[Raw]) -> Raw:
-    try:
-        return grid(plain(apply(function, args)))[0][0]
-    except Failure as failure:
-        return failure.error
+    result = apply(function, args)
+    return result.at(0, 0) if type(result) is Array else result
 
 
-def apply(function: Callable[..., Raw], args: Sequence[Raw]) -> Raw:
-    """Call a function, and turn Python's failures of arithmetic into a spreadsheet's."""
+def apply(function: Callable[..., Raw], args: Iterable[Raw]) -> Raw:
+    """Call a function. A failure, of Python's arithmetic too, gives a spreadsheet's error, and rows give an Array."""
     try:
         result = function(*args)
+    except Failure as failure:
+        return failure.error
     except ZeroDivisionError:
-        raise Failure("Div") from None
+        return DIV
     except (ValueError, OverflowError):
-        raise Failure("Num") from None
-    if type(result) is float and not math.isfinite(result):
-        raise Failure("Num")
-    return result
+        return NUM
+    if type(result) is float or type(result) is int:
+        return float(result) if math.isfinite(result) else NUM
+    return Array.of(result) if type(result) is list else result

@@ -1,13 +1,15 @@
-"""Built-in functions that the engine lacks or gets wrong, written in Python.
+"""Built-in functions written in Python: those that the library lacks or gets wrong, and the most common.
 
 Each gets its arguments converted as `signatures` lists them, and need not care about arrays in place of single values.
 """
 
 from collections.abc import Callable
 
-from xlfit.workbook.engine.overrides import lookups, maths, statistics, texts
+from xlfit.workbook.engine.overrides import logic, lookups, maths, statistics, texts
 from xlfit.workbook.engine.values import Raw
 
 OVERRIDES: dict[str, Callable[..., Raw]] = {
-    name: function for module in (lookups, maths, statistics, texts) for name, function in module.FUNCTIONS.items()
+    name: function
+    for module in (logic, lookups, maths, statistics, texts)
+    for name, function in module.FUNCTIONS.items()
 }

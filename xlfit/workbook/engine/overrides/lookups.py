@@ -1,6 +1,6 @@
 """Finding, ranking and choosing values.
 
-The engine takes numbers within 1e-12 for equal, so it cannot tell 1.6e-19 from 3.2e-19, and it counts empty cells as
+The library takes numbers within 1e-12 for equal, so it cannot tell 1.6e-19 from 3.2e-19, and it counts empty cells as
 zeros in a sorted search.
 """
 
@@ -14,13 +14,19 @@ from functools import cached_property, partial
 import numpy as np
 
 from xlfit.core.arrays import Floats
+from xlfit.values import CellError
 from xlfit.workbook.engine.overrides.maths import COMPARISONS, EQUALITIES, REDUCTIONS
 from xlfit.workbook.engine.refusals import unsupported
 from xlfit.workbook.engine.values import (
+    CALC,
     EMPTY,
     ERROR,
+    NA,
+    NUM,
+    REF,
     TEXT,
     TYPES,
+    VALUE,
     Array,
     Failure,
     Mask,
@@ -72,7 +78,7 @@ def _exact(wanted: Raw, array: Array, down: bool, wildcards: bool = True) -> int
     if wildcards and type(wanted) is str and (matches := wildcard_test(wanted.lower())):
         wanted = next(filter(matches, among.values), None)
     if _key(wanted) not in among.first_places:
-        raise Failure("Na")
+        raise Failure(NA)
     return among.first_places[_key(wanted)]
 
 
@@ -87,7 +93,7 @@ def _approximate(wanted: Raw, array: Array, down: bool, descending: bool = False
         if not all(reached[:count]):  # the answer then hangs on which cells a bisection happens to try
             raise unsupported("an approximate match in unsorted values", "未排序数据中的近似匹配")
     if not count:
-        raise Failure("Na")
+        raise Failure(NA)
     return among.places[count - 1]
 
 
@@ -100,13 +106,13 @@ def _nearest(wanted: Raw, array: Array, down: bool, above: bool) -> int:
     if (not side and other_types.any()) or (cell_type == TEXT and not all(map(is_plain, [target, *among.values]))):
         raise unsupported("the nearest match among these values", "这些值中的最近匹配")
     if not side:
-        raise Failure("Na")
+        raise Failure(NA)
     return among.first_places[min(side) if above else max(side)]
 
 
 def _runs_down(vector: Array) -> bool:
     if vector.height > 1 and vector.width > 1:
-        raise Failure("Na")
+        raise Failure(NA)
     return bool(vector.width == 1)
 
 
@@ -119,7 +125,7 @@ def _table_lookup(down: bool, wanted: Raw, table: Array, index: int, approximate
     """VLOOKUP, or if not `down` HLOOKUP."""
     found = _approximate(wanted, table, down) if approximate else _exact(wanted, table, down)
     if not 1 <= index <= (table.width if down else table.height):
-        raise Failure("Value" if index < 1 else "Ref")
+        raise Failure(VALUE if index < 1 else REF)
     return table.at(found, index - 1) if down else table.at(index - 1, found)
 
 
@@ -145,7 +151,7 @@ def _xmatch(wanted: Raw, array: Array, how: int = 0, direction: int = 1) -> int:
 def _xlookup(wanted: Raw, array: Array, results: Array, missing: Raw = None, *options: int) -> Raw:
     down = array.width == 1 and array.height == results.height
     if not down and (array.height > 1 or array.width != results.width):
-        raise Failure("Value")
+        raise Failure(VALUE)
     checked(wanted)
     try:
         found = _xmatch(wanted, array, *options) - 1
@@ -161,7 +167,7 @@ def _switch(value: Raw, *cases: Raw) -> Raw:
         if not order(value, case, equality=True):
             return result
     if len(cases) % 2 == 0:
-        raise Failure("Na")
+        raise Failure(NA)
     return cases[-1]
 
 
@@ -169,7 +175,7 @@ def _rank(ties_averaged: bool, value: float, among: Array, ascending: bool = Fal
     below, not_above = bisect_left(among.ascending, value), bisect_right(among.ascending, value)
     ties = not_above - below
     if not ties:
-        raise Failure("Na")
+        raise Failure(NA)
     before = below if ascending else len(among.ascending) - not_above
     return float(before + (ties + 1) / 2 if ties_averaged else before + 1)
 
@@ -177,42 +183,42 @@ def _rank(ties_averaged: bool, value: float, among: Array, ascending: bool = Fal
 def _kth(smallest: bool, array: Array, k: float) -> float:
     """SMALL or LARGE."""
     if not 1 <= k <= len(array.ascending):
-        raise Failure("Num")
+        raise Failure(NUM)
     if not k.is_integer():
         raise unsupported("SMALL or LARGE with a k that is not whole", "k 不是整数的 SMALL 或 LARGE")
     return float(array.ascending[int(k) - 1 if smallest else -int(k)])
 
 
 def _mode(*arrays: Array) -> float:
-    for value, count in Counter(value for array in arrays for value in array.sample().tolist()).most_common(1):
+    for value, count in Counter(value for array in arrays for value in array.sample.tolist()).most_common(1):
         if count > 1:
             return float(value)
-    raise Failure("Na")
+    raise Failure(NA)
 
 
 def _filter(array: Array, include: Array, otherwise: Raw = None) -> Raw:
     if include.shape not in ((array.height, 1), (1, array.width)):
-        raise Failure("Value")
+        raise Failure(VALUE)
     kept = array.cells.compress(
         list(map(truth, include.cells.flat)), axis=0 if include.shape == (array.height, 1) else 1
     )
     if not kept.size and otherwise is None:
-        raise Failure("Calc")
+        raise Failure(CALC)
     return Array(kept) if kept.size else otherwise
 
 
 def _unique(array: Array, across: bool = False, only_once: bool = False) -> Array:
     groups: dict[object, list[int]] = {}
     for place, line in enumerate(array.cells.T if across else array.cells):
-        key = tuple((TYPES[type(cell)], cell["kind"] if type(cell) is dict else _key(cell)) for cell in line)
+        key = tuple((TYPES[type(cell)], _key(cell)) for cell in line)
         groups.setdefault(key, []).append(place)
     places = [same[0] for same in groups.values() if len(same) == 1 or not only_once]
     if not places:
-        raise Failure("Calc")
+        raise Failure(CALC)
     return Array(array.cells.take(places, axis=1 if across else 0))
 
 
-# COUNTIF, SUMIF and their like. The engine mixes up text and numbers in them, and passes over errors.
+# COUNTIF, SUMIF and their like. The library mixes up text and numbers in them, and passes over errors.
 
 
 def _texts_that(array: Array, test: Callable[[str], object]) -> Mask:
@@ -225,7 +231,7 @@ def _texts_that(array: Array, test: Callable[[str], object]) -> Mask:
 
 def _meeting(array: Array, criterion: Raw) -> Raw:
     """A mask of the cells that meet a criterion such as 3, ">2.5" or "a*". An empty criterion stands for 0."""
-    if type(criterion) is dict or re.match(r"[<>=]*#(N|DIV|VALUE|REF)", str(criterion).upper()):
+    if type(criterion) is CellError or re.match(r"[<>=]*#(N|DIV|VALUE|REF)", str(criterion).upper()):
         raise unsupported("an error value as a criterion", "以错误值作为条件的计数或求和")
     sign, wanted = "", 0.0 if criterion is None else criterion
     if type(criterion) is str:
@@ -258,14 +264,14 @@ def _meeting(array: Array, criterion: Raw) -> Raw:
 def _chosen(*ranges_and_criteria: Raw) -> Mask:
     ranges, criteria = ranges_and_criteria[::2], ranges_and_criteria[1::2]
     if len({array.shape for array in ranges}) > 1:
-        raise Failure("Value")
+        raise Failure(VALUE)
     return np.asarray(np.logical_and.reduce(list(map(_meeting, ranges, criteria))))
 
 
 def _of_chosen(reduce: Callable[[Floats], float], values: Array, *ranges_and_criteria: Raw) -> float:
     if values.shape != ranges_and_criteria[0].shape:
-        raise Failure("Value")
-    return reduce(values.sample(_chosen(*ranges_and_criteria)))
+        raise Failure(VALUE)
+    return reduce(values.sample_of(_chosen(*ranges_and_criteria)))
 
 
 def _of_one_criterion(reduce: Callable[[Floats], float], tested: Array, criterion: Raw, values: Raw = None) -> float:
@@ -284,6 +290,9 @@ FUNCTIONS: dict[str, Callable[..., Raw]] = {
     "SWITCH": _switch,
     "FILTER": _filter,
     "UNIQUE": _unique,
+    "TRANSPOSE": lambda array: Array(array.cells.T),
+    "COUNTA": lambda *ranges: sum(int(np.count_nonzero(array.types != EMPTY)) for array in ranges),
+    "COUNTBLANK": lambda array: float(_meeting(array, "").sum()),
     **dict.fromkeys(["RANK", "RANK.EQ"], partial(_rank, False)),
     "RANK.AVG": partial(_rank, True),
     "SMALL": partial(_kth, True),

@@ -1,4 +1,4 @@
-"""Operators and arithmetic. The engine knows nothing of a spreadsheet's 15 digits, and has no matrices."""
+"""Operators and arithmetic. The library knows nothing of a spreadsheet's 15 digits, and has no matrices."""
 
 import math
 import operator
@@ -9,19 +9,23 @@ import numpy as np
 
 from xlfit.core.arrays import Floats
 from xlfit.workbook.engine.refusals import unsupported
+from xlfit.workbook.engine.signatures import SIGNATURES, Takes
 from xlfit.workbook.engine.values import (
+    DIV,
     EMPTY,
     ERROR,
+    NUM,
     NUMBER,
     SAME_15_DIGITS,
+    SETTING,
     TEXT,
+    VALUE,
     Array,
     Failure,
     Mask,
     Raw,
     Vectorised,
     builtin,
-    error,
     order,
     trimmed,
     whole,
@@ -40,6 +44,8 @@ EQUALITIES = (operator.eq, operator.ne)
 
 
 def _compare(test: Comparison, left: Raw, right: Raw) -> Raw:
+    if type(left) is type(right) is float and not 0 < abs(left - right) <= 2 * SAME_15_DIGITS * abs(left):
+        return test(left, right)
     return test(order(left, right, equality=test in EQUALITIES), 0)
 
 
@@ -69,7 +75,7 @@ def _divide_arrays(left: Array, right: Array) -> tuple[Array, Mask]:
     """Settles #DIV/0! too, since `1/(test)` is a common way to leave cells out."""
     quotient, settled = _arithmetic(np.divide, left, right)
     by_zero = (right.numbers == 0) & _is_numeric(left) & _is_numeric(right)
-    return Array.of(error("Div")).where(by_zero, quotient), settled | by_zero
+    return Array.of(DIV).where(by_zero, quotient), settled | by_zero
 
 
 def _last_sum(first: float, second: float) -> float:
@@ -80,7 +86,7 @@ def _last_sum(first: float, second: float) -> float:
 
 def _power(base: float, exponent: float) -> float:
     if base == 0 and exponent <= 0:
-        raise Failure("Div" if exponent else "Num")
+        raise Failure(DIV if exponent else NUM)
     return math.pow(base, exponent)
 
 
@@ -120,28 +126,30 @@ REDUCTIONS: dict[str, Callable[[Floats], float]] = {
 }
 
 
-def _of_one_array(name: str, array: Array) -> Raw:
-    """SUM, MEDIAN or the like of an array that Python computed. The engine is spared the cells that it passes over."""
-    values = array.sample()
-    return REDUCTIONS[name](values) if name in REDUCTIONS else builtin(name, [[*values.tolist(), None]])
+def _of_numbers(name: str, *samples: Floats) -> Raw:
+    """SUM, MEDIAN or the like, of the numbers in all its arguments."""
+    values = np.concatenate(samples)
+    if name in REDUCTIONS:
+        return REDUCTIONS[name](values)
+    return builtin(name, Array.of([[*values.tolist(), None, None]]))  # it would take an array of one cell for a value
 
 
 def _sum_product(*arrays: Array) -> float:
     """Whatever is no number counts as 0."""
     if len({array.shape for array in arrays}) > 1:
-        raise Failure("Value")
+        raise Failure(VALUE)
     if arrays[0].shape == (1, 1) and any(type(array.at(0, 0)) in (str, bool) for array in arrays):
         raise unsupported("SUMPRODUCT of a single text or logical value", "单个文本或逻辑值的 SUMPRODUCT")
     product = np.ones(arrays[0].shape)
     for array in arrays:
-        array.sample()  # passes on an error
+        array.check()
         product *= np.where(array.types == NUMBER, array.numbers, 0.0)
     return _sum(product)
 
 
 def _multiple(direction: Callable[[float], int], value: float, step: float) -> float:
     if value > 0 > step:
-        raise Failure("Num")
+        raise Failure(NUM)
     if value == 0 or (step == 0 and direction is math.ceil):
         return 0.0
     return trimmed(direction(trimmed(value / step)) * step)
@@ -159,28 +167,28 @@ def _of_integers(function: Callable[..., int], *ranges: Array) -> float:
         raise unsupported("GCD or LCM of empty cells or logical values", "空单元格或逻辑值的 GCD 或 LCM")
     integers = list(map(whole, cells))
     if not all(0 <= integer < 2**53 for integer in integers):
-        raise Failure("Num")
+        raise Failure(NUM)
     return float(function(*integers))
 
 
 def matrix(array: Array) -> Floats:
     """An array that must hold nothing but numbers."""
-    if array.sample().size != array.cells.size:
-        raise Failure("Value")
+    if array.sample.size != array.cells.size:
+        raise Failure(VALUE)
     return array.numbers
 
 
 def _product(left: Array, right: Array) -> Raw:
     first, second = matrix(left), matrix(right)
     if first.shape[1] != second.shape[0]:
-        raise Failure("Value")
+        raise Failure(VALUE)
     return (first @ second).tolist()
 
 
 def _of_square(function: Callable[..., Raw], given: Array) -> Raw:
     square = matrix(given)
     if square.shape[0] != square.shape[1]:
-        raise Failure("Value")
+        raise Failure(VALUE)
     result = function(square)  # a singular matrix raises a ValueError, which is #NUM!
     if function is np.linalg.inv and (np.abs(result) @ np.abs(square)).diagonal().max() > 1e14:
         raise unsupported("the inverse of a matrix that is all but singular", "近乎奇异的矩阵的逆")
@@ -192,7 +200,14 @@ FUNCTIONS: dict[str, Callable[..., Raw]] = {
     **{"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "^": _power, "POWER": _power},
     "last +": _last_sum,
     "last -": lambda first, second: _last_sum(first, -second),
-    "of one array": _of_one_array,
+    **{name: partial(_of_numbers, name) for name in SIGNATURES if (Takes.NUMBERS, False) in SIGNATURES[name].fixed},
+    **{f"{name}A": partial(_of_numbers, name) for name in ("AVERAGE", "MAX", "MIN", "STDEV", "VAR")},
+    **{"ABS": abs, "SQRT": math.sqrt, "EXP": math.exp, "LN": math.log, "LOG10": math.log10},
+    "COUNT": lambda *counts: sum(counts),
+    "RAND": lambda: SETTING.get().random.random(),
+    "RANDBETWEEN": lambda least, most: SETTING.get().random.randint(math.ceil(least), math.floor(most)),
+    "NOW": lambda: SETTING.get().now,
+    "TODAY": lambda: math.floor(SETTING.get().now),
     "SUMPRODUCT": _sum_product,
     "LOG": lambda value, base=10: math.log10(value) / math.log10(base),
     "INT": lambda value: float(math.floor(value if abs(value) > 1e14 else trimmed(value))),

@@ -1,4 +1,4 @@
-"""Statistics. The engine's regressions lose digits and misread skipped arguments, and its small tails come out as 0."""
+"""Statistics. The library's regressions lose digits and misread skipped arguments, and its small tails are 0."""
 
 import math
 from collections import Counter
@@ -16,17 +16,18 @@ from xlfit.errors import MathError
 from xlfit.workbook.engine.overrides.maths import matrix
 from xlfit.workbook.engine.refusals import unsupported
 from xlfit.workbook.engine.signatures import by_name
-from xlfit.workbook.engine.values import NUMBER, Array, Failure, Raw, builtin, error, trimmed
+from xlfit.workbook.engine.values import DIV, NA, NUM, NUMBER, REF, Array, Failure, Raw, builtin, trimmed
 
 
 def _pairs(first: Array, second: Array) -> tuple[Floats, Floats]:
     """The places at which both hold a number."""
-    first.sample(), second.sample()  # pass on an error
+    first.check()
+    second.check()
     if first.cells.size != second.cells.size:
-        raise Failure("Na")
+        raise Failure(NA)
     both = (first.types.ravel() == NUMBER) & (second.types.ravel() == NUMBER)
     if not both.any():
-        raise Failure("Div")
+        raise Failure(DIV)
     return first.numbers.ravel()[both], second.numbers.ravel()[both]
 
 
@@ -37,7 +38,7 @@ def _sum_over_pairs(term: Callable[[Floats, Floats], Floats]) -> Callable[..., R
 def _steyx(known_y: Array, known_x: Array) -> float:
     y, x = _pairs(known_y, known_x)
     if len(y) < 3 or not np.ptp(x):
-        raise Failure("Div")
+        raise Failure(DIV)
     return _fit(y, x[:, None], True).s
 
 
@@ -72,9 +73,9 @@ def _problem(known_y: Array, known_x: Array | None, logarithmic: bool) -> tuple[
     elif y.shape in ((len(x), 1), (1, x.shape[1])):
         points = x if y.shape[1] == 1 else x.T
     else:
-        raise Failure("Ref")
+        raise Failure(REF)
     if logarithmic and y.min() <= 0:
-        raise Failure("Num")
+        raise Failure(NUM)
     return np.log(y.ravel()) if logarithmic else y.ravel(), points, x
 
 
@@ -85,11 +86,11 @@ def _linest(logarithmic: bool, known_y: Array, known_x: Raw = None, constant: bo
     rows: list[list[Raw]] = [list(map(math.exp, coef)) if logarithmic else coef]
     if stats:
         try:
-            rows += [fit.sd[::-1].tolist(), [fit.r2, fit.s], [error("Num") if fit.f is None else fit.f, fit.dof]]
+            rows += [fit.sd[::-1].tolist(), [fit.r2, fit.s], [NUM if fit.f is None else fit.f, fit.dof]]
         except MathError:
             raise unsupported("the statistics of a fit without scatter", "没有离散的拟合的统计量") from None
         rows.append([fit.ss_regression, fit.ss_residual])
-    return [row + [error("Na")] * (width - len(row)) for row in rows]
+    return [row + [NA] * (width - len(row)) for row in rows]
 
 
 def _trend(logarithmic: bool, known_y: Array, known_x: Raw = None, new_x: Raw = None, constant: bool = True) -> Raw:
@@ -100,14 +101,14 @@ def _trend(logarithmic: bool, known_y: Array, known_x: Raw = None, new_x: Raw = 
     if x.shape[1] == 1:  # with one variable, each cell of the new x is a point
         points, shape = new.reshape(-1, 1), (len(new), -1)
     if points.shape[1] != x.shape[1]:
-        raise Failure("Ref")
+        raise Failure(REF)
     values = fit.predict(points).reshape(shape)
     return (np.exp(values) if logarithmic else values).tolist()
 
 
 def _within(value: float, least: float, most: float = math.inf) -> float:
     if not least <= value <= most:
-        raise Failure("Num")
+        raise Failure(NUM)
     return value
 
 
@@ -132,7 +133,7 @@ def _critical(inverse: Callable[..., float], alpha: float, *dofs: int) -> float:
 
 def _confidence_t(alpha: float, sd: float, n: int) -> float:
     if n == 1:
-        raise Failure("Div")
+        raise Failure(DIV)
     return _critical(t_critical, _positive(alpha, most=math.nextafter(1, 0)), n - 1) * _positive(sd) / math.sqrt(n)
 
 
@@ -158,7 +159,7 @@ def _t_dist(t: float, dof: int, cumulative: bool) -> Raw:
 
 
 def _chi_dist(value: float, dof: int, cumulative: bool) -> Raw:
-    if cumulative and dof > 1000:  # the engine cuts its series short from about here
+    if cumulative and dof > 1000:  # the library cuts its series short from about here
         return 1 - _chi_right(value, dof)
     return builtin("CHISQ.DIST", value, _dof(dof), cumulative)
 
@@ -172,9 +173,9 @@ def _poisson(count: float, mean: float, cumulative: bool) -> Raw:
 def _t_test(first: Array, second: Array, tails: int, test: int) -> float:
     """Test 1 is paired, 2 takes the variances for equal, and 3 is Welch's."""
     paired = _within(test, 1, 3) == 1
-    samples = [np.subtract(*_pairs(first, second))] if paired else [first.sample(), second.sample()]
+    samples = [np.subtract(*_pairs(first, second))] if paired else [first.sample, second.sample]
     if min(map(len, samples)) < 2:
-        raise Failure("Div")
+        raise Failure(DIV)
     gap = float(samples[0].mean() - (samples[1].mean() if test > 1 else 0))
     parts = [(float(sample.var(ddof=1)), len(sample)) for sample in samples]
     dof: float = sum(n - 1 for _, n in parts)
@@ -188,9 +189,9 @@ def _t_test(first: Array, second: Array, tails: int, test: int) -> float:
 
 def _sample(given: Array) -> tuple[float, float, int]:
     """Mean, variance and size."""
-    values = given.sample()
+    values = given.sample
     if len(values) < 2:
-        raise Failure("Div")
+        raise Failure(DIV)
     return float(values.mean()), float(values.var(ddof=1)), len(values)
 
 
@@ -209,15 +210,15 @@ def _chi_test(observed: Array, expected: Array) -> float:
     counts, due = _pairs(observed, expected)
     rows, columns = observed.shape
     if not due.all() or len(due) < 2:
-        raise Failure("Na" if due.all() else "Div")
+        raise Failure(NA if due.all() else DIV)
     dof = (rows - 1) * (columns - 1) or rows * columns - 1
     return _chi_right(math.fsum((counts - due) ** 2 / due), dof)
 
 
 def _frequency(data: Array, bins: Array) -> Raw:
     """Each value counts for the lowest bin that holds it, whatever the order of the bins."""
-    limits = [*bins.sample().tolist(), math.inf]
-    counts = Counter(limits.index(min(limit for limit in limits if limit >= value)) for value in data.sample())
+    limits = [*bins.sample.tolist(), math.inf]
+    counts = Counter(limits.index(min(limit for limit in limits if limit >= value)) for value in data.sample)
     return [[counts[place]] for place in range(len(limits))]
 
 

@@ -1,4 +1,4 @@
-"""Text. The engine writes numbers with 17 digits and knows the case of ASCII letters only.
+"""Text. The library writes numbers with 17 digits and knows the case of ASCII letters only.
 
 TEXT and FIXED are computed for the formats that the patterns here describe; any other is refused.
 """
@@ -7,10 +7,12 @@ import re
 from collections.abc import Callable
 from decimal import ROUND_HALF_UP, Context, Decimal
 
+from xlfit.values import CellError
 from xlfit.workbook.engine.refusals import unsupported
 from xlfit.workbook.engine.signatures import strict_number
 from xlfit.workbook.engine.values import (
     LAST_DATE,
+    VALUE,
     Array,
     Failure,
     Raw,
@@ -102,14 +104,14 @@ def _text(given: Raw, code: str) -> Raw:
 
 def _fixed(value: float, places: int = 2, no_commas: bool = False) -> str:
     if places > 127:
-        raise Failure("Value")
+        raise Failure(VALUE)
     rounded = _rounded(_decimal(value), max(places, -400))
     return format(rounded or Decimal(0), f"{'' if no_commas else ','}.{max(places, 0)}f")
 
 
 def _joined(parts: list[str], separator: str = "") -> str:
     if sum(map(len, parts)) + len(separator) * (len(parts) - 1) > _MOST_CHARACTERS:
-        raise Failure("Value")
+        raise Failure(VALUE)
     return separator.join(parts)
 
 
@@ -120,14 +122,14 @@ def _text_join(separator: str, skip_empty: bool, *ranges: Array) -> str:
 
 def _replace(old: str, start: int, length: int, new: str) -> str:
     if start < 1 or length < 0:
-        raise Failure("Value")
+        raise Failure(VALUE)
     return old[: start - 1] + new + old[start - 1 + length :]
 
 
 def _find(wanted: str, within: str, start: int = 1) -> int:
     place = within.find(wanted, start - 1)
     if start < 1 or place < 0:
-        raise Failure("Value")
+        raise Failure(VALUE)
     return place + 1
 
 
@@ -142,9 +144,9 @@ def _number_value(spelled: str, point: str = ".", group: str | None = None) -> R
     if group is None:
         group = "." if point.startswith(",") else ","
     if point and group and group[0] in spelled.partition(point[0])[2]:
-        raise Failure("Value")
+        raise Failure(VALUE)
     result = builtin("NUMBERVALUE", spelled.replace(" ", "") or "0", point, group)
-    if type(result) is dict and re.search("[^0-9., ]", spelled) and number_in(spelled) is not None:
+    if type(result) is CellError and re.search("[^0-9., ]", spelled) and number_in(spelled) is not None:
         raise unsupported("NUMBERVALUE of a date or a time", "日期或时间的 NUMBERVALUE")
     return result
 

@@ -1,0 +1,133 @@
+"""A workbook's cells as its formulas read them."""
+
+from collections.abc import Mapping
+from copy import copy
+from enum import Enum, auto
+from typing import Any
+
+import numpy as np
+
+from xlfit.registry import Memory
+from xlfit.workbook.address import Area, Position
+from xlfit.workbook.engine import refusals
+from xlfit.workbook.engine.refusals import Refusal, unsupported
+from xlfit.workbook.engine.scope import Scope
+from xlfit.workbook.engine.signatures import ARRAYS, RANGES, Takes
+from xlfit.workbook.engine.values import VALUE, Array, Raw
+from xlfit.workbook.limits import MOST_CELLS
+from xlfit.workbook.sheet import StoredSheet
+
+BYTES_OF_A_CELL = 50  # in an array, about
+_MOST_REMEMBERED = 200_000_000  # bytes
+_LONG = 500  # rows
+
+
+class Mode(Enum):
+    """What the place of an expression asks of it. An array formula has ARRAY throughout."""
+
+    ONE = auto()  # one value: a range is intersected, and an array gives its first element
+    VALUES = auto()  # a range is intersected, but an array stays whole, as in SUM(ABS({1,-2}))
+    RANGE = auto()  # a range stays whole, but not one inside a calculation
+    ARRAY = auto()  # everything stays whole
+
+    def __init__(self, _: int) -> None:
+        self.intersects = self.name in ("ONE", "VALUES")
+
+    def of(self, kind: Takes) -> "Mode":
+        """The mode of an argument of this kind."""
+        if kind in ARRAYS or self is Mode.ARRAY:
+            return Mode.ARRAY
+        if kind in RANGES:
+            return Mode.RANGE
+        return self if kind is Takes.BRANCH or self is Mode.ONE else Mode.VALUES
+
+
+class NotReady(Exception):
+    """A formula was led to cells that are not computed yet, as by OFFSET. It is tried again once they are."""
+
+
+class Cells:
+    """The values so far, and what is known of the formula that is being computed."""
+
+    def __init__(
+        self, scope: Scope, sheets: Mapping[str, StoredSheet], owners: Mapping[str, dict[Position, Any]]
+    ) -> None:
+        self.scope = scope
+        self.sheets = {name: _without_results(sheet) for name, sheet in sheets.items()}
+        self.waiting = {name: owners[name].copy() for name in sheets}  # cells, for the formulas that fill them
+        self.ready: set[Area] = set()  # the areas that are known to have no such cell
+        self.single: dict[Area, Raw] = {}  # the single cells that were read or computed
+        self.memory = Memory(_MOST_REMEMBERED)  # of ranges, and of what was computed from them
+
+        self.caller = Area("", 1, 1, 1, 1)  # the formula's cell; all of a legacy array's range
+        self.targets: tuple[Raw, ...] = ()  # what its references stand for
+        self.reads: list[Area] = []  # the areas that it needs
+        self.cuts = 0  # how many whole columns were cut short where that might show in the result
+        self.longer = False  # whether they are now being cut further down, to see if it does
+
+    def missing(self, area: Area) -> list[Any]:
+        """The formulas that have yet to fill cells of an area."""
+        found = list(filter(None, map(self.waiting[area.sheet].get, self.scope.computed_in(area))))
+        if not found:
+            self.ready.add(area)
+        return found
+
+    def cut(self, given: Area) -> Area:
+        """The part of a range that is to be read now. Raises NotReady if that is too early."""
+        area = self.scope.cut(given, self.longer)
+        if area.size > MOST_CELLS and not self.longer:
+            raise Refusal(refusals.TOO_LARGE)
+        self.reads.append(area)
+        if area not in self.ready and self.missing(area):
+            raise NotReady
+        return area
+
+    def value(self, found: Raw, mode: Mode, ignores_empties: bool = False) -> Raw:
+        """The value of an expression in a place of this mode. Only here are the cells of a reference read."""
+        if type(found) is Array:
+            return found.at(0, 0) if mode is Mode.ONE else found
+        if type(found) is tuple:
+            raise unsupported("a reference across sheets in this place", "此处跨工作表的引用")
+        if type(found) is not Area:
+            return found
+        given = found.crossing(self.caller) if mode.intersects else found
+        if given is None:
+            return VALUE
+        area = self.cut(given)
+        if area.size == 1:
+            self.single[area] = self.sheets[area.sheet].values.get((area.top, area.left))
+            return self.single[area]
+        if area != given and not ignores_empties:
+            self.cuts += 1
+        return self._array(area)
+
+    def _array(self, area: Area) -> Array:
+        """The same object each time, with all that it has derived. Ranges that grow down the rows share one block."""
+        array: Array | None = self.memory.get(area)
+        if array:
+            return array
+        if area.shape[0] < max(area.top, _LONG) or not self.scope.is_constant(area):
+            return self._remembered(area, self._read(area))
+        block = area._replace(top=1, bottom=2 ** area.bottom.bit_length())
+        key = "block", block  # it is no range, since its other cells may not be computed yet
+        whole = self.memory.get(key) or self._remembered(key, self._read(block))
+        return self._remembered(area, whole.part(slice(area.top - 1, area.bottom)))
+
+    def _read(self, area: Area) -> Array:
+        values = map(self.sheets[area.sheet].values.get, area.positions())
+        return Array(np.fromiter(values, object, area.size).reshape(area.shape))
+
+    def _remembered(self, key: object, array: Array) -> Array:
+        self.memory.add(key, array, BYTES_OF_A_CELL * array.cells.size)
+        return array
+
+
+def _without_results(sheet: StoredSheet) -> StoredSheet:
+    """A sheet whose values may be changed, without those that its arrays filled."""
+    if sheet.formulas:
+        sheet = copy(sheet)
+        sheet.values = sheet.values.copy()
+        for formula in sheet.formulas.values():
+            for position in formula.area.positions() if formula.area else ():
+                sheet.values.pop(position, None)
+    return sheet

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from copy import copy
 from enum import Enum, auto
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from xlfit.registry import Memory
-from xlfit.workbook.address import Area, Position
+from xlfit.workbook.address import Area
 from xlfit.workbook.engine import refusals
 from xlfit.workbook.engine.refusals import Refusal, unsupported
 from xlfit.workbook.engine.scope import Scope
@@ -17,9 +17,12 @@ from xlfit.workbook.engine.values import VALUE, Array, Raw
 from xlfit.workbook.limits import MOST_CELLS
 from xlfit.workbook.sheet import StoredSheet
 
+Owners: TypeAlias = dict[tuple[str, int], dict[int, Any]]  # by sheet, column and row, the formula that fills a cell
+
 BYTES_OF_A_CELL = 50  # in an array, about
 _MOST_REMEMBERED = 200_000_000  # bytes
-_LONG = 500  # rows
+_MOST_IN_A_BLOCK = 300_000  # cells
+_BLOCK = 256  # rows, at the least
 
 
 class Mode(Enum):
@@ -49,12 +52,10 @@ class NotReady(Exception):
 class Cells:
     """The values so far, and what is known of the formula that is being computed."""
 
-    def __init__(
-        self, scope: Scope, sheets: Mapping[str, StoredSheet], owners: Mapping[str, dict[Position, Any]]
-    ) -> None:
+    def __init__(self, scope: Scope, sheets: Mapping[str, StoredSheet], owners: Owners) -> None:
         self.scope = scope
         self.sheets = {name: _without_results(sheet) for name, sheet in sheets.items()}
-        self.waiting = {name: owners[name].copy() for name in sheets}  # cells, for the formulas that fill them
+        self.waiting = {column: rows.copy() for column, rows in owners.items()}  # the cells that are not computed yet
         self.ready: set[Area] = set()  # the areas that are known to have no such cell
         self.single: dict[Area, Raw] = {}  # the single cells that were read or computed
         self.memory = Memory(_MOST_REMEMBERED)  # of ranges, and of what was computed from them
@@ -67,7 +68,11 @@ class Cells:
 
     def missing(self, area: Area) -> list[Any]:
         """The formulas that have yet to fill cells of an area."""
-        found = list(filter(None, map(self.waiting[area.sheet].get, self.scope.computed_in(area))))
+        sheet, top, left, bottom, right = area
+        found: list[Any] = []
+        for column in range(left, min(right, self.scope.extent[1]) + 1):
+            if rows := self.waiting.get((sheet, column)):
+                found += filter(None, map(rows.get, range(top, bottom + 1)))
         if not found:
             self.ready.add(area)
         return found
@@ -102,23 +107,27 @@ class Cells:
         return self._array(area)
 
     def _array(self, area: Area) -> Array:
-        """The same object each time, with all that it has derived. Ranges that grow down the rows share one block."""
+        """The same object each time, with all that it has derived.
+
+        In a long table the ranges of one row overlap those of the next, so they are taken from a block that holds both.
+        """
         array: Array | None = self.memory.get(area)
         if array:
             return array
-        if area.shape[0] < max(area.top, _LONG) or not self.scope.is_constant(area):
+        step = max(_BLOCK, 2 ** (area.bottom - area.top).bit_length())
+        start = (area.top - 1) // step * step
+        block = area._replace(top=start + 1, bottom=start + 2 * step)
+        if area.bottom < _BLOCK or block.size > _MOST_IN_A_BLOCK or (block not in self.ready and self.missing(block)):
             return self._remembered(area, self._read(area))
-        block = area._replace(top=1, bottom=2 ** area.bottom.bit_length())
-        key = "block", block  # it is no range, since its other cells may not be computed yet
-        whole = self.memory.get(key) or self._remembered(key, self._read(block))
-        return self._remembered(area, whole.part(slice(area.top - 1, area.bottom)))
+        whole = self.memory.get(block) or self._remembered(block, self._read(block))
+        return self._remembered(area, whole.part(slice(area.top - 1 - start, area.bottom - start)))
 
     def _read(self, area: Area) -> Array:
         values = map(self.sheets[area.sheet].values.get, area.positions())
         return Array(np.fromiter(values, object, area.size).reshape(area.shape))
 
-    def _remembered(self, key: object, array: Array) -> Array:
-        self.memory.add(key, array, BYTES_OF_A_CELL * array.cells.size)
+    def _remembered(self, area: Area, array: Array) -> Array:
+        self.memory.add(area, array, BYTES_OF_A_CELL * area.size)
         return array
 
 

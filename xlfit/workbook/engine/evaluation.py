@@ -19,7 +19,7 @@ from xlfit.values import CellError
 from xlfit.workbook.address import LAST_COLUMN, LAST_ROW, Area, Position, parse_area
 from xlfit.workbook.book import Book
 from xlfit.workbook.engine import refusals
-from xlfit.workbook.engine.cells import Cells
+from xlfit.workbook.engine.cells import Cells, Owners
 from xlfit.workbook.engine.formulas import Formula, prepared
 from xlfit.workbook.engine.run import Cell, Run, Task, as_value
 from xlfit.workbook.engine.scope import Scope
@@ -35,7 +35,8 @@ _BLOCKED = Text("The cells that the result needs are not all empty.", "结果所
 _SHORT = 500  # rows; formulas that repeat a call on a longer range gain more by sharing it
 _LONE_CALL = re.compile(r"(LSQ_[A-Z0-9_]+)\(([$A-Z0-9]+:[$A-Z0-9]+),([$A-Z0-9]+:[$A-Z0-9]+)\)")
 
-_plans = Memory(100_000)  # formulas
+_MOST_KEPT_OF_ONE, _MOST_KEPT_IN_ALL = 30_000, 100_000  # cells with formulas
+_plans = Memory(_MOST_KEPT_IN_ALL)
 _shared_scope = lru_cache(maxsize=64)(Scope)
 
 
@@ -48,7 +49,7 @@ class Evaluation:
     from_lsq: set[Cell] = field(default_factory=set)
     skipped: dict[Cell, Text] = field(default_factory=dict)
     extras: dict[str, list[list[Value]]] = field(default_factory=dict)
-    readers_of: Callable[[set[Cell]], set[Cell]] = lambda cells: set()  # the cells that rest on these, at any depth
+    readers_of: Callable[[set[Cell]], set[Cell]] = lambda cells: set()  # see `Run.readers_of`
 
 
 def evaluate(book: Book, extras: Sequence[str] = ()) -> Evaluation:
@@ -66,16 +67,16 @@ def evaluate(book: Book, extras: Sequence[str] = ()) -> Evaluation:
     }
     spills: _Spills = stored
     refused: dict[Cell, Text] = {}
-    if book.rounds_as_shown:
-        refused = {(name, at): refusals.AS_SHOWN for name, sheet in book.sheets.items() for at in sheet.formulas}
     SETTING.set(Setting("1904" if book.dates_from_1904 else "1900", _now(book), Random()))
-    known = {} if refused else _lone_calls(book)
+    known = {} if book.rounds_as_shown else _lone_calls(book)
     for attempt in count(1):
-        plan = _plan(book, spills, dict.fromkeys(known) | refused)
+        plan = _plan(book, spills, frozenset(known))
         cells = Cells(plan.scope, book.sheets, plan.owners)
         for (name, position), value in known.items():
             cells.sheets[name].values[position] = value
         run = Run(cells)
+        for cell, reason in (dict.fromkeys(plan.tasks, refusals.AS_SHOWN) if book.rounds_as_shown else refused).items():
+            run.refuse(plan.tasks[cell], reason)
         run.compute(plan.order)
         if not run.refused:
             plan.order = list(run.results)
@@ -107,7 +108,8 @@ def evaluate(book: Book, extras: Sequence[str] = ()) -> Evaluation:
                     result.from_lsq.add(filled)
     corner = Area(next(iter(book.sheets)), LAST_ROW, LAST_COLUMN, LAST_ROW, LAST_COLUMN)
     for extra in extras:
-        task = Task(corner, prepared(plan.scope, corner, CellFormula(extra, corner[1:3], "spill")), [])
+        formula = CellFormula(extra, corner[1:3], "spill")
+        task = Task(corner, formula, prepared(plan.scope, corner, formula), [])
         run.compute([task])
         if task in run.results:
             result.extras[extra] = [list(map(as_value, row)) for row in Array.of(run.results[task]).cells]
@@ -147,39 +149,40 @@ def _lone_calls(book: Book) -> dict[Cell, float]:
     return found
 
 
-class _Plan:
-    """A workbook's formulas, ready to be computed. `order` is one in which few of them must wait for others."""
+# A plan has no cell's value, so the workbooks of a class share one
 
-    def __init__(self, book: Book, spills: _Spills, settled: Mapping[Cell, Text | None], last: Position) -> None:
+
+class _Plan:
+    """The formulas that are not `known` already. `order` is one in which few of them must wait for others."""
+
+    def __init__(self, book: Book, spills: _Spills, known: frozenset[Cell], last: Position) -> None:
         self.scope = _scope(book, spills, last)
         self.tasks: dict[Cell, Task] = {}
-        self.owners: dict[str, dict[Position, Task]] = {name: {} for name in book.sheets}  # of the cells that they fill
+        self.owners: Owners = defaultdict(dict)
         for name, sheet in book.sheets.items():
-            owners = self.owners[name]
             for at, stored in sheet.formulas.items():
-                cell = name, at
-                if cell in settled and not settled[cell]:
+                if (name, at) in known:
                     continue
                 own = stored.area if stored.area and stored.kind != "spill" else Area(name, *at, *at)
-                fills = [at]
-                if stored.area:  # a script may have put another formula into its range
-                    others = (spills.get(cell) or own).positions()
-                    fills += [other for other in others if other not in owners and other not in sheet.formulas]
-                formula = settled.get(cell) or prepared(self.scope, own, stored)
-                task = self.tasks[cell] = Task(own, formula, fills, is_blocked=not spills.get(cell, own))
-                owners.update(dict.fromkeys(fills, task))
-        self.order = list(self.tasks.values())
+                area = spills.get((name, at), own)
+                task = self.tasks[name, at] = Task(own, stored, prepared(self.scope, own, stored), [], not area)
+                for row, column in (area or own).positions():
+                    # A script may have put another formula into the range of an array.
+                    if (row, column) == at or not ((row, column) in sheet.formulas or row in self.owners[name, column]):
+                        self.owners[name, column][row] = task
+                        task.fills.append((row, column))
+        self.order = sorted(self.tasks.values(), key=lambda task: task.cell.left)
 
 
-def _plan(book: Book, spills: _Spills, settled: Mapping[Cell, Text | None]) -> _Plan:
-    """A plan has no cell's value, so the workbooks of a class share one. `settled` cells are refused, or computed."""
+def _plan(book: Book, spills: _Spills, known: frozenset[Cell]) -> _Plan:
     last = _last([sheet.values for sheet in book.sheets.values()])
     sheets = tuple((name, tuple(sheet.formulas.items()), sheet.hidden_rows()) for name, sheet in book.sheets.items())
-    key = sheets, book.names, book.tables, tuple(spills.items()), tuple(settled.items()), last
+    key = sheets, book.names, book.tables, tuple(spills.items()), known, last
     plan: _Plan | None = _plans.get(key)
     if plan is None:
-        plan = _Plan(book, spills, settled, last)
-        _plans.add(key, plan, sum(map(len, plan.owners.values())) + len(settled))
+        plan = _Plan(book, spills, known, last)
+        if (size := len(known) + sum(map(len, plan.owners.values()))) <= _MOST_KEPT_OF_ONE:
+            _plans.add(key, plan, size)
     return plan
 
 

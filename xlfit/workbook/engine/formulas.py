@@ -42,6 +42,7 @@ _Variables: TypeAlias = Mapping[str, tuple[fz.ASTNode, "_Variables"]]  # of LET,
 
 _MOST_NODES = 50_000  # names and variables that use others can grow exponentially when written out
 _FUTURE = re.compile(r"^(?:_XL(?:FN|WS)\.)+")
+_RANDOM = re.compile(r"RAND(BETWEEN)?\(", re.IGNORECASE)
 _BARE_COLUMN = re.compile(r"(\[\[#This Row],)([^\[\]]+)(?=])")  # as XlsxWriter spells it, and the parser refuses
 # A cell or a range that stands by itself. Strings and quoted names match too, so that what is in them is passed over.
 _CELL = r"\$?[A-Z]{1,3}\$?\d+"
@@ -108,7 +109,7 @@ def _bound(scope: Scope, cell: Area, text: str, shift: Position, mode: Mode, nam
     compiled = _compiled(pattern, mode, is_name=bool(names))
     targets: list[Raw] = []
     reads: list[Area] = []
-    calls_lsq, is_random, nodes = compiled.calls_lsq, "RAND" in text.upper(), compiled.nodes
+    calls_lsq, is_random, nodes = compiled.calls_lsq, bool(_RANDOM.search(text)), compiled.nodes
     own_place = cell.top - 1, cell.left - 1  # a name's relative references are stored as seen from A1
     for reference, use in compiled.references:
         found = scope.resolve(taken_out[reference] if isinstance(reference, int) else reference, cell, shift)
@@ -274,7 +275,7 @@ class _Compiled:
             case "LET", count if count % 2:
                 variables = self._variables
                 for variable, node in zip(nodes[:-1:2], nodes[1::2], strict=True):
-                    if "RAND" in node.to_formula().upper():  # each use would draw a number of its own
+                    if _RANDOM.search(node.to_formula()):  # each use would draw a number of its own
                         raise unsupported("a random number in LET", "LET 中的随机数")
                     variables = {**variables, (variable.get_reference_string() or "").upper(): (node, variables)}
                 return self._within(nodes[-1], variables)

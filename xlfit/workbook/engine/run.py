@@ -15,7 +15,7 @@ from xlfit.workbook.engine.cells import Cells, NotReady
 from xlfit.workbook.engine.formulas import Formula
 from xlfit.workbook.engine.refusals import Refusal
 from xlfit.workbook.engine.values import NUM, SETTING, SPILL, Array, Raw
-from xlfit.workbook.sheet import Value
+from xlfit.workbook.sheet import CellFormula, Value
 
 Cell: TypeAlias = tuple[str, Position]  # the name of a sheet, and a place on it
 
@@ -25,6 +25,7 @@ class Task:
     """A formula, or why it is refused, and the cells that it `fills`. `cell` is all of a legacy array's range."""
 
     cell: Area
+    stored: CellFormula
     formula: Formula | Text
     fills: list[Position]
     is_blocked: bool = False  # a spill that has no room
@@ -52,11 +53,11 @@ class Run:
                 if needed := self._attempt(task):
                     stack += [task, *reversed(needed)]
             except Refusal as refusal:
-                self._refuse(task, refusal.reason)
+                self.refuse(task, refusal.reason)
             except MemoryError:
                 raise
             except Exception as fault:  # one formula's fault must not cost the whole workbook
-                self._refuse(task, refusals.FAILED.format(error=repr(fault)))
+                self.refuse(task, refusals.FAILED.format(error=repr(fault)))
 
     def _attempt(self, task: Task) -> list[Task]:
         """Compute a formula, or else return the formulas that must come first."""
@@ -84,7 +85,7 @@ class Run:
             return [task]
         return []
 
-    def _refuse(self, task: Task, reason: Text) -> None:
+    def refuse(self, task: Task, reason: Text) -> None:
         sheet, row, column, _, _ = task.cell
         self.refused[task] = reason
         self._causes[task] = refusals.DEPENDS.format(cell=f"{sheet}!{cell_name(row, column)}")
@@ -101,24 +102,26 @@ class Run:
                 value = CellError(value.code)
                 shown = shown if type(shown) is Array else value
             cells.sheets[sheet].values[position] = value
-            del cells.waiting[sheet][position]
+            del cells.waiting[sheet, position[1]][position[0]]
         if len(task.fills) == 1 and task.cell[1:3] == task.cell[3:]:
             cells.single[task.cell] = value
             cells.ready.add(task.cell)
 
     def readers_of(self, cells: set[Cell]) -> set[Cell]:
-        """The computed cells that rest on these, at any depth."""
+        """The computed cells that rest on these, at any depth, and the refused ones that may."""
         found: set[Cell] = set()
+        scope = self._cells.scope
 
         @cache  # all the formulas of an area come before the first that reads it
         def is_reached(area: Area) -> bool:
-            inside = ((area.sheet, position) for position in self._cells.scope.computed_in(area))
+            inside = ((area.sheet, position) for position in scope.computed_in(area))
             return any(cell in cells or cell in found for cell in inside)
 
         for task in self.results:
             if any(map(is_reached, self._started[task])):
                 found.update((task.cell.sheet, position) for position in task.fills)
-        return found
+        refused = (task for task in self.refused if any(map(is_reached, scope.mentioned(task.stored, task.cell))))
+        return found | {(task.cell.sheet, task.cell[1:3]) for task in refused}
 
 
 def as_value(raw: Raw) -> Value:

@@ -6,13 +6,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
 
+import formualizer as fz
+
 from xlfit.workbook.address import LAST_COLUMN, LAST_ROW, Area, Position, parse_area, split_sheet
 from xlfit.workbook.book import DefinedName, SheetTable
 from xlfit.workbook.engine import refusals
 from xlfit.workbook.engine.refusals import Refusal
+from xlfit.workbook.sheet import CellFormula
 
 _STRUCTURED = re.compile(r"([^\[]*)\[(.*)]", re.DOTALL)
 _ITEM = re.compile(r"\[((?:'.|[^\[\]'])*)]", re.DOTALL)
+_LEADS_ANYWHERE = re.compile(r'[^"\[]*(:[^\[]*|INDIRECT|OFFSET)', re.IGNORECASE)
 _OTHER_BOOK = re.compile(r"\[(?!0]).*]|\.xl\w+$|[/\\]", re.IGNORECASE)
 
 
@@ -120,6 +124,27 @@ class Scope:
         if re.match(r"\[[1-9]\d*]!", reference):  # a table of another workbook
             raise Refusal(refusals.OUTSIDE, name=reference)
         return self._structured(ref, cell)
+
+    def mentioned(self, formula: CellFormula, cell: Area) -> Iterator[Area]:
+        """The cells that a formula may read, found from its text alone. In doubt, that is all of them."""
+        everything = [Area(name, 1, 1, LAST_ROW, LAST_COLUMN) for name in self.sheets]
+        if formula.kind == "table":  # a what-if table repeats the formulas in its margins
+            yield cell._replace(top=cell.top - 1, left=cell.left - 1)
+        texts = [(formula.text, (cell.top - formula.origin[0], cell.left - formula.origin[1]))]
+        for text, shift in texts:  # the list grows by the formulas of the names that they use
+            try:
+                words = [token.value.removesuffix("(") for token in fz.tokenize(f"={text}").tokens()]
+            except fz.TokenizerError:
+                words = [":"]
+            for word in words:
+                try:
+                    found = self.resolve(word, cell, shift)
+                except Refusal:
+                    found = everything if _LEADS_ANYWHERE.fullmatch(word) else []
+                if not isinstance(found, str):
+                    yield from found
+                elif (name := (found, (cell.top - 1, cell.left - 1))) not in texts:
+                    texts.append(name)
 
     def _sheets(self, names: str) -> list[str]:
         ends = [self.aliases.get(name.casefold()) for name in names.split(":")]

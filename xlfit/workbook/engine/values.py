@@ -78,6 +78,7 @@ def _call(name: str, date_system: str, *args: Raw) -> Raw:
     workbook, given, taken = _calculator(name, len(args), date_system, get_ident())
     given.update(enumerate(map(_for_library, args)))
     failure = workbook.evaluate_cell("S", 1, 1)
+    given.clear()
     return _from_library(taken.pop() if taken else failure)
 
 

@@ -59,14 +59,6 @@ class RecalcReport:
         return all(file.ok for file in self.files)
 
 
-@dataclass(frozen=True, slots=True)
-class _Done:
-    """What a worker hands back. `digest` is of the input as the worker read it."""
-
-    result: Recalculation
-    digest: bytes
-
-
 def recalc(
     paths: PathLike | Iterable[PathLike],
     *,
@@ -111,16 +103,17 @@ def recalc(
         elif _identity(target) in inputs:
             reports[index] = FileReport(path, problem=_IS_INPUT.format(path=target))
         else:
-            reports[index] = _write(path, target, done, force)
+            reports[index] = _write(path, target, *done, force)
     return RecalcReport(tuple(reports[index] for index in range(len(found))))
 
 
-def _recalculate_file(path: Path, copies: Mapping[Path, Path], freeze: bool) -> _Done:
+def _recalculate_file(path: Path, copies: Mapping[Path, Path], freeze: bool) -> tuple[Recalculation, bytes]:
+    """A worker's task. With the result goes a digest of the input as the worker read it."""
     data = read_file(path)
     result = recalculate(data, freeze=freeze)
     if path in copies:
         result = replace(result, data=sealed(result.data, path, copies[path]))
-    return _Done(result, sha256(data).digest())
+    return result, sha256(data).digest()
 
 
 def _identity(path: Path) -> tuple[int, int] | None:
@@ -132,17 +125,16 @@ def _identity(path: Path) -> tuple[int, int] | None:
     return status.st_dev, status.st_ino
 
 
-def _write(path: Path, target: Path, done: _Done, force: bool) -> FileReport:
+def _write(path: Path, target: Path, result: Recalculation, digest: bytes, force: bool) -> FileReport:
     """Write the result to `target`, which is `path` itself or its copy, unless that would lose someone's work."""
 
     def check() -> None:
-        if sha256(read_file(path)).digest() != done.digest:
+        if sha256(read_file(path)).digest() != digest:
             raise Unwritable(_CHANGED)
         if target != path and not force and target.exists() and original_of(target) != path_digest(path):
             raise Unwritable(_NOT_OUR_COPY.format(path=target))
         check_writable(target)
 
-    result = done.result
     try:
         if _holds(target, result.data):
             check()

@@ -10,7 +10,7 @@ from xlfit.workbook import limits
 from xlfit.workbook.address import Area, parse_area, split_sheet
 from xlfit.workbook.markup import Element, children, is_true, namespace, read_text, relation_id, rich_text
 from xlfit.workbook.package import NOT_A_WORKBOOK, Package, reading
-from xlfit.workbook.sheet import Common, StoredSheet, Value, read_sheet
+from xlfit.workbook.sheet import SheetReader, StoredSheet, Value
 
 # The formats that a workbook names by number alone (ECMA-376, part 1, 18.8.30). From 27 on they vary with the East
 # Asian locale, so each is given here as a plain date or time.
@@ -74,7 +74,7 @@ class Book:
     sheets: dict[str, StoredSheet]
     names: tuple[DefinedName, ...]
     tables: tuple[SheetTable, ...]
-    dates_from_1904: bool
+    epoch: datetime  # the moment that the number 0 stands for, in a cell that holds a date
     rounds_as_shown: bool
 
     def area(self, reference: str) -> Area | None:
@@ -96,11 +96,6 @@ class Book:
             for stamp in self.package.tree("docProps/core.xml").iterchildren("{*}modified"):
                 return datetime.fromisoformat((stamp.text or "").strip()).astimezone()
         return None
-
-    @property
-    def epoch(self) -> datetime:
-        """The moment that the number 0 stands for, in a cell that holds a date."""
-        return _epoch(self.dates_from_1904)
 
 
 def read_book(data: bytes, *, formats: bool = False) -> Book:
@@ -126,26 +121,21 @@ def read_book(data: bytes, *, formats: bool = False) -> Book:
     if not worksheets:
         raise InputError(NOT_A_WORKBOOK)
 
-    common = Common(
-        _shared_strings(package, part), _epoch(from_1904), _number_formats(package, part) if formats else {}
-    )
+    epoch = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 30)
+    reader = SheetReader(package, _shared_strings(package, part), epoch, _formats(package, part) if formats else {})
     sheets, tables = {}, []
     for name, target in worksheets.items():
-        sheets[name] = read_sheet(package, target, name, common)
+        sheets[name] = reader.read(target, name)
         sheets[name].visible = tabs[name].get("state", "visible") == "visible"
         for table in package.related(target, "table"):
             with reading(table):
                 tables.append(_table(name, package.tree(table)))
-    return Book(package, part, sheets, names, tuple(tables), from_1904, as_shown)
+    return Book(package, part, sheets, names, tuple(tables), epoch, as_shown)
 
 
 def main_part(package: Package) -> str | None:
     """The name of workbook.xml in a package; None for another format that is zipped, such as .xlsb or .ods."""
     return next((part for part in package.related("", "officeDocument") if part.lower().endswith(".xml")), None)
-
-
-def _epoch(from_1904: bool) -> datetime:
-    return datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 30)
 
 
 def _name(element: Element, tabs: list[str]) -> DefinedName:
@@ -177,7 +167,7 @@ def _table(sheet: str, table: Element) -> SheetTable:
     return SheetTable(table.attrib["displayName"], area, columns, headers, totals)
 
 
-def _number_formats(package: Package, book_part: str) -> dict[str, str]:
+def _formats(package: Package, book_part: str) -> dict[str, str]:
     """The format of each cell style, by the style's number as cells spell it. General is left out."""
     formats = {}
     for part in package.related(book_part, "styles"):

@@ -87,19 +87,15 @@ def _point_count(cache: Element) -> int | None:
 
 def _says_the_same(cache: Element, levels: list[_Points], kind: str) -> bool:
     """Whether a cache holds these points, though its writer may spell numbers and gaps in another way."""
-    old_levels = children(cache, "lvl") if kind == "multiLvlStr" else [cache]
-    if len(old_levels) != len(levels):
-        return False
-    for old_level, points in zip(old_levels, levels, strict=True):
-        matched = 0
-        for point in children(old_level, "pt"):
-            old, new = read_text(point[0].text or "") if len(point) else "", points.get(point.get("idx", ""))
-            if not _same_point(old, new, kind):
-                return False
-            matched += new is not None
-        if matched != len(points):
-            return False
-    return True
+    old_levels = [
+        {point.get("idx", ""): read_text(point.findtext("{*}v") or "") for point in children(level, "pt")}
+        for level in (children(cache, "lvl") if kind == "multiLvlStr" else [cache])
+    ]
+    return len(old_levels) == len(levels) and all(
+        _same_point(old.get(index, ""), new.get(index), kind)
+        for old, new in zip(old_levels, levels, strict=True)
+        for index in old | new
+    )
 
 
 def _same_point(old: str, new: str | None, kind: str) -> bool:

@@ -72,35 +72,27 @@ class StoredSheet:
         return frozenset(self.hidden_row_numbers)
 
 
-@dataclass
-class Common:
-    """What the sheets of a workbook have in common. `formats` are by style number; `cells` counts those read so far."""
+class SheetReader:
+    """Reads the sheets of one workbook, in batches of rows. `formats` are by style number."""
 
-    strings: Sequence[str]
-    epoch: datetime
-    formats: Mapping[str, str]
-    cells: int = 0
+    def __init__(self, package: Package, strings: Sequence[str], epoch: datetime, formats: Mapping[str, str]) -> None:
+        self._package, self._strings, self._epoch, self._formats = package, strings, epoch, formats
+        self._earlier_cells = 0
 
-
-def read_sheet(package: Package, part: str, name: str, common: Common) -> StoredSheet:
-    sheet = StoredSheet(name, part)
-    reader = _Reader(sheet, common)
-    sheet.document = package.read_in_batches(part, "sheetData", reader.read)
-    reader.finish()
-    return sheet
-
-
-class _Reader:
-    """Fills a sheet from its batches of rows. Raises ValueError or LookupError where they are damaged."""
-
-    def __init__(self, sheet: StoredSheet, common: Common) -> None:
-        self._sheet, self._common = sheet, common
+    def read(self, part: str, name: str) -> StoredSheet:
+        sheet = self._sheet = StoredSheet(name, part)
         self._array_cells = 0
         # Of the cells that share a formula, one has the text and the others name its group.
         self._group_formulas: dict[str, CellFormula] = {}
         self._groups: dict[Position, str] = {}
+        sheet.document = self._package.read_in_batches(part, "sheetData", self._read_batch)
+        for position, group in self._groups.items():
+            sheet.formulas[position] = self._group_formulas.get(group, CellFormula("", position))
+        self._earlier_cells = self._cell_count()
+        return sheet
 
-    def read(self, rows: Element) -> None:
+    def _read_batch(self, rows: Element) -> None:
+        """Raises ValueError or LookupError where the rows are damaged."""
         row_before = self._sheet.batch_ends[-1] if self._sheet.batch_ends else 0
         last_row = self._read_rows(rows, row_before)
         if last_row is None:
@@ -109,21 +101,16 @@ class _Reader:
         if last_row is None:
             raise ValueError("the rows are far out of order, which Excel too calls damage")
         self._sheet.batch_ends.append(last_row)
-        limits.check_cells(self._common.cells + self._cell_count())
-
-    def finish(self) -> None:
-        for position, group in self._groups.items():
-            self._sheet.formulas[position] = self._group_formulas.get(group, CellFormula("", position))
-        self._common.cells += self._cell_count()
+        limits.check_cells(self._cell_count())
 
     def _cell_count(self) -> int:
-        return max(len(self._sheet.values), len(self._sheet.formulas) + self._array_cells)
+        return self._earlier_cells + max(len(self._sheet.values), len(self._sheet.formulas) + self._array_cells)
 
     def _read_rows(self, rows: Element, row: int) -> int | None:
         """The number of the last row; None as soon as a row or cell lacks its address or is out of order."""
         own = namespace(rows)
         cell_tag, value_tag, formula_tag, inline_tag = (own + name for name in ("c", "v", "f", "is"))
-        values, formats = self._sheet.values, self._common.formats
+        values, formats = self._sheet.values, self._formats
         for row_element in rows.iterchildren(own + "row"):
             digits = row_element.get("r", "")
             if not digits.isdecimal() or not row < int(digits) <= LAST_ROW:
@@ -165,13 +152,13 @@ class _Reader:
                 return read_text(stored) if stored.strip() else None
             return number if math.isfinite(number) else CellError("#NUM!")
         if kind == "s":
-            return self._common.strings[int(stored)]
+            return self._strings[int(stored)]
         if kind == "b":
             return is_true(stored)
         if kind == "e":
             return CellError(stored.strip())
         if kind == "d":
-            return _serial_number(stored.strip(), self._common.epoch)
+            return _serial_number(stored.strip(), self._epoch)
         return read_text(stored)
 
     def _add_formula(self, position: Position, cell: Element, element: Element) -> None:

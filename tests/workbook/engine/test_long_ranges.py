@@ -30,6 +30,7 @@ FILLED_DOWN = {
     "=RANK(B#,B$1:B$520)": lambda row: 1 + sum(b > B[row - 1] for b in B),
     "=COUNTIF(A$1:A#,A#)": lambda row: A[:row].count(A[row - 1]),
     "=INDEX(B:B,MATCH(A#,A:A,0))": lambda row: _group(row)[0],
+    "=SUM(B#:B$520)": lambda row: sum(B[row - 1 :]),
     "=B#-SUM(B:B)": lambda row: B[row - 1] - sum(B),
 }
 

@@ -18,10 +18,15 @@ def test_a_shared_formula_moves_its_relative_references_only():
     assert stored(recalculate(shared).data, "D1:E2") == ["3A1", None, "5A1", "9.9A1"]
 
 
-@pytest.mark.parametrize("sheet", ["数据", "实验 1", "O'Brien", "A1", "R&D!", "S1", "H"])
+@pytest.mark.parametrize("sheet", ["数据", "实验 1", "O'Brien", "A1", "R&D!", "S1", "H", "ข้อมูล"])
 def test_any_sheet_name(sheet):
     quoted = "'" + sheet.replace("'", "''").upper() + "'"
     assert computed({"D1": f"=SUM({quoted}!A1:A5)"}, "D1", sheet=sheet) == 15
+
+
+@pytest.mark.parametrize("sheet", ["数据", "ข้อมูล", "run.2"])
+def test_a_sheet_name_without_quotes(sheet):
+    assert computed({"D1": f"=SUM({sheet}!A1:A5)+{sheet}!A2"}, "D1", sheet=sheet) == 17
 
 
 @pytest.mark.parametrize(

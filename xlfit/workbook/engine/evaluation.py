@@ -67,7 +67,7 @@ def evaluate(book: Book, extras: Sequence[str] = ()) -> Evaluation:
     }
     spills: _Spills = stored
     refused: dict[Cell, Text] = {}
-    SETTING.set(Setting("1904" if book.dates_from_1904 else "1900", _now(book), Random()))
+    SETTING.set(Setting("1904" if book.epoch.year == 1904 else "1900", _now(book), Random()))
     known = {} if book.rounds_as_shown else _lone_calls(book)
     for attempt in count(1):
         plan = _plan(book, spills, frozenset(known))

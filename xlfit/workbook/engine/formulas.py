@@ -44,11 +44,10 @@ _MOST_NODES = 50_000  # names and variables that use others can grow exponential
 _FUTURE = re.compile(r"^(?:_XL(?:FN|WS)\.)+")
 _RANDOM = re.compile(r"RAND(BETWEEN)?\(", re.IGNORECASE)
 _BARE_COLUMN = re.compile(r"(\[\[#This Row],)([^\[\]]+)(?=])")  # as XlsxWriter spells it, and the parser refuses
-# A cell or a range that stands by itself. Strings and quoted names match too, so that what is in them is passed over.
-_CELL = r"\$?[A-Z]{1,3}\$?\d+"
-_CELLS = re.compile(
-    rf"""(?<![\w.$:!'#\\?])((?:\w+!|(?:'[^']*')+!)?{_CELL}(?::{_CELL})?)(?![\w.(!:\\?])|"[^"]*"|'[^']*'"""
-)
+# A cell or a range between operators. Strings and quoted names match too, so that what is in them is passed over.
+_CELL = r"\$?[A-Z]{1,3}\$?[0-9]+"
+_BEFORE, _AFTER = r"(?<![^-+*/^&=<>,\s(])", r"(?![^-+*/^&=<>,\s)%])"
+_CELLS = re.compile(rf"""{_BEFORE}((?:\w+!|(?:'[^']*')+!)?{_CELL}(?::{_CELL})?){_AFTER}|"[^"]*"|'[^']*'""")
 _STAND_IN = "'*'!A"  # with a number, it takes the place of such cells. No sheet can have this name.
 
 _CHOICES = ("IF", "IFERROR", "IFNA", "CHOOSE")
@@ -91,7 +90,7 @@ def prepared(scope: Scope, cell: Area, stored: CellFormula) -> Formula | Text:
         return _bound(scope, cell, stored.text, shift, Mode.ONE if stored.kind == "plain" else Mode.ARRAY, ())
     except Refusal as refusal:
         return refusal.reason
-    except (RecursionError, fz.ParserError, fz.TokenizerError):
+    except (RecursionError, LookupError, ValueError, fz.ParserError, fz.TokenizerError):
         return refusals.UNREADABLE
 
 

@@ -5,7 +5,7 @@
 2. `formulas` turns each formula into a Python function of the workbook's `cells`. `signatures` lists the worksheet
    functions that are computed and the kind of each argument; those that take or give ranges are in `references`.
 3. `run` computes each formula after those that it reads.
-4. `calls` converts a function's arguments (`values`) and repeats it over arrays.
+4. `calls` converts a function's arguments (`values`) and repeats it over `arrays`.
 
 formualizer, here called the library, parses the formulas and computes single functions. Those that it lacks or gets
 wrong, and those too common to be worth the journey, are in `overrides`.

@@ -9,13 +9,14 @@ from xlfit import registry
 from xlfit.values import OpenRange
 from xlfit.workbook.address import Area
 from xlfit.workbook.engine import refusals
+from xlfit.workbook.engine.arrays import Array, Raw, apply, elementwise
 from xlfit.workbook.engine.cells import BYTES_OF_A_CELL, Cells, Mode
 from xlfit.workbook.engine.overrides import OVERRIDES
 from xlfit.workbook.engine.overrides.maths import VECTORISED
 from xlfit.workbook.engine.refusals import Refusal, unsupported
 from xlfit.workbook.engine.scope import Scope
 from xlfit.workbook.engine.signatures import CONVERSIONS, SCALARS, TRUSTED, Takes
-from xlfit.workbook.engine.values import Array, Raw, apply, builtin, elementwise
+from xlfit.workbook.engine.values import builtin
 
 _BY_RANK = ("SMALL", "LARGE", "MEDIAN", "MODE", "PERCENTILE", "QUARTILE", "TRIMMEAN")
 

@@ -10,10 +10,10 @@ import numpy as np
 from xlfit.registry import Memory
 from xlfit.workbook.address import Area
 from xlfit.workbook.engine import refusals
-from xlfit.workbook.engine.refusals import Refusal, unsupported
+from xlfit.workbook.engine.arrays import Array, Raw
+from xlfit.workbook.engine.refusals import VALUE, Refusal, unsupported
 from xlfit.workbook.engine.scope import Scope
 from xlfit.workbook.engine.signatures import ARRAYS, RANGES, Takes
-from xlfit.workbook.engine.values import VALUE, Array, Raw
 from xlfit.workbook.limits import MOST_CELLS
 from xlfit.workbook.sheet import StoredSheet
 

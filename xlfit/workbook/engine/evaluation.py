@@ -19,11 +19,12 @@ from xlfit.values import CellError
 from xlfit.workbook.address import LAST_COLUMN, LAST_ROW, Area, Position, parse_area
 from xlfit.workbook.book import Book
 from xlfit.workbook.engine import refusals
+from xlfit.workbook.engine.arrays import Array
 from xlfit.workbook.engine.cells import Cells, Owners
 from xlfit.workbook.engine.formulas import Formula, prepared
 from xlfit.workbook.engine.run import Cell, Run, Task, as_value
 from xlfit.workbook.engine.scope import Scope
-from xlfit.workbook.engine.values import SETTING, Array, Setting
+from xlfit.workbook.engine.values import SETTING, Setting
 from xlfit.workbook.limits import check_cells
 from xlfit.workbook.sheet import CellFormula, Value
 

@@ -23,14 +23,14 @@ from xlfit.text import Text
 from xlfit.values import CellError
 from xlfit.workbook.address import Area, Position
 from xlfit.workbook.engine import references, refusals
+from xlfit.workbook.engine.arrays import Array, Raw, apply
 from xlfit.workbook.engine.calls import call_lsq, caller
 from xlfit.workbook.engine.cells import Cells, Mode
 from xlfit.workbook.engine.overrides import OVERRIDES
 from xlfit.workbook.engine.overrides.logic import TESTS
-from xlfit.workbook.engine.refusals import Refusal, unsupported
+from xlfit.workbook.engine.refusals import NA, VALUE, Refusal, unsupported
 from xlfit.workbook.engine.scope import Scope
 from xlfit.workbook.engine.signatures import ARRAYS, LISTS, RANGES, SCALARS, SIGNATURES, SKIPPED, Parameter, Takes
-from xlfit.workbook.engine.values import NA, VALUE, Array, Raw, apply
 from xlfit.workbook.limits import MOST_CELLS
 from xlfit.workbook.links import bare_names
 from xlfit.workbook.sheet import CellFormula
@@ -471,7 +471,7 @@ def _no_range(expression: Expression, mode: Mode, cells: Cells) -> Raw:
 def _checked(expression: Expression, arrays_too: bool = False) -> Expression:
     """A value that comes from whole columns is computed twice, with less and with more of their empty rest."""
 
-    def checked(cells: Cells) -> Raw:
+    def twice(cells: Cells) -> Raw:
         before = cells.cuts
         result = expression(cells)
         if cells.cuts == before or cells.longer or (type(result) is Array and not arrays_too):
@@ -483,7 +483,7 @@ def _checked(expression: Expression, arrays_too: bool = False) -> Expression:
             raise Refusal(refusals.EMPTY_ROWS)
         return result
 
-    return checked
+    return twice
 
 
 def _comparable(found: Raw) -> Raw:

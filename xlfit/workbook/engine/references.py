@@ -7,21 +7,10 @@ import numpy as np
 
 from xlfit.workbook.address import LAST_COLUMN, LAST_ROW, Area
 from xlfit.workbook.engine import refusals
+from xlfit.workbook.engine.arrays import Array, Raw, elementwise
 from xlfit.workbook.engine.cells import Cells, Mode
-from xlfit.workbook.engine.refusals import Refusal, unsupported
-from xlfit.workbook.engine.values import (
-    NULL,
-    REF,
-    VALUE,
-    Array,
-    Failure,
-    Raw,
-    checked,
-    elementwise,
-    number,
-    text,
-    whole,
-)
+from xlfit.workbook.engine.refusals import NULL, REF, VALUE, Failure, Refusal, checked, unsupported
+from xlfit.workbook.engine.values import number, text, whole
 
 
 def _area(found: Raw) -> Area:

@@ -1,6 +1,12 @@
-"""Why a cell is not computed."""
+"""Why a formula gives no value: it fails with an error, as in a spreadsheet, or it is not computed at all."""
+
+from typing import Any
 
 from xlfit.text import Text
+from xlfit.values import CellError
+
+DIV, NA, NULL, NUM, REF = map(CellError, ["#DIV/0!", "#N/A", "#NULL!", "#NUM!", "#REF!"])
+VALUE, NAME, SPILL, CALC = map(CellError, ["#VALUE!", "#NAME?", "#SPILL!", "#CALC!"])
 
 UNKNOWN_FUNCTION = Text("The function {name} is not one that xlfit computes.", "xlfit 不能计算函数 {name}。")
 UNKNOWN_NAME = Text("{name} is not defined in this workbook.", "此工作簿中没有定义 {name}。")
@@ -24,6 +30,20 @@ UNSETTLED = Text("The size of the spill does not settle.", "溢出区域的大�
 ENGINE = Text("The engine cannot compute this formula.", "计算引擎无法计算此公式。")
 DEPENDS = Text("It depends on {cell}, which cannot be computed.", "它依赖于无法计算的 {cell}。")
 FAILED = Text("xlfit failed on this formula: {error}", "xlfit 计算此公式时出错：{error}")
+
+
+class Failure(Exception):
+    """Makes a cell error, as in `Failure(NUM)`, the result of a function."""
+
+    def __init__(self, error: CellError) -> None:
+        self.error = error
+
+
+def checked(raw: Any) -> Any:
+    """The value, unless it is an error, which is passed on."""
+    if type(raw) is CellError:
+        raise Failure(raw)
+    return raw
 
 
 class Refusal(Exception):

@@ -11,10 +11,11 @@ from xlfit.text import Text
 from xlfit.values import CellError
 from xlfit.workbook.address import Area, Position, cell_name
 from xlfit.workbook.engine import refusals
+from xlfit.workbook.engine.arrays import Array, Raw
 from xlfit.workbook.engine.cells import Cells, NotReady
 from xlfit.workbook.engine.formulas import Formula
-from xlfit.workbook.engine.refusals import Refusal
-from xlfit.workbook.engine.values import NUM, SETTING, SPILL, Array, Raw
+from xlfit.workbook.engine.refusals import NUM, SPILL, Refusal
+from xlfit.workbook.engine.values import SETTING
 from xlfit.workbook.sheet import CellFormula, Value
 
 Cell: TypeAlias = tuple[str, Position]  # the name of a sheet, and a place on it

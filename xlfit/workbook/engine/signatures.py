@@ -11,24 +11,9 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from xlfit.values import CellError
-from xlfit.workbook.engine.refusals import unsupported
-from xlfit.workbook.engine.values import (
-    EMPTY,
-    LAST_DATE,
-    NUMBER,
-    SETTING,
-    VALUE,
-    Array,
-    Failure,
-    Raw,
-    checked,
-    is_plain,
-    number,
-    number_in,
-    text,
-    truth,
-    whole,
-)
+from xlfit.workbook.engine.arrays import EMPTY, NUMBER, Array, Raw
+from xlfit.workbook.engine.refusals import VALUE, Failure, checked, unsupported
+from xlfit.workbook.engine.values import LAST_DATE, SETTING, is_plain, number, number_in, text, truth, whole
 
 _T = TypeVar("_T")
 

@@ -5,8 +5,8 @@ Each gets its arguments converted as `signatures` lists them, and need not care 
 
 from collections.abc import Callable
 
+from xlfit.workbook.engine.arrays import Raw
 from xlfit.workbook.engine.overrides import logic, lookups, maths, statistics, texts
-from xlfit.workbook.engine.values import Raw
 
 OVERRIDES: dict[str, Callable[..., Raw]] = {
     name: function

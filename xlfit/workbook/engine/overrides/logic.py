@@ -5,7 +5,8 @@ from functools import partial
 from itertools import chain
 
 from xlfit.values import CellError
-from xlfit.workbook.engine.values import NA, VALUE, Raw
+from xlfit.workbook.engine.arrays import Raw
+from xlfit.workbook.engine.refusals import NA, VALUE
 
 
 def _of_truths(combine: Callable[[list[bool]], bool], *lists: list[bool]) -> Raw:

@@ -15,29 +15,10 @@ import numpy as np
 
 from xlfit.core.arrays import Floats
 from xlfit.values import CellError
+from xlfit.workbook.engine.arrays import EMPTY, ERROR, TEXT, TYPES, Array, Mask, Raw
 from xlfit.workbook.engine.overrides.maths import COMPARISONS, EQUALITIES, REDUCTIONS
-from xlfit.workbook.engine.refusals import unsupported
-from xlfit.workbook.engine.values import (
-    CALC,
-    EMPTY,
-    ERROR,
-    NA,
-    NUM,
-    REF,
-    TEXT,
-    TYPES,
-    VALUE,
-    Array,
-    Failure,
-    Mask,
-    Raw,
-    checked,
-    is_plain,
-    number_in,
-    order,
-    truth,
-    wildcard_test,
-)
+from xlfit.workbook.engine.refusals import CALC, NA, NUM, REF, VALUE, Failure, checked, unsupported
+from xlfit.workbook.engine.values import is_plain, number_in, order, truth, wildcard_test
 
 
 def _key(cell: Raw) -> Raw:

@@ -8,28 +8,10 @@ from functools import partial
 import numpy as np
 
 from xlfit.core.arrays import Floats
-from xlfit.workbook.engine.refusals import unsupported
+from xlfit.workbook.engine.arrays import EMPTY, ERROR, NUMBER, TEXT, Array, Mask, Raw, Vectorised
+from xlfit.workbook.engine.refusals import DIV, NUM, VALUE, Failure, unsupported
 from xlfit.workbook.engine.signatures import SIGNATURES, Takes
-from xlfit.workbook.engine.values import (
-    DIV,
-    EMPTY,
-    ERROR,
-    NUM,
-    NUMBER,
-    SAME_15_DIGITS,
-    SETTING,
-    TEXT,
-    VALUE,
-    Array,
-    Failure,
-    Mask,
-    Raw,
-    Vectorised,
-    builtin,
-    order,
-    trimmed,
-    whole,
-)
+from xlfit.workbook.engine.values import SAME_15_DIGITS, SETTING, builtin, order, trimmed, whole
 
 Comparison = Callable[[Raw, Raw], Raw]
 COMPARISONS: dict[str, Comparison] = {

@@ -13,10 +13,11 @@ from xlfit.core.fit import Fit
 from xlfit.core.linear import fit_linear
 from xlfit.core.sample import Sample
 from xlfit.errors import MathError
+from xlfit.workbook.engine.arrays import NUMBER, Array, Raw
 from xlfit.workbook.engine.overrides.maths import matrix
-from xlfit.workbook.engine.refusals import unsupported
+from xlfit.workbook.engine.refusals import DIV, NA, NUM, REF, Failure, unsupported
 from xlfit.workbook.engine.signatures import by_name
-from xlfit.workbook.engine.values import DIV, NA, NUM, NUMBER, REF, Array, Failure, Raw, builtin, trimmed
+from xlfit.workbook.engine.values import builtin, trimmed
 
 
 def _pairs(first: Array, second: Array) -> tuple[Floats, Floats]:

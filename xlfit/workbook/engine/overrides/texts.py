@@ -8,20 +8,10 @@ from collections.abc import Callable
 from decimal import ROUND_HALF_UP, Context, Decimal
 
 from xlfit.values import CellError
-from xlfit.workbook.engine.refusals import unsupported
+from xlfit.workbook.engine.arrays import Array, Raw
+from xlfit.workbook.engine.refusals import VALUE, Failure, checked, unsupported
 from xlfit.workbook.engine.signatures import strict_number
-from xlfit.workbook.engine.values import (
-    LAST_DATE,
-    VALUE,
-    Array,
-    Failure,
-    Raw,
-    builtin,
-    checked,
-    number_in,
-    text,
-    wildcard_test,
-)
+from xlfit.workbook.engine.values import LAST_DATE, builtin, number_in, text, wildcard_test
 
 _LITERAL = r'(?:"[^";]*"|\\[^;]|[-+ ()$=<>~]|[^\0-\x7f])*'
 _NUMBER_FORMAT = re.compile(

@@ -1,6 +1,6 @@
-"""Why each workaround is there: the bare engine gets the formula wrong, and xlfit gets it right.
+"""Why each workaround is there: formualizer alone gets the formula wrong, and xlfit gets it right.
 
-When a new release of the engine makes the first half of a case fail, its workaround can go.
+When a new release of it makes the first half of a case fail, its workaround can go.
 """
 
 import io

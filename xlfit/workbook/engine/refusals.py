@@ -7,6 +7,9 @@ from xlfit.values import CellError
 
 DIV, NA, NULL, NUM, REF = map(CellError, ["#DIV/0!", "#N/A", "#NULL!", "#NUM!", "#REF!"])
 VALUE, NAME, SPILL, CALC = map(CellError, ["#VALUE!", "#NAME?", "#SPILL!", "#CALC!"])
+# The library passes an error as a dict, with one of these for its "kind". Any other kind is a signal of its own.
+ERRORS = {"Div": DIV, "Na": NA, "Null": NULL, "Num": NUM, "Ref": REF}
+ERRORS |= {"Value": VALUE, "Name": NAME, "Spill": SPILL, "Calc": CALC}
 
 UNKNOWN_FUNCTION = Text("The function {name} is not one that xlfit computes.", "xlfit 不能计算函数 {name}。")
 UNKNOWN_NAME = Text("{name} is not defined in this workbook.", "此工作簿中没有定义 {name}。")

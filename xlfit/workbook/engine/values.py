@@ -14,30 +14,12 @@ import formualizer as fz
 
 from xlfit.values import CellError
 from xlfit.workbook.engine.arrays import TYPES, Array, Raw
-from xlfit.workbook.engine.refusals import (
-    CALC,
-    DIV,
-    ENGINE,
-    NA,
-    NAME,
-    NULL,
-    NUM,
-    REF,
-    SPILL,
-    VALUE,
-    Failure,
-    Refusal,
-    checked,
-    unsupported,
-)
+from xlfit.workbook.engine.refusals import ENGINE, ERRORS, VALUE, Failure, Refusal, checked, unsupported
 
 SAME_15_DIGITS = 2e-14  # numbers that lie further apart than this, relatively, differ within 15 digits
 LAST_DATE = 2_958_465  # 31 December 9999
 
-# The library passes an error as a dict, with one of these for its "kind". Any other kind is a signal of its own.
-_ERRORS = {"Div": DIV, "Na": NA, "Null": NULL, "Num": NUM, "Ref": REF}
-_ERRORS |= {"Value": VALUE, "Name": NAME, "Spill": SPILL, "Calc": CALC}
-_KINDS = {error: kind for kind, error in _ERRORS.items()}
+_KINDS = {error: kind for kind, error in ERRORS.items()}
 
 _DECIMAL = re.compile(r" *([-+]?(?:(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d*)?|\.\d+)(?:e[-+]?\d{1,2})?)(%?) *", re.ASCII)
 _ISO_MOMENT = re.compile(r"\d{4}([-/])\d\d?\1\d\d?( \d\d?:\d\d(:\d\d)?)?|\d\d?:\d\d(:\d\d)?( [AP]M)?", re.ASCII)
@@ -102,9 +84,9 @@ def _for_library(raw: Raw) -> Raw:
 def _from_library(raw: Raw) -> Raw:
     if type(raw) is list:
         return list(map(_from_library, raw))
-    if type(raw) is dict and raw["kind"] not in _ERRORS:
+    if type(raw) is dict and raw["kind"] not in ERRORS:
         raise Refusal(ENGINE)
-    return _ERRORS[raw["kind"]] if type(raw) is dict else raw
+    return ERRORS[raw["kind"]] if type(raw) is dict else raw
 
 
 @lru_cache(maxsize=100_000)

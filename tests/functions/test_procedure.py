@@ -120,6 +120,7 @@ def test_a_slip_in_proportional_noise_is_rejected_and_the_rest_weighted():
         y = x * (1 + rng.normal(0, 0.03, 30))
         y[22] *= 10
         found_in.append((rejected(y, x, sigma="auto"), found(y, x, "weighting", sigma="auto")))
+    # Each check errs at its stated level, so no single set can be promised the right outcome.
     assert np.mean([each == ([23], "auto") for each in found_in]) >= 0.9
     assert max(len(rows) for rows, _ in found_in) <= 2
 

@@ -29,9 +29,10 @@ FLOORS = 10.0 ** (-np.arange(1, 9) / 2)
 LEAST_FLOOR_SHARE = 0.2
 # Positions that differ by less than this belong to one level.
 LEAST_STEP = 1e-9
-# Growth is suspected where it raises the log likelihood by 1, which pays for its parameter by Akaike's criterion. It is
-# clear at the rise z²/2 of a one-sided test at 0.005.
-SUSPECTED_GAIN, CLEAR_GAIN = 1.0, normal_critical(2 * 0.005) ** 2 / 2
+# An uneven scatter is suspected where it is likelier than an even one, by more than rounding errors. Among readings
+# from which some were set aside, it must also pay for its parameter by Akaike's criterion. It is clear where the log
+# likelihood rises by the z²/2 of a one-sided test at 0.005.
+SUSPECTED_GAIN, AKAIKE_GAIN, CLEAR_GAIN = 1e-9, 1.0, normal_critical(2 * 0.005) ** 2 / 2
 # Before the residuals are seen, the odds are taken as 20 to 1 against a reading's being a gross error.
 LOG_ODDS_AGAINST_ERROR = math.log(20)
 FEWEST_DOF = 3
@@ -67,7 +68,7 @@ def uneven_scatter(fit: Fit, rest: Fit, far: Flags) -> UnevenScatter | None:
     if not far.any() or (scatter and scatter.gain > _gross_error_gain(line, rest)):
         return scatter
     scatter = _likeliest(fit, rest, ~far) if has_scatter(rest) else None
-    return scatter and replace(scatter, beside_errors=True)
+    return replace(scatter, beside_errors=True) if scatter and scatter.gain > AKAIKE_GAIN else None
 
 
 def _gross_error_gain(line: Fit, rest: Fit) -> float:
@@ -93,7 +94,7 @@ def _likeliest(fit: Fit, part: Fit, is_part: Flags) -> UnevenScatter | None:
     if isinstance(fit, CurveFit) and fit.form.changes_y:
         slopes = np.abs(fit.form.y.slope(fit.sample.y[is_part]))
         [gain] = _gains(FitResiduals.of(part), slopes[None] / slopes.max()).tolist()
-        return UnevenScatter(Weighting(AUTO, lambda x, y: np.ones(len(y))), gain) if gain > LEAST_STEP else None
+        return UnevenScatter(Weighting(AUTO, lambda x, y: np.ones(len(y))), gain) if gain > SUSPECTED_GAIN else None
     return _growth(fit, part, is_part)
 
 

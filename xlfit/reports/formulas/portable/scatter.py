@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from xlfit.core.residuals import EXACT_SHARE
 from xlfit.core.scatter import (
+    AKAIKE_GAIN,
     CLEAR_GAIN,
     FEWEST_DOF,
     FLOORS,
@@ -66,9 +67,7 @@ class _Likeliest:
         gains = trial.cases("gain", gain, f"-{HUGE}")
         self.gain = sheet.cell("gain", f"MAX({gains.all})")
         self.floor = sheet.cell("floor", f"(1-{is_on})*{floors.at(gains.row_of(self.gain))}")
-        self.is_found = sheet.cell(
-            "is_found", flag(has_dof, f"{self.gain}>IF({is_on}=1,{LEAST_STEP:G},{SUSPECTED_GAIN})")
-        )
+        self.is_found = sheet.cell("is_found", flag(has_dof, f"{self.gain}>{SUSPECTED_GAIN:G}"))
 
 
 class Scatter:
@@ -96,8 +95,10 @@ class Scatter:
 
         self.floor, self._weakest, self._span = chosen("floor"), chosen("weakest"), chosen("span")
         has_scatter = f"OR({aside}=0,{rest.squares}>1E-20*{dot(rest.weight, fit.points.y, fit.points.y)})"
-        self.is_found = sheet.cell("is_suspected", flag(f"{chosen('is_found')}=1", has_scatter))
-        self.is_clear = sheet.cell("is_clear", flag(f"{self.is_found}=1", f"{chosen('gain')}>{CLEAR_GAIN!r}"))
+        gain = chosen("gain")
+        is_found = flag(f"{chosen('is_found')}=1", has_scatter, f"OR({aside}=0,{gain}>{AKAIKE_GAIN})")
+        self.is_found = sheet.cell("is_suspected", is_found)
+        self.is_clear = sheet.cell("is_clear", flag(f"{self.is_found}=1", f"{gain}>{CLEAR_GAIN!r}"))
         position = f"IF({aside}=1,{of_rest.position.here},{of_all.position.here})"
         self.sigma = f"SQRT({self.floor}^2+{position}^2)"
 

@@ -17,6 +17,8 @@ _R0_NUMBERS = Text(
 )
 _PASS = Text("Passed: y depends on x.", "通过：y 与 x 相关。")
 _FAIL = Text("Failed: the procedure stops here.", "未通过：处理到此为止。")
+_FAIL_NOTED = Text("Failed, but the course states a result all the same.", "未通过，但按课程设置仍给出结果。")
+_NOTED = Text("The R0 check fails{which}. ", "R0 检验未通过{which}。")
 _NO_RESULT = Text(
     "The R0 check fails{which}: the readings do not show that y depends on x, so no result is stated. ",
     "R0 检验未通过{which}：数据不能表明 y 与 x 相关，不给出结果。",
@@ -58,12 +60,13 @@ def screening_texts(fitting: Fitting) -> dict[str, Words]:
 def failure(fitting: Fitting) -> Case:
     """Why no result is stated, where the R0 check fails."""
     words = _NO_RESULT.format(which=fitting.which), Named(f"{fitting.tag}finding")
-    return Case(conditions(f"{fitting.tag}passed=0"), words)
+    return Case(conditions(f"{fitting.tag}passed=0", "r0_check=1"), words)
 
 
 def finding(fitting: Fitting) -> Case:
     """What the result's own line adds."""
-    words = f"{fitting.which} " if fitting.which else "", Named(f"{fitting.tag}finding"), " "
+    failed = Case(conditions(f"{fitting.tag}passed=0"), _NOTED.format(which=fitting.which))
+    words = FirstOf((failed,), f"{fitting.which} ".lstrip()), Named(f"{fitting.tag}finding"), " "
     return Case(conditions(f"{fitting.tag}has_finding=1"), words)
 
 
@@ -77,9 +80,10 @@ def check_rows(fitting: Fitting, column: Series, lines: int) -> Iterator[list[It
 
 
 def _r0_check(tag: str) -> FirstOf:
+    failed = FirstOf((Case(conditions("r0_check=2"), _FAIL_NOTED),), _FAIL)
     cases = (
         Case(conditions(f"{tag}r_size{test}{tag}r0"), (Filled(_R0_NUMBERS.format(tag=tag, sign=sign)), verdict))
-        for test, sign, verdict in ((">=", "≥", _PASS), ("<", "<", _FAIL))
+        for test, sign, verdict in ((">=", "≥", _PASS), ("<", "<", failed))
     )
     return FirstOf(tuple(cases))
 

@@ -14,7 +14,7 @@ from xlfit.core.checks import examine
 from xlfit.core.findings import check_findings
 from xlfit.core.linear import fit_linear
 from xlfit.core.sample import Sample
-from xlfit.labs.lab import DISTRIBUTIONS, Constant
+from xlfit.labs.lab import DISTRIBUTIONS, Constant, LabColumn
 from xlfit.labs.propagation import Component, Estimate
 from xlfit.labs.sections import QUANTITY, VALUE, Entry, Item, Question, Styled, Table, Value
 from xlfit.steps.model import CellRef, Source, Step, Summary, conditions, formula, known
@@ -32,6 +32,7 @@ _TYPE_A, _TYPE_B = (
 _LIMIT_OF = Text("Error limit of {label}", "{label} 的误差限")
 _LIMIT_HEAD, _A_HEAD = Text("Error limit Δ", "误差限 Δ"), Text("Type A: s/√n", "A 类：s/√n")
 _B_HEAD = Text("Type B: Δ/{divisor}", "B 类：Δ/{divisor}")
+_COMMON = Text("Instrument’s error, common to all rows", "仪器误差（各行共有）")
 _REPEATS, _LIMITS = (
     Text("Repeated readings", "各次读数"),
     Text("Error limits, added in quadrature", "各项误差限（按方和根合成）"),
@@ -93,14 +94,33 @@ def constant_steps(constant: Constant) -> Iterator[Step]:
         yield Step(f"spread_{n}", source=Summary("STDEV", readings), kind="uncertainty")
     type_a = f"spread_{n}/SQRT(count_{n})" if constant.readings > 1 else "0"
     yield Step(f"type_a_{n}", _TYPE_A.format(symbol=symbol), formula(type_a), kind="uncertainty")
-    yield Step(f"limits_squared_{n}", source=Summary("SUMSQ", (f"limit_{n}",)))
-    yield Step(f"whole_limit_{n}", formula=formula(f"SQRT(limits_squared_{n})"))
-    divisor = f"SQRT({round(DISTRIBUTIONS[constant.distribution] ** 2)})"
-    type_b = formula(f"whole_limit_{n}/{divisor}")
-    yield Step(f"type_b_{n}", _TYPE_B.format(symbol=symbol), type_b, kind="uncertainty", when=known(f"value_{n}"))
+    yield from type_b_steps(constant, str(n))
     combined = formula(f"SQRT(type_a_{n}^2+type_b_{n}^2)")
     yield Step(f"u_{n}", _U.format(symbol=symbol), combined, kind="uncertainty")
     yield Step(f"dof_of_{n}", formula=formula(f"count_{n}-1"), kind="count", when=conditions(f"count_{n}>1"))
+
+
+def type_b_steps(quantity: Constant | LabColumn, n: str) -> Iterator[Step]:
+    """From the input cells `limit_N` to the step `type_b_N`."""
+    yield Step(f"limits_squared_{n}", source=Summary("SUMSQ", (f"limit_{n}",)))
+    yield Step(f"whole_limit_{n}", formula=formula(f"SQRT(limits_squared_{n})"))
+    type_b = formula(f"whole_limit_{n}/SQRT({round(DISTRIBUTIONS[quantity.distribution] ** 2)})")
+    label = _TYPE_B.format(symbol=quantity.symbol)
+    yield Step(f"type_b_{n}", label, type_b, kind="uncertainty", when=known(f"value_{n}"))
+
+
+def column_limit_table(columns: Sequence[LabColumn]) -> Table:
+    """Each instrument's limits, which bound an error that is common to the rows of its column."""
+    most = max(len(column.limits) for column in columns)
+    rows: list[list[Item]] = []
+    for column in columns:
+        n, label = f"column_{column.number}", _LIMIT_OF.format(label=column.label)
+        cells = [Entry(f"limit_{n}", label, column.limits, least=0)] * len(column.limits)
+        divisor = Styled(_DIVISORS_SHOWN[column.distribution], "value")
+        rows.append(
+            [PerUnit(column.label, column.unit), *cells, *[""] * (most - len(cells)), divisor, Value(f"type_b_{n}")]
+        )
+    return Table((), (_COMMON, *[_LIMIT_HEAD] * most, "C", _B_HEAD.format(divisor="C")), rows)
 
 
 def constant_tables(constants: Sequence[Constant]) -> list[Table]:

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from xlfit.cells.numerals import is_blank
-from xlfit.core.arrays import Flags
 from xlfit.core.rounding import format_result
 from xlfit.errors import MathError
 from xlfit.labs.experiment import Part
@@ -17,7 +16,6 @@ from xlfit.labs.sections import (
     INCOMPLETE,
     KEPT,
     NUMBER,
-    POINTS,
     REJECTED,
     Entry,
     Field,
@@ -26,6 +24,7 @@ from xlfit.labs.sections import (
     Guide,
     Item,
     Piece,
+    Plotted,
     Question,
     ReadingsTable,
     Styled,
@@ -48,9 +47,10 @@ from xlfit.steps.document import (
     filled,
 )
 from xlfit.steps.fitting import Fitting
-from xlfit.steps.model import Choice, Source, Step, holds
+from xlfit.steps.model import Choice, Source, Step, holds, value_of
 from xlfit.steps.words import (
     Case,
+    Digits,
     Equation,
     Filled,
     FirstOf,
@@ -62,6 +62,7 @@ from xlfit.steps.words import (
     Words,
     divided,
     per_unit,
+    significant,
 )
 from xlfit.text import Text
 
@@ -84,8 +85,8 @@ class _Shown(Working):
         super().__init__(report.experiment, measure(report.experiment, report.entries, report.profile))
         self.report, self.lang = report, report.lang
         self._entry_cells = {name: iter(values.tolist()) for name, values in self.measured.typed.items()}
-        for fitting in report.experiment.fittings:
-            self.procedure(fitting)
+        for part in report.experiment.parts:
+            self.check(part)
 
     def _work_out(self, step: Step) -> float:
         if step.kind == "result" and self._obstacle(next(p for p in self.experiment.parts if step.name in p.steps)):
@@ -136,6 +137,8 @@ class _Shown(Working):
                 # With no uncertainty to round it by, a value would show its binary noise.
                 number, profile = self[value] if self[u] else float(f"{self[value]:.10g}"), self.measured.profile
                 return format_result(number, self[u], self.text(unit), profile.digits, profile.rounding)
+            case Digits(value, count) if math.isfinite(self[value]):
+                return significant(self[value], count)
             case Source():
                 try:
                     found = words.value(self)
@@ -199,27 +202,34 @@ class _Shown(Working):
     def _verdicts(self, part: Part, fitting: Fitting) -> list[Line]:
         gaps = np.isnan([self.column(series.name) for _, series in part.columns_behind(fitting.inputs)])
         verdicts: list[Line] = []
+        if fitting.rows:
+            gaps[:, np.isnan(self.column(fitting.rows))] = True
         for missing, keep in zip(gaps.T, self.column(fitting.keep), strict=True):
             verdict = INCOMPLETE if missing.any() else KEPT if keep else REJECTED
             verdicts.append(() if missing.all() else (verdict[self.lang],))
         return verdicts
 
     def _diagram(self, graph: Graph) -> Diagram:
-        x, y, v = (self.values_of(series) for series in (graph.x, graph.y, graph.residuals))
-        bars = self.values_of(graph.error_bars) if graph.error_bars else None
-        ends = np.append(x, self[graph.reach] if graph.reach else math.nan)
-        span = np.linspace(np.nanmin(ends), np.nanmax(ends), graph.span_points)
-        drawn: Flags = ~np.isnan(x + y)
-        crossed = drawn & (self.column(graph.fitting.keep) == 0)
+        titles = (graph.title, graph.x_title, graph.y_title, graph.residual_title)
+        title, x_title, y_title, residual_title = map(self.text, titles)
+        upper, lower = (
+            [*(marks for each in plotted for marks in self._points(each, graph)), *map(self._guide, guides)]
+            for plotted, guides in ((graph.plotted, graph.guides), (graph.residuals, graph.limits))
+        )
+        return Diagram(title, x_title, y_title, upper, residual_title, lower, graph.log_x, graph.log_y)
 
-        def marks(values: np.ndarray, guides: Sequence[Guide]) -> list[Marks]:
-            found = [Marks("points", POINTS[self.lang], x[drawn], values[drawn], None if bars is None else bars[drawn])]
-            found.append(Marks("crosses", CROSSES[self.lang], x[crossed], values[crossed]))
-            for guide in guides:
-                along = self.along(guide.formula, guide.when, {graph.span: span})
-                found.append(Marks(guide.kind, self.text(guide.name), span, along))
-            return found
+    def _points(self, plotted: Plotted, graph: Graph) -> Iterator[Marks]:
+        x, y = self.values_of(plotted.x), self.values_of(plotted.y)
+        drawn = ~np.isnan(x + y) & ((x > 0) | (not graph.log_x)) & ((y > 0) | (not graph.log_y))
+        bars = np.broadcast_to(self.values_of(plotted.error_bars), x.shape)[drawn] if plotted.error_bars else None
+        if plotted.join != "none":
+            yield Marks(plotted.join, "", x[drawn], y[drawn], colour=plotted.colour)
+        yield Marks("points", self.text(plotted.name), x[drawn], y[drawn], bars, plotted.colour)
+        if plotted.fitting:
+            crossed = drawn & (self.column(plotted.fitting.keep) == 0)
+            yield Marks("crosses", CROSSES[self.lang] if plotted.name else "", x[crossed], y[crossed])
 
-        titles = (self.text(words) for words in (graph.title, graph.x.title, graph.y.title, graph.residual_title))
-        title, x_title, y_title, residual_title = titles
-        return Diagram(title, x_title, y_title, marks(y, graph.guides), residual_title, marks(v, graph.limits))
+    def _guide(self, guide: Guide) -> Marks:
+        x = np.array([value_of(each, self) for each, _ in guide.points])
+        y = [self.along(each, guide.when, {guide.span: at}) for at, (_, each) in zip(x, guide.points, strict=True)]
+        return Marks(guide.kind, self.text(guide.name), x, np.array(y), colour=guide.colour)

@@ -13,16 +13,23 @@ from typing import Any, TypeVar, get_args
 from xlfit.core.formula import Call, Formula
 from xlfit.core.formula.tree import names_in, walk
 from xlfit.labs.checks import failure, finding
-from xlfit.labs.constants import FarReadings, constant_questions, constant_steps, constant_tables, estimate_of
+from xlfit.labs.constants import (
+    FarReadings,
+    column_limit_table,
+    constant_questions,
+    constant_steps,
+    constant_tables,
+    estimate_of,
+)
 from xlfit.labs.lab import Entries, Lab, LabColumn
 from xlfit.labs.methods import METHODS, Method
-from xlfit.labs.methods.base import Known
 from xlfit.labs.profile import Profile
-from xlfit.labs.propagation import SETTING_STEPS
-from xlfit.labs.results import TAKEN, comparisons, read_results, result_questions, results_table
+from xlfit.labs.propagation import SETTING_STEPS, Known
+from xlfit.labs.results import comparisons, result_questions, results_table
+from xlfit.labs.schema import TAKEN
 from xlfit.labs.sections import RESULT, Chapter, Entry, Piece, Question, Table
 from xlfit.steps.fitting import Fitting, Series
-from xlfit.steps.model import CellRef, Ref, Step, formula, renamed
+from xlfit.steps.model import CellRef, Ref, Step, renamed
 from xlfit.steps.words import Filled, Words
 from xlfit.text import Text
 from xlfit.units import same_unit
@@ -84,12 +91,19 @@ class Part:
 
     def __init__(self, method: Method, shared: Collection[str], constants: Mapping[str, Step]) -> None:
         self.method, self.lab = method, method.lab
-        own_entries = _entries_in(piece for chapter in method.input_chapters() for piece in chapter.pieces)
+        limited = [column for column in self.lab.columns if column.limits]
+        limit_tables = [column_limit_table(limited)] if limited else []
+        further = [piece for chapter in method.input_chapters() for piece in chapter.pieces]
+        own_entries = _entries_in([*limit_tables, *further])
         self.scope = scope = PartScope(self.lab, shared, own_entries)
         self.steps = {**constants, **scope(method.steps)}
         self.series, self.texts, self.fields = scope(method.series), scope(method.texts), scope(method.fields)
         self.readings = scope(list(method.readings.values()))
         self.fittings, self.results = scope(method.fittings), scope(method.results)
+        self.limit_tables = scope(limit_tables)
+        # The series that must have a value in every row that has their readings.
+        inputs = [*method.calculated, *(series for fitting in method.fittings for series in fitting.inputs)]
+        self.inputs = [self.series[scope.name(name)] for name in dict.fromkeys(series.name for series in inputs)]
         self.constant_tables = constant_tables(self.lab.constants) if self.lab.constants else []
         self.entries = _entries_in(self.constant_tables) | scope(own_entries)
         # When it states no result, and why; and what the line that states one must add.
@@ -108,7 +122,7 @@ class Part:
 
     def columns_behind(self, series: Iterable[Series]) -> list[tuple[LabColumn, Series]]:
         """The columns of readings from which these series come."""
-        names = {name for each in series for name in (each.formula.names if each.formula else [each.name])}
+        names = {name for each in series for name in each.names}
         return [pair for pair in zip(self.lab.columns, self.readings, strict=True) if pair[1].name in names]
 
 
@@ -116,7 +130,7 @@ class _Whole(Method):
     """What a lab of several parts has besides them: its own results, which come last, and the table of them all."""
 
     def declare(self) -> None:
-        self.derive_results(read_results(self.lab, (), self.earlier.symbols), {})
+        self.derive_results({})
 
     def chapters(self) -> Iterable[Chapter]:
         return ()
@@ -148,8 +162,7 @@ class Experiment:
                 raise lab.keys.fault("constants", TAKEN.format(symbol=constant.symbol))
             self._known.symbols[constant.symbol] = estimate.value
             if not constant.exact:
-                name = estimate.value
-                self._known.add(Known({}, {name: estimate.sd}, {name: estimate}, {name: {name: formula("1")}}))
+                self._known.add_estimate(estimate)
         return {step.name: step for constant in lab.constants for step in constant_steps(constant)}
 
     def _declare(self, lab: Lab, kind: type[Method], constants: Mapping[str, Step]) -> Part:
@@ -214,7 +227,9 @@ class Experiment:
         return asked
 
     def fit_questions(self, part: Part) -> Iterator[Question]:
-        for question in part.scope(list(part.method.fit_questions())):
+        """Those about a part's calculated columns, the figures that are read from its table, and its fit."""
+        method = part.method
+        for question in part.scope([*method.figures.row_questions, *method.figures.questions, *method.fit_questions()]):
             yield replace(question, label=part.titled(question.label))
 
 

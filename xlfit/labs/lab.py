@@ -35,7 +35,7 @@ class Quantity:
 
 @dataclass(frozen=True, kw_only=True)
 class LabColumn(Quantity):
-    """The `number`th column of readings, which lie from `least` to `most`.
+    """The `number`th column of readings, which lie from `least` to `most`, with errors that are within the `limits`.
 
     `headings` are what else a table may call it, and `keys` is its table in the lab file.
     """
@@ -46,6 +46,8 @@ class LabColumn(Quantity):
     decimals: int | None = None
     least: float | None = None
     most: float | None = None
+    limits: tuple[float, ...] = ()
+    distribution: str = "uniform"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,7 +108,8 @@ class Lab:
     general: bool
     rows: int
     label: Text
-    columns: tuple[LabColumn, ...]
+    columns: tuple[LabColumn, ...]  # those that are typed
+    calculated: tuple[LabColumn, ...]  # those that have a formula
     constants: tuple[Constant, ...]
     essays: tuple[Essay, ...]
     book_note: Text

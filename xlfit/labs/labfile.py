@@ -1,12 +1,12 @@
 """Reading and checking a lab file."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+from xlfit.cells.numerals import read_angle
 from xlfit.core.formula import Name
 from xlfit.labs.experiment import declared
 from xlfit.labs.lab import (
@@ -21,22 +21,44 @@ from xlfit.labs.lab import (
     LabColumn,
     Room,
 )
-from xlfit.labs.methods import METHODS, USUAL_METHOD
-from xlfit.labs.results import TAKEN
-from xlfit.labs.schema import NONE_LISTED, TEXTS, Section, is_number, is_text, parse_toml, places_written, read_toml
+from xlfit.labs.methods import METHODS, method_named
+from xlfit.labs.profile import parse_profile
+from xlfit.labs.schema import (
+    NONE_LISTED,
+    TAKEN,
+    TEXTS,
+    Section,
+    is_number,
+    is_text,
+    parse_toml,
+    places_written,
+    read_toml,
+)
 from xlfit.text import Text
 
-BUILT_IN = (
-    *("resistance", "steel", "diprotic", "qsar"),
-    *("line", "curve", "regression", "calibration", "standard-addition"),
-    *("pendulum", "young", "newton-rings", "photoelectric"),
-    *("density", "half-life", "sound-speed", "grating"),
-)
+SUBJECTS = {
+    Text("Any readings", "通用"): ("line", "curve", "regression", "calibration"),
+    Text("Mechanics and heat", "力学与热学"): (
+        *("timing", "density", "pendulum", "collisions", "young"),
+        *("surface-tension", "viscosity", "sound-speed"),
+    ),
+    Text("Electricity", "电学"): ("resistance", "diode", "solar-cell"),
+    Text("Optics", "光学"): ("newton-rings", "prism", "grating"),
+    Text("Atoms and nuclei", "近代物理"): ("photoelectric", "millikan", "half-life"),
+    Text("Chemistry and materials", "化学与材料"): (
+        *("titration", "ph-titration", "freezing-point", "arrhenius"),
+        *("standard-addition", "diprotic", "qsar", "steel"),
+    ),
+}
+BUILT_IN = tuple(name for names in SUBJECTS.values() for name in names)
+
 _KEYS = ("title", "aim", "method", "example", "book")
-_KEYS_BESIDE_PARTS = ("title", "aim", "parts", "constants", "results", "example", "book", "sections")
+_KEYS_OF_THE_WHOLE = ("sections", "points")
+_KEYS_BESIDE_PARTS = ("title", "aim", "parts", "constants", "results", "example", "book", *_KEYS_OF_THE_WHOLE)
 _MOST_PARTS = 12
-_TABLE_KEYS = ("columns", "rows", "label", "general")
-_COLUMN_KEYS = ("symbol", "name", "unit", "decimals", "headings", "min", "max")
+_TABLE_KEYS = ("columns", "rows", "label", "general", "graphs")
+_CALCULATED_KEYS = ("symbol", "name", "unit", "decimals", "formula")
+_COLUMN_KEYS = (*_CALCULATED_KEYS, "headings", "min", "max")
 _CONSTANT_KEYS = ("symbol", "name", "unit", "decimals", "value", "readings", "limit", "distribution")
 _SAMPLE_KEYS = ("samples", "replicates")
 _MOST_DECIMALS, _MOST_LIMITS = 10, 4
@@ -45,11 +67,10 @@ _NOT_A_SYMBOL = Text(
     "must be a name such as T, d1 or λ, and not that of a function or π.",
     "应为 T、d1、λ 这样的名称，且不能是函数名或 π。",
 )
-_ID = re.compile("[A-Za-z][A-Za-z0-9]{0,19}(_[A-Za-z0-9]{1,19})?")
-_AN_ID = Text("a short name of Latin letters and digits, such as spring", "由英文字母和数字组成的短名称，如 spring")
 _COLUMNS = Text("must list from {least} to {most} columns for this method.", "在此方法中应有 {least} 到 {most} 列。")
 _LIMITS = Text(
-    f"0 or more, or a list of up to {_MOST_LIMITS} such numbers", f"不小于 0 的数，或最多 {_MOST_LIMITS} 个这样的数"
+    f"0 or more, an angle such as “1′”, or a list of up to {_MOST_LIMITS} of those",
+    f"不小于 0 的数、“1′”这样的角度，或最多 {_MOST_LIMITS} 个这样的值",
 )
 
 
@@ -65,31 +86,29 @@ def parse_lab(definition: Mapping[str, Any], source: str) -> Lab:
     """The lab in a lab file's table. Any fault raises an InputError that names the `source` and the key."""
     anything, numbers = Section(definition, definition, source), count(1)
     if "parts" not in definition:
-        lab = _with_method(anything, "sections", numbers)
+        lab = _with_method(anything, _KEYS_OF_THE_WHOLE, numbers)
     else:
         lab = _lab(Section(definition, _KEYS_BESIDE_PARTS, source), "", numbers)
         parts: list[Lab] = []
         for section in anything.sections("parts", None, _MOST_PARTS):
-            section.need("id")
-            name = section.get("id", _AN_ID, lambda value: isinstance(value, str) and bool(_ID.fullmatch(value)))
-            if name.lower() in (part.id.lower() for part in parts):
-                raise section.fault("id", TAKEN.format(symbol=name))
-            part = _with_method(section, "id", numbers)
+            name = section.identifier([part.id for part in parts])
+            part = _with_method(section, ("id",), numbers)
             parts.append(replace(part, id=name, title=part.title if part.title.en else Text(name, name)))
         if not parts:
             raise anything.fault("parts", NONE_LISTED)
         lab = replace(lab, parts=tuple(parts))
     lab.keys.need("title")
+    parse_profile({"points": definition.get("points", {})}, source)
     declared(lab)  # each method checks its own keys
     return lab
 
 
-def _with_method(table: Section, further_key: str, numbers: Iterator[int]) -> Lab:
+def _with_method(table: Section, further_keys: Sequence[str], numbers: Iterator[int]) -> Lab:
     """A lab with no parts, or a part. Its method says which keys it may have."""
-    name = table.option("method", METHODS) or USUAL_METHOD
+    name = method_named(table)
     method = METHODS[name]
     table_keys = _TABLE_KEYS if method.column_counts else ()
-    top = Section(table.values, (*_KEYS, further_key, *table_keys, *method.keys), table.source, table.place)
+    top = Section(table.values, (*_KEYS, *further_keys, *table_keys, *method.keys), table.source, table.place)
     top.need(*table_keys[:1])
     lab = _lab(top, name, numbers, method.column_keys)
     if method.column_counts and len(lab.columns) not in method.column_counts:
@@ -99,7 +118,9 @@ def _with_method(table: Section, further_key: str, numbers: Iterator[int]) -> La
 
 def _lab(top: Section, method: str, numbers: Iterator[int], column_keys: Sequence[str] = ()) -> Lab:
     """The constants are numbered through the whole file, by `numbers`."""
-    columns = top.sections("columns", (*_COLUMN_KEYS, *column_keys), MAX_COLUMNS)
+    listed = top.sections("columns", (*_COLUMN_KEYS, *column_keys), MAX_COLUMNS)
+    columns = [each for each in listed if "formula" not in each.values]
+    calculated = [each.only(_CALCULATED_KEYS) for each in listed if "formula" in each.values]
     book = top.section("book", ("note", "figures"))
     taken: list[str] = []
     return Lab(
@@ -108,9 +129,10 @@ def _lab(top: Section, method: str, numbers: Iterator[int], column_keys: Sequenc
         aim=top.text("aim", 1500),
         method=method,
         general=top.flag("general"),
-        rows=top.whole("rows", 5, MAX_ROWS) or 20,
+        rows=top.whole("rows", 2, MAX_ROWS) or 20,
         label=top.text("label"),
         columns=tuple(_column(section, number, taken) for number, section in enumerate(columns, 1)),
+        calculated=tuple(_column(section, number, taken) for number, section in enumerate(calculated, 1)),
         constants=tuple(
             _constant(each, next(numbers), taken) for each in top.sections("constants", _CONSTANT_KEYS, 12)
         ),
@@ -157,11 +179,13 @@ def _column(section: Section, number: int, taken: list[str]) -> LabColumn:
         decimals=section.whole("decimals", 0, _MOST_DECIMALS),
         least=section.number("min"),
         most=section.number("max"),
+        limits=_limits(section),
+        distribution=section.option("distribution", DISTRIBUTIONS) or "uniform",
     )
 
 
 def _constant(section: Section, number: int, taken: list[str]) -> Constant:
-    limits = _as_list(section.get("limit", _LIMITS, _are_limits))
+    limits = _limits(section)
     decimals = section.whole("decimals", 0, _MOST_DECIMALS)
     if decimals is None:
         # A given value shows the places that it was written with, and a reading those of its instrument's limit.
@@ -174,21 +198,30 @@ def _constant(section: Section, number: int, taken: list[str]) -> Constant:
         number=number,
         value=section.number("value"),
         readings=section.whole("readings", 1, 30) or 1,
-        limits=tuple(map(float, limits)),
+        limits=limits,
         distribution=section.option("distribution", DISTRIBUTIONS) or "uniform",
         decimals=decimals,
     )
 
 
-def _as_list(value: Any) -> list[Any]:
-    if value is None:
-        return []
-    return value if isinstance(value, list) else [value]
+def _limits(section: Section) -> tuple[float, ...]:
+    def each_of(value: Any) -> list[Any]:
+        return [
+            _degrees(each) if isinstance(each, str) else each for each in (value if type(value) is list else [value])
+        ]
+
+    def are_limits(value: object) -> bool:
+        limits = each_of(value)
+        return 1 <= len(limits) <= _MOST_LIMITS and all(is_number(limit) and limit >= 0 for limit in limits)
+
+    given = section.get("limit", _LIMITS, are_limits)
+    return () if given is None else tuple(each_of(given))
 
 
-def _are_limits(value: object) -> bool:
-    limits = _as_list(value)
-    return 1 <= len(limits) <= _MOST_LIMITS and all(is_number(limit) and limit >= 0 for limit in limits)
+def _degrees(angle: str) -> float | None:
+    """A small angle may begin at its minutes or its seconds."""
+    readings = (read_angle(start + angle) for start in ("", "0°", "0°0′"))
+    return next((degrees for degrees in readings if degrees is not None), None)
 
 
 def _essay(section: Section) -> Essay:

@@ -6,7 +6,9 @@ from dataclasses import replace
 from xlfit.errors import InputError
 from xlfit.labs.experiment import Experiment, Part
 from xlfit.labs.report import Report
+from xlfit.labs.results import accepted_value
 from xlfit.labs.sections import (
+    GRAPH,
     QUANTITY,
     RESULT,
     STATED,
@@ -15,6 +17,7 @@ from xlfit.labs.sections import (
     Chapter,
     Field,
     GraphPaper,
+    Graphs,
     Item,
     Piece,
     ReadingsTable,
@@ -24,6 +27,7 @@ from xlfit.labs.sections import (
     Value,
 )
 from xlfit.steps.fitting import Series
+from xlfit.steps.words import PerUnit
 from xlfit.text import NO_NAME, Text
 
 # A longer table shows no calculated columns, which nobody would read and which take most of the time to compute.
@@ -45,7 +49,7 @@ _NO_CELL = Text(
     "{source}: book.figures names no cell of this report: {cell}.",
     "{source}：book.figures 中的 {cell} 不是本报告的单元格。",
 )
-_GRAPH, _ANSWERS = Text("Graph", "图线"), Text("Your answers", "计算结果")
+_ANSWERS = Text("Your answers", "计算结果")
 _RULES = Text(
     " Follow the course settings below, and round nothing until the stated result.",
     "请按下面的课程设置处理，中间结果不要修约。",
@@ -60,9 +64,9 @@ def outline(report: Report) -> list[tuple[Part, Chapter]]:
     for part in experiment.parts:
         own = [*(() if part is whole else _inputs(report, part)), *_working(experiment, part)]
         chapters += [(part, replace(chapter, title=part.titled(chapter.title))) for chapter in own]
-    if report.exercise:
+    if report.exercise and experiment.results:
         chapters.append((whole, _results_asked(experiment)))
-    elif report.lab.parts:
+    elif report.lab.parts and experiment.results:
         chapters.append((whole, experiment.closing_chapter()))
     for part in () if report.exercise else experiment.parts:
         chapters += [(part, chapter) for chapter in _book(part)]
@@ -83,6 +87,7 @@ def _inputs(report: Report, part: Part) -> list[Chapter]:
         pieces.append(ReadingsTable(symbols, _calculated(part) if is_worked else ()))
         if not report.exercise:
             pieces.append(Styled((_LEGEND, method.legend if is_worked else _TOO_LONG), "note"))
+        pieces += part.limit_tables
     else:
         pieces += part.constant_tables
     if not lab.parts:
@@ -95,20 +100,24 @@ def _inputs(report: Report, part: Part) -> list[Chapter]:
 
 
 def _calculated(part: Part) -> Sequence[TableColumn]:
-    own, lab = part.scope(list(part.method.table_columns())), part.lab
-    spare = _FULL_WIDTH - len(own) - len(lab.columns) - bool(lab.label.en) if part.method.exercise else 0
+    own, lab = part.scope([*part.method.calculated, *part.method.table_columns()]), part.lab
+    spare = (
+        _FULL_WIDTH - len(own) - len(lab.columns) - bool(lab.label.en) if part.method.exercise and part.fittings else 0
+    )
     return [*own, *[Series("")] * spare]
 
 
 def _working(experiment: Experiment, part: Part) -> Iterator[Chapter]:
     """A method's own chapters or, in an exercise, a grid to draw on and empty cells for the answers."""
     method = part.method
+    for graph in part.scope(method.graphs):
+        yield Chapter(GRAPH, [GraphPaper(graph.x_title, graph.y_title) if experiment.exercise else Graphs([graph])])
     if not experiment.exercise:
         yield from part.scope(list(method.chapters()))
         return
     if part.fittings:
-        yield Chapter(_GRAPH, [part.scope(GraphPaper(*method.axes()))])
-    if questions := part.scope(list(method.fit_questions())):
+        yield Chapter(GRAPH, [part.scope(GraphPaper(*method.axes()))])
+    if questions := part.scope([*method.figures.questions, *method.fit_questions()]):
         rows: list[list[Item]] = [[_REJECTED if each.kind == "rejected" else each.label, each] for each in questions]
         yield Chapter(_ANSWERS, [Styled((method.instruction, _RULES), "text"), Table((3.4, 4), (), rows)])
 
@@ -120,7 +129,13 @@ def _results_asked(experiment: Experiment) -> Chapter:
         value, *sd, stated = (question for question in experiment.questions if question.result is result)
         no_sd = [Styled("", "value", block="result_sd")] * (len(numbers) - 1 - len(sd))
         rows.append([result.heading, value, *sd, *no_sd, stated])
-    return Chapter(RESULT, [Table((3.4, *[2 / len(numbers)] * len(numbers), 2), (QUANTITY, *numbers, STATED), rows)])
+    pieces: list[Piece] = [Table((3.4, *[2 / len(numbers)] * len(numbers), 2), (QUANTITY, *numbers, STATED), rows)]
+    asked = {question.step: question for question in experiment.questions}
+    for result in experiment.results:
+        if error := asked.get(f"{result.value}_error"):
+            words = accepted_value(result), Text(". ", "。"), PerUnit(error.label, "%")
+            pieces.append(Table((5.4, 2), (), [[words, error]]))
+    return Chapter(RESULT, pieces)
 
 
 def _book(part: Part) -> Iterator[Chapter]:

@@ -11,12 +11,13 @@ from xlfit.labs.schema import Section, is_number, read_toml
 from xlfit.text import Text
 
 # The settings that a report has a cell for, and the values of those that are picked from a list.
-SETTINGS = ("alpha", "outlier_rule", "outlier_alpha", "digits", "rounding", "coverage", "combine")
+SETTINGS = ("alpha", "outlier_rule", "outlier_alpha", "digits", "rounding", "coverage", "combine", "r0_check")
 OPTIONS: dict[str, tuple[int | str, ...]] = {
     "digits": DIGITS,
     "rounding": tuple(ROUNDINGS),
     "outlier_rule": RULES,
     "combine": ("welch", "separate"),
+    "r0_check": ("stop", "warn"),
 }
 
 _LEVEL = Text("a significance level above 0 and below 0.5", "大于 0、小于 0.5 的显著性水平")
@@ -45,6 +46,7 @@ class Profile:
     rounding: str = "up"
     coverage: float = 1
     combine: str = "welch"
+    r0_check: str = "stop"
     points: Mapping[str, float] = field(default_factory=dict, compare=False)
     tolerance_percent: float = field(default=0.5, compare=False)
 

@@ -1,8 +1,8 @@
 """The steps from the uncertainties of a result's inputs to its own (GUM, JCGM 100:2008, 5.1, 5.2 and G.4).
 
-Every result rests on *estimates*: the measured constants, and the parameters of the lab's fits. Its *gradient* says how
-it changes with each. A result that uses earlier ones gets its gradient from theirs by the chain rule, so that what they
-share counts once.
+Every result rests on *estimates*: measured constants, the means of columns and the parameters of fits. Its *gradient*
+says how it changes with each. A result that uses earlier ones gets its gradient from theirs by the chain rule, so that
+what they share counts once.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,8 +18,6 @@ from xlfit.steps.model import ENDLESS_DOF, Choice, Ref, Step, StudentsT, Typed, 
 # The derivative of a step by each estimate that it rests on, under the name of that estimate's step.
 Gradient: TypeAlias = Mapping[Ref, Formula]
 
-COMBINE = Choice("profile_combine", ("welch", "separate"), "welch")
-
 SETTING_STEPS = (
     Step("alpha", source=Typed("profile_alpha", default=0.01)),
     Step("typed_coverage", source=Typed("profile_coverage", default=1)),
@@ -27,7 +25,8 @@ SETTING_STEPS = (
     # Student's t is worked out even where the coverage is a factor, and then goes unused.
     Step("probability", formula=formula("IF(coverage<1,coverage,0.95)")),
     Step("normal_factor", source=StudentsT("probability")),
-    Step("combine", source=COMBINE),
+    Step("combine", source=Choice("profile_combine", ("welch", "separate"), "welch")),
+    Step("r0_check", source=Choice("profile_r0_check", ("stop", "warn"), "stop")),
     Step("rule", source=Choice("profile_outlier_rule", RULES, RULES[0])),
 )
 
@@ -44,8 +43,9 @@ class Component:
 class Estimate:
     """A measured constant with the `components` of its uncertainty, or else a parameter of a fit.
 
-    The parameters of one fit have the same step `fit`, and `dof` is empty where their uncertainties are absolute.
-    `covariances` has the step of its covariance with each later parameter, under that one's `value`.
+    The parameters of one fit have the same step `fit`, as do the means of one table, and `dof` is empty where
+    their uncertainties are absolute. `covariances` has the step of its covariance with each earlier one of them, under
+    that one's `value`.
     """
 
     symbol: str
@@ -64,6 +64,26 @@ class Contribution:
     estimate: Estimate
     slope: Ref
     share: Ref
+
+
+@dataclass
+class Known:
+    """What later formulas may use: the step of each constant and result, its uncertainty, and what that rests on."""
+
+    symbols: dict[str, Ref] = field(default_factory=dict)
+    uncertainties: dict[Ref, Ref] = field(default_factory=dict)
+    estimates: dict[Ref, Estimate] = field(default_factory=dict)
+    gradients: dict[Ref, Gradient] = field(default_factory=dict)
+
+    def add(self, other: "Known") -> None:
+        self.symbols |= other.symbols
+        self.uncertainties |= other.uncertainties
+        self.estimates |= other.estimates
+        self.gradients |= other.gradients
+
+    def add_estimate(self, estimate: Estimate) -> None:
+        name = estimate.value
+        self.add(Known({}, {name: estimate.sd}, {name: estimate}, {name: {name: formula("1")}}))
 
 
 def chained(derivatives: Mapping[str, Formula], gradients: Mapping[str, Gradient]) -> dict[str, Formula]:
@@ -90,9 +110,10 @@ class Budget:
         for fit, group in groupby(self.rows, key=lambda row: row.estimate.fit):
             rows = list(group)
             shares += [self._whole_fit(rows)] if fit else [self._constant(row) for row in rows]
-        squares = "+".join(f"{share}^2" for share in shares)
-        combined = formula(f"SQRT({squares})" if len(shares) > 1 else "".join(shares) or "0")
-        self.steps.append(Step(result.sd, formula=combined, kind="uncertainty", when=known(result.value)))
+        if shares:
+            squares = "+".join(f"{share}^2" for share in shares)
+            combined = formula(f"SQRT({squares})" if len(shares) > 1 else shares[0])
+            self.steps.append(Step(result.sd, formula=combined, kind="uncertainty", when=known(result.value)))
 
     @property
     def gradient(self) -> Gradient:
@@ -117,7 +138,7 @@ class Budget:
         if len(rows) > 1:
             terms = [f"{row.share}^2" for row in rows]
             for one, other in combinations(rows, 2):
-                terms.append(f"2*{one.slope}*{other.slope}*{one.estimate.covariances[other.estimate.value]}")
+                terms.append(f"2*{one.slope}*{other.slope}*{other.estimate.covariances[one.estimate.value]}")
             name, self.covaries = f"{name}_together", True
             self.steps.append(Step(name, formula=formula(f"SQRT(MAX({'+'.join(terms)},0))"), kind="uncertainty"))
         self.components.append(Component(formula(name), rows[0].estimate.dof))
@@ -142,16 +163,16 @@ def stating_steps(result: Result, components: Sequence[Component]) -> Iterator[S
         yield Step(f"dof_{n}", formula=formula(effective))
         yield Step(f"t_{n}", source=StudentsT("probability", f"dof_{n}"))
         squares = []
-        for place, component in enumerate(components, 1):
-            factor = f"t_{n}_{place}" if component.dof else "normal_factor"
-            if component.dof:
-                yield Step(factor, source=StudentsT("probability", component.dof))
-            squares.append(f"({factor}*({component.size.text})/{u})^2")
+        for place, component in enumerate(estimated, 1):
+            yield Step(f"t_{n}_{place}", source=StudentsT("probability", component.dof))
+            yield Step(f"type_a_{n}_{place}", formula=formula("ABS(size)", size=component.size), kind="uncertainty")
+            squares.append(f"(t_{n}_{place}*type_a_{n}_{place}/{u})^2")
+        given = "+".join(f"({component.size.text})^2" for component in components if not component.dof)
+        yield Step(f"type_b_{n}", formula=formula(f"SQRT({given or 0})"), kind="uncertainty")
+        squares.append(f"(normal_factor*type_b_{n}/{u})^2")
         yield Step(f"separate_{n}", formula=formula(f"IF({u}>0,SQRT({'+'.join(squares)}),normal_factor)"))
         at_probability = f"IF(combine=1,t_{n},separate_{n})"
     factor = f"IF(coverage<1,{at_probability},coverage)"
     yield Step(result.factor, formula=formula(factor), kind="factor", when=conditions(f"{u}>=0"))
     yield Step(result.expanded, formula=formula(f"{result.factor}*{u}"), kind="uncertainty")
-    percent = formula(f"100*{result.expanded}/ABS({result.value})")
-    relative = formula("IF(size=0,0,ROUND(size,1-INT(LOG10(size))))", size=percent)  # to two digits
-    yield Step(result.relative, formula=relative)
+    yield Step(result.relative, formula=formula(f"100*{result.expanded}/ABS({result.value})"))

@@ -114,10 +114,13 @@ def example_report(lab: Lab, lang: Lang = "en", exercise: bool = False) -> Repor
 
 
 def _without_answers(definition: Mapping[str, Any], exercise: bool) -> dict[str, Any]:
-    """The book's figures belong to the book's readings, and in an exercise the accepted values would be the answers."""
+    """The book's figures belong to the book's readings, and in an exercise the accepted values would be the answers.
+
+    An exercise that asks for the percent error must give the accepted value.
+    """
     kept = without(definition, "book")
     if exercise and "results" in kept:
-        kept["results"] = [without(result, "accepted") for result in kept["results"]]
+        kept["results"] = [each if each.get("percent_error") else without(each, "accepted") for each in kept["results"]]
     if "parts" in kept:
         kept["parts"] = [_without_answers(part, exercise) for part in kept["parts"]]
     return kept

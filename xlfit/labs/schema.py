@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from xlfit.core.formula import Formula, parse
+from xlfit.core.formula.parser import read
 from xlfit.errors import InputError
 from xlfit.printable import printable
 from xlfit.tables.decoding import decode
@@ -35,6 +36,9 @@ _ONE_OF = Text("one of {options}", "以下之一：{options}")
 _BAD_FORMULA = Text("cannot be read: {why}", "无法识别：{why}")
 _STRANGER = Text("uses {symbol}, but may only use {known}.", "用到了 {symbol}，但此处只能使用 {known}。")
 NONE_LISTED = Text("must list at least one.", "至少应有一项。")
+TAKEN = Text("uses {symbol}, which already stands for something else.", "所用的 {symbol} 已有别的含义。")
+_ID = re.compile("[A-Za-z0-9]{1,20}(_[A-Za-z0-9]{1,19})?")
+_AN_ID = Text("a short name of Latin letters and digits, such as spring", "由英文字母和数字组成的短名称，如 spring")
 NEEDS_ONE = Text("must use at least one of {known}.", "至少应用到 {known} 之一。")
 
 
@@ -112,6 +116,10 @@ class Section:
     def fault(self, key: str, problem: Text) -> InputError:
         return InputError(_AT.format(source=self.source, key=self.place + key, problem=problem))
 
+    def only(self, keys: Collection[str]) -> "Section":
+        """The same table, which may hold these keys and no others."""
+        return Section(self.values, keys, self.source, self.place)
+
     def need(self, *keys: str) -> None:
         for key in keys:
             if key not in self.values:
@@ -139,6 +147,14 @@ class Section:
     def string(self, key: str, most: int = 80) -> str:
         return self.get(key, _TEXT.format(most=most), lambda value: is_text(value, most)) or ""
 
+    def identifier(self, taken: Collection[str]) -> str:
+        """The key `id`, which is none of those `taken`, in any letter case."""
+        self.need("id")
+        name: str = self.get("id", _AN_ID, lambda value: isinstance(value, str) and bool(_ID.fullmatch(value)))
+        if name.lower() in map(str.lower, taken):
+            raise self.fault("id", TAKEN.format(symbol=name))
+        return name
+
     def option(self, key: str, options: Collection[object]) -> Any:
         """One of `options`, in any letter case."""
         known = {repr(option): option for option in options}
@@ -157,21 +173,24 @@ class Section:
         en, zh = both.string("en", most), both.string("zh", most)
         return Text(en or zh, zh or en)
 
-    def parsed(self, key: str, text: str = "") -> Formula:
-        """The formula under a key, or the one `text` of a list there."""
+    def parsed(self, key: str, text: str = "", functions: Mapping[str, int] | None = None) -> Formula:
+        """The formula under a key, or the one `text` of a list there. It may call further `functions`."""
         self.need(key)
         text = text or self.string(key, LONGEST_FORMULA)
         try:
-            return parse(text)
+            return Formula.of(read(text, functions).tree) if functions else parse(text)
         except InputError as error:
             raise self.fault(key, _BAD_FORMULA.format(why=error.message)) from None
 
     def formula(self, key: str, needed: Collection[str], allowed: Collection[str], text: str = "") -> Formula:
+        return self.checked(key, self.parsed(key, text), needed, allowed)
+
+    def checked(self, key: str, formula: Formula, needed: Collection[str], allowed: Collection[str]) -> Formula:
         """A formula that uses some of the `needed` symbols, if there are any, and otherwise only those `allowed`."""
-        formula = self.parsed(key, text)
+        known = dict.fromkeys([*needed, *allowed])
         for symbol in formula.names:
-            if symbol not in needed and symbol not in allowed:
-                raise self.fault(key, _STRANGER.format(symbol=symbol, known=listing([*needed, *allowed], most=30)))
+            if symbol not in known:
+                raise self.fault(key, _STRANGER.format(symbol=symbol, known=listing(known, most=30)))
         if needed and not set(needed) & set(formula.names):
             raise self.fault(key, NEEDS_ONE.format(known=listing(needed)))
         return formula

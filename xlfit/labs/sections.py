@@ -16,6 +16,7 @@ WORKING = Text("Numbers put in", "代入数据")
 NUMBER, _VERDICT = Text("No.", "序号"), Text("Verdict", "判定")
 KEPT, REJECTED, INCOMPLETE = Text("kept", "保留"), Text("rejected", "剔除"), Text("incomplete", "不完整")
 POINTS, CROSSES = Text("Readings", "测量点"), Text("Rejected", "剔除点")
+GRAPH = Text("Graph", "图线")
 CALCULATION, RESULT = Text("Least-squares fit", "最小二乘拟合"), Text("Result", "结果")
 
 
@@ -74,10 +75,13 @@ class Result:
     """A result, with the names of its steps.
 
     They are its `value`, its standard uncertainty `sd`, and the `expanded` one, which is `factor` times that and
-    `relative` % of the value. `stated` names the words. A result with no uncertainty has only its value.
+    `relative` % of the value. `stated` names the words. One with no uncertainty has only the first and the last.
 
     `law` is its formula in the lab's own symbols. `label` is what the table of results calls it, where that is not its
-    name and symbol. In an exercise the cells of its value and its uncertainty may have further names, the `aliases`.
+    name and symbol. It is stated to so many `digits` where it has no uncertainty, and an angle may be `in_minutes`.
+
+    An exercise that `asks_error` shows the accepted value, and asks for the percent error. In an exercise the cells of
+    its value and its uncertainty may have further names, the `aliases`.
     """
 
     symbol: str
@@ -86,6 +90,9 @@ class Result:
     law: Node | None = None
     accepted: Node | None = None
     plausible: tuple[float, float] | None = None
+    digits: int = 4
+    in_minutes: bool = False
+    asks_error: bool = False
     label: Words = ""
     aliases: tuple[CellRef, CellRef] = ("", "")
     value: Ref = ""
@@ -140,47 +147,51 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Guide:
-    """A line across a graph. Its formula is in steps and in `span`, which runs along the x axis.
+class Plotted:
+    """The points of `y` against `x`, perhaps joined. Those that a `fitting` rejected are crossed out."""
 
-    It is drawn only `when` the conditions hold.
+    x: Series
+    y: Series
+    name: Text | str = ""
+    fitting: Fitting | None = None
+    error_bars: Series | None = None
+    join: Literal["none", "line", "smooth"] = "none"
+    colour: int = 0
+
+
+@dataclass(frozen=True)
+class Guide:
+    """A line in a graph, or a pin that marks a point. Each of its `points` is a formula for x and one for y.
+
+    In the second, the name `span` stands for the first. It is drawn only `when` the conditions hold. What has the
+    same `colour`, counted from 0, belongs together.
     """
 
-    kind: Literal["line", "curve", "dashes", "dots"]
+    kind: Literal["line", "curve", "dashes", "dots", "pin"]
     name: Text | str
-    formula: Formula
+    points: tuple[tuple[Formula, Formula], ...]
     when: tuple[Formula, ...] = ()
+    colour: int = 0
+    span: Ref = "span"
 
 
 @dataclass(frozen=True)
 class Graph:
-    """The readings `y` against `x` with some `guides`, and below them the `residuals` with the `limits`.
+    """Some readings with `guides`, and below them any `residuals` with their `limits`."""
 
-    The fitting says which readings were rejected. The guides span the readings, and reach the step `reach` too.
-    """
-
-    fitting: Fitting
-    x: Series
-    y: Series
-    guides: Sequence[Guide]
-    residuals: Series
+    title: Words
+    x_title: Words
+    y_title: Words
+    plotted: Sequence[Plotted]
+    guides: Sequence[Guide] = ()
+    residuals: Sequence[Plotted] = ()
     limits: Sequence[Guide] = ()
-    error_bars: Series | None = None
-    reach: Ref = ""
-    span: Ref = "span"
-
-    @property
-    def title(self) -> Words:
-        return self.y.label, Text(" against ", " 与 "), self.x.label, Text("", " 的关系")
+    log_x: bool = False
+    log_y: bool = False
 
     @property
     def residual_title(self) -> Words:
-        return PerUnit(Text("Residual v", "残差 v"), self.residuals.unit)
-
-    @property
-    def span_points(self) -> int:
-        """Through how many points the guides are drawn."""
-        return 33 if any(guide.kind == "curve" for guide in self.guides) else 2
+        return PerUnit(Text("Residual v", "残差 v"), self.residuals[0].y.unit) if self.residuals else ""
 
 
 @dataclass(frozen=True)

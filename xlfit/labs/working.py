@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from xlfit.cells.numerals import is_blank, is_gap, plain, refusal, to_number
-from xlfit.core.arrays import Floats, Indices
+from xlfit.core.arrays import Flags, Floats, Indices
 from xlfit.core.calibration import fit_standards
 from xlfit.core.checks import fit_with
 from xlfit.core.fit import Fit
@@ -19,11 +19,11 @@ from xlfit.core.outliers import Rule
 from xlfit.core.procedure import Procedure, run_procedure
 from xlfit.core.sample import Sample, require_points
 from xlfit.errors import InputError, MathError
-from xlfit.labs.experiment import Experiment
+from xlfit.labs.experiment import Experiment, Part
 from xlfit.labs.lab import Entries
 from xlfit.labs.profile import Profile
 from xlfit.steps.fitting import CalibrationCurve, Fitting, Linear, Series
-from xlfit.steps.model import Choice, Step, StudentsT, Summary, holds
+from xlfit.steps.model import Choice, Step, StudentsT, Summary, formula, holds, known
 from xlfit.text import Text, listing
 from xlfit.values import Cell
 
@@ -33,7 +33,6 @@ _MISSING = Text("A number is missing for {name}.", "缺少 {name} 的数值。")
 _NO_OPTION = Text("The cell {name} is not one of {options}.", "单元格 {name} 不是 {options} 之一。")
 _NO_VALUE = Text("{symbol} has no value for reading No. {row}.", "第 {row} 号数据无法算出 {symbol}。")
 _NOT_POSITIVE = Text("The uncertainty of reading No. {row} is not above zero.", "第 {row} 号数据的不确定度不大于零。")
-_NO_FIT = Text("The R0 check fails, so no result should be stated.", "R0 检验未通过，不应给出结果。")
 
 
 @dataclass(frozen=True)
@@ -116,11 +115,29 @@ class Working(Mapping[str, float]):
 
     @property
     def obstacle(self) -> Text | None:
-        """Why no result should be stated, if that is so."""
-        if not all(self.procedure(fitting).passed for fitting in self.experiment.fittings):
-            return _NO_FIT
-        cases = (case for part in self.experiment.parts for case in part.obstacles if holds(case.when, self))
-        return next((case.words for case in cases if isinstance(case.words, Text)), None)
+        """Why no result should be stated, if that is so. Raises a MathError where a fit or a column has no value."""
+        for part in self.experiment.parts:
+            self.check(part)
+            for case in part.obstacles:
+                if holds(case.when, self):
+                    opening = case.words[0] if isinstance(case.words, tuple) else case.words
+                    assert isinstance(opening, Text)
+                    return opening
+        return None
+
+    def check(self, part: Part) -> None:
+        """Raises a MathError where a fit cannot be made, or a series has no value in a row that has its readings."""
+        for series in part.inputs:
+            self._complete_rows(series)
+        for fitting in part.fittings:
+            self.procedure(fitting)
+
+    def _complete_rows(self, series: Series) -> Flags:
+        has_all = np.isfinite(self.along(formula("1"), (*known(*series.names), *series.when), {}))
+        if len(faulty := np.flatnonzero(has_all & ~np.isfinite(self.values_of(series)))):
+            symbol = series.symbol if isinstance(series.symbol, str) else series.name
+            raise MathError(_NO_VALUE.format(symbol=symbol, row=faulty[0] + 1))
+        return has_all
 
     # The series
 
@@ -203,16 +220,10 @@ class Working(Mapping[str, float]):
 
     def points(self, fitting: Fitting) -> Sample:
         """The rows that have every reading that the fitting needs."""
-        behind = self.experiment.part_of(fitting).columns_behind(fitting.inputs)
-        readings = [self.measured.columns[series.name] for _, series in behind]
-        rows = np.flatnonzero(~np.isnan(readings).any(axis=0))
+        complete = np.broadcast_arrays(*map(self._complete_rows, fitting.inputs))
+        rows = np.flatnonzero(np.all(complete, axis=0))
         require_points(len(rows), min(fitting.size, 2) + 1)
-        values = {}
-        for series in fitting.inputs:
-            values[series] = np.broadcast_to(self.values_of(series), len(readings[0]))[rows]
-            if len(faulty := rows[~np.isfinite(values[series])]):
-                symbol = series.symbol if isinstance(series.symbol, str) else series.name
-                raise MathError(_NO_VALUE.format(symbol=symbol, row=faulty[0] + 1))
+        values = {each: np.broadcast_to(self.values_of(each), complete[0].shape)[rows] for each in fitting.inputs}
         sigma = values[fitting.sigma] if isinstance(fitting.sigma, Series) else None
         sample = Sample(values[fitting.y], np.column_stack([values[x] for x in fitting.x]), sigma, rows=rows + 1)
         if sigma is not None:

@@ -1,9 +1,10 @@
 """Scatter charts on a page, and of those a report's graph: the readings with the fit, and the residuals below."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import cache
+from typing import Any
 
 from openpyxl.chart import ScatterChart
 from openpyxl.chart.axis import ChartLines
@@ -21,17 +22,27 @@ from openpyxl.drawing.line import LineProperties
 from openpyxl.drawing.spreadsheet_drawing import AnchorMarker, TwoCellAnchor
 from openpyxl.drawing.text import CharacterProperties, Paragraph, ParagraphProperties, RegularTextRun
 
-from xlfit.labs.sections import CROSSES, POINTS, Graph, Guide
+from xlfit.core.formula import Formula
+from xlfit.labs.sections import CROSSES, Graph, Guide, Plotted
 from xlfit.reports.formulas.calc import Calc
 from xlfit.reports.formulas.cells import Cells
 from xlfit.reports.page import WIDTH, Page
 from xlfit.reports.styles import ALARM, GREY, INK
 from xlfit.steps.fitting import Series
+from xlfit.steps.model import known
 from xlfit.text import Text
 
-Kind = Literal["points", "crosses", "line", "dashes", "dots", "nothing"]
-
 _EMU_PER_POINT, _EMU_PER_CHARACTER = 12_700, 66_675
+
+# The colour of each set of readings and of its line, and its marker, which tells it from the others in black and white.
+_LOOKS: tuple[tuple[str, str, Any], ...] = (
+    (INK, "2F6FB5", "circle"),
+    ("C55A11", "C55A11", "square"),
+    ("2E7D32", "2E7D32", "triangle"),
+    ("7B3FA0", "7B3FA0", "diamond"),
+    ("00838F", "00838F", "star"),
+    ("7F6000", "7F6000", "plus"),
+)
 
 # The least and the greatest height, in points. A graph grows to fill its page.
 _HEIGHTS, _RESIDUAL_HEIGHTS = (245, 400), (120, 170)
@@ -44,11 +55,12 @@ class Trace:
     `error_bars` names a block with the half-length of each point's bar.
     """
 
-    kind: Kind
+    kind: str  # that of some `Marks` in a document
     name: Text | str
     x: str
     y: str
     error_bars: str = ""
+    colour: int = 0
 
 
 @dataclass(frozen=True)
@@ -60,6 +72,7 @@ class Plot:
     traces: Sequence[Trace]
     title: str = ""
     frame: tuple[float, float, float, float] | None = None
+    logarithmic: tuple[bool, bool] = (False, False)
 
 
 def draw(page: Page, *plots: Plot, height: float = 185) -> list[Any]:
@@ -110,6 +123,9 @@ def _chart(page: Page, plot: Plot) -> Any:
         axis.txPr = _lettering(9)
         axis.spPr = GraphicalProperties(ln=_stroke("8C8C8C", 0.5))
         axis.majorGridlines = ChartLines(GraphicalProperties(ln=_stroke("E4E4E4", 0.5)))
+    for axis, is_logarithmic in zip((chart.x_axis, chart.y_axis), plot.logarithmic, strict=True):
+        axis.scaling.logBase = 10 if is_logarithmic else None
+    chart.display_blanks = "span"
     return chart
 
 
@@ -123,21 +139,25 @@ def _series(page: Page, trace: Trace) -> XYSeries:
         tx=SeriesLabel(v=page.words(trace.name) or " "),
         xVal=AxDataSource(NumRef(page.address(trace.x))),
         yVal=NumDataSource(NumRef(page.address(trace.y))),
-        smooth=False,
+        smooth=trace.kind == "smooth",
     )
+    ink, line, marker = _LOOKS[trace.colour % len(_LOOKS)]
     if trace.error_bars:
         lengths = NumDataSource(NumRef(page.address(trace.error_bars)))
-        look = GraphicalProperties(ln=_stroke(INK, 0.75))
+        look = GraphicalProperties(ln=_stroke(ink, 0.75))
         series.errBars = ErrorBars("y", "both", "cust", noEndCap=False, plus=lengths, minus=lengths, spPr=look)
     if trace.kind == "points":
-        series.marker = Marker("circle", 5, GraphicalProperties(solidFill=INK, ln=_stroke(INK, 0.5)))
+        series.marker = Marker(marker, 5, GraphicalProperties(solidFill=ink, ln=_stroke(ink, 0.5)))
+    elif trace.kind == "pin":
+        ink, _, marker = _LOOKS[1 + trace.colour % 3]
+        series.marker = Marker(marker, 9, GraphicalProperties(solidFill=ink, ln=_stroke(ink, 0.5)))
     elif trace.kind == "crosses":
         # Excel draws a cross with the outline and would fill a square; LibreOffice takes either colour.
         series.marker = Marker("x", 10, GraphicalProperties(noFill=True, ln=_stroke(ALARM, 1.5)))
     else:
         series.marker = Marker("none")
     strokes = {
-        "line": _stroke("2F6FB5", 1.25),
+        **dict.fromkeys(("line", "curve", "smooth"), _stroke(line, 1.25)),
         "dashes": _stroke(GREY, 0.75, "dash"),
         "dots": _stroke(ALARM, 1.25, "sysDot"),
     }
@@ -168,58 +188,69 @@ def draw_graphs(cells: Cells, graphs: Sequence[Graph]) -> None:
     page = cells.page
     # Both plots of a graph have the same left and right edge, so that each residual lies below its reading.
     left, width, top = (0.11, 0.86, 0.2) if len(graphs) == 1 else (0.17, 0.78, 0.26)
-    _define_span(page, graphs[0])
     upper, lower = [], []
     for graph in graphs:
-        x_title, title = cells.words(graph.x.title), cells.words(graph.title)
-        traces = [*_points(cells, graph, graph.y, POINTS, CROSSES), *_guides(cells, graph, graph.guides)]
-        upper.append(Plot(x_title, cells.words(graph.y.title), traces, title, (left, top, width, 0.87 - top)))
-        traces = [*_points(cells, graph, graph.residuals, "", ""), *_guides(cells, graph, graph.limits)]
-        lower.append(Plot(x_title, cells.words(graph.residual_title), traces, "", (left, 0.15, width, 0.58)))
+        x_title, y_title, title = map(cells.words, (graph.x_title, graph.y_title, graph.title))
+        traces, frame = _traces(cells, graph, graph.plotted, graph.guides), (left, top, width, 0.87 - top)
+        upper.append(Plot(x_title, y_title, traces, title, frame, (graph.log_x, graph.log_y)))
+        if graph.residuals:
+            traces = _traces(cells, graph, graph.residuals, graph.limits)
+            lower.append(Plot(x_title, cells.words(graph.residual_title), traces, "", (left, 0.15, width, 0.58)))
     for plots, (least, most) in ((upper, _HEIGHTS), (lower, _RESIDUAL_HEIGHTS)):
-        draw(page, *plots, height=least)
-        page.stretchable[page.last_row] = most
+        if plots:
+            draw(page, *plots, height=least)
+            page.stretchable[page.last_row] = most
 
 
-def _define_span(page: Page, graph: Graph) -> None:
-    """The hidden block `span`: evenly spaced values across the x of the readings."""
-    spanned = f"[{graph.x.name}],[{graph.reach}]" if graph.reach else f"[{graph.x.name}]"
-    start, width, steps = f"{graph.span}_start", f"{graph.span}_width", graph.span_points - 1
-    page.define(start, f"IF(COUNT({spanned})=0,NA(),MIN({spanned}))")
-    page.define(width, f"MAX({spanned})-[{start}]")
-    page.define(graph.span, *(f"[{start}]+[{width}]*{step}/{steps}" for step in range(steps + 1)))
+def _traces(cells: Cells, graph: Graph, plotted: Sequence[Plotted], guides: Sequence[Guide]) -> list[Trace]:
+    """#N/A is the one value that every chart passes over: Excel takes a y that is text for 0, and such x for 1, 2, 3.
 
-
-def _guides(cells: Cells, graph: Graph, guides: Sequence[Guide]) -> list[Trace]:
-    page, traces = cells.page, []
-    for guide in guides:
-        ready, value = cells.expression(guide.formula, guide.when)
-        length = page.area(graph.span).size["rows"]
-        name = f"guide_{len(page.areas)}"
-        page.hidden(name, [Calc(f"IFERROR(IF({ready},{value},NA()),NA())")] * length)
-        traces.append(Trace("line" if guide.kind == "curve" else guide.kind, guide.name, graph.span, name))
-    return traces
-
-
-def _points(cells: Cells, graph: Graph, series: Series, points: Text | str, crosses: Text | str) -> list[Trace]:
-    """The readings, with a cross through those rejected.
-
-    #N/A is the one value that every chart passes over, and Excel plots against 1, 2, 3 where x holds any text.
+    So it does a series with no x at all, which would stretch the axis. A point that is not there takes a `spare` x.
     """
-    page, tag, y = cells.page, graph.fitting.tag, series.name
-    x = f"{tag}plot_x"
-    cells.rows.column(x, f"IF(AND(ISNUMBER([@{graph.x.name}]),ISNUMBER([@{graph.y.name}])),[@{graph.x.name}],NA())")
-    if not cells.rows.spare and not graph.x.formula and not graph.y.formula:
-        page.alias(x, graph.x.name)  # the typed cells, which hold no text
-    if series is graph.residuals:
-        assert series.formula
-        ready, value = cells.expression(series.formula)
-        y = f"{tag}plot_v"
-        cells.rows.column(y, f"IF({ready},{value},NA())")
-    count = page.area(cells.crossed(graph.fitting)).size["rows"]
-    # A series with no x at all would be plotted against 1, 2, 3, and so stretch the axis.
-    for name, unused in ((x, f"[{graph.span}_start]"), (y, "NA()")):
-        cross = f"IF(ISNUMBER([@{tag}crossed]),INDEX([{name}],[@{tag}crossed]),{unused})"
-        page.define(f"{tag}crossed_{name}", *[cross] * count)
-    bars = graph.error_bars.name if graph.error_bars else ""
-    return [Trace("points", points, x, y, bars), Trace("crosses", crosses, f"{tag}crossed_{x}", f"{tag}crossed_{y}")]
+    spare = "NA()"
+    for name in (each.x.name for each in plotted[:1]):
+        cells.page.define(f"{name}_least", f"IF(COUNT([{name}])=0,NA(),MIN([{name}]))")
+        spare = f"[{name}_least]"
+    points = [trace for each in plotted for trace in _points(cells, graph, each, spare)]
+    return [*points, *(_guide(cells, guide, spare) for guide in guides)]
+
+
+def _guide(cells: Cells, guide: Guide, spare: str) -> Trace:
+    x, y = (f"guide_{axis}_{len(cells.page.areas)}" for axis in "xy")
+
+    @cache
+    def spelt(formula: Formula, otherwise: str) -> Calc:
+        ready, value = cells.expression(
+            formula, guide.when, lambda name: f"[@{x}]" if name == guide.span else f"[{name}]"
+        )
+        return Calc(f"IFERROR(IF({ready or 'TRUE'},{value},{otherwise}),{otherwise})")
+
+    cells.page.hidden(x, [spelt(each, spare) for each, _ in guide.points])
+    cells.page.hidden(y, [spelt(each, "NA()") for _, each in guide.points])
+    return Trace(guide.kind, guide.name, x, y, colour=guide.colour)
+
+
+def _axis(cells: Cells, series: Series, x: str, is_logarithmic: bool) -> str:
+    """A column with a series in the rows that have `x`. A logarithmic axis has room only for values above zero."""
+    if series.is_typed and not cells.rows.spare and not is_logarithmic:
+        return series.name  # the typed cells, which hold no text
+    ready, value = cells.expression(series.as_formula, (*series.when, *known(x)))
+    name, shown = f"plot_{series.name}_{x}_{is_logarithmic}", f"IF({value}>0,{value},NA())" if is_logarithmic else value
+    cells.rows.column(name, f"IFERROR(IF({ready},{shown},NA()),NA())")
+    return name
+
+
+def _points(cells: Cells, graph: Graph, plotted: Plotted, spare: str) -> Iterator[Trace]:
+    """The readings, with a cross through those rejected."""
+    page, fitting, colour = cells.page, plotted.fitting, plotted.colour
+    x = _axis(cells, plotted.x, plotted.x.name, graph.log_x)
+    y = _axis(cells, plotted.y, plotted.x.name, graph.log_y)
+    if plotted.join != "none":
+        yield Trace(plotted.join, "", x, y, colour=colour)
+    yield Trace("points", plotted.name, x, y, plotted.error_bars.name if plotted.error_bars else "", colour)
+    if fitting:
+        rows = cells.crossed(fitting)
+        for name, unused in ((x, spare), (y, "NA()")):
+            cross = f"IF(ISNUMBER([@{rows}]),INDEX([{name}],[@{rows}]),{unused})"
+            page.define(f"{rows}_{name}", *[cross] * page.area(rows).size["rows"])
+        yield Trace("crosses", CROSSES if plotted.name else "", f"{rows}_{x}", f"{rows}_{y}")

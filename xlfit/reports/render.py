@@ -45,6 +45,7 @@ _SETTING_NAMES = {
     "rounding": Text("Rounding", "u 的修约"),
     "coverage": Text("Coverage", "包含因子或概率"),
     "combine": Text("Combine", "A、B 类合成"),
+    "r0_check": Text("If R0 fails", "R0 未通过时"),
 }
 
 
@@ -116,7 +117,8 @@ def _publish_results(page: Page, experiment: Experiment) -> None:
         if question.live:
             page.publish(**{question.live: question.live if question.live in page.areas else question.step})
     tables = ",".join(f"[{part.lab.cells('data')}]" for part in experiment.parts if part.readings)
-    page.alarm("banner", f"AND(COUNT([result])=0,{f'COUNTA({tables})>0' if tables else 'TRUE'})")
+    if experiment.results:
+        page.alarm("banner", f"AND(COUNT([result])=0,{f'COUNTA({tables})>0' if tables else 'TRUE'})")
 
 
 def _write_settings(page: Page, usual: Profile) -> None:
@@ -130,7 +132,7 @@ def _write_settings(page: Page, usual: Profile) -> None:
             bounds = (0.5, 10) if key == "coverage" else (0, 0.5)
             cell = Box(default, "input", name, validation=fields.numbers(page.lang, *bounds))
         boxes += [Box(_SETTING_NAMES[key], "caption"), cell]
-    page.table((1.4, 1, 1, 1, 2, 1), (), (boxes[:6], boxes[6:12], [*boxes[12:], *[Box(None, "text")] * 4]))
+    page.table((1.4, 1, 1, 1, 2, 1), (), (boxes[:6], boxes[6:12], [*boxes[12:], *[Box(None, "text")] * 2]))
 
 
 def _saved(book: Workbook) -> bytes:

@@ -52,7 +52,11 @@ def define_summary(parts: Sequence[Cells], choices: Sequence[tuple[Part, Choice]
     for cells in parts:
         own_choices = [choice for part, choice in choices if part is cells.part]
         _define_problem(cells, whole.obstacles() if cells is whole else [hindered], own_choices)
-    statements = [_statement(cells, others if cells is whole else ()) for cells in parts if cells.part.results]
+    statements = [
+        _statement(cells, others if cells is whole else ())
+        for cells in parts
+        if cells.part.results or cells.part.readings
+    ]
     page.define("summary", first((hindered[0], Calc("TRIM([problem])")), otherwise=_lines(page, "summary", statements)))
 
 
@@ -77,6 +81,8 @@ def _statement(cells: Cells, earlier: Sequence[Cells]) -> Calc:
     """One part's lines of the summary. It is silent where its results wait for those of `earlier` parts."""
     page, part, name = cells.page, cells.part, cells.rows.name
     title, problem = page.words(part.titled(NO_NAME)), f"[{name('problem')}]"
+    if not part.results:
+        return first((f'{problem}<>""', joined(title, Calc(problem))))
     values = page.hidden(name("values"), [Calc(f"[{result.value}]") for result in part.results])
     stated = page.hidden(name("shown"), [Calc(f'IF([{each.stated or each.value}]="",0,1)') for each in part.results])
     # Results that are formulas must all be there, but a calibration may lack a sample.
@@ -109,7 +115,7 @@ def _faulty_readings(cells: Cells) -> Iterator[tuple[str, str]]:
 
 
 def _faulty_choices(cells: Cells, choices: Sequence[Choice]) -> Iterator[tuple[str, str]]:
-    yield "COUNT([alpha],[coverage],[combine])<3", _BAD_SETTING[cells.lang]
+    yield "COUNT([alpha],[coverage],[combine],[r0_check])<4", _BAD_SETTING[cells.lang]
     for choice in choices:
         words = _NO_OPTION[cells.lang].replace("{options}", ", ".join(choice.options))
         yield f'{cells.place_of(choice)}=""', _put_in(words, Calc(f"[{choice.entry}]"))

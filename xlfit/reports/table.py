@@ -1,5 +1,7 @@
 """The table of readings."""
 
+from collections.abc import Collection
+
 from xlfit.labs.lab import Entries, LabColumn
 from xlfit.labs.sections import INCOMPLETE, KEPT, NUMBER, REJECTED, ReadingsTable, TableColumn, Verdicts, heads_of
 from xlfit.reports import fields, styles
@@ -22,11 +24,13 @@ def write_table(cells: Cells, table: ReadingsTable, entries: Entries) -> None:
     # Where rows can be inserted or deleted, they are numbered by their place, which is how messages name them.
     renumbers = rows.spare and not exercise
     number = Box(Calc(f"ABS(ROW()-ROW([{rows.name('table_head')}]))") if renumbers else None, "value", rows.number)
-    outputs = [Box(None, "input") if exercise else _output(cells, column) for column in table.calculated]
+    outputs = [
+        _for_working(cells, column) if exercise else _output(cells, column, table) for column in table.calculated
+    ]
     page.fill_down([number, *inputs, *outputs], rows.count, spread=bool(outputs))
     if not renumbers:
         page.put(rows.number, range(1, rows.count + 1))
-    for name in (rows.data, *labels):
+    for name in (rows.data, *labels, *(box.names for box in outputs if exercise and box.names)):
         page.put(name, entries.get(name, ()))
     if exercise:
         return
@@ -64,14 +68,25 @@ def _input(cells: Cells, column: LabColumn, series: Series) -> Box:
     return Box(None, "input", names, number_format=fields.places(column.decimals), validation=check)
 
 
-def _output(cells: Cells, column: TableColumn) -> Box:
+def _for_working(cells: Cells, column: TableColumn) -> Box:
+    """An exercise's empty column. Where it is asked for, it has the name of those answers."""
+    first_step = f"{column.name}_row_1" if isinstance(column, Series) else ""
+    return Box(
+        None,
+        "input",
+        next((each.entry for each in cells.experiment.questions if each.step == first_step and each.step), ""),
+    )
+
+
+def _output(cells: Cells, column: TableColumn, table: ReadingsTable) -> Box:
     if isinstance(column, Verdicts):
         return Box(_verdict(cells, column.fitting), "value", f"{column.fitting.tag}verdict")
-    shown = "" if column.decimals is None else styles.decimals(column.decimals)
-    return Box(_series_cell(cells, column), "value", f"shown_{column.name}", number_format=shown)
+    places = "" if column.decimals is None else styles.decimals(column.decimals)
+    shown = [each.name for each in table.calculated if isinstance(each, Series)]
+    return Box(_series_cell(cells, column, shown), "value", f"shown_{column.name}", number_format=places)
 
 
-def _series_cell(cells: Cells, series: Series) -> Calc:
+def _series_cell(cells: Cells, series: Series, shown: Collection[str]) -> Calc:
     """What enters a fit or comes of one is shown as the fit has it. All else is worked out from its own row's cells."""
     if series.name in cells.inputs or series.source:
         return when("", cells.rows.in_table(series.name))
@@ -79,7 +94,9 @@ def _series_cell(cells: Cells, series: Series) -> Calc:
     def refer(name: str) -> str:
         if name in cells.experiment.steps:
             return f"[{name}]"
-        return f"[@typed_{name}]" if cells.part.series[name].is_typed else f"[@shown_{name}]"
+        if cells.part.series[name].is_typed:
+            return f"[@typed_{name}]"
+        return f"[@shown_{name}]" if name in shown else cells.rows.in_table(name)
 
     return cells.series(series, refer)
 
@@ -89,7 +106,7 @@ def _verdict(cells: Cells, fitting: Fitting) -> Calc:
     typed = [f"[@typed_{series.name}]" for _, series in cells.part.columns_behind(fitting.inputs)]
     fitted = ",".join(f"ISNUMBER({rows.in_table(series.name)})" for series in fitting.inputs)
     cases = (
-        (f"COUNTA({','.join(typed)})=0", ""),
+        (f'{rows.in_table(fitting.rows)}=""' if fitting.rows else f"COUNTA({','.join(typed)})=0", ""),
         (f"{rows.in_table(fitting.keep)}=0", REJECTED[lang]),
         (f"AND({fitted})", first((f"ISNUMBER([{fitting.tag}passed])", KEPT[lang]))),
         (f"COUNTA({','.join(typed)})={len(typed)}", _CHECK[lang]),

@@ -52,18 +52,23 @@ class FilledTable:
 
 @dataclass(frozen=True)
 class Marks:
-    """One set of points or one line in a plot. A point's `bars` are its standard uncertainty."""
+    """One set of points or one line in a plot. One with no `name` stays out of the legend.
 
-    kind: Literal["points", "crosses", "line", "curve", "dashes", "dots"]
+    A "line" or a "curve" joins its points with straight pieces, and "smooth" with a spline. A "pin" marks a point that
+    was read off. A point's `bars` are its standard uncertainty. Marks of one `colour`, from 0, belong together.
+    """
+
+    kind: Literal["points", "crosses", "line", "curve", "smooth", "dashes", "dots", "pin"]
     name: str
     x: Floats
     y: Floats
     bars: Floats | None = None
+    colour: int = 0
 
 
 @dataclass(frozen=True)
 class Diagram:
-    """The readings and the fit, and below them the `residuals`, against the same x."""
+    """The readings and the fit, and below them any `residuals`, against the same x."""
 
     title: str
     x_title: str
@@ -71,6 +76,8 @@ class Diagram:
     marks: Sequence[Marks]
     residual_title: str
     residuals: Sequence[Marks]
+    log_x: bool = False
+    log_y: bool = False
 
 
 Block: TypeAlias = Paragraph | FilledTable | Diagram

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from xlfit.core.fit import Fit
-from xlfit.core.formula import Formula
+from xlfit.core.formula import Formula, Name
 from xlfit.core.outliers import Rule
 from xlfit.core.sample import AUTO, NONE, WEIGHTINGS, line_sums
 from xlfit.steps.model import Choice, Ref, Source
@@ -40,6 +40,15 @@ class Series:
     @property
     def is_typed(self) -> bool:
         return self.formula is None and self.source is None
+
+    @property
+    def as_formula(self) -> Formula:
+        """Its formula, or else its own name."""
+        return self.formula or Formula.of(Name(self.name))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.as_formula.names
 
     @property
     def label(self) -> Words:
@@ -109,6 +118,7 @@ class Fitting:
     The course's procedure (`xlfit.core.procedure`) screens a fitting that has no `leader`: it checks R0 and rejects
     gross errors. One with a leader takes the rows that the leader kept, and one of `all_rows` leaves no row out.
     In words, `which` tells it from another fitting. A course's lab takes the scatter to be `even`, and does not ask.
+    Where it is meant for some `rows` only, that series has a value in those alone, and so have its x and y.
     """
 
     y: Series
@@ -121,6 +131,7 @@ class Fitting:
     all_rows: bool = False
     even: bool = False
     curve: Straightened | None = None
+    rows: Ref = ""
 
     @property
     def screened(self) -> bool:

@@ -88,6 +88,7 @@ class Choice(Source):
         return str(cells.place_of(self))
 
 
+SummaryFunction = Literal["AVERAGE", "STDEV", "COUNT", "SUM", "SUMSQ", "MIN", "MAX"]
 # Each worksheet function of a Summary, and the fewest numbers for which it has a value.
 _SUMMARIES: dict[str, tuple[Callable[[Floats], Any], int]] = {
     "COUNT": (len, 0),
@@ -107,7 +108,7 @@ class Summary(Source):
     With no number, COUNT, SUM and SUMSQ give 0 and the others have no value.
     """
 
-    function: Literal["AVERAGE", "STDEV", "COUNT", "SUM", "SUMSQ", "MIN", "MAX"]
+    function: SummaryFunction
     names: tuple[Ref, ...]
 
     def value(self, working: Any) -> float:

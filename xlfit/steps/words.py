@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from xlfit.core.formula import Formula, Node, on_paper
+from xlfit.core.rounding import figure
 from xlfit.steps.model import Ref, Source
 from xlfit.text import Text
 
@@ -72,6 +73,14 @@ class Stated:
 
 
 @dataclass(frozen=True)
+class Digits:
+    """A step to a `count` of significant digits, the zeros at its end included."""
+
+    value: Ref
+    count: int
+
+
+@dataclass(frozen=True)
 class Equation:
     """symbol = law = numbers = value. The `law` is in symbols as they are printed, and `numbers` is the same in steps.
 
@@ -105,6 +114,7 @@ Words: TypeAlias = (
     | PerUnit
     | Spaced
     | Stated
+    | Digits
     | Equation
     | Source
     | tuple["Words", ...]
@@ -118,6 +128,14 @@ def divided(above: str, below: str) -> str:
     if any(sign in below for sign in "/· "):
         below = f"({below})"
     return f"{above or 1}/{below}"
+
+
+def significant(value: float, count: int) -> str:
+    """`8.400` or `1.602×10⁻¹⁹`: a `figure` that has all its digits."""
+    mantissa, times, power = figure(value, count).partition("×")
+    missing = count - len(mantissa.replace(".", "").lstrip("−0")) if value else 0
+    point = "." if missing and "." not in mantissa else ""
+    return mantissa + point + "0" * missing + times + power
 
 
 def per_unit(unit: str) -> str:

@@ -10,8 +10,8 @@ from tests.reports.portable.editions import in_gnumeric, page_of
 from tests.workbook.libreoffice import resave
 from xlfit.core.rounding import figure, format_result
 from xlfit.reports.formulas.calc import Calc
-from xlfit.reports.formulas.portable.numerals import SixDigits, stated
-from xlfit.reports.formulas.portable.sheet import Sheet
+from xlfit.reports.formulas.numerals import SixDigits, stated
+from xlfit.reports.formulas.sheet import Sheet
 from xlfit.reports.page import Box, Page
 from xlfit.workbook import recalculate
 

@@ -82,7 +82,7 @@ def _for_cell(node: Node, is_condition: bool = False) -> Node:
 
 
 def on_paper(node: Node, spell: Callable[[str], str] = str, times: str = "·") -> str:
-    """The formula as print has it: 4·π²/b."""
+    """The formula as print has it: 4·π²/b. An angle in degrees needs no converting there."""
 
     def write(part: Node) -> str:
         match part:
@@ -98,6 +98,10 @@ def on_paper(node: Node, spell: Callable[[str], str] = str, times: str = "·") -
                 return (times if operator == "*" else _PRINTED.get(operator, operator)).join(_operands(part, write))
             case Call("ABS", (argument,)):
                 return f"|{write(argument)}|"
+            case Call("SIN" | "COS" | "TAN" as function, (Call("RADIANS", degrees),)):
+                return write(Call(function, degrees))
+            case Call("DEGREES", (Call("ASIN" | "ACOS" | "ATAN") as angle,)):
+                return write(angle)
             case Call("PI"):
                 return "π"
             case Call(function, arguments):

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Mapping
 from typing import Literal, NamedTuple, cast
 
 from xlfit.core.formula.tree import COMPARISONS, FUNCTIONS, Binary, Call, Name, Negate, Node, Number, children, names_in
@@ -74,7 +75,7 @@ _ALIASES = {"LG": "LOG10", "POW": "POWER"} | {
     f"ARC{name}": f"A{name}" for name in ("SIN", "COS", "TAN", "COT", "SINH", "COSH", "TANH", "COTH")
 }
 # With no bracket after them these are ordinary names, as in min+(max-min)/(1+x/K), or If for a forward current.
-_ALSO_NAMES = {"PI", "IF", "AND", "OR", "MIN", "MAX", "SIGN", "INT", "ROUND", "LOG2", "ERF", "ERFC", "SINC"}
+_ALSO_NAMES = {"PI", "IF", "AND", "OR", "MIN", "MAX", "SIGN", "INT", "ROUND", "MOD", "LOG2", "ERF", "ERFC", "SINC"}
 # What other programs and other countries call a function, where the spelling alone would not lead to it.
 _KNOWN_AS = {
     "ATAN": "ARCTG ATN",
@@ -178,11 +179,14 @@ class ParsedText(NamedTuple):
     has_bare_log: bool = False  # LOG with no base, which some people mean as LN
 
 
-def read(text: str) -> ParsedText:
-    """Parse `text`, or raise an InputError that names the place."""
+def read(text: str, further: Mapping[str, int] | None = None) -> ParsedText:
+    """Parse `text`, or raise an InputError that names the place.
+
+    The caller may know `further` functions, each with its number of arguments. It must work those out itself.
+    """
     if len(text) > MAX_LENGTH:
         raise fault(MAX_LENGTH + 1, _TOO_LONG, most=MAX_LENGTH)
-    return _Parser(tokenize(text)).formula()
+    return _Parser(tokenize(text), further or {}).formula()
 
 
 def _left_side(tokens: list[Token]) -> list[Token]:
@@ -200,8 +204,8 @@ def _left_side(tokens: list[Token]) -> list[Token]:
 class _Parser:
     """Each method from `comparison` to `atom` reads one level of precedence, the loosest first."""
 
-    def __init__(self, tokens: list[Token]) -> None:
-        self.tokens = tokens
+    def __init__(self, tokens: list[Token], further: Mapping[str, int]) -> None:
+        self.tokens, self.further = tokens, further
         self.left_side = _left_side(tokens)
         self.at = len(self.left_side)
         self.nesting = 0
@@ -294,16 +298,17 @@ class _Parser:
 
     def call(self, token: Token) -> Node:
         function = "PI" if token.text in PI_NAMES else _function_named(token.text)
-        if function is None:
+        count = self.further.get(token.text.upper(), 0)
+        if function is None and not count:
             raise fault(token.place, _no_such_function(token.text), name=token.text)
         arguments = self.bracketed(several=True)
-        fewest, most = ARGUMENT_COUNTS[function]
+        fewest, most = (count, count) if function is None or len(arguments) == count > 0 else ARGUMENT_COUNTS[function]
         if not fewest <= len(arguments) <= most:
             wanted = f"{fewest}–{most}" if fewest < most else fewest
             raise fault(token.place, _WRONG_COUNT, name=token.text, wanted=wanted, given=len(arguments))
         if function == "LOG" and len(arguments) == 1:
             self.has_bare_log = True
-        return self.built(_call(function, arguments))
+        return self.built(_call(function or token.text.upper(), arguments))
 
     def bracketed(self, several: bool) -> list[Node]:
         opening = self.next

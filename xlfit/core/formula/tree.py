@@ -181,6 +181,7 @@ FUNCTIONS = {
     "SIGN": Operation(np.sign, "0"),
     "INT": Operation(np.floor, "0"),
     "ROUND": Operation(_round, "0", "0"),
+    "MOD": Operation(np.mod, "g", "-g*INT(u/v)"),
     "AND": Operation(lambda u, v: np.abs(np.sign(u) * np.sign(v)), "0", "0"),
     "OR": Operation(lambda u, v: np.sign(np.abs(u) + np.abs(v)), "0", "0"),
     # IF has no chain rule: the graph differentiates each branch by itself. It also makes MIN and MAX of IF.

@@ -2,39 +2,37 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any, ClassVar
 
-from xlfit.core.formula import Formula
+from xlfit.core.formula import Formula, on_paper
+from xlfit.labs.constants import type_b_steps
+from xlfit.labs.figures import FUNCTIONS, ColumnFigures
+from xlfit.labs.graphs import MOST_GRAPHS, read_graph
 from xlfit.labs.lab import MAX_COLUMNS, Entries, Lab, LabColumn, Room
 from xlfit.labs.profile import Profile
-from xlfit.labs.propagation import Budget, Component, Estimate, Gradient, chained, stating_steps
-from xlfit.labs.results import comparison_steps, comparisons, derivation, implausible, results_table, stated_in_full
+from xlfit.labs.propagation import Budget, Component, Estimate, Known, chained, stating_steps
+from xlfit.labs.results import (
+    InMinutes,
+    angle_steps,
+    comparison_steps,
+    comparisons,
+    derivation,
+    implausible,
+    read_results,
+    results_table,
+    stated_in_full,
+    stated_words,
+)
 from xlfit.labs.schema import Section
 from xlfit.labs.sections import RESULT, Chapter, Field, Piece, Question, Result, TableColumn
 from xlfit.steps.document import equation_of
 from xlfit.steps.fitting import Fitting, Series
-from xlfit.steps.model import Ref, Step, renamed
+from xlfit.steps.model import Ref, Step, formula, renamed
 from xlfit.steps.words import Case, Equation, Named, Ratio, Stated, Words
 from xlfit.text import Text
 
 METHODS: dict[str, type["Method"]] = {}
-
-
-@dataclass
-class Known:
-    """What later formulas may use: the step of each constant and result, its uncertainty, and what that rests on."""
-
-    symbols: dict[str, Ref] = field(default_factory=dict)
-    uncertainties: dict[Ref, Ref] = field(default_factory=dict)
-    estimates: dict[Ref, Estimate] = field(default_factory=dict)
-    gradients: dict[Ref, Gradient] = field(default_factory=dict)
-
-    def add(self, other: "Known") -> None:
-        self.symbols |= other.symbols
-        self.uncertainties |= other.uncertainties
-        self.estimates |= other.estimates
-        self.gradients |= other.gradients
 
 
 class Method(ABC):
@@ -46,9 +44,10 @@ class Method(ABC):
     """
 
     is_usual: ClassVar[bool] = False
+    implied_by: ClassVar[str] = ""  # a key that asks for this method in place of the usual one
     # Further keys of a lab file: at its top, in each column, and in its example.
     keys: ClassVar[tuple[str, ...]] = ()
-    column_keys: ClassVar[tuple[str, ...]] = ()
+    column_keys: ClassVar[tuple[str, ...]] = ("limit", "distribution")
     example_keys: ClassVar[tuple[str, ...]] = ()
     column_counts: ClassVar[range] = range(2, MAX_COLUMNS + 1)
     takes_samples: ClassVar[bool] = False
@@ -68,6 +67,9 @@ class Method(ABC):
         self.readings = {column.symbol: self._series_of(column) for column in lab.columns}
         # The series or step for which each symbol stands. A part's own columns come before all else.
         self.names = earlier.symbols | {symbol: series.name for symbol, series in self.readings.items()}
+        self.columns = dict(self.readings)  # and the calculated ones
+        self.calculated: list[Series] = []  # those again, each under its formula
+        self.common_errors: dict[Ref, Ref] = {}
         self.steps: dict[Ref, Step] = {}
         self.series: dict[Ref, Series] = {series.name: series for series in self.readings.values()}
         self.texts: dict[Ref, Words] = {}
@@ -77,7 +79,10 @@ class Method(ABC):
         self.obstacles: list[Case] = []  # when there is no result, and why
         self.cautions: list[Words] = []  # what the result's own line must add
         self.derivations: list[Piece] = []
+        self.figures = ColumnFigures(self)
+        self._declare_columns()
         self.declare()
+        self.graphs = [read_graph(self, section) for section in lab.keys.sections("graphs", None, MOST_GRAPHS)]
 
     # What a method declares
 
@@ -137,6 +142,11 @@ class Method(ABC):
             else:
                 self.series[each.name] = each
 
+    def in_series(self, typed: Formula) -> Formula:
+        """A formula in the lab's symbols as one in steps and in the columns that were typed."""
+        calculated = {symbol: series.formula for symbol, series in self.columns.items() if series.formula}
+        return renamed(typed, {**self.names, **calculated})
+
     def unit(self, unit: Words) -> Words:
         """A unit such as `{y}` or `{y}/{x}` is made of the units of the columns that it names."""
         known = {f"{{{symbol}}}": series.unit for symbol, series in self.quantities().items()}
@@ -148,7 +158,7 @@ class Method(ABC):
 
     def quantities(self) -> dict[str, Series]:
         """The series that a unit may name."""
-        return self.readings
+        return self.columns
 
     def worked(self, name: str) -> Equation:
         """A step's formula with the numbers put in."""
@@ -161,48 +171,97 @@ class Method(ABC):
         self.results.append(result)
         if result.sd:
             self.add(*stating_steps(result, components))
-            self.texts[result.stated] = Stated(result.value, result.expanded, result.unit)
+        if result.stated:
+            self.texts[result.stated] = stated_words(result, may_be_exact=not self.fittings)
+        if result.in_minutes:
+            n = result.value
+            self.add(*angle_steps(result))
+            self.texts |= {f"{n}_in_minutes": Stated(f"{n}_minutes", f"{n}_minutes_u")}
+            self.texts |= {f"{n}_in_degrees": self.texts[result.stated]}
+            self.texts[result.stated] = InMinutes(Named(f"{n}_in_minutes"), Named(f"{n}_in_degrees"))
         self.cautions += implausible(result)
         return result
 
     def _numbered(self, result: Result, uncertain: bool) -> Result:
         n = len(self.results) + 1
-        result = replace(result, value=f"result_{n}")
+        result = replace(result, value=f"result_{n}", stated=f"stated_{n}" if uncertain or result.law else "")
         if not uncertain:
             return result
-        result = replace(result, sd=f"result_sd_{n}", expanded=f"expanded_{n}", factor=f"factor_{n}")
-        return replace(result, relative=f"relative_{n}", stated=f"stated_{n}")
+        return replace(
+            result, sd=f"result_sd_{n}", expanded=f"expanded_{n}", factor=f"factor_{n}", relative=f"relative_{n}"
+        )
 
-    def derive_results(self, results: Iterable[Result], parameters: Mapping[str, Ref], listed: bool = True) -> None:
-        """Add results that are formulas in a fit's parameters, the constants and earlier results.
+    def derive_results(self, parameters: Mapping[str, Ref], usual: Sequence[Result] = ()) -> None:
+        """Add the results that the lab file lists, which later parts may use, or else the `usual` ones.
 
-        Later parts may use those that the lab file has `listed`.
+        They are formulas in a fit's `parameters`, the constants, the figures of the columns and earlier results.
         """
+        listed = read_results(self.lab, parameters, self.earlier.symbols, FUNCTIONS if self.columns else None)
         names = {**self.earlier.symbols, **parameters}
-        for described in results:
+        for number, described in enumerate(listed or usual, 1):
             assert described.law
-            result, in_steps = self._numbered(described, uncertain=True), renamed(Formula.of(described.law), names)
-            derivatives = {name: Formula.of(in_steps.derivative(name)) for name in in_steps.names}
-            gradient = chained(derivatives, self.earlier.gradients | self.found.gradients)
-            budget = Budget(result, gradient, self.earlier.estimates | self.found.estimates)
-            step = Step(result.value, result.full_name, in_steps, kind="result", symbol=result.symbol)
-            self.add_result(result, step, *budget.steps, components=budget.components)
-            self.found.gradients[result.value], self.found.uncertainties[result.value] = budget.gradient, result.sd
+            in_steps = self.figures.in_steps(described.law, names, f"results[{number}].formula")
+            result = self._derive(replace(described, unit=self.unit(described.unit)), in_steps)
             if result.accepted:
                 self.add(*comparison_steps(result, renamed(Formula.of(result.accepted), names)))
-            self.derivations += derivation(result, in_steps, budget)
             names.setdefault(result.symbol, result.value)
             if listed:
                 self.found.symbols[result.symbol] = result.value
 
+    def _derive(self, described: Result, in_steps: Formula) -> Result:
+        """A result that rests on nothing uncertain has no uncertainty."""
+        derivatives = {name: Formula.of(in_steps.derivative(name)) for name in in_steps.names}
+        gradient = chained(derivatives, self.earlier.gradients | self.found.gradients)
+        result = self._numbered(described, uncertain=bool(gradient))
+        budget = Budget(result, gradient, self.earlier.estimates | self.found.estimates)
+        step = Step(result.value, result.full_name, in_steps, kind="result", symbol=result.symbol)
+        self.add_result(result, step, *budget.steps, components=budget.components)
+        self.derivations += derivation(result, in_steps, budget)
+        if gradient:
+            self.found.gradients[result.value], self.found.uncertainties[result.value] = budget.gradient, result.sd
+        return result
+
     def result_pieces(self) -> Iterator[Piece]:
         """How the results are worked out, and the table that states them."""
+        yield from self.figures.pieces()
         yield from self.derivations
         yield results_table(self.results, named=not self.lab.id)
         yield from comparisons(self.results)
 
     def result_chapter(self, *opening: Piece) -> Chapter:
         return Chapter(RESULT, [*opening, *self.result_pieces()])
+
+    def _declare_columns(self) -> None:
+        """The calculated columns, and for each one with a limit the step `value_column_N`: its rows' common error."""
+        for column in self.lab.calculated:
+            law = column.keys.formula("formula", self.columns, self.names)
+            symbol, name = f"{column.symbol} = {on_paper(law.tree)}", f"calculated_{column.number}"
+            series = Series(
+                name, column.symbol, column.name, column.unit, self.in_series(law), decimals=column.decimals
+            )
+            self.columns[column.symbol] = series
+            self.calculated.append(replace(series, symbol=symbol))
+            self.add(series)
+            self.figures.ask_rows(series, law)
+        for column in self.lab.columns:
+            if column.limits:
+                n = f"column_{column.number}"
+                self.add(Step(f"value_{n}", formula=formula("0")), *type_b_steps(column, n))
+                type_b = Component(formula(f"type_b_{n}"))
+                self.found.add_estimate(
+                    Estimate(self.told_apart(f"Δ{column.symbol}"), f"value_{n}", f"type_b_{n}", (type_b,))
+                )
+                self.common_errors[n] = f"value_{n}"
+
+    def told_apart(self, symbol: str) -> str:
+        """A symbol of this part, as a later part's budget shows it."""
+        return f"{symbol} ({self.lab.id})" if self.lab.id else symbol
+
+    def uncertain_in(self, series: Iterable[Series]) -> dict[str, Ref]:
+        """The uncertain steps in these series, and their columns that have a limit, each with the step of its error."""
+        errors = {name: name for name in self.earlier.gradients} | self.common_errors
+        inside = {name for each in series for name in each.names}
+        return {name: step for name, step in errors.items() if name in inside}
 
     def _series_of(self, column: LabColumn) -> Series:
         """In a general lab the student types each column's name and unit."""

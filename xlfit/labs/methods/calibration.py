@@ -9,6 +9,7 @@ from xlfit.core.calibration.limits import detection_limit, quantification_limit
 from xlfit.core.calibration.unknowns import read_unknowns
 from xlfit.core.formula import Formula
 from xlfit.core.linearity import BEND_ALPHA, mandel
+from xlfit.labs.graphs import across
 from xlfit.labs.lab import Entries, Room
 from xlfit.labs.methods.fitted import FITTED_CURVE, WEIGHTS, FittedMethod
 from xlfit.labs.profile import Profile
@@ -23,7 +24,6 @@ from xlfit.labs.sections import (
     Chapter,
     Entry,
     Field,
-    Guide,
     Item,
     Question,
     Result,
@@ -151,6 +151,7 @@ class Calibration(FittedMethod, name="calibration"):
     fit_keys = ("x", "y", "sigma", "model")
     example_keys = ("samples",)
     takes_samples = True
+    column_keys = ()
     column_counts = range(2, 4)
     # A standard that misses the curve is shown read back, and it is for the analyst to prepare it again.
     usual_profile = Profile(outlier_rule="none")
@@ -283,7 +284,7 @@ class Calibration(FittedMethod, name="calibration"):
         ]
 
     def chapters(self) -> Iterator[Chapter]:
-        yield self.graph(Guide("curve", FITTED_CURVE, self._at("span")))
+        yield self.graph(across("curve", FITTED_CURVE, self._at("span")))
         steps = [f"line_{name}" for name in line_rounds(self.line) if name not in ("r0", "k", "worst")]
         worked: list[list[Item]] = [[self.steps[name].label, self.worked(name), Value(name)] for name in steps]
         yield Chapter(_LINE, [Table((3.4, 3, 1), (QUANTITY, WORKING, VALUE), worked), self.weights_note()])
@@ -355,7 +356,7 @@ class Calibration(FittedMethod, name="calibration"):
     def fit_questions(self) -> Iterator[Question]:
         """In a live report the line's figures are those of the line beside the chosen curve."""
         yield self.ask_rejected()
-        yield from self.ask(tag=self.line.tag)
+        yield from self.ask(fitting=self.line)
 
     def book_step(self, name: str) -> str:
         return self.line.tag + name if self.line.tag + name in self.steps else name

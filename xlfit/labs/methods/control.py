@@ -3,17 +3,18 @@
 from collections.abc import Iterator, Sequence
 
 from xlfit.labs.checks import f_check
+from xlfit.labs.graphs import across
 from xlfit.labs.lab import LabColumn
-from xlfit.labs.methods.fitted import FITTED_LINE, GRAPH, FittedMethod
+from xlfit.labs.methods.fitted import FITTED_LINE, FittedMethod, fit_graph
 from xlfit.labs.sections import (
     CALCULATION,
+    GRAPH,
     QUANTITY,
     RESULT,
     Chapter,
     Entry,
     Graph,
     Graphs,
-    Guide,
     Item,
     Result,
     Styled,
@@ -144,13 +145,13 @@ class Control(FittedMethod, name="control"):
         tag = fitting.tag
         line = f"{tag}a+{tag}b*span"
         guides = [
-            Guide("line", FITTED_LINE, formula(line)),
-            Guide("dashes", "± z·σs", formula(f"{line}+z*{tag}s")),
-            Guide("dashes", "", formula(f"{line}-z*{tag}s")),
-            Guide("dots", _LIMIT, formula(f"{tag}limit_at_least")),
-            Guide("dots", "", formula(f"{tag}limit_at_most")),
+            across("line", FITTED_LINE, formula(line), tag),
+            across("dashes", "± z·σs", formula(f"{line}+z*{tag}s"), tag),
+            across("dashes", "", formula(f"{line}-z*{tag}s"), tag),
+            across("dots", _LIMIT, formula(f"{tag}limit_at_least"), tag),
+            across("dots", "", formula(f"{tag}limit_at_most"), tag),
         ]
-        return Graph(fitting, fitting.x[0], fitting.y, guides, self.series[f"{tag}v"])
+        return fit_graph(fitting, fitting.inputs, self.series[f"{tag}v"], guides)
 
     def _worked_demands(self, tag: str) -> list[Item]:
         demands = tuple(

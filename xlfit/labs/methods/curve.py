@@ -7,10 +7,22 @@ from typing import Any
 
 from xlfit.core.curves import FORMS, CurveForm, compare_forms
 from xlfit.core.formula import Formula, Name, on_paper
-from xlfit.labs.methods.fitted import FITTED, FITTED_CURVE, GRAPH, RESIDUAL, SIGMA, FittedMethod, note
+from xlfit.labs.graphs import across, span_steps
+from xlfit.labs.methods.fitted import FITTED, FITTED_CURVE, RESIDUAL, SIGMA, FittedMethod, fit_graph, note
 from xlfit.labs.propagation import Component
 from xlfit.labs.results import stated_in_full
-from xlfit.labs.sections import Chapter, Graph, Graphs, Guide, Item, Result, Styled, Table, TableColumn, Value, Verdicts
+from xlfit.labs.sections import (
+    GRAPH,
+    Chapter,
+    Graphs,
+    Item,
+    Result,
+    Styled,
+    Table,
+    TableColumn,
+    Value,
+    Verdicts,
+)
 from xlfit.steps.fit_steps import line_rounds
 from xlfit.steps.fitting import Fitting, Series, Straightened
 from xlfit.steps.model import Choice, Source, Step, Summary, conditions, formula, known, renamed
@@ -92,6 +104,7 @@ def _words_by_form(options: Sequence[str]) -> FirstOf:
 class Curve(FittedMethod, name="curve"):
     keys = ("fit",)
     fit_keys = ("x", "y", "sigma")
+    column_keys = ()
     column_counts = range(2, 4)
     instruction = Text(
         "Give the figures of the straightened line, in its last round.", "请填写改直后末轮直线拟合的数值。"
@@ -131,6 +144,7 @@ class Curve(FittedMethod, name="curve"):
         self.add(
             Series("fitted", "ŷ", FITTED, y.unit, fitted, known(y.name), "curve_s"),
             Series("v", "v = y − ŷ", RESIDUAL, y.unit, formula(f"{y.name}-fitted"), scatter="curve_s"),
+            *span_steps("", self.x.name),
             Series("kept_v", formula=formula("v"), when=conditions("keep=1")),
             Step("curve_squares", source=Summary("SUMSQ", ("kept_v",))),
             Step("curve_s", formula=formula("SQRT(curve_squares/dof)"), kind="uncertainty"),
@@ -183,9 +197,9 @@ class Curve(FittedMethod, name="curve"):
         return columns if self.exercise else [*columns, Verdicts(self.fitting)]
 
     def chapters(self) -> Iterator[Chapter]:
-        curve = Guide("curve", FITTED_CURVE, self._at("span"))
-        bars = self.sigma if isinstance(self.sigma, Series) else None
-        yield Chapter(GRAPH, [Graphs([Graph(self.fitting, self.x, self.y, [curve], self.series["v"], (), bars)])])
+        curve = across("curve", FITTED_CURVE, self._at("span"))
+        axes = (self.x, self.y, self.sigma) if isinstance(self.sigma, Series) else (self.x, self.y)
+        yield Chapter(GRAPH, [Graphs([fit_graph(self.fitting, axes, self.series["v"], [curve])])])
         yield self.rounds([name for name in line_rounds(self.fitting) if name not in ("k", "worst")], title=_FIT)
         yield self.checks()
         scatter: list[Item] = [Styled(self._equation(), "text"), Styled(_ORIGINAL, "caption"), Value("curve_s")]

@@ -8,10 +8,21 @@ import numpy as np
 
 from xlfit.core.arrays import Floats
 from xlfit.core.differences import successive_differences
+from xlfit.labs.graphs import across
 from xlfit.labs.methods.fitted import FITTED_LINE
 from xlfit.labs.methods.line import Line
 from xlfit.labs.profile import Profile
-from xlfit.labs.sections import QUANTITY, VALUE, WORKING, Chapter, Guide, Question, Table, TableColumn, Value, Verdicts
+from xlfit.labs.sections import (
+    QUANTITY,
+    VALUE,
+    WORKING,
+    Chapter,
+    Question,
+    Table,
+    TableColumn,
+    Value,
+    Verdicts,
+)
 from xlfit.steps.fit_steps import fit_steps
 from xlfit.steps.fitting import FitSource, Fitting, Series
 from xlfit.steps.model import Step, Summary, conditions, formula, known
@@ -94,8 +105,7 @@ class SuccessiveDifferences(Line, name="differences"):
         return [*self.transforms(), slopes, self.series["fitted"], self.series["v"], Verdicts(fitting)]
 
     def chapters(self) -> Iterator[Chapter]:
-        reach = "x_intercept" if self.extrapolates else ""
-        yield self.graph(Guide("line", FITTED_LINE, self.line_at("span")), reach=reach)
+        yield self.graph(across("line", FITTED_LINE, self.line_at("span")))
         shown = ("n", "pairs", "b", "pair_spread", "b_sd", "dof", "a", "a_sd")
         rows = [
             [self.steps[name].label, self.worked(name) if name.startswith("a") else "", Value(name)] for name in shown

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from xlfit.labs.methods.base import Method
-from xlfit.labs.results import read_results
 from xlfit.labs.schema import NONE_LISTED
 from xlfit.labs.sections import Chapter
 
@@ -17,7 +16,7 @@ class Direct(Method, name="direct"):
         for key in ("results",) if self.lab.id else self.keys:
             if not self.lab.definition.get(key):
                 raise self.lab.keys.fault(key, NONE_LISTED)
-        self.derive_results(read_results(self.lab, (), self.earlier.symbols), {})
+        self.derive_results({})
 
     def chapters(self) -> Iterator[Chapter]:
         yield self.result_chapter()

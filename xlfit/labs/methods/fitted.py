@@ -6,13 +6,15 @@ from typing import Any, ClassVar
 
 from xlfit.core.formula import Formula, Name, on_paper
 from xlfit.labs.checks import check_rows, screening_steps, screening_texts
+from xlfit.labs.graphs import graph_of, span_steps
 from xlfit.labs.lab import SIGMA_SYMBOL, LabColumn, Room
 from xlfit.labs.methods.base import Method
 from xlfit.labs.propagation import Estimate, chained
-from xlfit.labs.results import read_results
 from xlfit.labs.schema import Section, is_number
 from xlfit.labs.sections import (
     CALCULATION,
+    GRAPH,
+    POINTS,
     QUANTITY,
     Chapter,
     Graph,
@@ -20,6 +22,7 @@ from xlfit.labs.sections import (
     Guide,
     Item,
     Piece,
+    Plotted,
     Question,
     Result,
     Styled,
@@ -34,7 +37,7 @@ from xlfit.steps.model import Step, formula, known, renamed
 from xlfit.steps.words import Named, Words
 from xlfit.text import NO_NAME, Text
 
-GRAPH, CHECKS = Text("Graph", "图线"), Text("Checks", "检验")
+CHECKS = Text("Checks", "检验")
 FITTED, RESIDUAL = Text("Fitted", "拟合值"), Text("Residual", "残差")
 FITTED_LINE, FITTED_CURVE = Text("Fitted line", "拟合直线"), Text("Fitted curve", "拟合曲线")
 SIGMA = Text("Uncertainty of y", "y 的不确定度")
@@ -83,39 +86,38 @@ class FittedMethod(Method):
     def fit_table(self) -> Section:
         return self.lab.keys.section("fit", self.fit_keys)
 
-    def read_axes(self) -> tuple[Series, Series]:
+    def read_axes(self, fit: Section | None = None, tag: str = "") -> tuple[Series, Series]:
         """x and y. Of two columns, the first is x and the second y unless the lab says otherwise."""
-        columns = list(self.readings.values())
+        fit, columns = fit or self.fit_table, list(self.readings.values())
         if len(columns) > 2:
-            self.fit_table.need("x", "y")
-        return self._read_series("x", columns[0]), self._read_series("y", columns[-1])
+            fit.need("x", "y")
+        return self._read_series(fit, "x", columns[0], tag), self._read_series(fit, "y", columns[-1], tag)
 
-    def read_sigma(self) -> Series | str:
+    def read_sigma(self, fit: Section | None = None, tag: str = "") -> Series | str:
         """A series of uncertainties, or the name of a weighting. Nobody can choose weights by hand as "auto" does."""
-        fit = self.fit_table
+        fit = fit or self.fit_table
         value = fit.values.get("sigma", "none")
         if isinstance(value, str) and (name := value.strip().lower()) in WEIGHTING_NAMES:
             return "none" if name == "auto" and self.exercise else name
         if is_number(value):
-            return Series("sigma", "σ", SIGMA, formula=formula(repr(fit.number("sigma", least=0))))
-        return self._read_series("sigma", Series("sigma", "σ", SIGMA))
+            return Series(f"{tag}sigma", "σ", SIGMA, formula=formula(repr(fit.number("sigma", least=0))))
+        return self._read_series(fit, "sigma", Series("sigma", "σ", SIGMA), tag)
 
-    def _read_series(self, key: str, usual: Series) -> Series:
+    def _read_series(self, fit: Section, key: str, usual: Series, tag: str) -> Series:
         """A formula in the columns and constants, or a table with the formula and its symbol, name and unit."""
-        fit = self.fit_table
         if key not in fit.values:
             return usual
-        needed = () if key == "sigma" else self.readings
+        needed, allowed = () if key == "sigma" else self.columns, [*self.columns, *self.names]
         if isinstance(fit.values[key], dict):
             section = fit.section(key, ("symbol", "name", "unit", "formula"))
-            typed = section.formula("formula", needed, self.names)
+            typed = section.formula("formula", needed, allowed)
             symbol, name, unit = section.string("symbol", 20), section.text("name"), section.string("unit", 30)
         else:
-            typed = fit.formula(key, needed, self.names)
+            typed = fit.formula(key, needed, allowed)
             symbol, name, unit = "", SIGMA if key == "sigma" else NO_NAME, ""
-            if isinstance(typed.tree, Name) and typed.tree.name in self.readings:
-                return self.readings[typed.tree.name]
-        series = Series(key, symbol or on_paper(typed.tree), name, unit, renamed(typed, self.names))
+            if isinstance(typed.tree, Name) and typed.tree.name in self.columns:
+                return self.columns[typed.tree.name]
+        series = Series(tag + key, symbol or on_paper(typed.tree), name, unit, self.in_series(typed))
         self.add(series)
         return series
 
@@ -128,6 +130,7 @@ class FittedMethod(Method):
         self.fitting = self.fittings[0]
         self.add(*fitting.inputs, *fit_steps(fitting.first_round()), *self.steps_of(fitting))
         self.add(*screening_steps(fitting, next(iter(self.readings.values()))))
+        self.add(*span_steps(fitting.tag, fitting.x[0].name))
         self.texts |= screening_texts(fitting)
         return fitting
 
@@ -136,37 +139,44 @@ class FittedMethod(Method):
         return fit_steps(fitting)
 
     def quantities(self) -> dict[str, Series]:
-        return {**self.readings, "x": self.fitting.x[0], "y": self.fitting.y}
+        return {**self.columns, "x": self.fitting.x[0], "y": self.fitting.y}
 
     def add_results(self, steps: Mapping[str, str], usual: Sequence[Result]) -> None:
         """Add the lab's results, or else the `usual` ones. `steps` has each parameter's step, in order."""
-        inside = {name for series in self.fitting.inputs if series.formula for name in series.formula.names}
-        shifted = [name for name, gradient in self.earlier.gradients.items() if name in inside and gradient]
-        for name in shifted:
-            self._add_shifted_fits(name)
-        dof, names = "" if self.fitting.absolute else "dof", list(steps.values())
+        self.add_parameters(self.fitting, steps)
+        self.derive_results(steps, usual)
+
+    def add_parameters(self, fitting: Fitting, steps: Mapping[str, str]) -> None:
+        """Each is an estimate, and also follows whatever is uncertain inside the fit's series."""
+        tag, names = fitting.tag, list(steps.values())
+        shifts: dict[str, dict[str, Formula]] = {step: {} for step in names}
+        for name, error in self.uncertain_in(fitting.inputs).items():
+            for step, shift in self._shifts(fitting, names, name, error).items():
+                shifts[step][error] = shift
+        gradients, dof = self.earlier.gradients | self.found.gradients, "" if fitting.absolute else f"{tag}dof"
         for place, (symbol, step) in enumerate(steps.items(), 1):
-            covariances = {other: f"cov_{place}_{n}" for n, other in enumerate(names[place:], place + 1)}
-            shown = f"{symbol} ({self.lab.id})" if self.lab.id else symbol
-            self.found.estimates[step] = Estimate(shown, step, f"{step}_sd", (), "n", dof, covariances)
-            shifts = {name: self._shift(step, name) for name in shifted}
-            self.found.gradients[step] = {step: formula("1"), **chained(shifts, self.earlier.gradients)}
-        listed = read_results(self.lab, steps, self.earlier.symbols)
-        self.derive_results([replace(each, unit=self.unit(each.unit)) for each in listed or usual], steps, bool(listed))
+            covariances = {other: f"{tag}cov_{n}_{place}" for n, other in enumerate(names[: place - 1], 1)}
+            estimate = Estimate(self.told_apart(symbol), step, f"{step}_sd", (), f"{tag}n", dof, covariances)
+            self.found.estimates[step] = estimate
+            self.found.gradients[step] = {step: formula("1"), **chained(shifts[step], gradients)}
 
-    def _add_shifted_fits(self, name: str) -> None:
-        """The kept rows are fitted again with a measured constant, or an earlier result, moved up and down."""
+    def _shifts(self, fitting: Fitting, parameters: Sequence[str], name: str, error: str) -> dict[str, Formula]:
+        """∂parameter/∂name, by the central difference of two more fits of the rows kept, with that name moved.
+
+        A line that is only moved along its axes keeps its slope, and needs no more fits.
+        """
+        moves = [Formula.of(each.as_formula.derivative(name)) for each in fitting.inputs]
+        if fitting.is_line and not (fitting.origin or fitting.weighted or any(each.names for each in moves)):
+            intercept, slope = parameters
+            return {intercept: formula("dy-b*dx", dx=moves[0], dy=moves[1], b=slope)}
+        u, tag = (self.earlier.uncertainties | self.found.uncertainties)[error], fitting.tag
         for way, sign in (("up", "+"), ("down", "-")):
-            moved = formula(f"{name}{sign}{_SHIFT}*{self.earlier.uncertainties[name]}")
-            shifted = _shifted(self.fitting, f"{way}_{name}_", {name: moved})
+            shifted = _shifted(fitting, f"{way}_{name}_{tag}", {name: formula(f"{name}{sign}{_SHIFT}*{u}")})
             self.add(*shifted.inputs, *self.steps_of(shifted))
-
-    def _shift(self, parameter: str, name: str) -> Formula:
-        """∂parameter/∂name, by the central difference of those two fits."""
-        u, step = self.earlier.uncertainties[name], f"shift_{parameter}_{name}"
-        difference = f"up_{name}_{parameter}-down_{name}_{parameter}"
-        self.add(Step(step, formula=formula(f"IF({u}>0,({difference})/(2*{_SHIFT}*{u}),0)")))
-        return formula(step)
+        for step in parameters:
+            difference = f"(up_{name}_{step}-down_{name}_{step})/(2*{_SHIFT}*{u})"
+            self.add(Step(f"shift_{step}_{name}", formula=formula(f"IF({u}>0,{difference},0)")))
+        return {step: formula(f"shift_{step}_{name}") for step in parameters}
 
     def residual_series(self, fitting: Fitting, fitted: Formula, tag: str) -> None:
         """Add ŷ and v = y − ŷ, as the series `{tag}fitted` and `{tag}v`."""
@@ -214,11 +224,10 @@ class FittedMethod(Method):
         columns = [*self.transforms(), self.series["fitted"], self.series["v"]]
         return columns if self.exercise else [*columns, Verdicts(self.fitting)]
 
-    def graph(self, *guides: Guide, limits: Sequence[Guide] = (), reach: str = "") -> Chapter:
+    def graph(self, *guides: Guide, limits: Sequence[Guide] = ()) -> Chapter:
         fitting = self.fitting
-        bars = fitting.sigma if isinstance(fitting.sigma, Series) else None
-        graph = Graph(fitting, fitting.x[0], fitting.y, guides, self.series["v"], limits, bars, reach)
-        return Chapter(GRAPH, [Graphs([graph])])
+        axes = fitting.x[0], fitting.y, *fitting.inputs[len(fitting.x) + 1 :]
+        return Chapter(GRAPH, [Graphs([fit_graph(fitting, axes, self.series["v"], guides, limits)])])
 
     def rounds(self, names: Iterable[str], *more: Piece, title: Text = CALCULATION) -> Chapter:
         """A table of steps for the first round and the last, with the last one's working."""
@@ -243,21 +252,32 @@ class FittedMethod(Method):
 
     def fit_questions(self) -> Iterator[Question]:
         yield self.ask_rejected()
-        yield from self.ask(tag=self.fitting.tag)
+        yield from self.ask()
 
     def ask_rejected(self) -> Question:
         return Question("rejected", "", "rejected", _REJECTED, "answer_rejected", fittings=tuple(self.fittings))
 
-    def ask(self, keys: Iterable[str] = _ASKED, tag: str = "") -> Iterator[Question]:
-        """The questions with these keys, as far as the fitting with this tag has their steps."""
+    def ask(self, keys: Iterable[str] = _ASKED, fitting: Fitting | None = None) -> Iterator[Question]:
+        """The questions with these keys, as far as the first fitting, or this one, has their steps."""
+        fitting = fitting or self.fitting
         for key in keys:
             name, label = _ASKED[key]
-            if step := self.steps.get(tag + name):
+            if step := self.steps.get(fitting.tag + name):
                 asked = Question(key, step.name, "value", label, f"answer_{key}", live=f"fit_{key}")
-                asked = replace(asked, fittings=(self.fitting,))
+                asked = replace(asked, fittings=(fitting,))
                 if step.kind == "uncertainty":
                     asked = replace(asked, kind="uncertainty")
                 yield replace(asked, kind="correlation") if key == "r" else asked
+
+
+def fit_graph(
+    fitting: Fitting, axes: Sequence[Series], v: Series, guides: Sequence[Guide], limits: Sequence[Guide] = ()
+) -> Graph:
+    """The readings with the residuals `v`. The `axes` are x, y and any error bars."""
+    x, y, *sigma = axes
+    bars = next(iter(sigma), None)
+    graph = graph_of([Plotted(x, y, POINTS, fitting, bars)])
+    return replace(graph, guides=guides, residuals=[Plotted(x, v, "", fitting, bars)], limits=limits)
 
 
 def note(words: Text) -> Styled:
@@ -268,9 +288,9 @@ def _shifted(fitting: Fitting, tag: str, change: Mapping[str, Formula]) -> Fitti
     """The fit of the rows that a fitting kept, with a formula put in for a name in its series."""
 
     def moved(series: Series) -> Series:
-        if series.formula is None or change.keys().isdisjoint(series.formula.names):
+        if change.keys().isdisjoint(series.names):
             return series
-        return replace(series, name=tag + series.name, formula=renamed(series.formula, change))
+        return replace(series, name=tag + series.name, formula=renamed(series.as_formula, change))
 
     sigma = moved(fitting.sigma) if isinstance(fitting.sigma, Series) else fitting.sigma
     return replace(fitting, y=moved(fitting.y), x=tuple(map(moved, fitting.x)), sigma=sigma, tag=tag, leader=fitting)

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from xlfit.core.fitters import MODELS
 from xlfit.core.formula import Formula, Name, on_paper, parse
+from xlfit.labs.graphs import across
 from xlfit.labs.methods.fitted import FITTED_CURVE, FittedMethod
 from xlfit.labs.schema import LONGEST_FORMULA, is_text
-from xlfit.labs.sections import UNCERTAINTY, VALUE, Chapter, Guide, Item, Result, Styled, Table, Value
+from xlfit.labs.sections import UNCERTAINTY, VALUE, Chapter, Item, Result, Styled, Table, Value
 from xlfit.steps.fit_steps import MODEL_ROUNDS
 from xlfit.steps.fitting import FitFigure, Fitting, Linear, Nonlinear, Series
 from xlfit.steps.model import Step, Summary, conditions, formula, renamed
@@ -62,12 +63,15 @@ class AnyFormula(FittedMethod, name="formula"):
         if self._model_name:
             law = parse(MODELS[self._model_name].formula)
             return renamed(law, {"x": self.x_symbol}), tuple(name for name in law.names if name != "x")
-        parameters = tuple(name for name in fit.parsed("model").names if name not in (*self.names, self.x_symbol))
+        law = fit.parsed("model")
+        if "x" not in self.names:
+            law = renamed(law, {"x": self.x_symbol})
+        parameters = tuple(name for name in law.names if name not in (*self.names, self.x_symbol))
         for name in filter(_VARIABLE.fullmatch, parameters):
             raise fit.fault("model", _NO_PARAMETER.format(symbol=name))
         if not 1 <= len(parameters) <= _MOST_PARAMETERS:
             raise fit.fault("model", _COUNT)
-        return fit.formula("model", [self.x_symbol], [*self.earlier.symbols, *parameters]), parameters
+        return fit.checked("model", law, [self.x_symbol], [*self.earlier.symbols, *parameters]), parameters
 
     @property
     def _model_name(self) -> str:
@@ -100,13 +104,13 @@ class AnyFormula(FittedMethod, name="formula"):
         system = self.lab.keys.section("system", ("y", "x", "parameters"))
         system.need("x", "parameters")
         texts = system.items("x", _FORMULAS, lambda item: is_text(item, LONGEST_FORMULA), 6)
-        self.system_y = system.formula("y", self.readings, self.names)
-        self.system_x = [system.formula("x", self.readings, self.names, text) for text in texts or [""]]
+        self.system_y = system.formula("y", self.columns, self.names)
+        self.system_x = [system.formula("x", self.columns, self.names, text) for text in texts or [""]]
         unknowns = [f"a{n}" for n in range(1, len(self.system_x) + 1)]
         solved = system.section("parameters", self.parameters)
         self.solutions = {symbol: solved.formula(symbol, unknowns, ()) for symbol in self.parameters}
-        y = Series("system_y", "y", formula=renamed(self.system_y, self.names))
-        x = [Series(f"system_x{n}", "x", formula=renamed(each, self.names)) for n, each in enumerate(self.system_x, 1)]
+        y = Series("system_y", "y", formula=self.in_series(self.system_y))
+        x = [Series(f"system_x{n}", "x", formula=self.in_series(each)) for n, each in enumerate(self.system_x, 1)]
         self.add(y, *x)
         for tag, leader in (("start_", None), ("system_", self.fitting)):
             fitting = Fitting(y, tuple(x), Linear(origin=True), tag=tag, leader=leader, all_rows=leader is None)
@@ -122,7 +126,7 @@ class AnyFormula(FittedMethod, name="formula"):
         )
 
     def chapters(self) -> Iterator[Chapter]:
-        yield self.graph(Guide("curve", FITTED_CURVE, self._at("span")))
+        yield self.graph(across("curve", FITTED_CURVE, self._at("span")))
         rounds = self.rounds(MODEL_ROUNDS)
         law = Styled(f"{self.fitting.y.symbol} = {on_paper(self.law.tree)}", "text")
         yield Chapter(rounds.title, [law, *rounds.pieces])

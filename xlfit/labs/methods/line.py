@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 from xlfit.core.formula import Formula, Name
+from xlfit.labs.graphs import across, span_steps
 from xlfit.labs.methods.fitted import FITTED_LINE, INTERCEPT, SLOPE, FittedMethod
-from xlfit.labs.sections import Chapter, Guide, Result, Styled, TableColumn, Verdicts
+from xlfit.labs.sections import Chapter, Result, Styled, TableColumn, Verdicts
 from xlfit.steps.fit_steps import line_rounds
 from xlfit.steps.fitting import Fitting, Linear, Series
 from xlfit.steps.model import Step, conditions, formula, known
@@ -28,7 +29,6 @@ class Line(FittedMethod, name="line"):
     def declare(self) -> None:
         x, y = self.read_axes()
         origin = self.fit_table.flag("origin")
-        self.extrapolates = self.fit_table.flag("extrapolate") and not origin
         fitting = self.screen(Fitting(y, (x,), Linear(origin), self.read_sigma()))
         for tag in ("all_", ""):
             self.residual_series(fitting, self.line_at(x.name, tag), tag)
@@ -37,6 +37,8 @@ class Line(FittedMethod, name="line"):
             self.add_results({"b": "b"}, usual[1:])
         else:
             self.add(Step("x_intercept", formula=formula("-a/b")))
+            if self.fit_table.flag("extrapolate"):
+                self.add(*span_steps("", x.name, "x_intercept"))
             self.add_results({"a": "a", "b": "b"}, usual)
 
     def line_at(self, x: str, tag: str = "") -> Formula:
@@ -76,9 +78,8 @@ class Line(FittedMethod, name="line"):
         limits = []
         if not self.fitting.absolute:
             for name, limit in (("± k·σs", "k*s"), ("", "-(k*s)")):
-                limits.append(Guide("dashes", name, formula(limit), self._unweighted("")))
-        line = Guide("line", FITTED_LINE, self.line_at("span"))
-        return self.graph(line, limits=limits, reach="x_intercept" if self.extrapolates else "")
+                limits.append(across("dashes", name, formula(limit), when=self._unweighted("")))
+        return self.graph(across("line", FITTED_LINE, self.line_at("span")), limits=limits)
 
     def _equation(self) -> Words:
         intercept = () if self.fitting.origin else ("(", Stated("a", "a_sd"), ") + ")

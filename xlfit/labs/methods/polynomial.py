@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from xlfit.core.formula import Formula, Name, on_paper, parse
 from xlfit.labs.checks import f_check
+from xlfit.labs.graphs import across
 from xlfit.labs.methods.fitted import FITTED_CURVE, FittedMethod
-from xlfit.labs.sections import Chapter, Guide, Result, Styled
+from xlfit.labs.sections import Chapter, Result, Styled
 from xlfit.steps.fit_steps import MODEL_ROUNDS
 from xlfit.steps.fitting import Fitting, Linear
 from xlfit.steps.model import renamed
@@ -34,7 +35,7 @@ class Polynomial(FittedMethod, name="polynomial"):
         return renamed(self.law, {**self.coefficients, "x": x})
 
     def chapters(self) -> Iterator[Chapter]:
-        yield self.graph(Guide("curve", FITTED_CURVE, self._at("span")))
+        yield self.graph(across("curve", FITTED_CURVE, self._at("span")))
         yield self.rounds((*MODEL_ROUNDS, "f", "f_critical"))
         yield self.checks(f_check(self.fitting))
         yield self.result_chapter(Styled(f"y = {on_paper(self.law.tree)}", "text"))

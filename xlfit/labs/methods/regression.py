@@ -6,10 +6,22 @@ from typing import Any
 
 from xlfit.core.formula import parse
 from xlfit.labs.checks import f_check
+from xlfit.labs.graphs import across, span_steps
 from xlfit.labs.lab import Room
-from xlfit.labs.methods.fitted import GRAPH, INTERCEPT, FittedMethod, note
+from xlfit.labs.methods.fitted import INTERCEPT, FittedMethod, fit_graph, note
 from xlfit.labs.results import COVERAGE
-from xlfit.labs.sections import VALUE, Chapter, Graph, Graphs, Guide, Item, Question, Result, Styled, Table, Value
+from xlfit.labs.sections import (
+    GRAPH,
+    VALUE,
+    Chapter,
+    Graphs,
+    Item,
+    Question,
+    Result,
+    Styled,
+    Table,
+    Value,
+)
 from xlfit.steps.fitting import FitFigure, Fitting, Linear, Series
 from xlfit.steps.model import Step, conditions, formula, known
 from xlfit.steps.words import Case, FirstOf, Ratio, Stated, Words
@@ -65,14 +77,17 @@ class Regression(FittedMethod, name="regression"):
             self.add(Step(f"vif_{n}", source=FitFigure(fitting, "vif", (n,))))
             self.cautions.append(Case(conditions(f"vif_{n}>10"), _COLLINEAR.format(x=series.symbol)))
         self.residual_series(fitting, formula("+".join(terms)), "")
+        self.add(*span_steps("", "fitted"))
         # The coefficients' cells also go by the names that a line's have.
         names = ["answer_intercept", *["answer_slope"] * (len(usual) - 1)]
         usual = [replace(each, aliases=(name, f"{name}_sd")) for each, name in zip(usual, names, strict=True)]
         self.add_results({f"a{n}": step for n, step in self.coefficients.items()}, usual)
 
     def chapters(self) -> Iterator[Chapter]:
-        fitting, diagonal = self.fitting, Guide("line", "y = ŷ", formula("span"))
-        yield Chapter(GRAPH, [Graphs([Graph(fitting, self.series["fitted"], fitting.y, [diagonal], self.series["v"])])])
+        fitting, diagonal = self.fitting, across("line", "y = ŷ", formula("span"))
+        yield Chapter(
+            GRAPH, [Graphs([fit_graph(fitting, (self.series["fitted"], fitting.y), self.series["v"], [diagonal])])]
+        )
         rows = [self._coefficient_row(n) for n in self.variables]
         yield self.rounds(_ROUNDS, Table((1.4, 1, 1, 1, 1, 2), _HEADS, rows), note(_DIAGNOSTICS))
         yield self.checks(f_check(fitting))

@@ -4,7 +4,7 @@ What plain arithmetic cannot give in one cell is left to the edition, a subclass
 columns of its own, which are written only if something refers to them. It can rely on these (see `calc` for the
 notation):
 
-- each series of `Fitting.inputs`: a hidden column of numbers, with empty text at a gap. No formula of a fit is used
+- each series of `Part.inputs`: a hidden column of numbers, with empty text at a gap. No formula of a fit is used
   while one of them holds anything else, or while there are no readings.
 - each step, such as `[alpha]`: a number, or empty text.
 - `[profile_outlier_rule]`, `[profile_outlier_alpha]`, `[profile_digits]` and `[profile_rounding]`, as they were typed.
@@ -22,13 +22,16 @@ from xlfit.labs.experiment import Part
 from xlfit.labs.lab import MAX_ROWS
 from xlfit.labs.report import Report
 from xlfit.reports.formulas.calc import Calc, all_of, first, joined, quote, term, when
+from xlfit.reports.formulas.numerals import SixDigits
 from xlfit.reports.formulas.readings import Rows, define_angles
+from xlfit.reports.formulas.sheet import Sheet
 from xlfit.reports.page import Page
 from xlfit.steps.fitting import FitFigure, FitSource, Fitting, Series
 from xlfit.steps.model import Choice, Source, Step
 from xlfit.steps.rounds import Screened
 from xlfit.steps.words import (
     Case,
+    Digits,
     Equation,
     Filled,
     FirstOf,
@@ -77,9 +80,9 @@ class Cells(ABC):
         self.page, self.lang, self.experiment, self.part = page, page.lang, report.experiment, part
         count = report.rows_of(part.lab)
         self.rows = Rows(page, part, count, _SPARE_ROWS if count <= self.most_rows_in_full else 0)
-        self.inputs = {series.name: series for fitting in part.fittings for series in fitting.inputs}
+        self.sheet = Sheet(page, self.rows.name("plain_"), self.rows.count + self.rows.spare)
+        self.inputs = {series.name: series for series in part.inputs}
         self.screenings: dict[Fitting, Screening] = {}
-        self._columns = {*part.series, self.rows.name("span")}
         for name, declared in (part.steps | part.texts).items():
             page.define_later(name, partial(self._define, name, declared))
         for name, series in part.series.items():
@@ -199,7 +202,7 @@ class Cells(ABC):
 
     def refer(self, name: str) -> str:
         """A step's cell, or a series' cell in this row of the hidden sheet."""
-        return f"[@{name}]" if name in self._columns else f"[{name}]"
+        return f"[@{name}]" if name in self.part.series else f"[{name}]"
 
     def expression(
         self, formula: Formula, provided: Iterable[Formula] = (), refer: Refer | None = None
@@ -228,7 +231,7 @@ class Cells(ABC):
         return when(all_of(allowed, ready), value)
 
     def series(self, series: Series, refer: Refer | None = None) -> Calc:
-        """Where a series that enters a fit has its readings and yet no value, it says so."""
+        """Where one of the part's `inputs` has its readings and yet no value, it says so."""
         if series.source:
             return self._from_source(series.source)
         assert series.formula
@@ -271,6 +274,9 @@ class Cells(ABC):
             case Stated(value, u, unit):
                 stated = self.stated(f"[{value}]", f"[{u}]", term(self.words(unit)))
                 return when(_are_numbers([f"[{value}]", f"[{u}]"]), stated)
+            case Digits(value, count):
+                figure = SixDigits(self.sheet.within(f"{value}_to_{count}"), f"[{value}]", count, in_full=True)
+                return when(_are_numbers([f"[{value}]"]), figure.text)
         return self._from_source(words)
 
     def _filled(self, pattern: str) -> str:

@@ -2,7 +2,7 @@
 and Google Sheets all have, with no array formula.
 
 Each module mirrors one of `xlfit.core`, whose constants and words it imports, and tests hold the two to the same
-results. `sheet` explains the notation.
+results. `formulas.sheet` explains the notation.
 """
 
 from collections.abc import Sequence
@@ -13,13 +13,13 @@ from xlfit.labs.experiment import Part
 from xlfit.labs.report import Report
 from xlfit.reports.formulas.calc import Calc
 from xlfit.reports.formulas.cells import Cells, Screening
+from xlfit.reports.formulas.numerals import SixDigits, fill, stated
 from xlfit.reports.formulas.portable.analysis import Analysis, part_of
 from xlfit.reports.formulas.portable.calibration import Limits, UnknownCells
 from xlfit.reports.formulas.portable.findings import Findings, repeat_findings
 from xlfit.reports.formulas.portable.forms import Ranking
-from xlfit.reports.formulas.portable.numerals import SixDigits, fill, stated
 from xlfit.reports.formulas.portable.rounds import Settings
-from xlfit.reports.formulas.portable.sheet import Column, Sheet, flag, only_if
+from xlfit.reports.formulas.sheet import Column, flag, only_if
 from xlfit.reports.page import Page
 from xlfit.steps.fitting import CalibrationCurve, FitFigure, Fitting, Nonlinear, Series
 from xlfit.steps.model import Source
@@ -57,7 +57,6 @@ class Portable(Cells):
         if self.rows.count > MOST_ROWS:
             raise InputError(_TOO_LONG.format(most=MOST_ROWS, rows=self.rows.count))
         page.longest_run = _LONGEST_RUN
-        self.sheet = Sheet(page, self.rows.name("plain_"), self.rows.count + self.rows.spare)
         self.settings = Settings(self.sheet)
         self._analyses: dict[str, Analysis] = {}
         self._rankings: dict[tuple[Series, Series], Ranking] = {}

@@ -9,7 +9,7 @@ from xlfit.reports.formulas.portable.far_points import last_digit
 from xlfit.reports.formulas.portable.least_squares import Design, LeastSquares, Points
 from xlfit.reports.formulas.portable.rounds import Rounds, Settings, chauvenet_limit
 from xlfit.reports.formulas.portable.scatter import Substituted
-from xlfit.reports.formulas.portable.sheet import Column, Sheet, combine, dot, flag, only_if
+from xlfit.reports.formulas.sheet import Column, Sheet, combine, dot, flag, only_if
 from xlfit.steps.fitting import CalibrationCurve, Fitting, Linear, Series
 from xlfit.steps.model import Choice
 

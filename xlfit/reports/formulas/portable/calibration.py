@@ -7,7 +7,7 @@ from xlfit.core.checks import AS_IF_KNOWN
 from xlfit.reports.formulas.portable.analysis import Analysis
 from xlfit.reports.formulas.portable.checks import Widened
 from xlfit.reports.formulas.portable.linearity import PowerTests
-from xlfit.reports.formulas.portable.sheet import Sheet, combine, dot, flag, only_if, total
+from xlfit.reports.formulas.sheet import Sheet, combine, dot, flag, only_if, total
 
 # As in LSQ_CALIBRATE and LSQ_LOD, where the reports leave alpha at its default.
 _INTERVAL_ALPHA, _LIMIT_ALPHA = 0.05, 0.01

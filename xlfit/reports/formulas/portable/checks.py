@@ -9,7 +9,7 @@ from xlfit.reports.formulas.portable.far_points import FarPoints
 from xlfit.reports.formulas.portable.least_squares import Design, LeastSquares, Points
 from xlfit.reports.formulas.portable.linearity import DurbinWatson, PowerTests, creeps_away
 from xlfit.reports.formulas.portable.scatter import Scatter, Substituted
-from xlfit.reports.formulas.portable.sheet import Column, Sheet, combine, dot, flag, total
+from xlfit.reports.formulas.sheet import Column, Sheet, combine, dot, flag, total
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from xlfit.core.far_points import FAR_ALPHA, ONE_IN
 from xlfit.core.residuals import MOST_DIGITS
 from xlfit.reports.formulas.portable.least_squares import LeastSquares, Points
 from xlfit.reports.formulas.portable.residuals import SubsetFit
-from xlfit.reports.formulas.portable.sheet import HUGE, Column, Sheet, combine, dot, flag
+from xlfit.reports.formulas.sheet import HUGE, Column, Sheet, combine, dot, flag
 
 
 def last_digit(sheet: Sheet, points: Points) -> str:

@@ -12,13 +12,13 @@ from xlfit.core.outliers import RUNAWAY
 from xlfit.core.sample import TOO_FEW, WEIGHTINGS, ZERO_WEIGHT
 from xlfit.reports.formulas.calc import Calc, first, joined, term
 from xlfit.reports.formulas.cells import Screening
+from xlfit.reports.formulas.numerals import SixDigits, fill, put_in, sentences, stated
 from xlfit.reports.formulas.portable.analysis import Analysis
 from xlfit.reports.formulas.portable.checks import Asking, CheckCells, Widened
 from xlfit.reports.formulas.portable.far_points import last_digit
 from xlfit.reports.formulas.portable.least_squares import Design, LeastSquares, Points
-from xlfit.reports.formulas.portable.numerals import SixDigits, fill, put_in, sentences, stated
 from xlfit.reports.formulas.portable.rounds import MOST_REJECTIONS, Round
-from xlfit.reports.formulas.portable.sheet import Column, Sheet, flag, only_if
+from xlfit.reports.formulas.sheet import Column, Sheet, flag, only_if
 from xlfit.steps.rounds import EXPLAINED, PLAIN_TEST, REASON, STUDENTIZED_TEST, TEST_DIGITS
 from xlfit.text import Text, listing
 

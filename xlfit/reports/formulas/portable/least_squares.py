@@ -12,7 +12,7 @@ from functools import cached_property
 
 from xlfit.core.arrays import EPS
 from xlfit.reports.formulas.portable.residuals import Direction, Residuals, orthogonalize
-from xlfit.reports.formulas.portable.sheet import Column, Sheet, combine, dot, flag, total
+from xlfit.reports.formulas.sheet import Column, Sheet, combine, dot, flag, total
 
 # With less of a term left than this (a variance inflation factor above 10⁶), plain sums would not keep nine digits.
 _LEAST_SHARE_LEFT = 1e-6

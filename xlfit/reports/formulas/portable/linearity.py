@@ -7,7 +7,7 @@ from xlfit.core.residuals import EXACT_SHARE
 from xlfit.reports.formulas.portable.far_points import FarPoints
 from xlfit.reports.formulas.portable.least_squares import LeastSquares, Points
 from xlfit.reports.formulas.portable.residuals import Residuals
-from xlfit.reports.formulas.portable.sheet import HUGE, Column, Sheet, combine, dot, flag, total
+from xlfit.reports.formulas.sheet import HUGE, Column, Sheet, combine, dot, flag, total
 
 _EXACT = f"{EXACT_SHARE:G}"
 

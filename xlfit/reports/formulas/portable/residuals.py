@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from xlfit.core.far_points import LEAST_PIVOT
-from xlfit.reports.formulas.portable.sheet import Column, Sheet, combine, dot, flag, total
+from xlfit.reports.formulas.sheet import Column, Sheet, combine, dot, flag, total
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from xlfit.core.outliers import RULES, RUNAWAY_COUNT, RUNAWAY_ONE_IN
 from xlfit.reports.formulas.portable.checks import CheckCells
 from xlfit.reports.formulas.portable.least_squares import LeastSquares
-from xlfit.reports.formulas.portable.sheet import Sheet, flag, total
+from xlfit.reports.formulas.sheet import Sheet, flag, total
 
 # Of clean sets of 200 readings, about one in a thousand would need more.
 MOST_REJECTIONS = 5

@@ -16,7 +16,7 @@ from xlfit.core.scatter import (
 from xlfit.reports.formulas.portable.far_points import FarPoints
 from xlfit.reports.formulas.portable.least_squares import LeastSquares
 from xlfit.reports.formulas.portable.residuals import SubsetFit
-from xlfit.reports.formulas.portable.sheet import HUGE, Column, Sheet, combine, dot, flag, logarithm, total
+from xlfit.reports.formulas.sheet import HUGE, Column, Sheet, combine, dot, flag, logarithm, total
 
 
 @dataclass(frozen=True)

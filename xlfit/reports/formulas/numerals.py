@@ -9,7 +9,7 @@ from string import Formatter
 
 from xlfit.core.rounding import TIE_DIGITS, needs_brackets
 from xlfit.reports.formulas.calc import Calc, first, joined, term
-from xlfit.reports.formulas.portable.sheet import Sheet, flag
+from xlfit.reports.formulas.sheet import Sheet, flag
 from xlfit.text import Lang
 
 _FIGURE_DIGITS = 6
@@ -61,16 +61,22 @@ class Significant:
 
 
 class SixDigits:
-    """A number in a line of working: its `text`, and the flag that it has a power of ten."""
+    """A number in a line of working: its `text`, and the flag that it has a power of ten.
 
-    def __init__(self, sheet: Sheet, value: str, digits: int = _FIGURE_DIGITS) -> None:
+    `in_full`, it keeps the zeros at its end.
+    """
+
+    def __init__(self, sheet: Sheet, value: str, digits: int = _FIGURE_DIGITS, in_full: bool = False) -> None:
         number = Significant(sheet, value, digits)
         self.value = value
         self.power = power = sheet.cell(
             "power", f"IF(OR({number.exponent}<-4,{number.exponent}>={digits}),{number.exponent},0)"
         )
-        decimals = sheet.cell("decimals", f"{power}-{number.place}")
-        mantissa = _with_point(sheet, number.whole, decimals)
+        whole, place = number.whole, number.place
+        if in_full:
+            place = sheet.cell("place", f"IF({value}=0,0,{number.exponent}-{digits - 1})")
+            whole = f"{whole}*10^({number.place}-{place})"
+        mantissa = _with_point(sheet, whole, sheet.cell("decimals", f"{power}-{place}"))
         self.text = sheet.text("text", f'IF({value}<0,"−","")&{mantissa}&IF({power}=0,"","×10"&{_raised(power)})')
 
     def bracketed(self, if_negative: bool, if_raised: bool) -> str:

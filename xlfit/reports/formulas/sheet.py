@@ -1,4 +1,4 @@
-"""The hidden cells in which the portable edition does its arithmetic.
+"""The hidden cells in which a report does its arithmetic with plain formulas.
 
 A cell is referred to as `[name]`, and a column by a `Column`. Every cell holds a number at all times: 0 where it has no
 meaning yet, as in a blank report or in the row of a gap. So no formula meets text or an error, on which the programs

@@ -1,0 +1,302 @@
+"""The figures that a result's formula takes from a table's columns: a mean, a peak, an end point and the like.
+
+Each is declared as steps over the rows that meet some conditions. None needs the rows to be in order, or without gaps.
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from xlfit.core.arrays import Floats
+from xlfit.core.formula import Call, Formula, Name, Node, on_paper
+from xlfit.core.formula.tree import children, with_children
+from xlfit.labs.propagation import Estimate, chained
+from xlfit.labs.sections import QUANTITY, VALUE, Guide, Item, Piece, Question, Table, Value
+from xlfit.steps.fitting import Series
+from xlfit.steps.model import Ref, Source, Step, Summary, SummaryFunction, conditions, formula, known, renamed
+from xlfit.steps.words import Case, PerUnit
+from xlfit.text import Text
+
+if TYPE_CHECKING:
+    from xlfit.labs.methods.base import Method
+
+# Each function's number of arguments. The first two are columns.
+FUNCTIONS = {"MEAN": 1, "SD": 1, "MAX": 1, "MIN": 1, "FIRST": 1, "LAST": 1, "X_AT_MAX": 2, "STEEPEST": 2, "INTERP": 3}
+_SUMMARIES: dict[str, SummaryFunction] = {"SD": "STDEV", "MAX": "MAX", "MIN": "MIN"}
+# An exercise asks for a calculated column in so many rows.
+_MOST_ROWS_ASKED = 30
+
+_NO_COLUMN = Text("must give {function} the symbols of columns.", "中 {function} 的参数应为数据列的符号。")
+_BARE_COLUMN = Text(
+    "uses the column {symbol}, which has a value in each row. Take one figure from it, such as MEAN({symbol}).",
+    "用到的 {symbol} 是数据列，每行各有一个值。请从中取一个数，如 MEAN({symbol})。",
+)
+_TOO_FEW = Text("No result yet. {call} needs two complete rows.", "尚无结果。{call} 至少需要两行完整的数据。")
+_OUTSIDE = Text("No result: {call} lies outside the readings.", "没有结果：{call} 超出了数据的范围。")
+_AT_AN_END = Text(
+    "No result: {call} needs readings on both sides of the steepest step.", "没有结果：{call} 需要突跃两侧的数据。"
+)
+_MEAN, _SPREAD = Text("Mean of {symbol}", "{symbol} 的平均值"), Text("Standard deviation s", "标准差 s")
+_TYPE_A = Text("Type A of {symbol}", "{symbol} 的 A 类分量")
+_MEAN_HEADS = (QUANTITY, "n", Text("Mean", "平均值"), _SPREAD, Text("Type A: s/√n", "A 类：s/√n"))
+_IN_ROW = Text("{symbol} in row {row}", "第 {row} 行的 {symbol}")
+
+
+@dataclass(frozen=True)
+class RowNumber(Source):
+    """The series 1, 2, 3, …, as long as the series `beside` it."""
+
+    beside: Ref
+
+    def value(self, working: Any) -> Floats:
+        return np.arange(1.0, len(working.column(self.beside)) + 1)
+
+    def plain(self, cells: Any) -> str:
+        return f"[@{cells.rows.row}]"
+
+
+@dataclass(frozen=True)
+class InRow(Source):
+    """A series in one `row`, counted from 1."""
+
+    series: Ref
+    row: int
+
+    def value(self, working: Any) -> float:
+        values = working.column(self.series)
+        return float(values[self.row - 1]) if self.row <= len(values) else math.nan
+
+    def plain(self, cells: Any) -> str:
+        return f"INDEX([{self.series}],{self.row})"
+
+
+@dataclass(frozen=True)
+class NextLarger(Source):
+    """In each row, the least of all the values of the series `x` that is above the row's own."""
+
+    x: Ref
+
+    def value(self, working: Any) -> Floats:
+        levels = np.append(np.unique(working.numbers(self.x)), [math.nan, math.nan])
+        return np.asarray(levels[np.searchsorted(levels[:-1], working.column(self.x), side="right")])
+
+    def plain(self, cells: Any) -> str:
+        return f"IF(ISNUMBER([@{self.x}]),LARGE([{self.x}],RANK([@{self.x}],[{self.x}])-1),NA())"
+
+
+@dataclass(frozen=True)
+class MeanAt(Source):
+    """In each row, the mean of `y` over all the rows whose `x` is this row's value of the series `at`."""
+
+    y: Ref
+    x: Ref
+    at: Ref
+
+    def value(self, working: Any) -> Floats:
+        y, x = working.column(self.y), working.column(self.x)
+        return np.array([math.nan if math.isnan(at) else y[x == at].mean() for at in working.column(self.at)])
+
+    def plain(self, cells: Any) -> str:
+        return f"IF(ISNUMBER([@{self.at}]),AVERAGEIF([{self.x}],[@{self.at}],[{self.y}]),NA())"
+
+
+class ColumnFigures:
+    """Adds to a `method` the steps of each figure that its results use. `row` is the series of the rows' numbers."""
+
+    def __init__(self, method: "Method") -> None:
+        self.method, self.add = method, method.add
+        self.questions: list[Question] = []
+        self.row_questions: list[Question] = []
+        self._steps: dict[Call, Ref] = {}
+        self._means: dict[Ref, Series] = {}
+        self._rows_asked = range(1, min(method.lab.rows, _MOST_ROWS_ASKED) + 1) if method.exercise else range(0)
+        for series in list(method.readings.values())[:1]:
+            self.add(Series("row_number", source=RowNumber(series.name)))
+
+    def over_rows(self, name: str, function: SummaryFunction, value: str | Formula, *tests: str) -> Ref:
+        """Add the step `name`: a function of some `value` over the rows in which the `tests` hold."""
+        each = formula(value) if isinstance(value, str) else value
+        self.add(Series(f"{name}_each", formula=each, when=conditions(*tests)))
+        self.add(Step(name, source=Summary(function, (f"{name}_each",))))
+        return name
+
+    def ask_rows(self, series: Series, law: Formula) -> None:
+        """In an exercise each cell of a calculated column is a step, which follows from the others of its row."""
+        columns = {symbol: each for symbol, each in self.method.columns.items() if symbol in law.names}
+        for row in self._rows_asked:
+            for symbol, each in columns.items():
+                if each.is_typed:
+                    self.add(Step(f"{each.name}_row_{row}", source=InRow(each.name, row), symbol=symbol))
+            own = {symbol: f"{each.name}_row_{row}" for symbol, each in columns.items()}
+            name, label = f"{series.name}_row_{row}", _IN_ROW.format(symbol=series.symbol, row=row)
+            self.add(Step(name, label, renamed(law, self.method.names | own), symbol=str(series.symbol)))
+            asked = Question(name, name, "value", label, f"answer_{series.name}", row - 1, series.unit)
+            self.row_questions.append(asked)
+
+    def in_steps(self, law: Node, names: Mapping[str, Ref], key: str) -> Formula:
+        """The formula under a `key` of the lab file, with a step in place of each figure and each of the `names`."""
+        columns, fault = self.method.columns, self.method.lab.keys.fault
+
+        def spelt(node: Node) -> Node:
+            if isinstance(node, Name):
+                if node.name not in names:
+                    raise fault(key, _BARE_COLUMN.format(symbol=node.name))
+                return Name(names[node.name])
+            if not (isinstance(node, Call) and len(node.arguments) == FUNCTIONS.get(node.function)):
+                return with_children(node, tuple(map(spelt, children(node))))
+            symbols = [each.name if isinstance(each, Name) else "" for each in node.arguments[:2]]
+            if not all(symbol in columns for symbol in symbols):
+                raise fault(key, _NO_COLUMN.format(function=node.function))
+            at = [self._written_out(Formula.of(spelt(each))) for each in node.arguments[2:]]
+            return Name(self.figure(node, *at))
+
+        return Formula.of(spelt(law))
+
+    def _written_out(self, at: Formula) -> Formula:
+        """With its formula in place of each of this part's results, which are withheld until the figures are there."""
+        for step in (self.method.steps[result.value] for result in reversed(self.method.results)):
+            at = renamed(at, {step.name: step.formula or step.name})
+        return at
+
+    def figure(self, call: Call, at: Formula | None = None) -> Ref:
+        """The step of a function of columns. `at` is an interpolation's x in steps."""
+        if call in self._steps:
+            return self._steps[call]
+        name = self._steps[call] = f"figure_{len(self._steps) + 1}"
+        y, x = self._columns_of(call)
+        shown, both = on_paper(call), (f"{x.name}={x.name}", f"{y.name}={y.name}")
+        count = self.over_rows(f"{name}_count", "COUNT", y.name, *both)
+        self.method.obstacles.append(Case(conditions(f"{count}<2"), _TOO_FEW.format(call=shown)))
+        if call.function == "MEAN":
+            self._mean(name, y)
+            return name
+        match call.function:
+            case "SD" | "MAX" | "MIN":
+                self.add(Step(f"{name}_y", source=Summary(_SUMMARIES[call.function], (y.name,))))
+                self.over_rows(f"{name}_row", "MIN", "row_number", f"{y.name}={name}_y")
+            case "FIRST" | "LAST":
+                row = self.over_rows(f"{name}_row", "MIN" if call.function == "FIRST" else "MAX", "row_number", *both)
+                self.over_rows(f"{name}_y", "MAX", y.name, f"row_number={row}")
+            case "X_AT_MAX":
+                self.over_rows(f"{name}_y", "MAX", y.name, *both)
+                row = self.over_rows(f"{name}_row", "MIN", "row_number", f"{y.name}={name}_y", *both)
+                self.over_rows(f"{name}_x", "MAX", x.name, f"row_number={row}")
+            case "STEEPEST":
+                self._steepest(name, y, x, shown)
+            case _:
+                self.add(Step(f"{name}_x", formula=at))
+        if call.function in ("STEEPEST", "INTERP"):
+            self._interpolate(name, y, x, shown)
+        is_x = call.function in ("X_AT_MAX", "STEEPEST")
+        self.add(Step(name, Text(shown, shown), formula(f"{name}_x" if is_x else f"{name}_y"), symbol=shown))
+        self.questions.append(
+            Question(name, name, "value", Text(shown, shown), f"answer_{name}", 0, (x if is_x else y).unit)
+        )
+        return name
+
+    def _columns_of(self, call: Call) -> tuple[Series, Series]:
+        """y and x. A function of one column has it as both."""
+        columns = [self.method.columns[each.name] for each in call.arguments[:2] if isinstance(each, Name)]
+        return columns[0], columns[-1]
+
+    def _mean(self, name: str, series: Series) -> None:
+        """A mean has the type A uncertainty s/√n, and follows the errors that all its rows share (GUM, 4.2.3).
+
+        Two means of the same rows have the covariance of GUM, 5.2.3.
+        """
+        method, symbol, values = self.method, str(series.symbol), [series.name]
+        if self._rows_asked and not series.is_typed:  # so that it follows from a student's own figures
+            self.over_rows(f"{name}_rest", "COUNT", series.name, f"row_number>{self._rows_asked[-1]}")
+            values = [*(f"{series.name}_row_{row}" for row in self._rows_asked), f"{name}_rest_each"]
+        label, type_a = _MEAN.format(symbol=symbol), _TYPE_A.format(symbol=symbol)
+        self.add(
+            Step(name, label, source=Summary("AVERAGE", tuple(values)), symbol=f"mean({symbol})"),
+            Step(f"{name}_spread", _SPREAD, source=Summary("STDEV", tuple(values)), kind="uncertainty", symbol="s"),
+            Step(f"{name}_n", formula=formula(f"{name}_count"), kind="count", symbol="n"),
+            Step(f"{name}_sd", type_a, formula(f"{name}_spread/SQRT({name}_n)"), kind="uncertainty"),
+            Step(f"{name}_dof", formula=formula(f"{name}_n-1"), kind="count"),
+        )
+        covariances = {other: f"{name}_cov_{other}" for other in self._means}
+        for other, step in covariances.items():
+            products = f"({series.name}-{name})*({self._means[other].name}-{other})"
+            scale = f"SQRT({name}_n*{name}_dof*{other}_n*{other}_dof)"
+            self.add(Step(step, formula=formula(f"{self.over_rows(f'{step}_sum', 'SUM', products)}/{scale}")))
+        self._means[name] = series
+        shifts = {}
+        for inside, error in method.uncertain_in([series]).items():
+            slope, there = Formula.of(series.as_formula.derivative(inside)), f"{series.name}={series.name}"
+            shifts[error] = formula(self.over_rows(f"{name}_by_{inside}", "AVERAGE", slope, there))
+        shown, first = method.told_apart(f"mean({symbol})"), next(iter(self._means))
+        method.found.estimates[name] = Estimate(shown, name, f"{name}_sd", (), first, f"{name}_dof", covariances)
+        gradients = method.earlier.gradients | method.found.gradients
+        method.found.gradients[name] = {name: formula("1"), **chained(shifts, gradients)}
+        self.questions.append(Question(name, name, "value", label, f"answer_{name}", 0, series.unit))
+        self.questions.append(
+            Question(f"{name}_sd", f"{name}_sd", "uncertainty", type_a, f"answer_{name}_sd", 0, series.unit)
+        )
+
+    def _interpolate(self, name: str, y: Series, x: Series, shown: str) -> None:
+        """`{name}_y` lies at `{name}_x` on the straight line between the nearest readings on either side."""
+        at, has_y = f"{name}_x", f"{y.name}={y.name}"
+        x1 = self.over_rows(f"{name}_x1", "MAX", x.name, f"{x.name}<={at}", has_y)
+        x2 = self.over_rows(f"{name}_x2", "MIN", x.name, f"{x.name}>={at}", has_y)
+        y1, y2 = (self.over_rows(f"{end}_y", "AVERAGE", y.name, f"{x.name}={end}") for end in (x1, x2))
+        self.add(Step(f"{name}_y", formula=formula(f"IF({x1}={x2},{y1},{y1}+({y2}-{y1})*({at}-{x1})/({x2}-{x1}))")))
+        self.add(Step(f"{name}_sides", source=Summary("COUNT", (x1, x2))))
+        self.method.obstacles.append(Case(conditions(f"{name}_sides<2", f"{at}={at}"), _OUTSIDE.format(call=shown)))
+
+    def _steepest(self, name: str, y: Series, x: Series, shown: str) -> None:
+        """`{name}_x` is where the second difference crosses zero (Harris, Quantitative Chemical Analysis, 11-5).
+
+        Each step's slope belongs to its middle, and each second difference to the middle of two such middles.
+        """
+        start, end, slope, middle = (f"{name}_{part}" for part in ("start", "end", "slope", "middle"))
+        self.add(
+            Series(start, formula=formula(x.name), when=known(y.name)),
+            Series(end, source=NextLarger(start)),
+            *(Series(f"{each}_y", source=MeanAt(y.name, start, each)) for each in (start, end)),
+            Series(slope, formula=formula(f"({end}_y-{start}_y)/({end}-{start})")),
+            Series(middle, formula=formula(f"({start}+{end})/2")),
+        )
+        most = self.over_rows(f"{name}_most", "MAX", f"ABS({slope})")
+        low, high = (self.over_rows(f"{each}_of", "MIN", each, f"ABS({slope})={most}") for each in (start, end))
+        steps = {}
+        for n, test in enumerate((f"{end}={low}", f"{start}={low}", f"{start}={high}")):
+            steps[f"s{n}"] = self.over_rows(f"{slope}_{n}", "MAX", slope, test)
+            steps[f"m{n}"] = self.over_rows(f"{middle}_{n}", "MAX", middle, test)
+        before, after = formula("(s1-s0)/(m1-m0)", **steps), formula("(s2-s1)/(m2-m1)", **steps)
+        crossing = formula("(m0+m1)/2+(m2-m0)/2*before/(before-after)", before=before, after=after, **steps)
+        self.add(
+            Step(f"{name}_x", formula=crossing),
+            Step(f"{name}_steps", source=Summary("COUNT", (steps["s0"], steps["s2"]))),
+        )
+        self.method.obstacles.append(Case(conditions(f"{name}_steps<2"), _AT_AN_END.format(call=shown)))
+
+    def pins(self, x: Series, y: Series) -> Iterator[Guide]:
+        """What was read off the graph of y against x."""
+        for call, name in self._steps.items():
+            columns, ends = self._columns_of(call), (formula(f"{name}_x"), formula(f"{name}_y"))
+            if call.function in ("MAX", "MIN") and columns[0] is y:
+                self.over_rows(f"{name}_on_{x.name}", "MAX", x.name, f"row_number={name}_row")
+                columns, ends = (y, x), (formula(f"{name}_on_{x.name}"), ends[1])
+            if x is not y and columns in ((y, x), (x, y)):
+                yield Guide("pin", on_paper(call), (ends if columns[0] is y else ends[::-1],))
+
+    def pieces(self) -> Iterator[Piece]:
+        """A table of the means, and one of the other figures."""
+        means: list[list[Item]] = [
+            [series.title, *map(Value, (f"{name}_n", name, f"{name}_spread", f"{name}_sd"))]
+            for name, series in self._means.items()
+        ]
+        if means:
+            yield Table((2.4, 1, 1, 2, 2), _MEAN_HEADS, means)
+        read = [
+            question for question in self.questions if question.kind == "value" and question.step not in self._means
+        ]
+        if read:
+            yield Table(
+                (5.4, 2), (QUANTITY, VALUE), [[PerUnit(each.label, each.unit), Value(each.step)] for each in read]
+            )

@@ -174,7 +174,7 @@ def rows(sets, rng):
     yield "clean sets that get any remark but a rejection", "under 12", remarked
 
 
-def main(seed=2028, sets=500):
+def main(seed=4001, sets=500):
     print("| Measure | Goal | Found |")
     print("| --- | --- | --- |")
     for measure, goal, share in rows(sets, np.random.default_rng(seed)):

@@ -163,7 +163,7 @@ ORACLES = {
 }
 
 
-@pytest.mark.parametrize("name", sorted(FUNCTIONS.keys() - {"PI", "IF", "AND", "OR", "ROUND"}))
+@pytest.mark.parametrize("name", sorted(FUNCTIONS.keys() - {"PI", "IF", "AND", "OR", "ROUND", "MOD"}))
 def test_each_function_and_its_derivative_match_mpmath(name):
     oracle = ORACLES.get(name) or getattr(mpmath, name.lower())
     a = 1.7 if name in ("ACOSH", "ACOTH") else -0.6 if name == "ABS" else 0.6
@@ -171,6 +171,12 @@ def test_each_function_and_its_derivative_match_mpmath(name):
     found, (slope,) = parse(f"3*{text}").evaluate({"a": a}, ["a"])
     assert found == pytest.approx(3 * float(call(mpmath.mpf(a))), rel=1e-14)
     assert slope == pytest.approx(3 * float(mpmath.diff(call, a)), rel=1e-13)
+
+
+def test_mod_has_the_sign_of_its_divisor_as_in_a_cell():
+    found, slopes = parse("MOD(a,b)").evaluate({"a": np.array([370.0, -10.0]), "b": 360}, ["a", "b"])
+    assert np.array([found, *slopes]).tolist() == [[10, 350], [1, 1], [-1, 1]]
+    assert value("mod*2", mod=3) == 6
 
 
 @pytest.mark.parametrize("a", [0, 1e-9, -0.01, 0.0999, 0.1001])

@@ -30,12 +30,12 @@ def working_of(name, exercise=False, **entries):
 @pytest.mark.parametrize("exercise", [False, True])
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_the_results_match_an_outside_calculation(name, exercise):
-    values, sds = oracle.LABS[name](*np.array(readings(name), dtype=float))
+    values, sds = oracle.LABS[name](*map(np.array, readings(name)))
     working = working_of(name, exercise)
-    numbers = range(1, len(values) + 1)
-    assert [working[f"result_{n}"] for n in numbers] == pytest.approx(list(values), rel=1e-7, abs=0)
+    results = working.experiment.results
+    assert [working[each.value] for each in results] == pytest.approx(list(values), rel=1e-7, abs=0)
     if sds is not None:
-        assert [working[f"result_sd_{n}"] for n in numbers] == pytest.approx(list(sds), rel=1e-5, abs=0)
+        assert [working[each.sd] for each in results if each.sd] == pytest.approx(list(sds), rel=1e-5, abs=0)
     assert working.obstacle is None
 
 

@@ -198,7 +198,135 @@ def grating(order, wavelength, left, right):
     return from_gtc(1 / fitted, 1000 * fitted)
 
 
+def common(limit):
+    """An instrument's error, which all the rows of a column share."""
+    return GTC.ureal(0, limit / np.sqrt(3))
+
+
+def means(*trials):
+    """Of lists of uncertain numbers from the same rows: type A from their scatter, and all that they share."""
+    scatters = type_a.multi_estimate_real([[GTC.value(each) for each in column] for column in trials])
+    return [sum(column) / len(column) + scatter - scatter.x for column, scatter in zip(trials, scatters, strict=True)]
+
+
+def fitted_line(x, y, dx=0, dy=0):
+    """a and b, where all x share the error dx and all y the error dy."""
+    a, b = type_a.line_fit(*screened(x, y)).a_b
+    return a + dy - b.x * dx, b
+
+
+def surface_tension(load, scale, low, high):
+    k = 9.80 / fitted_line(load, scale)[1]
+    [stretch] = means(list(high - low + common(0.1)))
+    return from_gtc(k, 1000 * k * stretch / (np.pi * (33.10 + common(0.02) + 34.96 + common(0.02))))
+
+
+def titration(khp, before, after, acid, start, end):
+    [base] = means(list((khp + common(0.0002)) / 204.22 / ((after - before + common(0.05)) / 1000)))
+    [molar_mass] = means(list((acid + common(0.0002)) / ((end - start + common(0.05)) / 1000 * base)))
+    return from_gtc(base, molar_mass)
+
+
+def prism(*verniers):
+    def turn(one, two, three, four):
+        errors = sum(common(1 / 60) for _ in range(4)) / 2
+        return means(list((np.mod(three - one, 360) + np.mod(four - two, 360)) / 2 + errors))[0]
+
+    apex, deviation = turn(*verniers[:4]) / 2, turn(*verniers[4:])
+    return from_gtc(apex, deviation, GTC.sin((apex + deviation) * np.pi / 360) / GTC.sin(apex * np.pi / 360))
+
+
+def collisions(*times):
+    heavy, light = 312.4 + common(0.1), 156.8 + common(0.1)
+    before, first, second, alone, both = (10 / (column + common(0.01)) for column in times)
+    elastic = means(list((first * heavy + second * light) / (before * heavy)), list((second - first) / before))
+    ratio = both / alone * ((heavy + light) / heavy)
+    return from_gtc(*elastic, *means(list(ratio), list(ratio * both / alone)))
+
+
+def millikan(voltage, time):
+    """In SI units."""
+    gap, fall, air = 5e-3 + common(1e-5), 2e-3 + common(1e-5), 1.83e-5 + common(1e-7)
+    charges = []
+    for balance, seconds in zip(voltage + common(1), time + common(0.01), strict=True):
+        radius = GTC.sqrt(9 * air * fall / (2 * 981 * 9.80 * seconds))
+        slipping = air / (1 + 8.12e-8 / radius)
+        charge = 18 * np.pi / np.sqrt(2 * 981 * 9.80) * (slipping * fall / seconds) ** 1.5 * gap / balance
+        charges.append(charge / round(charge.x / 1.602e-19))
+    return from_gtc(*means(charges))
+
+
+def viscosity(diameter, time):
+    d, speed = (diameter + common(0.004)) / 1000, 1 / (time + common(0.2)) * (0.150 + common(0.001))
+    weight, tube = (7800 + common(20) - 960 - common(2)) * 9.80, 0.05 + common(0.0001)
+    return from_gtc(*means(list(d**2 * weight / (18 * speed * (1 + d * 2.4 / tube)))))
+
+
+def freezing_point(time, temperature):
+    thermometer = common(0.01)
+    (a1, b1), (a2, b2) = (fitted_line(time[rows], temperature[rows]) for rows in (time <= 105, time >= 165))
+    freezes = (a2 * b1 - a1 * b2) / (b1 - b2) + thermometer
+    depression = measured_quantity([6.52, 6.53, 6.51, 6.52, 6.53, 6.51], 0.01) - freezes
+    molality = depression / (20.0 + common(0.1))
+    return from_gtc(freezes, depression, (0.2011 + common(0.0002)) / molality / ((19.48 + common(0.02)) / 1000))
+
+
+def steepest(y, x):
+    """The top of the parabola through the three largest neighbouring slopes."""
+    slopes, middles = np.diff(y) / np.diff(x), (x[1:] + x[:-1]) / 2
+    near = slice(np.abs(slopes).argmax() - 1, np.abs(slopes).argmax() + 2)
+    square, linear, _ = np.polyfit(middles[near] - middles[near][1], slopes[near], 2)
+    return middles[near][1] - linear / (2 * square)
+
+
+def ph_titration(volume, ph):
+    end = steepest(ph, volume) + common(0.1)
+    acid = (0.1 + common(0.0002)) * end / (25 + common(0.03))
+    return from_gtc(end, acid, np.interp(end.x / 2, volume, ph) + common(0.02))
+
+
+def solar_cell(voltage, current):
+    power = voltage * current
+    efficiency = 100 * (power.max() / 1000) / ((520 + common(20)) * (12.5 + common(0.2)) / 1e4)
+    peak = [voltage.max(), current.max(), power.max(), voltage[power.argmax()]]
+    return [*peak, power.max() / peak[0] / peak[1], efficiency.x], [efficiency.u]
+
+
+def diode(voltage, current):
+    a, b = fitted_line(voltage[-5:], current[-5:], common(0.005), common(0.05))
+    return from_gtc(-a / b, 1000 / b)
+
+
+def timing(time):
+    [mean] = means(list(time + common(0.01)))
+    return [mean.x, time.std(ddof=1), np.ptp(time)], [mean.u]
+
+
+def arrhenius(celsius, time):
+    """The shared errors go through the least-squares slope as GTC's own arithmetic takes them."""
+    x, y = 1 / (celsius + 273.15 + common(0.2)), np.array([-GTC.log(each) for each in time + common(0.5)])
+    x, y = x - x.sum() / len(x), y - y.sum() / len(y)
+    scatter = fitted_line(1 / (celsius + 273.15), -np.log(time))[1]
+    return from_gtc(-((x * y).sum() / (x * x).sum() + scatter - scatter.x) * 8.314 / 1000)
+
+
+# Those whose tables are not simply x and y. A lab of several parts takes the columns of all.
+TABLE_LABS = {
+    "surface-tension": surface_tension,
+    "titration": titration,
+    "prism": prism,
+    "collisions": collisions,
+    "millikan": millikan,
+    "viscosity": viscosity,
+    "freezing-point": freezing_point,
+    "ph-titration": ph_titration,
+    "solar-cell": solar_cell,
+    "diode": diode,
+    "timing": timing,
+    "arrhenius": arrhenius,
+}
 LABS = {
+    **TABLE_LABS,
     "resistance": resistance,
     "steel": steel,
     "diprotic": diprotic,

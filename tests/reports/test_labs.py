@@ -19,10 +19,13 @@ from xlfit.workbook import read_book, recalculate
 
 each_lab = pytest.mark.parametrize("name", BUILT_IN)
 each_table = pytest.mark.parametrize("name", [name for name in BUILT_IN if load_lab(name).columns])
+each_single_fit = pytest.mark.parametrize(
+    "name", [name for name in BUILT_IN if name not in ("density", *oracle.TABLE_LABS)]
+)
 
 
 def check_against_scipy(shown, name, columns):
-    values, sds = oracle.LABS[name](*np.array(columns, dtype=float))
+    values, sds = oracle.LABS[name](*(np.array(column, dtype=float) for column in columns))
     assert shown["result"] == pytest.approx(list(values), rel=1e-7, abs=0)
     if sds is not None:
         assert shown["result_sd"] == pytest.approx(list(sds), rel=1e-5, abs=0)
@@ -47,7 +50,7 @@ def test_the_example_matches_scipy(name):
     check_against_scipy(example(name), name, readings(name))
 
 
-@each_table
+@each_single_fit
 def test_other_readings_with_gaps_and_an_outlier_match_scipy(name):
     columns = spoilt(name)
     shown = changed(name, columns, form=["power"], choice_model=["line"], choice_weights=["none"])
@@ -106,10 +109,11 @@ def test_chinese_has_the_same_numbers_and_no_english_sentences(name):
 def test_a_blank_report_says_so_and_shows_no_errors(name):
     shown = Shown(render(blank_report(load_lab(name))))
     assert (shown["result"], shown.errors) == ([], [])
-    assert ("two numbers for: Diameter d" if name == "density" else "Type your readings") in shown.summary
+    first = {"density": "Diameter d", "collisions": "Mass of glider 1", "freezing-point": "point of the solvent T0"}
+    assert first.get(name, "Type your readings") in shown.summary
 
 
-@each_table
+@each_single_fit
 def test_a_half_filled_report_says_what_is_missing(name):
     columns = [column[: 1 if name == "grating" else 2] for column in readings(name)]
     columns[0].append(readings(name)[0][2])
@@ -128,7 +132,7 @@ def test_a_typo_is_named_and_gives_no_result(name):
     assert re.search(r"([Rr]ow|No\.) 3\b", shown.summary)
 
 
-@each_table
+@each_single_fit
 def test_noise_fails_the_r0_check_and_states_no_result(name):
     columns = readings(name)
     level = 1000 if name == "half-life" else 1
@@ -141,7 +145,17 @@ def test_noise_fails_the_r0_check_and_states_no_result(name):
     assert "R0 check fails" in shown.summary or (name == "diprotic" and "No result" in shown.summary)
 
 
-@each_lab
+@pytest.mark.parametrize("name", oracle.TABLE_LABS)
+def test_an_exercise_has_a_cell_for_each_question_and_holds_no_formula(name):
+    shown = example(name, exercise=True)
+    for question in read_report(read_book(shown.data)).experiment.questions:
+        cell = cells(shown.book, question.entry)[question.index]
+        assert cell.value is None and not cell.protection.locked
+    book = openpyxl.load_workbook(io.BytesIO(shown.data))
+    assert not [cell for row in book.worksheets[0].iter_rows() for cell in row if cell.data_type == "f"]
+
+
+@pytest.mark.parametrize("name", [name for name in BUILT_IN if name not in oracle.TABLE_LABS])
 def test_an_exercise_has_empty_answer_cells_and_gives_nothing_away(name):
     shown = example(name, exercise=True)
     usual = "r s slope intercept slope_sd intercept_sd"
@@ -185,7 +199,7 @@ def test_a_report_has_few_calls_and_no_array_formulas(name):
     assert sum(len(re.findall(r"LSQ_\w+\(", formula)) for formula in formulas) <= 150
 
 
-@each_table
+@each_single_fit
 def test_the_charts_are_xy_charts_drawn_from_cells(name):
     with ZipFile(io.BytesIO(example(name).data)) as package:
         charts = [package.read(part).decode() for part in package.namelist() if part.startswith("xl/charts/")]

@@ -202,7 +202,7 @@ def as_a_part(name):
     return parse_lab({"title": "Two parts", "parts": [first, {**own, "id": "second"}]}, "two.toml")
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", [name for name in BUILT_IN if not load_lab(name).parts])
 def test_any_lab_gives_the_same_as_a_part_and_is_handed_out_and_marked(name, tmp_path):
     alone, lab = example(name), as_a_part(name)
     report = example_report(lab).with_profile(declared(load_lab(name)).usual_profile)

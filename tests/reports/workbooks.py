@@ -72,7 +72,8 @@ def typed_into(data, name, place, value):
 
 def readings(name):
     """The example's columns, with angles as their numbers of degrees."""
-    return [list(map(degrees, column)) for column in example_report(load_lab(name)).readings]
+    report = example_report(load_lab(name))
+    return [list(map(degrees, column)) for part in report.lab.with_parts for column in report.readings_of(part)]
 
 
 def degrees(cell):

@@ -111,7 +111,7 @@ class ColumnFigures:
         self.questions: list[Question] = []
         self.row_questions: list[Question] = []
         self._steps: dict[Call, Ref] = {}
-        self._means: dict[Ref, Series] = {}
+        self.means: dict[Ref, Series] = {}
         self._rows_asked = range(1, min(method.lab.rows, _MOST_ROWS_ASKED) + 1) if method.exercise else range(0)
         for series in list(method.readings.values())[:1]:
             self.add(Series("row_number", source=RowNumber(series.name)))
@@ -219,17 +219,17 @@ class ColumnFigures:
             Step(f"{name}_sd", type_a, formula(f"{name}_spread/SQRT({name}_n)"), kind="uncertainty"),
             Step(f"{name}_dof", formula=formula(f"{name}_n-1"), kind="count"),
         )
-        covariances = {other: f"{name}_cov_{other}" for other in self._means}
+        covariances = {other: f"{name}_cov_{other}" for other in self.means}
         for other, step in covariances.items():
-            products = f"({series.name}-{name})*({self._means[other].name}-{other})"
+            products = f"({series.name}-{name})*({self.means[other].name}-{other})"
             scale = f"SQRT({name}_n*{name}_dof*{other}_n*{other}_dof)"
             self.add(Step(step, formula=formula(f"{self.over_rows(f'{step}_sum', 'SUM', products)}/{scale}")))
-        self._means[name] = series
+        self.means[name] = series
         shifts = {}
         for inside, error in method.uncertain_in([series]).items():
             slope, there = Formula.of(series.as_formula.derivative(inside)), f"{series.name}={series.name}"
             shifts[error] = formula(self.over_rows(f"{name}_by_{inside}", "AVERAGE", slope, there))
-        shown, first = method.told_apart(f"mean({symbol})"), next(iter(self._means))
+        shown, first = method.told_apart(f"mean({symbol})"), next(iter(self.means))
         method.found.estimates[name] = Estimate(shown, name, f"{name}_sd", (), first, f"{name}_dof", covariances)
         gradients = method.earlier.gradients | method.found.gradients
         method.found.gradients[name] = {name: formula("1"), **chained(shifts, gradients)}
@@ -289,13 +289,11 @@ class ColumnFigures:
         """A table of the means, and one of the other figures."""
         means: list[list[Item]] = [
             [series.title, *map(Value, (f"{name}_n", name, f"{name}_spread", f"{name}_sd"))]
-            for name, series in self._means.items()
+            for name, series in self.means.items()
         ]
         if means:
             yield Table((2.4, 1, 1, 2, 2), _MEAN_HEADS, means)
-        read = [
-            question for question in self.questions if question.kind == "value" and question.step not in self._means
-        ]
+        read = [question for question in self.questions if question.kind == "value" and question.step not in self.means]
         if read:
             yield Table(
                 (5.4, 2), (QUANTITY, VALUE), [[PerUnit(each.label, each.unit), Value(each.step)] for each in read]

@@ -3,17 +3,16 @@
 import math
 import random
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
 from statistics import NormalDist
 
 import numpy as np
 
-from xlfit.cells.numerals import read_angle
-from xlfit.core.arrays import Floats
+from xlfit.core.arrays import Floats, Indices
 from xlfit.errors import InputError, XlfitError
-from xlfit.labs.experiment import Experiment
+from xlfit.labs.experiment import Experiment, Part
 from xlfit.labs.lab import Entries, LabColumn
 from xlfit.labs.report import Report, by_rows
 from xlfit.labs.sections import Result
@@ -88,31 +87,78 @@ class Simulator:
         for part in self.experiment.parts:
             entries[part.lab.cells("notes")] = [SIMULATED[self.example.lang]]
             for fitting in part.fittings:
-                self._scatter(fitting, columns, factor, draw)
-            typed = zip(part.columns_behind(part.readings), self.example.readings_of(part.lab), strict=True)
-            read = (_as_read(columns[series.name], cells, column) for (column, series), cells in typed)
+                self._scatter(part, fitting, columns, factor, draw)
+            if not part.fittings:
+                self._vary_table(part, columns, factor, draw)
+            example = self.working.measured.columns
+            read = (
+                _as_read(columns[series.name], _last_place(example[series.name], column))
+                for column, series in part.columns_behind(part.readings)
+            )
             entries[part.lab.cells("data")] = by_rows(read)
         # Where a fit makes the sample differ, the other quantities need differ only a little.
         return entries | self._other_inputs(draw, spread / 8 if columns else spread / 3, factor)
 
-    def _scatter(self, fitting: Fitting, columns: dict[str, Floats], factor: float, draw: "_Draw") -> None:
-        """Move the columns behind y until y has new simulated values, by Newton's method."""
+    def _scatter(self, part: Part, fitting: Fitting, columns: dict[str, Floats], factor: float, draw: "_Draw") -> None:
+        """Give a fit's y new simulated values, which scatter by no less than a few last digits."""
         rows = self.working.sample(fitting).row_numbers - 1
         target = self._simulated_y(fitting, factor, draw)
-        behind_y, behind_x = map(self.experiment.part_of(fitting).columns_behind, ([fitting.y], fitting.x))
+        behind_y, behind_x = map(part.columns_behind, ([fitting.y], fitting.x))
         moved = [pair for pair in behind_y if pair not in behind_x] or behind_y
-        places = {series.name: _last_place(columns[series.name], column) for column, series in moved}
-        for name, place in places.items():  # or two columns behind one y would differ alike for every student
-            columns[name] = columns[name] + place * draw.normal(len(columns[name]))
+        places = {
+            series.name: _last_place(self.working.measured.columns[series.name], column) for column, series in moved
+        }
+        steepness = self._steer(fitting.y, rows, target, columns, places, draw)
+        scatter = self.working.fit(fitting).s / max(steepness, sys.float_info.min)
+        for name, place in places.items():
+            if scatter < (least := _LEAST_SCATTER * place):
+                columns[name][rows] += math.sqrt(least**2 - scatter**2) * draw.normal(len(columns[name]))[rows]
+
+    def _vary_table(self, part: Part, columns: dict[str, Floats], factor: float, draw: "_Draw") -> None:
+        """Trials scatter as the example's do, about a mean of their own.
+
+        Other readings keep their shape. Those of the first of several columns are taken for settings, and stay.
+        """
+        pairs = part.columns_behind(part.readings)
+        places = {
+            series.name: _last_place(self.working.measured.columns[series.name], column) for column, series in pairs
+        }
+        others = set(list(places)[1:] or places)
+        for series in part.scope(list(part.method.figures.means.values())):
+            values = self.working.values_of(series)
+            rows, behind = np.flatnonzero(~np.isnan(values)), [name for name in series.names if name in places]
+            target = factor * values[rows].mean() + values[rows].std(ddof=1) * draw.normal(len(rows))
+            self._steer(series, rows, target, columns, {name: places[name] for name in behind}, draw)
+            others -= set(behind)
+        for name in sorted(others):
+            columns[name] = factor * columns[name] + places[name] * draw.normal(len(columns[name])) * (
+                columns[name] != 0
+            )
+
+    def _steer(
+        self,
+        series: Series,
+        rows: Indices,
+        target: Floats,
+        columns: dict[str, Floats],
+        places: Mapping[str, float],
+        draw: "_Draw",
+    ) -> float:
+        """Move the columns that have these last `places` until a series is on its `target`, by Newton's method.
+
+        Returns how steeply the series follows them.
+        """
+        for name, place in places.items():  # or two columns behind one series would differ alike for every student
+            columns[name] = columns[name].copy()
+            columns[name][rows] += place * draw.normal(len(columns[name]))[rows]
+        law = series.as_formula
         for _ in range(_NEWTON_STEPS):
-            y, slopes = self._evaluate(fitting.y, columns, list(places))
+            values = {name: columns[name] if name in columns else self.working[name] for name in law.names}
+            y, slopes = law.evaluate(values, list(places))
             size = np.sum(np.square(slopes), axis=0)[rows]
             for name, slope in zip(places, slopes, strict=True):
                 columns[name][rows] += (target - y[rows]) * slope[rows] / np.where(size > 0, size, np.inf)
-        scatter = self.working.fit(fitting).s / max(math.sqrt(np.median(size)), sys.float_info.min)
-        for name, place in places.items():
-            if scatter < (least := _LEAST_SCATTER * place):
-                columns[name] += math.sqrt(least**2 - scatter**2) * draw.normal(len(columns[name]))
+        return math.sqrt(np.median(size))
 
     def _simulated_y(self, fitting: Fitting, factor: float, draw: "_Draw") -> Floats:
         """The example's fit with its span times `factor`, and normal errors of the example's size.
@@ -128,27 +174,26 @@ class Simulator:
         sigma = fit.scale if sample.sigma is None else fit.scale * sample.sigma
         return np.asarray(fixed_point + factor * (fitted - fixed_point) + sigma * draw.normal(len(fitted)))
 
-    def _evaluate(
-        self, series: Series, columns: dict[str, Floats], moved: Sequence[str]
-    ) -> tuple[Floats, list[Floats]]:
-        """A series, and its derivative by each of the columns that are `moved`."""
-        if series.formula is None:
-            return columns[series.name].copy(), [np.ones(len(columns[series.name]))]
-        values = {name: columns[name] if name in columns else self.working[name] for name in series.formula.names}
-        return series.formula.evaluate(values, moved)
-
     def _other_inputs(self, draw: "_Draw", spread: float, factor: float) -> dict[str, list[Cell]]:
-        """Repeated readings scatter as the example's do, about a mean of their own. Given values stay."""
+        """Repeated readings scatter as the example's do, about a mean of their own. Given values stay.
+
+        So does the mean of an angle, which may have to lie opposite another.
+        """
         constants = {f"constant_{constant.number}": constant for constant in self.example.lab.all_constants}
         entries: dict[str, list[Cell]] = {}
         for name, entry in self.experiment.entries.items():
             values, constant = self.working.numbers(name), constants.get(name)
             cells: list[Cell] = []
             if len(values) and name not in self.experiment.given and not (constant and constant.exact):
-                place = 10.0 ** -max(_decimals(values), entry.decimals or 0)
+                is_angle = name.replace("constant_", "value_") in self.experiment.angles
+                place = (
+                    _MINUTE
+                    if is_angle and _are_minutes(values)
+                    else 10.0 ** -max(_decimals(values), entry.decimals or 0)
+                )
                 scatter = float(np.std(values, ddof=1)) if len(values) > 1 else 0.0
-                mean = values.mean() * (1 + spread * draw.uniform()) * (1 if constant else factor)
-                cells = _rounded(mean + scatter * draw.normal(len(values)), place)
+                mean = values.mean() * (1 + spread * draw.uniform() * (not is_angle)) * (1 if constant else factor)
+                cells = _as_read(mean + scatter * draw.normal(len(values)), place)
             if entry.group:
                 entries.setdefault(entry.group, []).extend([*cells, *[None] * (entry.size - len(cells))])
             elif cells:
@@ -205,21 +250,22 @@ def _decimals(values: Floats) -> int:
     return max((-int(exponent) for exponent in exponents), default=0)
 
 
+def _are_minutes(angles: Floats) -> bool:
+    """Angles that have no end of decimals were read in minutes."""
+    return _decimals(angles) > 3 and bool(np.nanmax(np.abs(angles / _MINUTE - np.round(angles / _MINUTE))) < 0.01)
+
+
 def _last_place(values: Floats, column: LabColumn) -> float:
-    """What a column's last digit is worth. An angle that has no end of decimals was read in minutes."""
-    decimals = _decimals(values) if column.decimals is None else column.decimals
-    return _MINUTE if column.unit == "°" and decimals > 6 else 10.0**-decimals
+    """What a column's last digit is worth."""
+    if column.unit == "°" and _are_minutes(values):
+        return _MINUTE
+    return 10.0 ** -(_decimals(values) if column.decimals is None else column.decimals)
 
 
-def _rounded(values: Floats, place: float) -> list[Cell]:
-    return [float(f"{value + 0.0:.12g}") if np.isfinite(value) else None for value in np.round(values / place) * place]
-
-
-def _as_read(values: Floats, example: Sequence[Cell], column: LabColumn) -> list[Cell]:
-    """Numbers as the example's cells have theirs: to the same last place, or as degrees and minutes."""
-    if not any(isinstance(cell, str) and read_angle(cell) is not None for cell in example):
-        return _rounded(values, _last_place(np.array(example, dtype=float), column))
-    return [_in_minutes(value) for value in values.tolist()]
+def _as_read(values: Floats, place: float) -> list[Cell]:
+    """Numbers to their last place, or degrees and minutes."""
+    write = _in_minutes if place == _MINUTE else lambda value: float(f"{value + 0.0:.12g}")
+    return [write(value) if np.isfinite(value) else None for value in (np.round(values / place) * place).tolist()]
 
 
 def _in_minutes(degrees: float) -> str:

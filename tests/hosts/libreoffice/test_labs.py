@@ -13,7 +13,7 @@ from tests.needs import needs_libreoffice
 from tests.reports import oracle
 from tests.reports.workbooks import degrees, readings
 from xlfit.cli import main
-from xlfit.labs import BUILT_IN
+from xlfit.labs import BUILT_IN, load_lab
 from xlfit.text import LANGS
 from xlfit.values import CellError
 
@@ -56,7 +56,7 @@ def test_a_template_computes_the_values_that_it_stores(calc, lab, lang, tmp_path
     _check_against_stored_values(calc, _copy(f"{lab}-{lang}.xlsx", tmp_path))
 
 
-@pytest.mark.parametrize("lab", [name for name in BUILT_IN if name != "density"])
+@pytest.mark.parametrize("lab", [name for name in BUILT_IN if load_lab(name).columns])
 def test_a_report_with_gaps_agrees_with_recalc(calc, lab, tmp_path):
     book = openpyxl.load_workbook(TEMPLATES / f"{lab}-en.xlsx")
     data = _named(book, "data")

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from tests.needs import needs_gnumeric, needs_libreoffice
+from tests.reports.oracle import TABLE_LABS
 from tests.reports.portable.editions import KINDS, LABS, differences, example, in_gnumeric, page_of, uncomputed, varied
 from tests.workbook.libreoffice import resave
 from xlfit.labs.profile import Profile
@@ -106,6 +107,8 @@ def cases(group):
     """CI runs every lab with every kind of readings. Elsewhere each lab takes its turn with a few."""
     if group == "special":
         return list(SPECIAL)
+    if group in TABLE_LABS:  # what a fit makes of awkward readings is tried on the other labs
+        return ["example", "gaps", "gross"]
     every = 1 if os.environ.get("CI") else 5
     return KINDS[LABS.index(group) % every :: every]
 

@@ -59,10 +59,10 @@ def varied(name, kind, seed=0):
             entries[key] = (
                 [cells[0]] * len(cells) if kind == "exact" else [cells[i] for i in rng.integers(0, 2, len(cells))]
             )
-    if report.lab.columns:
-        columns = [[degrees(cell) for cell in column] for column in report.readings]
+    for part in (part for part in report.lab.with_parts if part.columns):
+        columns = [[degrees(cell) for cell in column] for column in report.readings_of(part)]
         columns[-1] = _readings(np.array(columns[0]), np.array(columns[-1]), kind, rng)
-        entries["data"] = by_rows(columns)
+        entries[part.cells("data")] = by_rows(columns)
     report = replace(report, entries=entries)
     profile = PROFILES[turn % len(PROFILES)]
     return report.with_profile(profile) if profile else report

@@ -50,9 +50,12 @@ def test_a_model_with_a_result_from_two_of_its_parameters():
 
 def test_the_manuals_profile_and_lab_are_valid():
     manual = (Path(__file__).parents[2] / "docs" / "labs.md").read_text("utf-8")
-    profile, lab, of_parts = re.findall("```toml(.*?)```", manual, re.DOTALL)
+    profile, lab, trials, graphs, lines, of_parts = re.findall("```toml(.*?)```", manual, re.DOTALL)
     assert parse_profile(tomllib.loads(profile), "course.toml").coverage == 0.95
     assert shown_for(lab)["result"] == shown_for(DECAY)["result"]
+    assert shown_for(trials)["result"] == pytest.approx([(0.100180 + 0.099979 + 0.100148) / 3], rel=1e-5)
+    assert shown_for(graphs)["result"] == [1000]
+    assert shown_for(lines)["result"] == pytest.approx([(9.525 + 2.658) / (1.51 + 0.994)], rel=1e-3)
     assert shown_for(of_parts)["result"] == pytest.approx([9.8 / 8.03, 9.8 / 8.03 * 12.16 / (2 * math.pi * 34.1)])
 
 

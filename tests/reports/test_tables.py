@@ -274,11 +274,12 @@ def test_a_model_may_be_written_in_x():
 @pytest.mark.parametrize("name", oracle.TABLE_LABS)
 def test_simulated_readings_have_the_examples_digits_and_give_a_like_result(name):
     report = example_report(load_lab(name))
-    simulator, usual = Simulator(report), working_of(report)["result_1"]
+    simulator, usual = Simulator(report), working_of(report)
+    first = report.experiment.results[0].value
     drawn = [replace(report, entries={**report.entries, **simulator.entries_for(str(n))}) for n in range(20)]
     assert len({repr(each.entries) for each in drawn}) == len(drawn)
     for each in drawn:
-        assert working_of(each)["result_1"] == pytest.approx(usual, rel=0.15, abs=0)
+        assert working_of(each)[first] == pytest.approx(usual[first], rel=0.15, abs=0)
         for part in report.lab.with_parts:
             for column, cells in zip(part.columns, each.readings_of(part), strict=True):
                 assert all(isinstance(cell, str) or round(cell, column.decimals or 0) == cell for cell in cells)

@@ -14,10 +14,10 @@ from xlfit.core.arrays import Floats
 from xlfit.core.formula import Call, Formula, Name, Node, on_paper
 from xlfit.core.formula.tree import children, with_children
 from xlfit.labs.propagation import Estimate, chained
-from xlfit.labs.sections import QUANTITY, VALUE, Guide, Item, Piece, Question, Table, Value
+from xlfit.labs.sections import QUANTITY, Guide, Item, Piece, Question, Table, Value
 from xlfit.steps.fitting import Series
 from xlfit.steps.model import Ref, Source, Step, Summary, SummaryFunction, conditions, formula, known, renamed
-from xlfit.steps.words import Case, PerUnit
+from xlfit.steps.words import Case
 from xlfit.text import Text
 
 if TYPE_CHECKING:
@@ -190,11 +190,8 @@ class ColumnFigures:
                 self.add(Step(f"{name}_x", formula=at))
         if call.function in ("STEEPEST", "INTERP"):
             self._interpolate(name, y, x, shown)
-        is_x = call.function in ("X_AT_MAX", "STEEPEST")
-        self.add(Step(name, Text(shown, shown), formula(f"{name}_x" if is_x else f"{name}_y"), symbol=shown))
-        self.questions.append(
-            Question(name, name, "value", Text(shown, shown), f"answer_{name}", 0, (x if is_x else y).unit)
-        )
+        axis = "x" if call.function in ("X_AT_MAX", "STEEPEST") else "y"
+        self.add(Step(name, formula=formula(f"{name}_{axis}"), symbol=shown))
         return name
 
     def _columns_of(self, call: Call) -> tuple[Series, Series]:
@@ -282,19 +279,16 @@ class ColumnFigures:
             if call.function in ("MAX", "MIN") and columns[0] is y:
                 self.over_rows(f"{name}_on_{x.name}", "MAX", x.name, f"row_number={name}_row")
                 columns, ends = (y, x), (formula(f"{name}_on_{x.name}"), ends[1])
+            if call.function == "X_AT_MAX" and Call("MAX", call.arguments[:1]) in self._steps:
+                continue  # the same point
             if x is not y and columns in ((y, x), (x, y)):
                 yield Guide("pin", on_paper(call), (ends if columns[0] is y else ends[::-1],))
 
     def pieces(self) -> Iterator[Piece]:
-        """A table of the means, and one of the other figures."""
+        """The table of the means, if there are any."""
         means: list[list[Item]] = [
             [series.title, *map(Value, (f"{name}_n", name, f"{name}_spread", f"{name}_sd"))]
             for name, series in self.means.items()
         ]
         if means:
             yield Table((2.4, 1, 1, 2, 2), _MEAN_HEADS, means)
-        read = [question for question in self.questions if question.kind == "value" and question.step not in self.means]
-        if read:
-            yield Table(
-                (5.4, 2), (QUANTITY, VALUE), [[PerUnit(each.label, each.unit), Value(each.step)] for each in read]
-            )

@@ -221,7 +221,7 @@ def _limits(section: Section) -> tuple[float, ...]:
 def _degrees(angle: str) -> float | None:
     """A small angle may begin at its minutes or its seconds."""
     readings = (read_angle(start + angle) for start in ("", "0°", "0°0′"))
-    return next((degrees for degrees in readings if degrees is not None), None)
+    return next((float(f"{degrees:.7g}") for degrees in readings if degrees is not None), None)
 
 
 def _essay(section: Section) -> Essay:

@@ -85,6 +85,8 @@ def _inputs(report: Report, part: Part) -> list[Chapter]:
         is_worked = report.rows_of(lab) <= _MOST_ROWS_WORKED
         symbols = [method.column_symbol(column) for column in lab.columns]
         pieces.append(ReadingsTable(symbols, _calculated(part) if is_worked else ()))
+        if method.calculated:
+            pieces.append(Styled(";    ".join(method.calculated.values()), "text"))
         if not report.exercise:
             pieces.append(Styled((_LEGEND, method.legend if is_worked else _TOO_LONG), "note"))
         pieces += part.limit_tables

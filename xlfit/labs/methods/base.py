@@ -68,7 +68,7 @@ class Method(ABC):
         # The series or step for which each symbol stands. A part's own columns come before all else.
         self.names = earlier.symbols | {symbol: series.name for symbol, series in self.readings.items()}
         self.columns = dict(self.readings)  # and the calculated ones
-        self.calculated: list[Series] = []  # those again, each under its formula
+        self.calculated: dict[Series, str] = {}  # those again, each with its formula as it is printed
         self.common_errors: dict[Ref, Ref] = {}
         self.steps: dict[Ref, Step] = {}
         self.series: dict[Ref, Series] = {series.name: series for series in self.readings.values()}
@@ -234,13 +234,11 @@ class Method(ABC):
     def _declare_columns(self) -> None:
         """The calculated columns, and for each one with a limit the step `value_column_N`: its rows' common error."""
         for column in self.lab.calculated:
-            law = column.keys.formula("formula", self.columns, self.names)
-            symbol, name = f"{column.symbol} = {on_paper(law.tree)}", f"calculated_{column.number}"
+            law, name = column.keys.formula("formula", self.columns, self.names), f"calculated_{column.number}"
             series = Series(
                 name, column.symbol, column.name, column.unit, self.in_series(law), decimals=column.decimals
             )
-            self.columns[column.symbol] = series
-            self.calculated.append(replace(series, symbol=symbol))
+            self.columns[column.symbol], self.calculated[series] = series, f"{column.symbol} = {on_paper(law.tree)}"
             self.add(series)
             self.figures.ask_rows(series, law)
         for column in self.lab.columns:
@@ -249,7 +247,7 @@ class Method(ABC):
                 self.add(Step(f"value_{n}", formula=formula("0")), *type_b_steps(column, n))
                 type_b = Component(formula(f"type_b_{n}"))
                 self.found.add_estimate(
-                    Estimate(self.told_apart(f"Δ{column.symbol}"), f"value_{n}", f"type_b_{n}", (type_b,))
+                    Estimate(self.told_apart(f"Δ({column.symbol})"), f"value_{n}", f"type_b_{n}", (type_b,))
                 )
                 self.common_errors[n] = f"value_{n}"
 

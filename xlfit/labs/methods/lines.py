@@ -134,7 +134,8 @@ class Lines(FittedMethod, name="lines"):
             plotted.append(Plotted(x, fitting.y, "", fitting, bars, colour=colour))
             residuals.append(Plotted(x, self.series[f"{tag}v"], "", fitting, bars, colour=colour))
             guides.append(replace(across("line", title, formula(f"{tag}a+{tag}b*span"), tag), colour=colour))
-        yield Chapter(GRAPH, [Graphs([replace(graph_of(plotted), guides=guides, residuals=residuals)])])
+        zero = across("dashes", "", formula("0"))  # which gives both plots the same x axis
+        yield Chapter(GRAPH, [Graphs([replace(graph_of(plotted), guides=guides, residuals=residuals, limits=[zero])])])
         rows: list[list[Item]] = []
         for name in _SHOWN:
             steps = [self.steps.get(fitting.tag + name) for fitting in self.fittings]

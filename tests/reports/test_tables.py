@@ -81,7 +81,7 @@ def test_figures_follow_numpy_in_any_order_and_with_empty_rows(seed, edition):
     rng = np.random.default_rng(seed)
     x = np.round(np.cumsum(rng.uniform(0.3, 1, 14)), 2) - 3
     y = np.round(rng.choice([-9, 9]) * np.tanh(x - x[6:8].mean() - rng.uniform(-0.2, 0.2)) + rng.normal(0, 0.05, 14), 4)
-    order = rng.permutation(14)
+    order = np.concatenate([rng.permutation(np.flatnonzero(side)) for side in (x > x.mean(), x <= x.mean())])
     columns = [[*each[order[:5]].tolist(), None, *each[order[5:]].tolist()] for each in (x, y)]
     shown = shown_alike(report_of(with_results(TABLE, *READ_OFF), *columns), edition)
     expected = [y.mean(), y.std(ddof=1), np.ptp(y), y[order[0]], y[order[-1]], x[y.argmax()]]
@@ -112,6 +112,7 @@ def test_two_means_of_the_same_rows_are_correlated(edition):
     ("law", "y", "said"),
     [
         ("INTERP(y,x,9)", [1, 2, 4, 5], "lies outside the readings"),
+        ("INTERP(x,y,3)", [1, 5, 4, 2], "more than once"),
         ("STEEPEST(y,x)", [1, 2, 4, 9], "both sides of the steepest step"),
         ("MEAN(y)", [1, None, None, None], "needs two complete rows"),
     ],

@@ -1,6 +1,6 @@
 """The figures that a result's formula takes from a table's columns: a mean, a peak, an end point and the like.
 
-Each is declared as steps over the rows that meet some conditions. None needs the rows to be in order, or without gaps.
+Each is declared as steps over the rows that meet some conditions. The rows may have gaps, and need not be in order.
 """
 
 import math
@@ -36,6 +36,10 @@ _BARE_COLUMN = Text(
 )
 _TOO_FEW = Text("No result yet. {call} needs two complete rows.", "尚无结果。{call} 至少需要两行完整的数据。")
 _OUTSIDE = Text("No result: {call} lies outside the readings.", "没有结果：{call} 超出了数据的范围。")
+_TWICE = Text(
+    "No result: down the table, {symbol} passes the place of {call} more than once. Put the rows in order.",
+    "没有结果：表中的 {symbol} 不止一次经过 {call} 所在的位置。请按顺序排列各行。",
+)
 _AT_AN_END = Text(
     "No result: {call} needs readings on both sides of the steepest step.", "没有结果：{call} 需要突跃两侧的数据。"
 )
@@ -188,6 +192,7 @@ class ColumnFigures:
                 self._steepest(name, y, x, shown)
             case _:
                 self.add(Step(f"{name}_x", formula=at))
+                self._require_one_passage(name, y, x, shown)
         if call.function in ("STEEPEST", "INTERP"):
             self._interpolate(name, y, x, shown)
         axis = "x" if call.function in ("X_AT_MAX", "STEEPEST") else "y"
@@ -244,6 +249,15 @@ class ColumnFigures:
         self.add(Step(f"{name}_y", formula=formula(f"IF({x1}={x2},{y1},{y1}+({y2}-{y1})*({at}-{x1})/({x2}-{x1}))")))
         self.add(Step(f"{name}_sides", source=Summary("COUNT", (x1, x2))))
         self.method.obstacles.append(Case(conditions(f"{name}_sides<2", f"{at}={at}"), _OUTSIDE.format(call=shown)))
+
+    def _require_one_passage(self, name: str, y: Series, x: Series, shown: str) -> None:
+        """Where x passes `{name}_x` twice, as on the flanks of a peak, the nearest readings may be of either flank."""
+        for side, sign in (("below", "<"), ("above", ">")):
+            tests = f"{x.name}{sign}{name}_x", f"{y.name}={y.name}"
+            self.over_rows(f"{name}_first_{side}", "MIN", "row_number", *tests)
+            self.over_rows(f"{name}_last_{side}", "MAX", "row_number", *tests)
+        mixed = conditions(f"{name}_first_below<{name}_last_above", f"{name}_first_above<{name}_last_below")
+        self.method.obstacles.append(Case(mixed, _TWICE.format(call=shown, symbol=x.symbol)))
 
     def _steepest(self, name: str, y: Series, x: Series, shown: str) -> None:
         """`{name}_x` is where the second difference crosses zero (Harris, Quantitative Chemical Analysis, 11-5).

@@ -79,10 +79,15 @@ def recalculate(data: bytes, *, freeze: bool = False) -> Recalculation:
     mend_links(book)
     if result.values and not result.skipped:
         _mark_as_computed(book)
-    errors = tuple(
-        ErrorCell(sheet, cell_name(*position), value.code, value.message or STORED_AS_VALUE)
-        for (sheet, position), value in result.values.items()
+    failed = {
+        cell: value
+        for cell, value in result.values.items()
         if isinstance(value, CellError) and (value.message or value.code not in _STORABLE_ERRORS)
+    }
+    errors = tuple(
+        ErrorCell(name, cell_name(*at), failed[name, at].code, failed[name, at].message or STORED_AS_VALUE)
+        for name in book.sheets
+        for at in sorted(at for sheet, at in failed if sheet == name)
     )
     skipped = tuple(SkippedCell(sheet, cell_name(*at), reason) for (sheet, at), reason in result.skipped.items())
     return Recalculation(book.package.save(), len(result.values), errors, skipped)

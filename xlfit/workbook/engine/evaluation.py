@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
 from functools import lru_cache
-from itertools import count, repeat
+from itertools import count
 from operator import itemgetter
 from random import Random
 from typing import TypeAlias
@@ -96,17 +96,15 @@ def evaluate(book: Book, extras: Sequence[str] = ()) -> Evaluation:
         name, old = cell[0], stored[cell]
         result.spills[cell] = spills[cell] or old.resized(1, 1)
         result.values.update({(name, at): None for at in old.positions() if at not in book.sheets[name].formulas})
+    result.values |= run.values
     for cell, task in plan.tasks.items():
-        calls_lsq = isinstance(task.formula, Formula) and task.formula.calls_lsq
-        for filled in zip(repeat(cell[0]), task.fills):
-            if task in run.refused:
-                result.skipped[filled] = run.refused[task]
-            elif calls_lsq and task.is_blocked:
-                result.values[filled] = CellError("#SPILL!", _BLOCKED)
+        if task in run.refused:
+            result.skipped.update({(cell[0], at): run.refused[task] for at in task.fills})
+        elif isinstance(task.formula, Formula) and task.formula.calls_lsq:
+            if task.is_blocked:
+                result.values[cell] = CellError("#SPILL!", _BLOCKED)
             else:
-                result.values[filled] = run.values[filled]
-                if calls_lsq:
-                    result.from_lsq.add(filled)
+                result.from_lsq.update((cell[0], at) for at in task.fills)
     corner = Area(next(iter(book.sheets)), LAST_ROW, LAST_COLUMN, LAST_ROW, LAST_COLUMN)
     for extra in extras:
         formula = CellFormula(extra, corner[1:3], "spill")

@@ -308,10 +308,15 @@ class _Compiled:
             return _choice(name, kinds, args)
         if name in TESTS and mode is Mode.ONE:  # the most common of all, and they need no conversion
             return lambda cells: TESTS[name](args[0](cells))
+        if name == "NA":
+            return _constant(NA)
         call = caller(name, tuple(kinds))
 
         def function(cells: Cells) -> Raw:
-            return call(cells, [arg(cells) for arg in args])
+            values = []
+            for arg in args:  # quicker than a comprehension, which counts here
+                values.append(arg(cells))
+            return call(cells, values)
 
         return function if SCALARS.issuperset(kinds) else _checked(function)
 
@@ -426,8 +431,8 @@ def _choice(name: str, kinds: Sequence[Takes], args: Sequence[Expression]) -> Ex
             return branches[not test](cells)
         if type(test) is Array:
             return call(cells, [test, *(branch(cells) for branch in branches)])
-        if is_iferror and type(test) is not CellError:
-            return test
+        if is_iferror:
+            return branches[0](cells) if type(test) is CellError else test
         chosen = call(cells, [test, *branches])
         return chosen(cells) if callable(chosen) else chosen
 

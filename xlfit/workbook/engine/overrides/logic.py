@@ -28,6 +28,5 @@ FUNCTIONS: dict[str, Callable[..., Raw]] = {
     "OR": partial(_of_truths, any),
     "XOR": partial(_of_truths, lambda truths: sum(truths) % 2 == 1),
     "NOT": lambda test: not test,
-    "NA": lambda: NA,
     **TESTS,
 }

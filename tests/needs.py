@@ -13,6 +13,7 @@ def _needs(name, *programs):
 
 
 needs_libreoffice = _needs("LibreOffice", "soffice")
+needs_tex = _needs("TeX", "xelatex")
 needs_node = _needs("Node", "node", "npm")
 needs_gnumeric = _needs("Gnumeric", "ssconvert")
 needs_wine = _needs(

@@ -9,7 +9,7 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "xlfit"
 LAYERS = "text errors values notes files printable core cells units registry steps functions api workbook hosts"
-ORDER = [*LAYERS.split(), "tables", "labs", "reports", "batch", "marking", "cli", "__main__"]
+ORDER = [*LAYERS.split(), "tables", "labs", "reports", "export", "batch", "marking", "cli", "__main__"]
 
 
 def imports(path):

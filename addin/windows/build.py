@@ -112,6 +112,7 @@ def _add_python(python: Path, runtime: Path) -> None:
         shutil.copy(python / file, runtime)
     (runtime / f"{_DLL_NAME}._pth").write_text("\n".join(_MODULE_PATH))
     shutil.copy(HERE / "user_path.py", runtime)
+    shutil.copy(HERE / "to_word.py", runtime)
 
 
 def _add_libraries(wheels: Path, runtime: Path) -> None:

@@ -14,6 +14,7 @@ InstallDir "$LOCALAPPDATA\Programs\xlfit"
 
 !define ENTRY "Software\Microsoft\Windows\CurrentVersion\Uninstall\xlfit" ; in Settings > Apps
 !define PYTHON "$INSTDIR\runtime\python.exe"
+!define SHORTCUT "xlfit - Word.lnk" ; a report that is dropped on it, or sent to it, becomes a Word file
 
 Var earlier ; the folder of the copy that is being upgraded, if there is one
 
@@ -150,6 +151,8 @@ Section
   WriteRegDWORD HKCU "${ENTRY}" NoModify 1
   WriteRegDWORD HKCU "${ENTRY}" NoRepair 1
   File /r "${PAYLOAD}/*"
+  CreateShortcut "$DESKTOP\${SHORTCUT}" "${PYTHON}" '"$INSTDIR\runtime\to_word.py" $(lang)'
+  CreateShortcut "$SENDTO\${SHORTCUT}" "${PYTHON}" '"$INSTDIR\runtime\to_word.py" $(lang)'
 
   !insertmacro ChangePath add
   ${If} $0 == 0
@@ -170,6 +173,8 @@ Section Uninstall
   !insertmacro Python "-m xlfit uninstall --lang $(lang)"
   !insertmacro ChangePath remove
   !insertmacro DeleteFolders
+  Delete "$DESKTOP\${SHORTCUT}"
+  Delete "$SENDTO\${SHORTCUT}"
   Delete "$INSTDIR\uninstall.exe"
   RMDir $INSTDIR
   DeleteRegKey HKCU "${ENTRY}"

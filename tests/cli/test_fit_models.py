@@ -13,7 +13,7 @@ from scipy import optimize, stats
 from tests.reports.workbooks import Shown
 from tests.sheet import flat
 from xlfit.cli import main
-from xlfit.cli.fit import fonts, plot
+from xlfit.export import fonts, picture
 from xlfit.workbook import read_book
 
 X = np.arange(1.0, 13.0)
@@ -165,8 +165,8 @@ def test_the_tables_of_a_sheet_are_listed_a_line_each(tmp_path, capsys):
 @pytest.fixture
 def drawn(monkeypatch):
     """The figures that the command draws."""
-    made, draw = [], plot.draw
-    monkeypatch.setattr(plot, "draw", lambda *args: made.append(draw(*args)) or made[-1])
+    made, draw = [], picture.draw
+    monkeypatch.setattr(picture, "draw", lambda *args: made.append(draw(*args)) or made[-1])
     return made
 
 
@@ -181,7 +181,7 @@ def test_what_the_plot_shows(fit, drawn):
     handles, labels = above.get_legend_handles_labels()
     shown = dict(zip(labels, handles, strict=True))
     assert shown["rejected"].get_xydata().tolist() == [[6, SLIPPED[5]]]
-    band = shown["95 % confidence band"].get_paths()[0].vertices
+    band = shown["95 % confidence band"].get_xy()
     at_one = band[band[:, 0] == 1, 1]
     assert [at_one.min(), at_one.max()] == pytest.approx(expected.get_prediction([1, 1]).conf_int()[0])
     points, _, [bars] = below.containers[0]

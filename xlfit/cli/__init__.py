@@ -20,6 +20,7 @@ from xlfit.text import Lang, Text
 
 _COMMANDS = {
     "new": "write a lab report workbook, or list the labs",
+    "export": "write a filled report as a Word or LaTeX file",
     "recalc": "recompute workbooks with no spreadsheet program",
     "mark": "check a class's workbooks against each one's own data",
     "fit": "fit a line or a curve to a table in a file",

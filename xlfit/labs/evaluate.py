@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from datetime import date
+from itertools import zip_longest
 
 import numpy as np
 
 from xlfit.cells.numerals import is_blank
 from xlfit.core.rounding import format_result
 from xlfit.errors import MathError
-from xlfit.labs.experiment import Part
+from xlfit.labs.experiment import Experiment, Part
 from xlfit.labs.outline import outline
 from xlfit.labs.report import Report
 from xlfit.labs.sections import (
@@ -44,9 +46,11 @@ from xlfit.steps.document import (
     Paragraph,
     WorkedOut,
     as_text,
+    as_typed,
     filled,
+    rounded,
 )
-from xlfit.steps.fitting import Fitting
+from xlfit.steps.fitting import FitFigure, Fitting, Series
 from xlfit.steps.model import Choice, Source, Step, holds, value_of
 from xlfit.steps.words import (
     Case,
@@ -75,7 +79,22 @@ def document(report: Report) -> Document:
         for part, chapter in outline(report)
     ]
     lines = (" ".join(line.split()) for part in report.experiment.parts for line in shown.statement(part))
-    return Document(lab.title[report.lang], lab.aim[report.lang], list(filter(None, lines)), sections)
+    typed = (cell for name in ("student_name", "student_id", "report_date") for cell in report.entries.get(name, ()))
+    author = [f"{cell:%Y-%m-%d}" if isinstance(cell, date) else str(cell).removesuffix(".0") for cell in typed if cell]
+    title, aim = lab.title[report.lang], lab.aim[report.lang]
+    return Document(report.lang, title, author, aim, shown.has_result(), list(filter(None, lines)), sections)
+
+
+def _units(experiment: Experiment) -> dict[str, Words]:
+    """The units of the results and of each line's figures, by the names of their steps."""
+    units = {name: result.unit for result in experiment.results for name in (result.value, result.sd)}
+    fittings = {step.source.fitting for step in experiment.steps.values() if isinstance(step.source, FitFigure)}
+    for fitting in (fitting for fitting in fittings if fitting.is_line):
+        tag, x, y = fitting.tag, fitting.x[0], fitting.y
+        units |= {tag + name: y.unit for name in ("a", "a_sd", "usual_a_sd", *([] if fitting.weighted else ["s"]))}
+        if all(each.unit or each.is_typed for each in (x, y)):  # a formula's unit is known only where it is given
+            units |= {tag + name: Ratio(y.unit, x.unit) for name in ("b", "b_sd", "usual_b_sd")}
+    return units
 
 
 class _Shown(Working):
@@ -84,7 +103,11 @@ class _Shown(Working):
     def __init__(self, report: Report) -> None:
         super().__init__(report.experiment, measure(report.experiment, report.entries, report.profile))
         self.report, self.lang = report, report.lang
-        self._entry_cells = {name: iter(values.tolist()) for name, values in self.measured.typed.items()}
+        self._units = _units(report.experiment)
+        self._entry_cells = {
+            name: zip(self.measured.typed[name].tolist(), self.experiment.cells_of(entry, report.entries), strict=False)
+            for name, entry in self.experiment.entries.items()
+        }
         for part in report.experiment.parts:
             self.check(part)
 
@@ -95,6 +118,13 @@ class _Shown(Working):
 
     def _obstacle(self, part: Part) -> Case | None:
         return next((case for case in part.obstacles if holds(case.when, self)), None)
+
+    def has_result(self) -> bool:
+        """Whether there is one at least. A lab that only draws graphs needs none."""
+        results = self.experiment.results
+        if results:
+            return any(math.isfinite(self[result.value]) for result in results)
+        return not any(map(self._obstacle, self.experiment.parts))
 
     def statement(self, part: Part) -> list[str]:
         if obstacle := self._obstacle(part):
@@ -111,7 +141,7 @@ class _Shown(Working):
             case tuple():
                 return tuple(piece for each in words for piece in self.line(each))
             case Equation():
-                return (WorkedOut.of(words, self),)
+                return (WorkedOut.of(words, self, self.text(self._units.get(words.value, ""))),)
             case Case(when, inner):
                 return self.line(inner) if holds(when, self) else ()
             case FirstOf(cases, otherwise):
@@ -164,10 +194,11 @@ class _Shown(Working):
 
     def _cell(self, item: Item) -> Line | float:
         match item:
-            case Value(step):
-                return self[step]
+            case Value(step, number_format):
+                return rounded(self[step], len(number_format.partition(".")[2]) if number_format else None)
             case Entry(name):
-                return next(self._entry_cells[name], math.nan)
+                value, cell = next(self._entry_cells[name], (math.nan, None))
+                return as_typed(value, cell, item.decimals)
             case Field():
                 return (self.report.typed(item),)
             case Choice():
@@ -186,18 +217,26 @@ class _Shown(Working):
             heads.append((lab.label, "", ""))
             labels = [*self.report.entries.get(lab.cells("labels"), ()), *[None] * count]
             columns.append([() if is_blank(label) else (str(label),) for label in labels[:count]])
-        for series, symbol, values in zip(part.readings, table.symbols, typed, strict=True):
+        own = zip(lab.columns, part.readings, table.symbols, typed, self.report.readings_of(lab), strict=True)
+        for wanted, series, symbol, values, cells in own:
             name = Named(series.heading.name) if isinstance(series.heading, Named) else series.heading
             heads.append((name, symbol, series.unit))
-            columns.append(values.tolist())
+            columns.append([as_typed(*each, wanted.decimals) for each in zip_longest(values.tolist(), cells)])
         for column in table.calculated:
             heads.append(heads_of(column))
             if isinstance(column, Verdicts):
                 columns.append(self._verdicts(part, column.fitting))
             else:
-                columns.append(self.values_of(column).tolist())
+                places = self._places(column)
+                columns.append([rounded(value, places) for value in self.values_of(column).tolist()])
         rows = [[column[row] for column in columns] for row in np.flatnonzero(~np.isnan(typed).all(axis=0)).tolist()]
-        return FilledTable([list(map(self.line, row)) for row in zip(*heads, strict=True)], rows)
+        return FilledTable([list(map(self.line, row)) for row in zip(*heads, strict=True)], rows, has_readings=True)
+
+    def _places(self, column: Series) -> int | None:
+        """As in the workbook: its own, or those that give its scatter three digits."""
+        if column.decimals is not None or not column.scatter:
+            return column.decimals
+        return next((places for places in range(7) if self[column.scatter] > 10.0 ** (2 - places)), None)
 
     def _verdicts(self, part: Part, fitting: Fitting) -> list[Line]:
         gaps = np.isnan([self.column(series.name) for _, series in part.columns_behind(fitting.inputs)])

@@ -50,11 +50,18 @@ def fit_report(
         "method": method,
         "general": True,
         "rows": min(len(y.numbers()) + _SPARE_ROWS, MAX_ROWS),
-        "columns": [{"symbol": symbol} for symbol in columns],
+        "columns": [{"symbol": symbol, "decimals": _places(column)} for symbol, column in columns.items()],
         "fit": fit | {"sigma": sigma},
     }
     report = blank_report(parse_lab(definition, _SOURCE[lang]), lang)
     return report.filled(table_entries(report.lab, list(columns.values()), lang) | {"form": [model.strip().lower()]})
+
+
+def _places(column: DataColumn) -> int:
+    """The decimal places that all the readings were typed with, so that 2.00 keeps its zeros."""
+    texts = column.texts()
+    typed = [(texts[row].replace(",", "."), column.numbers()[row]) for row in column.filled[:MAX_ROWS]]
+    return min(next((places for places in range(11) if f"{value:.{places}f}" == text), 0) for text, value in typed)
 
 
 def _method_for(model: str, variables: int, start: Start) -> tuple[str, dict[str, Any]]:

@@ -8,25 +8,28 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from string import Formatter
 from typing import Literal, TypeAlias
+from unicodedata import east_asian_width
 
 from xlfit.core.arrays import Floats
 from xlfit.core.formula import Name, substitute
-from xlfit.core.rounding import fill
+from xlfit.core.rounding import figure, fill
 from xlfit.steps.model import Step
 from xlfit.steps.words import Equation
+from xlfit.text import Lang
 
 
 @dataclass(frozen=True)
 class WorkedOut:
-    """An `equation`, with the `values` of the steps that it names."""
+    """An `equation`, with the `values` of the steps that it names, and the `unit` of its own."""
 
     equation: Equation
     values: Mapping[str, float]
+    unit: str = ""
 
     @classmethod
-    def of(cls, equation: Equation, figures: Mapping[str, float]) -> "WorkedOut":
+    def of(cls, equation: Equation, figures: Mapping[str, float], unit: str = "") -> "WorkedOut":
         names = (*(equation.numbers.names if equation.numbers else ()), equation.value)
-        return cls(equation, {name: figures[name] for name in names})
+        return cls(equation, {name: figures[name] for name in names}, unit)
 
     def __str__(self) -> str:
         fixed, pattern = self.equation.in_words
@@ -34,6 +37,12 @@ class WorkedOut:
 
 
 Line: TypeAlias = tuple[str | WorkedOut, ...]
+
+
+class Written(float):
+    """A number with the `text` that its cell shows. Any other number is written to six digits."""
+
+    text: str
 
 
 @dataclass(frozen=True)
@@ -48,6 +57,7 @@ class FilledTable:
 
     heads: Sequence[Sequence[Line]]
     rows: Sequence[Sequence[Line | float]]
+    has_readings: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,10 +65,11 @@ class Marks:
     """One set of points or one line in a plot. One with no `name` stays out of the legend.
 
     A "line" or a "curve" joins its points with straight pieces, and "smooth" with a spline. A "pin" marks a point that
-    was read off. A point's `bars` are its standard uncertainty. Marks of one `colour`, from 0, belong together.
+    was read off, and a "band" is the area that its points enclose. A point's `bars` are its standard uncertainty. Marks
+    of one `colour`, from 0, belong together.
     """
 
-    kind: Literal["points", "crosses", "line", "curve", "smooth", "dashes", "dots", "pin"]
+    kind: Literal["points", "crosses", "line", "curve", "smooth", "dashes", "dots", "pin", "band"]
     name: str
     x: Floats
     y: Floats
@@ -68,7 +79,10 @@ class Marks:
 
 @dataclass(frozen=True)
 class Diagram:
-    """The readings and the fit, and below them any `residuals`, against the same x."""
+    """The readings and the fit, and below them any `residuals`, against the same x.
+
+    A `note` stands under the title. With a `time_format` of strftime's, x counts the days since 1970.
+    """
 
     title: str
     x_title: str
@@ -78,6 +92,8 @@ class Diagram:
     residuals: Sequence[Marks]
     log_x: bool = False
     log_y: bool = False
+    note: str = ""
+    time_format: str = ""
 
 
 Block: TypeAlias = Paragraph | FilledTable | Diagram
@@ -85,16 +101,46 @@ Block: TypeAlias = Paragraph | FilledTable | Diagram
 
 @dataclass(frozen=True)
 class Document:
-    """`statement` has the lines that state the result, or why there is none. Each section is a title and its blocks."""
+    """`statement` has the lines that state the result, or why there is none. Each section is a title and its blocks.
 
+    `author` is what the student has typed of a name, a number and a date.
+    """
+
+    lang: Lang
     title: str
+    author: Sequence[str]
     aim: str
+    has_result: bool
     statement: Sequence[str]
     sections: Sequence[tuple[str, Sequence[Block]]]
 
 
 def as_text(line: Line) -> str:
     return "".join(map(str, line))
+
+
+def display_width(text: str) -> int:
+    """The room that a text takes, in Latin letters. A Chinese character takes that of two."""
+    return sum(2 if east_asian_width(letter) in ("W", "F") else 1 for letter in text)
+
+
+def rounded(value: float, places: int | None) -> float:
+    """A number to be written with so many decimal places, if they are known."""
+    if places is None or not math.isfinite(value):
+        return value
+    number = Written(value)
+    number.text = f"{value:z.{places}f}".replace("-", "−")
+    return number
+
+
+def as_typed(value: float, cell: object, places: int | None) -> float:
+    """A reading with all its digits, and at least so many `places`. Text such as 9°26′ stays as it is."""
+    if not math.isfinite(value):
+        return value
+    number = Written(value)
+    digits = 14 if float(f"{value:.14g}") == value else 10  # one that has more was calculated, as 1/60 is
+    number.text = cell.strip() if isinstance(cell, str) else figure(value, digits)
+    return rounded(value, places) if places and not isinstance(cell, str) and round(value, places) == value else number
 
 
 def filled(pattern: str, figures: Mapping[str, float]) -> str:

@@ -11,6 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import docx
 import openpyxl
 import pytest
 
@@ -181,6 +182,20 @@ def test_a_fit_is_drawn(xlfit, work):
     assert (work / "图.png").read_bytes().startswith(b"\x89PNG")
 
 
+def shortcuts(wine):
+    return [path for folder in ("Desktop", "**/SendTo") for path in wine.home.glob(f"{folder}/xlfit*.lnk")]
+
+
+def test_the_shortcuts_make_a_word_file(wine, home, xlfit, work):
+    script = home / "runtime/to_word.py"
+    arguments = f'"{windows_path(script)}" zh'.encode("utf-16-le")
+    assert [arguments in path.read_bytes() for path in shortcuts(wine)] == [True, True]
+    xlfit("new", "resistance", "--output", "报告 1.xlsx")
+    done = wine.run(home / "runtime/python.exe", windows_path(script), "zh", windows_path(work / "报告 1.xlsx"))
+    assert "已生成" in done.output
+    assert any("(501.1 ± 2.8) Ω" in each.text for each in docx.Document(work / "报告 1.docx").paragraphs)
+
+
 def test_a_closed_pipe_ends_a_command_quietly(wine, home):
     code = (
         "import os, subprocess, sys; reading, writing = os.pipe(); os.close(reading); "
@@ -231,7 +246,7 @@ def test_nothing_is_replaced_or_removed_while_excel_uses_it(wine, scratch, insta
 
 def test_removing_leaves_nothing(wine, home, addin):
     assert uninstall(wine, home) == 0
-    assert not home.exists() and not addin.exists()
+    assert not home.exists() and not addin.exists() and not shortcuts(wine)
     assert registry(wine, ENTRY) is None
     assert users_path(wine) == ("expandable", USERS_PATH)
 

@@ -31,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--outliers", type=str.lower, choices=RULES, default="chauvenet", help="for gross errors (default: chauvenet)"
     )
     parser.add_argument("--plot", type=Path, metavar="FILE", help="draw the fit into a png, svg or pdf file")
-    parser.add_argument("-o", "--output", type=Path, metavar="REPORT.xlsx", help="write the fit as a live report")
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="write a live .xlsx report, or .docx or .tex")
     parser.add_argument("--force", action="store_true", help="replace the plot or the report if it exists")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     add_lang(parser, "the working")
@@ -59,7 +59,7 @@ def _start(typed: str) -> dict[str, list[float | None]]:
 
 def run(args: argparse.Namespace) -> int:
     check_output(args.plot, (".png", ".svg", ".pdf"), args.file)
-    check_output(args.output, (".xlsx",), args.file)
+    check_output(args.output, (".xlsx", ".docx", ".tex"), args.file)
     analysis = analyse(args)
     if args.json:
         print(json.dumps(as_json(analysis, args.lang), indent=2))
@@ -73,17 +73,20 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _write_plot(analysis: FittedTable, args: argparse.Namespace) -> Text:
-    from xlfit.cli.fit.plot import picture  # matplotlib is slow to load
+    from xlfit.cli.fit.plot import diagram
+    from xlfit.export.picture import picture  # matplotlib is slow to load
 
-    data = picture(analysis, args.lang, args.plot.suffix.lower().lstrip("."), _PLOT_MARK)
+    data = picture(diagram(analysis, args.lang), args.plot.suffix.lower().lstrip("."), _PLOT_MARK)
     is_earlier_plot = args.plot.is_file() and _PLOT_MARK.encode() in args.plot.read_bytes()
     return write_files({args.plot: data}, args.force or is_earlier_plot)
 
 
 def _write_report(analysis: FittedTable, args: argparse.Namespace) -> Text:
+    from xlfit.cli.export import write_up
     from xlfit.labs import Profile
     from xlfit.reports import fit_report, render
 
     report = fit_report(analysis.xs, analysis.y, analysis.sigma, args.model, args.start, args.origin, args.lang)
     report = report.with_profile(Profile(alpha=args.alpha, outlier_rule=args.outliers))
-    return write_files({args.output: render(report)}, args.force)
+    is_live = args.output.suffix.lower() == ".xlsx"
+    return write_files({args.output: render(report)} if is_live else write_up(report, args.output), args.force)

@@ -69,7 +69,7 @@ class FittedTable:
         terms = [""] * (len(fit.names) - len(terms)) + terms
         return "y = " + " + ".join(name + term for name, term in zip(fit.names, terms, strict=True))
 
-    def points(self, rows: list[int]) -> Indices:
+    def points(self, rows: list[int] | Indices) -> Indices:
         """Where these rows are in the `sample`."""
         return np.searchsorted(self.sample.row_numbers, rows)
 

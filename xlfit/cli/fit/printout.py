@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import groupby
-from unicodedata import east_asian_width
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from xlfit.cli.fit.analysis import FittedTable
 from xlfit.core.findings import findings
 from xlfit.core.procedure import Procedure
 from xlfit.core.rounding import figure, format_result
+from xlfit.steps.document import display_width
 from xlfit.steps.rounds import equation, steps
 from xlfit.tables import DataColumn
 from xlfit.text import Lang, Text, listing, sentences
@@ -72,11 +72,6 @@ def _working(procedure: Procedure, lang: Lang) -> Iterator[str]:
             for count, text in enumerate(text for part in parts for text in part[2:] if text):
                 label = "" if count else step
                 yield f"  {label}{' ' * (room - display_width(label))}{text}"
-
-
-def display_width(text: str) -> int:
-    """The columns that a text takes in a terminal, where a Chinese character takes two."""
-    return sum(2 if east_asian_width(letter) in ("W", "F") else 1 for letter in text)
 
 
 def _closing(analysis: FittedTable) -> Iterator[Text]:

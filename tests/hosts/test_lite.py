@@ -1,4 +1,4 @@
-"""The module for xlwings Lite, installed from the built wheel under Pyodide in Node.
+"""The module for xlwings Lite, under Pyodide in Node: from the folder of personal modules, and from the built wheel.
 
 Lite's own conversion is licensed separately and is not run here. `as_lite_passes` does what its source does for the
 options `ndim=2, err_to_str=True`.
@@ -17,6 +17,7 @@ from openpyxl.utils.datetime import to_excel
 
 from tests.hosts.table import CASES, X, Y, check, each_case
 from tests.needs import needs_node
+from xlfit.cli import main
 from xlfit.hosts import lite
 from xlfit.values import CellError, OpenRange
 
@@ -33,12 +34,17 @@ def wheel(name):
 
 shutil.unpack_archive(wheel("micropip"), site.getsitepackages()[0], "zip")
 import micropip
-for name in ("numpy", "xlwings", "xlfit"):
+is_personal = Path("/trial/personal").exists()
+for name in ("numpy", "xlwings", *(() if is_personal else ["xlfit"])):
     # With no index to ask, a dependency that WebAssembly lacks fails here.
     await micropip.install(f"emfs:{wheel(name)}", index_urls=["file:///trial/no-index"])
 
-[entry] = entry_points(group="xlwings_lite")
-module = entry.load()
+if is_personal:
+    sys.path.append("/trial/personal")
+    import xlfit_functions as module
+else:
+    [entry] = entry_points(group="xlwings_lite")
+    module = entry.load()
 
 def expand(arg):
     return arg["rows"] + [[None] * len(arg["rows"][0])] * (2**20 - len(arg["rows"])) if isinstance(arg, dict) else arg
@@ -66,18 +72,19 @@ def as_excel_shows(result):
     return CellError(result) if isinstance(result, str) and result.startswith("#") else result
 
 
-@pytest.fixture(scope="module")
-def results(tmp_path_factory):
+@pytest.fixture(scope="module", params=["personal", "wheel"])
+def results(request, tmp_path_factory):
     folder, here = tmp_path_factory.mktemp("pyodide"), Path(__file__).parent
     calls = {case.label: (case.name, list(map(as_lite_passes, case.args))) for case in CASES}
     (folder / "calls.json").write_text(json.dumps(calls))
     (folder / "run.py").write_text(IN_PYODIDE)
     pip = [sys.executable, "-m", "pip", "--quiet"]
     for_pyodide = ["--only-binary=:all:", "--python-version", PYTHON, "--platform", PLATFORM]
+    install = [sys.executable, "-m", "xlfit", "install", "lite"]
     for command in (
         [shutil.which("npm"), "install", "--prefix", folder, "--no-audit", "--no-fund", f"pyodide@{PYODIDE}"],
         [*pip, "download", "--no-deps", *for_pyodide, "micropip", "numpy", f"xlwings=={metadata.version('xlwings')}"],
-        [*pip, "wheel", "--no-deps", here.parents[1]],
+        install if request.param == "personal" else [*pip, "wheel", "--no-deps", here.parents[1]],
         ["node", here / "lite.mjs", folder],
     ):
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=600)
@@ -91,6 +98,15 @@ def results(tmp_path_factory):
 @each_case
 def test_the_table_under_pyodide(results, case):
     check(case, as_excel_shows(results[case.label]))
+
+
+def test_the_users_own_personal_modules_stay(tmp_path):
+    (tmp_path / "mine.py").write_text("x = 1")
+    for _ in range(2):
+        assert main(["install", "lite", "-o", str(tmp_path)]) == 0
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["mine.py", "xlfit.zip", "xlfit_functions.py"]
+    assert main(["install", "lite", "-o", str(tmp_path / "mine.py")]) == 1
+    assert (tmp_path / "mine.py").read_text() == "x = 1"
 
 
 def test_an_error_that_lite_cannot_return_is_still_an_error():

@@ -12,7 +12,7 @@ from xlfit import __version__
 from xlfit.cli.options import add_lang
 from xlfit.errors import InputError, XlfitError
 from xlfit.files import write_atomically
-from xlfit.hosts.installing import HostFinding
+from xlfit.hosts.installing import HostFinding, write_personal_modules
 from xlfit.text import Text, listing
 
 _HOSTS = {"excel": "Excel", "libreoffice": "LibreOffice"}
@@ -22,6 +22,10 @@ _INSTALLED = Text(
     "已安装到 {host}（{path}）。请重新启动它，然后在单元格中输入 =LSQ_SLOPE(。",
 )
 _BUILT = Text("Wrote {path}.", "已写入 {path}。")
+_FOR_LITE = Text(
+    "Wrote {path}. Under the name “personal”, drop it into xlwings Lite’s Menu > Files, and restart Lite.",
+    "已写入 {path}。请把该文件夹以“personal”为名拖入 xlwings Lite 的 Menu > Files，然后重新启动 Lite。",
+)
 _WRONG_SUFFIX = Text("{path}: the name must end in {suffix}.", "{path}：文件名必须以 {suffix} 结尾。")
 
 _REMOVED = Text("Removed from {host} ({paths}).", "已从 {host} 中卸载（{paths}）。")
@@ -33,9 +37,15 @@ _MARKS = {True: Text("ok   ", "正常"), False: Text("FAULT", "故障")}
 def configure(parser: argparse.ArgumentParser) -> None:
     match parser.get_default("command"):
         case "install":
-            parser.add_argument("host", choices=_HOSTS, type=str.lower, help="the spreadsheet program")
+            parser.add_argument("host", choices=[*_HOSTS, "lite"], type=str.lower, help="the spreadsheet program")
             add_lang(parser, "the function wizard's help and of the messages")
-            parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="only build the add-in, as this file")
+            parser.add_argument(
+                "-o",
+                "--output",
+                type=Path,
+                metavar="FILE",
+                help="only build the add-in, as this file; for lite, the folder (default: personal)",
+            )
         case "uninstall":
             parser.add_argument(
                 "host", nargs="?", choices=_HOSTS, type=str.lower, help="the spreadsheet program (default: both)"
@@ -58,6 +68,10 @@ def _setup(host: str) -> ModuleType:
 
 
 def _install(args: argparse.Namespace) -> int:
+    if args.host == "lite":
+        write_personal_modules(folder := args.output or Path("personal"))
+        print(_FOR_LITE.format(path=folder)[args.lang])
+        return 0
     if args.output is None:
         path = _setup(args.host).install(args.lang)
         print(_INSTALLED.format(path=path, host=_HOSTS[args.host])[args.lang])

@@ -1,6 +1,7 @@
 """The functions for xlwings Lite, which runs Python as WebAssembly in Excel for Mac, the web and Windows.
 
-Lite finds this module through the entry point `xlwings_lite`. It passes errors as their text, in both directions.
+Lite finds this module among the personal ones, or through a wheel's entry point `xlwings_lite`. It passes errors as
+their text, in both directions.
 """
 
 from typing import Any

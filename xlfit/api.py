@@ -301,11 +301,12 @@ def calibrate(
     >>> [xlfit.format_result(x, sd) for x, sd in zip(samples.x, samples.sd)]
     ['1.533 ± 0.091', '4.447 ± 0.091']
     """
-    model, rows = _needed(read_text, model, "model"), read_sample_rows(_needed(read_block, y0, "y0"))
-    if rows.unreadable:
-        raise rows.unreadable[min(rows.unreadable)]
+    model = _needed(read_text, model, "model")
+    readings, unreadable = read_sample_rows(_needed(read_block, y0, "y0"))
+    if unreadable:
+        raise unreadable[min(unreadable)]
     standards = fit_standards(_points(x, y, keep, AUTO if sigma is None else sigma).sample, model)
-    unknowns = read_unknowns(standards.fit, rows.readings, _needed(read_chance, alpha, "alpha"))
+    unknowns = read_unknowns(standards.fit, readings, _needed(read_chance, alpha, "alpha"))
     return Calibrated(**vars(unknowns), model=standards.model, finding=check_findings(standards.checks))
 
 

@@ -1,5 +1,7 @@
 """The linear solver against NIST's certified values and exact rational arithmetic."""
 
+import decimal
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -135,6 +137,22 @@ def test_a_coefficient_that_is_exactly_zero_comes_out_as_zero():
     assert lsq("INTERCEPT", [2, 0, 3, 6, 4], X) == 0
     years = np.arange(2000.0, 2021)
     assert flat("POLY", years**2 + 1, years, 6, "coef") == [1, 0, 1, 0, 0, 0, 0]
+
+
+def test_exact_data_in_many_columns_have_exact_zeros():
+    x = np.random.default_rng(6).integers(0, 100, (200, 20)).astype(float)
+    fit = xlfit.fit_regression(x=x, y=3 * x[:, 0] - x[:, 5])
+    assert fit.coef.tolist() == [0, 3, 0, 0, 0, 0, -1, *[0] * 14]
+    assert fit.s == 0
+
+
+def test_a_callers_decimal_context_plays_no_part():
+    x, y = np.arange(2000.0, 2021), np.random.default_rng(7).normal(15, 2, 21)
+    with decimal.localcontext(decimal.Context(prec=3, traps=[decimal.Inexact, decimal.FloatOperation])):
+        fit = xlfit.fit_poly(x=x, y=y, degree=5, origin=True)
+        fitted = fit.predict(x)
+    assert_exact(fit, powers(x, 5, origin=True), y)
+    assert fitted.tolist() == fit.predict(x).tolist()
 
 
 def test_typed_decimals_on_a_line_have_no_scatter():

@@ -63,6 +63,31 @@ def test_exact_data(formula, y, expected):
     assert fit(formula, y) == pytest.approx(expected, abs=1e-12)
 
 
+@pytest.mark.parametrize(
+    ("formula", "x", "law", "expected"),
+    [
+        ("a*b^x", 100 * X, lambda x: 3 * 0.997**x, {"a": 3, "b": 0.997}),
+        ("a*(1+r)^x", 100 * X, lambda x: 3 * 1.002**x, {"a": 3, "r": 0.002}),
+        ("a*x^n/(K+x^n)", X / 1e6, lambda x: 2 * x**2 / (9e-12 + x**2), {"a": 2, "K": 9e-12, "n": 2}),
+        ("a*x^b+(x/c)^b*LN(x)", X + 1, lambda x: x**1.5 * (3 + np.log(x) / 8), {"a": 3, "b": 1.5, "c": 4}),
+        ("L/(1+EXP(a-b*x))", X + 100, lambda x: 3 / (1 + np.exp(105 - x)), {"a": 105, "b": 1, "L": 3}),
+        ("a*TANH((x-m)/w)", X - 1.7e9, lambda x: 2 * np.tanh(x + 1.7e9 - 4), {"a": 2, "m": 4 - 1.7e9, "w": 1}),
+        (
+            "a*(EXP(-(x-m)^2)+EXP(-(x-n)^2)/2)",
+            X + 500,
+            lambda x: np.exp(-((x - 503) ** 2)) + np.exp(-((x - 507) ** 2)) / 2,
+            {"a": 1, "m": 503, "n": 507},
+        ),
+    ],
+)
+def test_guesses_suit_each_place_that_a_parameter_may_have(formula, x, law, expected):
+    assert fit(formula, law(x), x=x) == pytest.approx(expected, rel=1e-7, abs=0)
+
+
+def test_the_deepest_formula_can_be_guessed():
+    assert fit("EXP(-x/t" + "*1" * 195 + ")", FALLING / 3 - 1 / 3) == pytest.approx({"t": 2})
+
+
 def test_several_variables():
     x = np.random.default_rng(1).uniform(1, 3, (20, 2))
     y = 5 * x[:, 0] / (2 * (1 + x[:, 1] / 3) + x[:, 0])

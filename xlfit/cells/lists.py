@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Container
-from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -166,16 +165,11 @@ def _is_open(cell: object) -> bool:
     return is_blank(cell) or (isinstance(cell, str | float) and plain(str(cell)).lower() in _INFINITE)
 
 
-@dataclass(frozen=True)
-class SampleRows:
-    """A row for each sample, with its replicates across. They are NaN at a gap, a heading or an `unreadable` row."""
+def read_sample_rows(block: Block) -> tuple[Floats, dict[int, InputError]]:
+    """A row of replicates for each sample, NaN at a gap or a heading; and the error of each row that cannot be read.
 
-    readings: Floats
-    unreadable: dict[int, InputError]  # by the row's index
-
-
-def read_sample_rows(block: Block) -> SampleRows:
-    """One cell that cannot be read, such as a plate reader's "OVRFLW", costs only its own sample."""
+    One bad cell, such as a plate reader's "OVRFLW", costs only its own sample.
+    """
     readings = block.values.copy()
     with_numbers = np.flatnonzero(~np.isnan(readings).all(axis=1))
     heading_rows = with_numbers[0] if len(with_numbers) else 0
@@ -184,4 +178,4 @@ def read_sample_rows(block: Block) -> SampleRows:
         if row not in unreadable and (row >= heading_rows or not is_heading(cell)):
             unreadable[row] = block.refusal(row, column)
             readings[row] = np.nan
-    return SampleRows(readings, unreadable)
+    return readings, unreadable

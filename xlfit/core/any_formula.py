@@ -1,5 +1,6 @@
 """A fit of any formula, as the common result type, and what `LSQ_WHY` says of it."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -13,7 +14,7 @@ from xlfit.core.formula.tree import walk
 from xlfit.core.nonlinear.convergence import Minimum
 from xlfit.core.nonlinear.minimise import minimise
 from xlfit.core.nonlinear.model import PERIODIC, SeparableModel, model_of
-from xlfit.core.nonlinear.problem import Problem
+from xlfit.core.nonlinear.problem import Bounds, Problem
 from xlfit.core.nonlinear.profile import profile_limits
 from xlfit.core.nonlinear.start import Start, read_settings
 from xlfit.core.residuals import is_exact
@@ -58,15 +59,18 @@ def fit_formula(sample: Sample, formula: str, start: Start | None = None, may_se
     Unless it `may_search`, the fit is the minimum that `start` leads to, or a `MathError`.
     """
     typed = model_of(parse(formula), sample.x.shape[1])
-    settings = read_settings(typed, start)
-    model = _with_fixed(typed, tuple(settings.fixed.items()), sample.x.shape[1]) if settings.fixed else typed
+    starts, limits = read_settings(typed, start)
+    fixed = {name: lower for name, (lower, upper) in limits.items() if lower == upper}
+    model = _with_fixed(typed, tuple(fixed.items()), sample.x.shape[1]) if fixed else typed
     if len(sample.y) < len(model.names):
         raise MathError(_TOO_FEW.format(count=len(model.names), n=len(sample.y)))
     with np.errstate(all="ignore"):
         weights = None if sample.sigma is None else 1 / sample.sigma
-        problem = Problem(model, sample.x, sample.y, weights, settings.bounds(model.order))
-        minimum = minimise(problem, settings.starts, sample.rows, may_search)
-    fit = Fit(sample, _solution(sample, problem, minimum, typed.names, settings.fixed))
+        lower, upper = ([limits[name][side] for name in model.order] for side in (0, 1))
+        bounds = Bounds(lower, upper) if any(map(math.isfinite, lower + upper)) else None
+        problem = Problem(model, sample.x, sample.y, weights, bounds)
+        minimum = minimise(problem, starts, sample.rows, may_search)
+    fit = Fit(sample, _solution(sample, problem, minimum, typed.names, fixed))
     if notes.wanted():
         note_worse_than_mean(fit)
         calls = {node.function for node in walk(model.formula.tree) if isinstance(node, Call)}

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from xlfit import notes
 from xlfit.cells.block import Block
-from xlfit.cells.lists import SampleRows, read_sample_rows
+from xlfit.cells.lists import read_sample_rows
 from xlfit.cells.points import DataPoints
 from xlfit.core.arrays import Floats
 from xlfit.core.calibration import Standards
@@ -41,29 +40,22 @@ _TRY_AUTO = Text(
 _MOST_NOTED = 5  # faulty rows that LSQ_WHY has room for
 
 
-@dataclass
 class CalibrationCall:
-    """One call's standards and samples. The samples are read only for a part that needs them."""
+    """One call's standards and samples. The samples are read off the curve only for a part that needs them."""
 
-    standards: Standards
-    points: DataPoints
-    y0: Block
-    alpha: float
-    lang: Lang
-
-    @cached_property
-    def _rows(self) -> SampleRows:
-        return read_sample_rows(self.y0)
+    def __init__(self, standards: Standards, points: DataPoints, y0: Block, alpha: float, lang: Lang) -> None:
+        self.standards, self.points, self.alpha, self.lang = standards, points, alpha, lang
+        self.readings, self.unreadable = read_sample_rows(y0)
 
     @cached_property
     def unknowns(self) -> Unknowns:
-        return read_unknowns(self.standards.fit, self._rows.readings, self.alpha)
+        return read_unknowns(self.standards.fit, self.readings, self.alpha)
 
     @cached_property
     def faults(self) -> dict[int, XlfitError]:
         """Why a row has no result, by its index."""
         unreached = {row: MathError(reason) for row, reason in self.unknowns.faults.items()}
-        return {**unreached, **self._rows.unreadable}
+        return {**unreached, **self.unreadable}
 
     def cells(self, values: Floats) -> Table:
         """A value, or several, for each sample: empty text for an empty row, and the error of a row with a fault."""
@@ -98,7 +90,7 @@ class CalibrationCall:
 
     @cached_property
     def far_readings(self) -> Floats:
-        return self.unknowns.far_readings(self._rows.readings)
+        return self.unknowns.far_readings(self.readings)
 
     def _discords(self) -> dict[int, list[Text]]:
         """The words for each sample whose readings disagree, by its index. Of two readings, either may be wrong."""
@@ -128,7 +120,7 @@ class CalibrationCall:
     def _note(self) -> None:
         for row in sorted(self.faults)[:_MOST_NOTED]:
             message = self.faults[row].message
-            notes.add(message if row in self._rows.unreadable else _IN_ROW.format(row=row + 1, reason=message))
+            notes.add(message if row in self.unreadable else _IN_ROW.format(row=row + 1, reason=message))
         for row, words in list(self._discords().items())[:_MOST_NOTED]:
             notes.add(_IN_ROW.format(row=row + 1, reason=sentences(words)))
         fit = self.standards.fit

@@ -1,55 +1,39 @@
 """Random values for the nonlinear parameters, on the scales that the formula and the data imply.
 
-A formula bends where the argument of a function changes by about 1, and where the two sides of a sum are about equal.
-Each guess picks two rows of the data, a *near* and a *far* one, and asks that of them. So nothing depends on units, or
-on recognising a model. In a·EXP(−(x − m)²/w), for example, m is put near a reading, and w then makes the exponent
-change by about 1 between the two rows. The amplitude a is linear, and needs no guess.
+A formula bends where the terms of a sum are about equal, and where the argument of a function changes by about 1. Each
+guess picks two points of the data, a *near* and a *far* one, and asks that of them. So nothing depends on units, or on
+recognising a model. In a·EXP(−(x − m)²/w), for example, m is as large as x at the near point, and w as the square of
+the way to the far one. The amplitude a is linear, and needs no guess.
 
-A parameter is *open* until it has a value, and then keeps it. Each of these steps calls only itself and those below:
-
-    guess_terms   find the parts of the formula that hold no linear parameter, and guess each at rows of its own
-    shape         from the leaves up, choose the exponents, rates, frequencies and corners
-    set_change    make an expression change by a given amount between the two rows
-    balance       where nothing outside says how large a sum is, make its two sides about equal
-    set_value     make an expression take a given value at the near row, by undoing one operation at a time
+This is dimensional analysis. The logarithm of a product's size is linear in the logarithms of the parameters, so each
+demand is a linear equation in those, and together they are solved by least squares. Signs are mostly
+left to chance.
 """
 
-from collections.abc import Mapping
-from functools import reduce
+from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache
+from itertools import product
 
 import numpy as np
 
 from xlfit.core.arrays import Floats, Indices
-from xlfit.core.formula import Binary, Call, Name, Negate, Node, Number
-from xlfit.core.formula.tree import COMPARISONS, OPERATIONS, Value, children, names_in, walk, with_children
-from xlfit.core.nonlinear.model import PERIODIC
+from xlfit.core.formula import Binary, Call, Formula, Name, Negate, Node, Number
+from xlfit.core.formula.tree import Value, names_in, walk
+from xlfit.core.nonlinear.model import PERIODIC, SeparableModel
 from xlfit.core.nonlinear.problem import Problem
 
-# Sizes are drawn log-normally. Each pair is the median, and the standard deviation in powers of ten.
-_EXPONENT = 1.2, 0.35
-_ARGUMENT_CHANGE = 0.8, 0.5  # between the two rows
-_SLOW_TURN = 1.5, 0.5  # in radians, of an angle whose period is too long to show in the spectrum
-_RATIO = 1.0, 0.7  # of two things that should be about equal
-_WILD_RATIO = 1.0, 1.0
-# The chance of a positive sign.
-_EITHER_SIGN, _POSITIVE_EXPONENT, _MOSTLY_POSITIVE = 0.5, 0.6, 0.8
-# The standard deviation of a function's argument at the near row, where a phase or an offset is left to set it.
-_ARGUMENT_SD = 1.5
-# A centre or a corner misses the near row by about this share of the way to the far one.
+# The standard deviations of the logarithms of an exponent, and of a ratio that should be about 1.
+_EXPONENT_SD, _RATIO_SD = 0.8, 1.4
+# The chances of a positive sign, of a sum that is 0 at the near point, and of an argument whose value is about 1, and
+# not its change. The last are those of a frequency of the spectrum, of half of it (as in a squared sine), and of any.
+_POSITIVE, _CANCELLING, _BY_VALUE, _TURNS = 0.7, 0.5, 0.3, (0.6, 0.2, 0.2)
+# A centre or a corner misses the near point by about this share of the way to the far one.
 _MISS = 0.05
-# One side of a sum takes up to this share of the whole. Above 1, the other side has the opposite sign.
-_LARGEST_SHARE = 1.2
-# A value at the near row that is below this share of that at the far one counts as 0, and so gives no scale.
-_NEGLIGIBLE = 0.03
-# A pole or a threshold outside the data lies about this share of their range away.
-_BEYOND = 1 / 3
-# The odds among several kinds of guess.
-_POSITION_ODDS = 6, 3, 2, 4  # at a reading, between the readings, beyond them, and no position at all
-_TURN_ODDS = 3, 1, 1  # at a frequency of the spectrum, at half of it, and slowly
-_SCALE_ODDS = 2, 1, 1, 1  # the size of 1, of x, of 1/x and of y
+# The weights of demands that matter more, and less, than the usual ones.
+_STRICT, _WEAK, _LAST_RESORT = 100.0, 0.3, 1e-4
+_FACTORS = {"RADIANS": np.pi / 180, "DEGREES": 180 / np.pi, "ABS": 1.0}
 
-_FACTORS = {"RADIANS": np.pi / 180, "DEGREES": 180 / np.pi}
-_LOGARITHMS = {"LOG10": np.log(10), "LOG2": np.log(2)}
+_formula_of = lru_cache(maxsize=1024)(Formula.of)
 
 
 class DataFeatures:
@@ -117,258 +101,197 @@ def _spectrum(x: Floats, signal: Floats) -> tuple[Floats, float]:
 def guess(
     problem: Problem, features: DataFeatures, random: np.random.Generator, given: Mapping[str, float], count: int
 ) -> Floats:
-    """A row of nonlinear parameters for each of `count` guesses. Those in `given` keep their values."""
+    """A row of nonlinear parameters for each of `count` guesses. Those in `given` keep their values.
+
+    Exponents come first. Then each term is guessed at points of its own, beginning with what stands in its functions:
+    how large EXP(−r·x) is, and so the A of 1 + A·EXP(−r·x), can be told only once r has a value.
+    """
     model = problem.model
-    guesses = _Guesses(problem, features, random, count)
-    guesses.known |= {name: np.full(count, given[name]) for name in model.nonlinear if name in given}
-    guesses.guess_terms(guesses.tree)
-    for node in walk(guesses.tree):
-        if isinstance(node, Name) and node.name in model.nonlinear:
-            guesses.set_value(node)
-    return np.column_stack([np.broadcast_to(guesses.known[name], count) for name in model.nonlinear])
+    known: dict[str, Value] = {name: np.full(count, given[name]) for name in model.nonlinear if name in given}
+    exponents, in_functions, bases = _roles(model)
+    for name in model.nonlinear:
+        if name in exponents and name not in known:
+            values = _signs(random, count) * np.exp(random.normal(0, _EXPONENT_SD, count))
+            known[name] = _within_bounds(problem, random, name, values)
+    for term, stage in product(model.terms, (in_functions, set(model.nonlinear))):
+        names = [model.order[index] for index in term if model.order[index] not in known]
+        if not stage.isdisjoint(names):
+            for name, values in _Demands(model, features, random, known, names, count).solve().items():
+                if name in stage:
+                    known[name] = _within_bounds(problem, random, name, np.exp(values) if name in bases else values)
+    return np.column_stack([known[name] for name in model.nonlinear])
 
 
-class _Guesses:
-    """Many guesses, made side by side. A parameter has one value a guess, and x has two: near and far."""
+@lru_cache(maxsize=256)
+def _roles(model: SeparableModel) -> tuple[set[str], set[str], set[str]]:
+    """The names in exponents, such as the b of x^b; in functions; and the b of b^x, whose logarithm is guessed."""
+    exponents, in_functions, bases = set[str](), set[str](), set[str]()
+    for node in walk(model.formula.tree):
+        if isinstance(node, Binary) and node.operator == "^":
+            if names_in(node.left) and model.variables.keys().isdisjoint(names_in(node.right)):
+                exponents.update(names_in(node.right))
+                continue
+            in_functions.update(names_in(node))
+            bases.update([node.left.name] if isinstance(node.left, Name) else [])
+        elif isinstance(node, Call):
+            in_functions.update(names_in(node))
+    return exponents, in_functions, bases
 
-    def __init__(self, problem: Problem, features: DataFeatures, random: np.random.Generator, count: int) -> None:
-        self.model, self.bounds = problem.model, problem.bounds
-        self.features, self.random, self.count = features, random, count
-        self.tree = _simplified(self.model.formula.tree, self.model.variables)
-        self.names = {id(node): frozenset(names_in(node)) for node in walk(self.tree)}
-        self.known: dict[str, Value] = {}
-        self.choose_rows()
 
-    def choose_rows(self) -> None:
-        self.x, self.near_y = self.features.pairs(self.random, self.count)
-        self.known |= {name: self.x[:, :, column] for name, column in self.model.variables.items()}
+def _signs(random: np.random.Generator, count: int) -> Floats:
+    return np.where(random.random(count) < _POSITIVE, 1.0, -1.0)
 
-    # The steps
 
-    def guess_terms(self, node: Node, has_amplitude: bool = False) -> None:
-        """A term with no linear amplitude must itself be as large as y, or as y's variation if there are others."""
-        if not self.names[id(node)].isdisjoint(self.model.order[: self.model.linear_count]):
-            is_product = isinstance(node, Binary) and node.operator in "*/"
-            for child in reversed(children(node)) if is_product else children(node):
-                self.guess_terms(child, has_amplitude=is_product)
-        elif self.is_open(node):
-            self.choose_rows()
-            self.shape(node)
-            if has_amplitude:
-                self.balance(node)
-            else:
-                variation = self.signs(_EITHER_SIGN) * np.ptp(self.near_y) * self.size(_RATIO)
-                self.set_value(node, self.near_y if node is self.tree else self.pick(self.near_y, variation))
+def _within_bounds(problem: Problem, random: np.random.Generator, name: str, values: Floats) -> Value:
+    """A guess beyond a lone bound is mirrored in it. One outside a pair of bounds is drawn anew between them."""
+    if problem.bounds is None:
+        return values
+    lower, upper = (limits[problem.model.order.index(name)] for limits in problem.bounds)
+    nearest = np.clip(values, lower, upper)
+    if np.isinf(upper - lower):
+        return 2 * nearest - values
+    return np.where(nearest == values, values, random.uniform(lower, upper, len(values)))
 
-    def shape(self, node: Node) -> None:
-        """What stays open is a factor or an added constant, for the enclosing expression to decide."""
-        if not (self.is_open(node) and self.varies(node)):
-            return
-        for child in children(node):
-            self.shape(child)
-        match node:
-            case Binary("^", _, exponent):
-                self.set_value(exponent, self.signs(_POSITIVE_EXPONENT) * self.size(_EXPONENT))
-            case Binary("*" | "/", left, right) if self.is_open(left) and self.is_open(right):
-                self.balance(right if self.varies(right) else left)
-            case Binary(operation) | Call(operation) if operation in (*COMPARISONS, "MIN", "MAX"):
-                # The two sides cross at about the near row, so that the corner lies among the data.
-                first, second = self.in_turn(*children(node))
-                self.choose_rows()
-                self.set_value(first, self.near_y)
-                self.set_value(second, self.close_to_near(first))
-            case Call(function, arguments) if function not in ("LN", "ABS", "IF", "AND", "OR"):
-                for argument in arguments:
-                    self.set_change(argument, self.usual_change(function, argument))
-                    if function != "EXP":  # a constant in an exponent is a factor
-                        self.set_value(argument, self.random.normal(0, _ARGUMENT_SD, self.count))
 
-    def set_change(self, node: Node, change: Value) -> None:
-        """An added constant has no part in the change, and stays open."""
-        if not (self.is_open(node) and self.varies(node)):
-            return
-        match node:
-            case Negate(operand):
-                self.set_change(operand, -change)
-            case Binary("+", left, right):
-                self.set_change(left, change)
-                self.set_change(right, change * self.signs(_EITHER_SIGN) if self.varies(left) else change)
-            case Binary("^", base, exponent):
-                self.set_change(base, np.abs(change) ** (1 / np.abs(self.near(exponent))))
-            case Binary("*" | "/" as operator, left, right) if self.varies(left) != self.varies(right):
-                varying, factor = (left, right) if self.varies(left) else (right, left)
-                power = {id(left): 1, id(right): -1 if operator == "/" else 1}
-                if self.is_open(factor):
-                    self.set_value(varying)
-                    near, far = self.value(varying) ** power[id(varying)]
-                    span = far - near if np.any(far != near) else near  # replicates at one x count from 0
-                    self.set_value(factor, (change / span) ** power[id(factor)])
-                elif power[id(varying)] == 1:
-                    self.set_change(varying, change / self.near(factor) ** power[id(factor)])
-                else:
-                    self.set_value(node, change)
-            case Binary() | Call("IF"):
-                self.set_value(node, change)
+class _Demands:
+    """The equations in the logarithms of the `names`, for many guesses side by side.
 
-    def balance(self, node: Node) -> None:
-        """A factor of the whole stays open."""
-        if not (self.is_open(node) and self.varies(node)):
-            return
-        match node:
-            case Binary("+", left, right):
-                first, second = self.in_turn(left, right)
-                self.balance(first)
-                self.set_value(first)
-                self.set_value(second, self.counterpart(first, is_constant=not self.varies(second)))
-            case Call("LN", (argument,)):
-                self.balance(argument)
-                self.set_value(argument, self.size(_RATIO))
-            case Call("EXP", (argument,)):
-                self.set_value(argument, self.random.normal(0, _ARGUMENT_SD, self.count))
-            case _:
-                for child in children(node):
-                    self.balance(child)
+    A *size* has the shape 2 × guesses × (names + 1). It is the logarithm of a node's value at the near point, and of
+    its change on the way to the far one: each as a factor for every parameter's logarithm, and then a constant.
+    """
 
-    def set_value(self, node: Node, target: Value | None = None) -> None:
-        """No parameter in the node stays open. With no `target`, any size will do."""
-        if not self.is_open(node):
-            return
-        if target is None:
-            target = self.any_size()
-        match node:
-            case Name(name):
-                self.known[name] = self.within_bounds(name, target)
-            case Negate(operand):
-                self.set_value(operand, -target)
-            case Binary("+", left, right):
-                first, second = self.in_turn(left, right)
-                self.set_value(first, target * self.random.uniform(0, _LARGEST_SHARE, self.count))
-                self.set_value(second, target - self.near(first))
-            case Binary("*" | "/" as operator, left, right):
-                first, second = self.in_turn(left, right)
-                self.set_value(first)
-                if operator == "*":
-                    self.set_value(second, target / self.near(first))
-                else:
-                    self.set_value(second, target * self.near(right) if second is left else self.near(left) / target)
-            case Binary("^", base, exponent):
-                self.set_value(exponent, self.size(_EXPONENT))
-                power = self.near(exponent)
-                self.set_value(base, np.abs(target) ** (1 / power) * np.where(power % 2 == 1, np.sign(target), 1))
-            case Call("LN", (argument,)):
-                self.set_value(argument, np.exp(target))
-            case Call("EXP", (argument,)):
-                self.set_value(argument, np.log(np.abs(target)))
-            case _:
-                for child in children(node):
-                    self.set_value(child, target)
+    def __init__(
+        self,
+        model: SeparableModel,
+        features: DataFeatures,
+        random: np.random.Generator,
+        known: Mapping[str, Value],
+        names: list[str],
+        count: int,
+    ) -> None:
+        self.model, self.features, self.random, self.known, self.count = model, features, random, known, count
+        self.x, self.y = features.pairs(random, count)
+        units: Floats = np.eye(len(names) + 1)[:, None, None] + np.zeros((2, count, 1))
+        self.unknowns: dict[str, Floats] = dict(zip(names, units, strict=False))  # the size of each
+        self.constant: Floats = units[-1]
+        self.signs = {name: _signs(random, count) for name in names}
+        self.cancels = random.random(count) < _CANCELLING
+        self.equations: list[Floats] = []
+        self.frequencies: set[bytes] = set()  # the factors of each one that has been asked for
+        self.size = cache(self._size)  # so that what stands twice in the formula is asked for once
 
-    # What is known of a node
+    def solve(self) -> dict[str, Floats]:
+        """The values of each name. A term with no linear parameter should be as large as y, and all else about 1."""
+        for term in _terms(self.model.formula.tree):
+            if (size := self.size(term)) is not None:
+                self.demand(size[0], np.log(np.abs(self.y)) + self.noise(), _WEAK)
+        for size in self.unknowns.values():
+            self.demand(size[0], self.noise(), _LAST_RESORT)
+        rows = np.stack(self.equations, axis=1)
+        rows[~np.isfinite(rows).all(axis=2)] = 0
+        normal = rows.mT @ rows * (1 + 1e-14 * np.eye(rows.shape[2]))  # which rounding cannot make singular
+        logs = np.linalg.solve(normal[:, :-1, :-1], -normal[:, :-1, -1:])[:, :, 0].T
+        return {name: self.signs[name] * np.exp(log) for name, log in zip(self.unknowns, logs, strict=True)}
 
-    def is_open(self, node: Node) -> bool:
-        return not self.names[id(node)] <= self.known.keys()
+    def demand(self, size: Floats, logarithm: Floats, weight: Value = 1.0) -> None:
+        self.equations.append(((size - self.constant[0] * logarithm[:, None]).T * weight).T)
 
     def varies(self, node: Node) -> bool:
-        return not self.names[id(node)].isdisjoint(self.model.variables)
+        return not self.model.variables.keys().isdisjoint(_formula_of(node).names)
 
-    def in_turn(self, left: Node, right: Node) -> list[Node]:
-        """First the side that is known, or else the one that varies with x. The other is then made to suit it."""
-        return sorted((left, right), key=lambda side: (self.is_open(side), not self.varies(side)))
+    def noise(self) -> Floats:
+        return self.random.normal(0, _RATIO_SD, self.count)
 
-    def value(self, node: Node) -> Floats:
-        """The value of a node that has no open parameter, at the near and at the far row."""
-        return np.broadcast_to(self.evaluate(node), (2, self.count))
+    def value(self, node: Node, points: Indices | slice = slice(None)) -> Floats:
+        """At the near and at the far point. A name that is not yet known counts with its sign alone."""
+        formula = _formula_of(node)
+        values = {name: self.known.get(name, self.signs.get(name, 1.0)) for name in formula.names}
+        values |= {name: self.x[:, points, column] for name, column in self.model.variables.items()}
+        return np.broadcast_to(formula.evaluate(values)[0], (2, self.count))
 
-    def near(self, node: Node) -> Value:
-        return self.value(node)[0]
-
-    def evaluate(self, node: Node) -> Value:
-        operands = list(map(self.evaluate, children(node)))
+    def _size(self, node: Node) -> Floats | None:
+        """Make the demands within a node, and give its size: None if it is 0, or other parameters have a say."""
+        names = set(_formula_of(node).names)
+        if names <= {*self.known, *self.model.variables}:
+            near, far = self.value(node)
+            logs: Floats = np.log(np.abs([near, np.where(far == near, near, far - near)]))
+            return logs[:, :, None] * self.constant if near.any() else None
         match node:
-            case Number(value):
-                return np.float64(value)
+            case _ if names.isdisjoint(self.unknowns):
+                return None
             case Name(name):
-                return self.known[name]
-            case Negate():
-                return -operands[0]
-            case Call("MIN" | "MAX" as function):
-                return (np.minimum if function == "MIN" else np.maximum)(*operands)
-            case Binary(operation) | Call(operation):
-                return OPERATIONS[operation].compute(*operands)
+                return self.unknowns[name]
+            case Negate(operand):
+                return self.size(operand)
+            case Binary("+" | "-"):
+                return self.balance(_terms(node))
+            case Binary("*" | "/" as operator, left, right):
+                one, other = self.size(left), self.size(right)
+                return None if one is None or other is None else one + other if operator == "*" else one - other
+            case Binary("^", base, exponent) if names_in(base) and not self.varies(exponent):
+                return None if (size := self.size(base)) is None else size * self.value(exponent)[:, :, None]
+            case Binary("^", base, exponent):  # (1 + r)^x is about EXP(r·x)
+                rate = next((term for term in _terms(base) if names_in(term)), Call("LN", (base,)))
+                self.bend("EXP", Binary("*", rate, exponent))
+            case Binary(_, left, right):  # a comparison
+                self.balance([left, Negate(right)])
+            case Call("MIN" | "MAX", arguments):
+                return self.balance(arguments)
+            case Call("IF", (condition, *branches)):
+                self.size(condition)
+                return self.balance(branches)
+            case Call("SQRT", (argument,)):
+                return self.size(Binary("^", argument, Number(0.5)))
+            case Call(function, (argument,)) if function in _FACTORS:
+                return self.size(Binary("*", argument, Number(_FACTORS[function])))
+            case Call(function, arguments):
+                for argument in arguments:
+                    self.bend(function, argument)
+        return 0 * self.constant
 
-    # Random draws, one for each guess
+    def balance(self, terms: Sequence[Node]) -> Floats | None:
+        """Ask that the terms be about equal; or closely so, where a constant is to cancel what varies, as in x − m."""
+        terms = sorted((term for term in terms if self.size(term) is not None), key=lambda term: not self.varies(term))
+        sizes = [size for size in map(self.size, terms) if size is not None]
+        for term, size in zip(terms[1:], sizes[1:], strict=True):
+            if self.varies(terms[0]) and not self.varies(term):
+                logarithm = np.where(self.cancels, self.cancel(terms[0], term), self.noise())
+                self.demand(size[0] - sizes[0][0], logarithm, np.where(self.cancels, _STRICT, 1.0))
+            else:
+                self.demand(size[0] - sizes[0][0], self.noise())
+        return np.where(self.cancels[:, None], sizes[0][1], sizes[0]) if sizes else None
 
-    def usual_change(self, function: str, argument: Node) -> Value:
-        """How much a function's argument changes between the rows. An angle turns at a frequency that the data show."""
-        columns = [column for name, column in self.model.variables.items() if name in self.names[id(argument)]]
-        if function in PERIODIC and columns:
-            near, far = self.x[:, :, columns[0]]
-            turn = self.features.frequencies(columns[0], self.random, self.count) * (far - near)
-            # The square of a sine shows twice its frequency.
-            return self.pick(turn, turn / 2, self.size(_SLOW_TURN), odds=_TURN_ODDS)
-        return self.signs(_EITHER_SIGN) * self.size(_ARGUMENT_CHANGE) * (np.pi if function == "SINC" else 1)
+    def cancel(self, varying: Node, constant: Node) -> Floats:
+        """Give a constant the sign that cancels a varying term. Returns the logarithm of the ratio that they need.
 
-    def counterpart(self, side: Node, is_constant: bool) -> Value:
-        """What is added to this side of a sum: about as much, as in K + x, or minus a position, as in x − m."""
-        near, far = self.value(side)
-        scale = np.where(np.abs(near) > _NEGLIGIBLE * np.abs(far), near, far)
-        as_much = self.signs(_MOSTLY_POSITIVE) * scale * self.size(_RATIO)
-        if not (is_constant and self.varies(side)):
-            return as_much
-        low, high = near.min(), near.max()
-        between = low + (high - low) * self.random.random(self.count)
-        gap = _BEYOND * (high - low) * self.size(_RATIO)
-        beyond = self.pick(low - gap, high + gap)
-        return self.pick(-self.close_to_near(side), -between, -beyond, as_much, odds=_POSITION_ODDS)
+        Half the guesses take the points of another guess, since a second centre or corner needs a place of its own.
+        """
+        points = np.arange(self.count) - self.random.integers(2, size=self.count)
+        near, far = self.value(varying, points)
+        place = near + self.random.normal(0, _MISS, self.count) * (far - near)
+        if name := next((name for name in names_in(constant) if name in self.signs), None):
+            self.signs[name][self.cancels & (place * self.value(constant)[0] > 0)] *= -1
+        logarithm: Floats = np.log(np.abs(place / self.value(varying)[0]))
+        return logarithm
 
-    def close_to_near(self, node: Node) -> Value:
-        near, far = self.value(node)
-        return near + self.random.normal(0, _MISS, self.count) * (far - near)
-
-    def any_size(self) -> Value:
-        """For a parameter whose place says nothing of its size."""
-        x, y = self.features.pairs(self.random, self.count)
-        scale = self.pick(1.0, x[0, :, 0], 1 / x[0, :, 0], y, odds=_SCALE_ODDS)
-        return self.signs(_MOSTLY_POSITIVE) * scale * self.size(_WILD_RATIO)
-
-    def within_bounds(self, name: str, values: Value) -> Value:
-        """A guess beyond a lone bound is mirrored in it. One outside a pair of bounds is drawn anew between them."""
-        if self.bounds is None:
-            return values
-        index = self.model.order.index(name)
-        lower, upper = self.bounds.lower[index], self.bounds.upper[index]
-        nearest = np.clip(values, lower, upper)
-        if np.isinf(upper - lower):
-            return 2 * nearest - values
-        anew = lower + (upper - lower) * self.random.random(self.count)
-        return np.where(nearest == values, values, anew)
-
-    def size(self, distribution: tuple[float, float]) -> Floats:
-        median, decades = distribution
-        return median * 10 ** self.random.normal(0, decades, self.count)
-
-    def signs(self, chance_of_plus: float) -> Floats:
-        return np.where(self.random.random(self.count) < chance_of_plus, 1.0, -1.0)
-
-    def pick(self, *values: Value, odds: tuple[int, ...] = (1, 1)) -> Value:
-        edges = np.cumsum(odds)
-        return np.choose(np.searchsorted(edges, self.random.uniform(0, edges[-1], self.count)), values)
+    def bend(self, function: str, argument: Node) -> None:
+        """Ask that a function's argument change by about 1, or that an angle turn at a frequency of the data."""
+        size = self.size(argument)
+        if size is None or not size[:, :, :-1].any():
+            return
+        if not (function in PERIODIC and self.varies(argument)):
+            self.demand(np.where(self.random.random((self.count, 1)) < _BY_VALUE, size[0], size[1]), self.noise())
+        elif (frequency := size[1, 0, :-1].tobytes()) not in self.frequencies:
+            column = next(column for name, column in self.model.variables.items() if name in names_in(argument))
+            near, far = self.x[:, :, column]
+            turn = self.features.frequencies(column, self.random, self.count) * (far - near)
+            turns = np.log(np.abs([turn, turn / 2, np.exp(self.noise())]))
+            self.demand(size[1], np.choose(self.random.choice(3, self.count, p=_TURNS), turns), _STRICT)
+            self.frequencies.add(frequency)
 
 
-def _simplified(node: Node, variables: Mapping[str, int]) -> Node:
-    """The same formula in fewer kinds of node."""
-    parts = tuple(_simplified(child, variables) for child in children(node))
-    match node:
-        case Binary("-"):
-            return Binary("+", parts[0], Negate(parts[1]))
-        case Binary("^", base, exponent) if not names_in(base) or variables.keys() & names_in(exponent):
-            return Call("EXP", (Binary("*", Call("LN", parts[:1]), parts[1]),))
-        case Call("SQRT"):
-            return Binary("^", parts[0], Number(0.5))
-        case Call(function) if function in _LOGARITHMS:
-            return Binary("/", Call("LN", parts), Number(_LOGARITHMS[function]))
-        case Call(function) if function in _FACTORS:
-            return Binary("*", parts[0], Number(_FACTORS[function]))
-        case Call("MIN" | "MAX" | "AND" | "OR" as function):
-            return reduce(lambda left, right: Call(function, (left, right)), parts)
-    return with_children(node, parts)
+def _terms(node: Node) -> list[Node]:
+    """The terms of a sum, with their signs."""
+    if isinstance(node, Binary) and node.operator in ("+", "-"):
+        return _terms(node.left) + [term if node.operator == "+" else Negate(term) for term in _terms(node.right)]
+    return [node]

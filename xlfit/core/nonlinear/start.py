@@ -2,14 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from itertools import dropwhile
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from xlfit.core.nonlinear.model import SeparableModel
-from xlfit.core.nonlinear.problem import Bounds
 from xlfit.errors import InputError
 from xlfit.text import Text, listing
 
@@ -44,39 +42,23 @@ _OUTSIDE = Text(
 _ALL_FIXED = Text("start fixes every parameter, so none is left to fit.", "start 固定了所有参数，没有可拟合的参数。")
 
 
-@dataclass(slots=True)
-class StartSettings:
-    """By the formula's own names. A fixed parameter is in `fixed` alone."""
-
-    starts: dict[str, float] = field(default_factory=dict)
-    limits: dict[str, tuple[float, float]] = field(default_factory=dict)
-    fixed: dict[str, float] = field(default_factory=dict)
-
-    def bounds(self, order: Sequence[str]) -> Bounds | None:
-        if not self.limits:
-            return None
-        return Bounds(*np.array([self.limits.get(name, (-math.inf, math.inf)) for name in order]).T.tolist())
-
-
-def read_settings(model: SeparableModel, start: Start | None) -> StartSettings:
-    """Check a start against the formula, and sort its entries by kind. Equal bounds fix a parameter."""
-    settings = StartSettings()
+def read_settings(
+    model: SeparableModel, start: Start | None
+) -> tuple[dict[str, float], dict[str, tuple[float, float]]]:
+    """Check a start against the formula. Gives the starting values, and the two bounds of each parameter."""
+    starts, bounds = {}, dict.fromkeys(model.names, (-math.inf, math.inf))
     for name, entry in _by_name(model, start).items():
         value, lower, upper = _unpack(name, entry)
-        if lower == upper:
-            settings.fixed[name] = lower
-            continue
         if lower > upper:
             raise InputError(_CROSSED.format(name=name, lower=lower, upper=upper))
-        if math.isfinite(lower) or math.isfinite(upper):
-            settings.limits[name] = lower, upper
-        if value is not None:
+        bounds[name] = lower, upper
+        if value is not None and lower < upper:
             if not lower <= value <= upper:
                 raise InputError(_OUTSIDE.format(name=name, value=value))
-            settings.starts[name] = value
-    if len(settings.fixed) == len(model.names):
+            starts[name] = value
+    if all(lower == upper for lower, upper in bounds.values()):
         raise InputError(_ALL_FIXED)
-    return settings
+    return starts, bounds
 
 
 def _by_name(model: SeparableModel, start: Start | None) -> dict[str, Entry]:

@@ -122,12 +122,13 @@ class DesignMatrix:
     def uncentre(self, beta: Numbers) -> Numbers:
         """From coefficients of the centred terms to those of the terms that are only scaled; by column in a matrix."""
         coef = beta.copy()
-        centres = to_decimals(self.centres[:-1]) if beta.dtype == object else np.array(self.centres[:-1])
-        if self.constant and self.degree > 1:  # the Taylor shift of a polynomial, by Horner's rule
-            for lowest in range(self.degree):
-                for power in reversed(range(lowest, self.degree)):
-                    coef[power] -= coef[power + 1] * centres[0]
-        elif self.constant and self.columns:
+        if not (self.constant and self.columns):
+            return coef
+        centres = to_decimals(self._centres[1:-1, 0]) if beta.dtype == object else self._centres[1:-1, 0]
+        if self.degree > 1:  # the Taylor shift of a polynomial, by Horner's rule
+            for power in reversed(range(self.degree)):
+                coef[power:-1] -= coef[power + 1 :] * centres[0]
+        else:
             coef[0] -= centres.dot(beta[1:])
         return coef
 
@@ -146,7 +147,7 @@ class DesignMatrix:
 
     def _repeat_x(self, rows: Numbers) -> Numbers:
         """The variables with x repeated, to make room for each of its powers."""
-        return rows.repeat([1] * self.constant + [self.degree, 1], axis=0)
+        return rows.take([0] * self.constant + [self.constant] * self.degree + [-1], axis=0)
 
 
 def _raise_to_powers(rows: Numbers, first: int, degree: int) -> Numbers:

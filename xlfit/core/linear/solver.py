@@ -229,7 +229,7 @@ def _gradient(design: DesignMatrix, beta: list[float]) -> _Gradient:
     multipliers = [-value for value in beta] + [1.0]  # of the rows, so that their sum is v
     size = sum(map(abs, multipliers))
     step = math.ulp(size) * GRID * 2
-    whole, fine = np.array([multipliers, [math.remainder(value, step) for value in multipliers]])
+    whole, fine = np.array(multipliers), np.array([math.remainder(value, step) for value in multipliers])
     parts: list[list[float]] = []
     squares = inexact_squares = largest = 0.0
     for points in blocks(design.n, _BLOCK):

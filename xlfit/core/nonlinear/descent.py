@@ -4,7 +4,6 @@ The linear parameters are solved for after each step. Reductions are measured in
 """
 
 import math
-from collections.abc import Collection
 
 import numpy as np
 
@@ -32,6 +31,8 @@ _GIVE_BACK = 0.9
 _MEASURABLE, _HARMLESS = 8, 64
 # Where the reduction cannot be measured, a step must leave less than this share of the offset.
 _PROGRESS = 0.95
+# After so many steps, or a stall, a parameter above this size or below its inverse moves by steps in its logarithm.
+_CRAWLING, _EXTREME = 20, 1e20
 
 
 def first_iterate(problem: Problem, start: list[float]) -> Iterate | None:
@@ -44,26 +45,18 @@ def first_iterate(problem: Problem, start: list[float]) -> Iterate | None:
     return project(problem, start)
 
 
-def descend(
-    problem: Problem,
-    current: Iterate,
-    tolerance: float = TOLERANCE,
-    steps: int = MAX_STEPS,
-    in_logs: Collection[int] = (),
-) -> Iterate:
-    """The iterate at which the descent ends. Whether it is a minimum is for the caller to judge.
-
-    The parameters `in_logs` move by steps in their logarithms.
-    """
+def descend(problem: Problem, current: Iterate, tolerance: float = TOLERANCE, steps: int = MAX_STEPS) -> Iterate:
+    """The iterate at which the descent ends. Whether it is a minimum is for the caller to judge."""
     count, bounds = problem.model.linear_count, problem.bounds
     region = TrustRegion(len(current.parameters) - count)
     use_newton = has_stalled = False
     allowance = 0.0  # how much of the last reduction this step may give back
-    for _ in range(steps):
+    for number in range(steps):
         aim = tolerance / _STRICTER_FOR_NEWTON if use_newton else tolerance
         if current.projected_residual_norm <= aim * current.residual_norm + current.rounding_error:
             break
-        triangle = _newton_triangle(problem, current) if use_newton else current.triangle
+        in_logs = _extreme(current) if number >= _CRAWLING or has_stalled else []
+        triangle = _newton_triangle(problem, current) if use_newton and not in_logs else current.triangle
         nonlinear_part = [row[count:] for row in triangle[count:]]
         for index in in_logs:
             region.scales[index - count] = 0.0  # its column's norm changes by powers of ten, so the past is no guide
@@ -91,7 +84,17 @@ def descend(
     return current
 
 
-def _trial(problem: Problem, current: Iterate, step: list[float], in_logs: Collection[int]) -> Iterate | None:
+def _extreme(iterate: Iterate) -> list[int]:
+    """The nonlinear parameters that are best followed in their logarithms.
+
+    In K/(1 + A·EXP(−r·x)) over calendar years, a small change of r must be made up by many powers of ten in A. The
+    valley of good fits is then sharply curved, and a descent crawls along it. In ln A and r it is straight.
+    """
+    nonlinear = enumerate(iterate.parameters[iterate.linear_count :], iterate.linear_count)
+    return [index for index, value in nonlinear if value and not 1 / _EXTREME < abs(value) < _EXTREME]
+
+
+def _trial(problem: Problem, current: Iterate, step: list[float], in_logs: list[int]) -> Iterate | None:
     """The iterate that a step in all the parameters leads to."""
     parameters = current.moved(step)
     for index in in_logs:

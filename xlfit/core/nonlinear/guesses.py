@@ -24,9 +24,12 @@ from xlfit.core.nonlinear.problem import Problem
 
 # The standard deviations of the logarithms of an exponent, and of a ratio that should be about 1.
 _EXPONENT_SD, _RATIO_SD = 0.8, 1.4
-# The chances of a positive sign, of a sum that is 0 at the near point, and of an argument whose value is about 1, and
-# not its change. The last are those of a frequency of the spectrum, of half of it (as in a squared sine), and of any.
-_POSITIVE, _CANCELLING, _BY_VALUE, _TURNS = 0.7, 0.5, 0.3, (0.6, 0.2, 0.2)
+# The chances of a positive sign, of a sum that is 0 at a reading, and of an argument whose value is about 1, and not
+# its change.
+_POSITIVE, _CANCELLING, _BY_VALUE = 0.7, 0.5, 0.3
+# Those of an angle's frequency: one of the spectrum; half of one, or of the sum or difference of two, since that is how
+# the square or the product of waves shows; and one too slow to show.
+_TURNS = 0.45, 0.15, 0.25, 0.15
 # A centre or a corner misses the near point by about this share of the way to the far one.
 _MISS = 0.05
 # The weights of demands that matter more, and less, than the usual ones.
@@ -284,9 +287,11 @@ class _Demands:
         elif (frequency := size[1, 0, :-1].tobytes()) not in self.frequencies:
             column = next(column for name, column in self.model.variables.items() if name in names_in(argument))
             near, far = self.x[:, :, column]
-            turn = self.features.frequencies(column, self.random, self.count) * (far - near)
-            turns = np.log(np.abs([turn, turn / 2, np.exp(self.noise())]))
-            self.demand(size[1], np.choose(self.random.choice(3, self.count, p=_TURNS), turns), _STRICT)
+            one, other = (self.features.frequencies(column, self.random, self.count) * (far - near) for _ in range(2))
+            turns = np.log(
+                np.abs([one, one / 2, (one + _signs(self.random, self.count) * other) / 2, np.exp(self.noise())])
+            )
+            self.demand(size[1], np.choose(self.random.choice(4, self.count, p=_TURNS), turns), _STRICT)
             self.frequencies.add(frequency)
 
 

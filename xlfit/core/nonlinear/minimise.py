@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
@@ -19,8 +20,6 @@ from xlfit.text import Text
 # residuals are this many times smaller.
 _POOR = 0.7
 _FAR_BETTER = 2.5
-# A descent that has not settled is suspected of crawling where a parameter is larger than this, or below its inverse.
-_LARGE = 1e12
 
 _OVERRULED = Text(
     "start leads to no good minimum, so the result comes from a search that did not use it.",
@@ -41,6 +40,8 @@ _MINIMA_KEPT = 4
 _CONTENDER = 1.3
 # Residuals below this share of y's spread cannot be bettered.
 _EXACT = 1e-10
+# Two rough values that are this close belong to one minimum, and not to twins.
+_is_alike = partial(math.isclose, rel_tol=0.01)
 
 
 def minimise(problem: Problem, starts: Mapping[str, float], rows: Indices | None, may_search: bool) -> Minimum:
@@ -91,20 +92,8 @@ def _lowest_minimum(
 
 
 def _conclude(problem: Problem, end: Iterate, starts: Mapping[str, float]) -> Minimum | Text:
-    """Judge the preferred twin of a descent's end. If that is no minimum, go on in the logarithms of extreme values.
-
-    In K/(1 + A·EXP(−r·x)) over calendar years, a small change of r must be made up by many powers of ten in A. The
-    valley of good fits is then sharply curved, and a descent crawls along it. In ln A and r it is straight.
-    """
     twin = preferred_twin(problem, end, starts)
-    end = end if twin is end else descend(problem, twin)
-    verdict = judge(problem, end)
-    nonlinear = list(enumerate(end.parameters))[problem.model.linear_count :]
-    extreme = [index for index, value in nonlinear if value and not 1 / _LARGE < abs(value) < _LARGE]
-    if isinstance(verdict, Minimum) or not extreme:
-        return verdict
-    second = judge(problem, descend(problem, end, in_logs=extreme))
-    return second if isinstance(second, Minimum) else verdict
+    return judge(problem, end if twin is end else descend(problem, twin))
 
 
 def _search(problem: Problem, starts: Mapping[str, float]) -> list[Iterate]:
@@ -193,7 +182,7 @@ class _Search:
             if len(self.model.terms) > 1:
                 residuals = np.nan_to_num(self.whole.augmented_jacobian(end.parameters)[-1])
                 self.unexplained = DataFeatures(self.whole.x, self.whole.y, residuals)
-        elif not self.minima[0].is_below(end):
+        elif not (self.minima[0].is_below(end) or all(map(_is_alike, end.parameters, self.minima[0].parameters))):
             self.minima[0] = min(self.minima[0], end, key=lambda twin: rank(self.whole, twin, self.starts))
         if all(end.is_below(other) or other.is_below(end) for other in self.minima):
             self.minima = sorted([*self.minima, end], key=lambda minimum: minimum.worst_norm)[:_MINIMA_KEPT]

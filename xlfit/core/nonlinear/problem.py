@@ -203,7 +203,8 @@ def linearise(problem: Problem, parameters: list[float]) -> Iterate | None:
 
     A parameter on a bound is held if the gradient, or else the Gauss–Newton step, would push it through.
     """
-    jacobian, bounds = problem.augmented_jacobian(parameters), problem.bounds
+    jacobian = problem.augmented_jacobian(parameters)
+    bounds = problem.bounds if problem.bounds and problem.bounds.touched(parameters) else None
     held: set[int] = bounds.blocked(parameters, jacobian[:-1].dot(jacobian[-1]).tolist()) if bounds else set()
     while factor := cholesky(jacobian, held) or householder(jacobian, held):
         if not bounds or (blocked := bounds.blocked(parameters, back_substitute(factor.triangle))) <= held:
@@ -244,7 +245,10 @@ def _is_near(iterate: Iterate, best: list[float]) -> bool:
     """Whether the linear parameters are so near their `best` that the derivatives need not be computed again."""
     if iterate.linear_part_norm > _NEARLY_ALL * iterate.residual_norm + iterate.rounding_error:
         return False
-    return all(abs(new - old) <= _LARGE_SHARE * abs(old) for new, old in zip(best, iterate.parameters, strict=True))
+    for index in range(iterate.linear_count):
+        if abs(best[index] - iterate.parameters[index]) > _LARGE_SHARE * abs(iterate.parameters[index]):
+            return False
+    return True
 
 
 def project_shape(problem: Problem, nonlinear: Sequence[float]) -> Iterate | None:

@@ -29,7 +29,7 @@ from xlfit.steps.document import Diagram, Document, Marks, Paragraph, WorkedOut
 from xlfit.steps.words import Equation
 
 ROOT = Path(__file__).parents[2]
-ODD_TEXT = r"50% of $x_1$ & #2 {a} \input{none} ~^ <b> [1] a--b σ² ≥ √2 张三"
+ODD_TEXT = r"50% of $x_1$ & #2 {a} \input{none} ~^ <b> [1] a--b σ² ≥ √2 ¹³⁷ᵐBa Kₐ 张三"
 # Twelve columns, and a formula whose numerator and root are each longer than a line.
 SYMBOLS = [f"W{n}" for n in range(1, 13)]
 FORMULA = f"b*{'*'.join(f'M{n}' for n in range(8))}/SQRT({'+'.join(f'M{n}^2' for n in range(8))})"

@@ -60,7 +60,7 @@ _QUOTES = {"‘": "`", "’": "'", "“": "``", "”": "''"}
 _CHINESE = re.compile("[\u3000-\u9fff\uff00-\uffef]")
 _WITHIN_LONG_WORD = re.compile(rf"(?<=\S)(?![\u0300-\u036f])(?=[^\s\u3000-\uffef]{{{layout.LONGEST_WORD}}})")
 _SPECIAL = re.compile(
-    "(?P<raised>[⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻]+)|(?P<lowered>[₀-₉]+)|(?P<letter>[a-zA-Z])(?P<accent>[\u0302\u0304])"
+    "(?P<raised>[⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁱⁿᴬ-ᵛ]+)|(?P<lowered>[₀-₋ₐ-ₜ]+)|(?P<letter>[a-zA-Z])(?P<accent>[\u0302\u0304])"
     "|(?P<maths>[Α-ϵ←-⋿])|(?P<dash>-(?=-))|."
 )
 

@@ -19,7 +19,7 @@ from xlfit.core.checks import fit_with
 from xlfit.core.differences import PairedDifferences, successive_differences
 from xlfit.core.findings import check_findings, findings
 from xlfit.core.fit import Fit
-from xlfit.core.fitters import Fitter, fitter_for
+from xlfit.core.fitters import Fitter, fitter_for, formula_fitter
 from xlfit.core.linear import fit_linear, quick_line
 from xlfit.core.linearity import FTest, fails, lack_of_fit, mandel
 from xlfit.core.procedure import run_procedure
@@ -118,9 +118,7 @@ def fit_formula(
     >>> fit.names, fit.coef.round(2).tolist()
     (('a', 'tau'), [16.69, 1.98])
     """
-    from xlfit.core import any_formula  # most programs never need the nonlinear solver
-
-    fitter = partial(any_formula.fit_formula, formula=_needed(read_text, formula, "formula"), start=_start(start))
+    fitter = formula_fitter(_needed(read_text, formula, "formula"), _start(start))
     return _fit(fitter, x, y, keep, sigma, several_x=True)
 
 

@@ -68,7 +68,10 @@ def fitter_for(model: str = "line", origin: bool = False, start: "Start | None" 
     if origin and not (named and named.degree):
         raise InputError(_NO_ORIGIN)
     if named is None or (named.is_nonlinear and start):
-        return _formula_fitter(named.formula if named else model, start)
+        if named is None and re.fullmatch(r"[\w ]+", model):
+            curves = listing(name for name, each in MODELS.items() if not each.degree)
+            raise InputError(_UNKNOWN.format(name=model, names=curves))
+        return formula_fitter(named.formula if named else model, start)
     if start is not None and len(start):
         raise InputError(_NO_START)
     if named.degree == 1:
@@ -82,11 +85,7 @@ def fitter_for(model: str = "line", origin: bool = False, start: "Start | None" 
     return fit_in_one_x
 
 
-def _formula_fitter(formula: str, start: "Start | None") -> Fitter:
+def formula_fitter(formula: str, start: "Start | None") -> Fitter:
     from xlfit.core.any_formula import fit_formula  # most workbooks never need the nonlinear solver
 
-    if re.fullmatch(r"[\w ]+", formula):
-        raise InputError(
-            _UNKNOWN.format(name=formula, names=listing(name for name, each in MODELS.items() if not each.degree))
-        )
     return partial(fit_formula, formula=formula, start=start)

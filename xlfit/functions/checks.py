@@ -1,17 +1,13 @@
 """Whether y depends on x, and which points are gross errors."""
 
-from functools import partial
 from typing import Annotated
 
 import numpy as np
 
-from xlfit import notes
 from xlfit.cells.block import Block
 from xlfit.cells.options import read_count, read_switch
-from xlfit.cells.points import read_points
 from xlfit.core.checks import passes_r0
 from xlfit.core.distributions import chauvenet_k, grubbs_g, r0
-from xlfit.core.linear import fit_linear
 from xlfit.core.outliers import Rule, kept
 from xlfit.core.solution import around
 from xlfit.functions.arguments import (
@@ -28,7 +24,7 @@ from xlfit.functions.arguments import (
     XData,
     YData,
 )
-from xlfit.functions.fitting import Fitted, fitted, note_beyond_reach
+from xlfit.functions.fitting import fitted, note_beyond_reach
 from xlfit.registry import Arg, Example, function
 from xlfit.text import Text
 
@@ -148,11 +144,9 @@ def lsq_grubbs(
 def _flags(
     y: Block, x: Block | None, keep: Block | None, sigma: Block | str | None, origin: bool, rule: Rule, repeat: bool
 ) -> object:
-    points = read_points(y, x, keep, sigma, several_x=True)
-    fit = Fitted(points, partial(fit_linear, origin=origin and x is not None)).fit
-    if notes.wanted():
-        note_beyond_reach(fit, rule)
-    return points.line_up(kept(fit.sample, rule, origin, repeat))
+    made = fitted(y, x, keep, sigma, origin and x is not None, several_x=True)
+    note_beyond_reach(made.fit, rule)
+    return made.points.line_up(kept(made.fit.sample, rule, origin, repeat))
 
 
 @function(
@@ -167,6 +161,5 @@ def lsq_limits(y: YData, x: XData, keep: Keep = None, sigma: Sigma = None, origi
     made = fitted(y, x, keep, sigma, origin)
     fit = made.fit
     limits = around(fit.fitted, chauvenet_k(fit.n) * fit.point_sd)
-    if notes.wanted():
-        note_beyond_reach(fit)
+    note_beyond_reach(fit)
     return made.points.line_up(np.column_stack([fit.fitted, fit.residuals, limits]))

@@ -45,7 +45,7 @@ class Fitted:
         self._plain = fitter(points.sample)
         self.fit = self.checks.fit if points.sample.auto else self._plain
         if notes.wanted():
-            note_checks(self.checks)
+            note_fit(self.fit, check_findings(self.checks))
 
     @cached_property
     def checks(self) -> Checks:
@@ -56,18 +56,10 @@ class Fitted:
         return line_sums(self.fit.sample)
 
 
-def note_checks(checks: Checks) -> None:
-    if checks.fit.weighting == AUTO:
-        notes.add(weighting_words(checks.fit))
-    note_doubts(checks.fit)
-    if (found := check_findings(checks)).en:
-        notes.add(found)
-
-
 @lru_cache(maxsize=4)
 def fitted(
     y: Block,
-    x: Block,
+    x: Block | None,
     keep: Block | None = None,
     sigma: Block | str | None = None,
     origin: bool = False,
@@ -83,16 +75,18 @@ def line(y: Block, x: Block, keep: Block | None = None, sigma: Block | str | Non
     return fitted(y, x, keep, sigma, origin).fit
 
 
-def note_doubts(fit: Fit) -> None:
-    """What is to be said of any fit: that it is worse than the mean, or that its predictors are strongly collinear."""
-    if not notes.wanted():
-        return
+def note_fit(fit: Fit, found: Text) -> None:
+    """What is to be said of any fit: weights that were chosen for it, doubts, and what the checks `found`."""
+    if fit.weighting == AUTO:
+        notes.add(weighting_words(fit))
     note_worse_than_mean(fit)
     if fit.solution.degree == 1 and fit.sample.x.shape[1] > 1:
         vif = fit.vif
         columns = np.flatnonzero(vif > _STRONGLY_COLLINEAR) + 1
         if len(columns):
             notes.add(_COLLINEAR.format(columns=listing(columns.tolist()), vif=float(np.nanmax(vif))))
+    if found.en:
+        notes.add(found)
 
 
 def note_far_rows(sample: Sample) -> None:
@@ -114,6 +108,5 @@ def note_extrapolation(fit: Fit, x: Floats) -> None:
 
 
 def note_beyond_reach(fit: Fit, rule: Rule = CHAUVENET) -> None:
-    rows = fit.sample.row_numbers[beyond_reach(fit, rule)]
-    if len(rows):
+    if notes.wanted() and len(rows := fit.sample.row_numbers[beyond_reach(fit, rule)]):
         notes.add(_NEVER.format(rule=_RULES[rule.name], rows=listing(rows.tolist())))

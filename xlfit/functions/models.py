@@ -9,7 +9,7 @@ from xlfit.cells.lists import StartCells, read_start
 from xlfit.cells.options import choice, read_count, read_text
 from xlfit.cells.points import read_points, read_york_points
 from xlfit.core.curves import FORMS, compare_forms, fit_curve, usual_weighting
-from xlfit.core.fitters import MODELS, Fitter, fitter_for
+from xlfit.core.fitters import MODELS, fitter_for, formula_fitter
 from xlfit.core.york import fit_york
 from xlfit.functions.arguments import (
     CURRENT,
@@ -184,11 +184,8 @@ def lsq_fit(
 @lru_cache(maxsize=4)
 def _formula_fit(y: Block, x: Block, formula: str, start: str, keep: Block | None, sigma: Block | str | None) -> Fitted:
     """Remembered, since a sheet takes many parts from one fit. Blocks are compared by identity; `start` is JSON."""
-    from xlfit.core.any_formula import fit_formula  # most workbooks never need the nonlinear solver
-
-    fitter: Fitter = partial(fit_formula, formula=formula, start=json.loads(start))
-    if formula in MODELS and MODELS[formula].is_nonlinear:
-        fitter = fitter_for(formula, start=json.loads(start))
+    is_named = formula in MODELS and MODELS[formula].is_nonlinear
+    fitter = (fitter_for if is_named else formula_fitter)(formula, start=json.loads(start))
     return Fitted(read_points(y, x, keep, sigma, several_x=True), fitter)
 
 

@@ -15,9 +15,8 @@ from xlfit.core.findings import findings, weighting_words
 from xlfit.core.fitters import fitter_for
 from xlfit.core.outliers import RULES, Rule
 from xlfit.core.procedure import Procedure, run_procedure
-from xlfit.core.sample import AUTO
 from xlfit.functions.arguments import RESISTANCE, Alpha01, Language, OptionalX, Origin, Sigma, XColumns, YData, chance
-from xlfit.functions.fitting import note_beyond_reach, note_doubts
+from xlfit.functions.fitting import note_beyond_reach, note_fit
 from xlfit.functions.tables import labelled
 from xlfit.registry import Arg, Example, function
 from xlfit.steps.rounds import HEADING, reasons, steps
@@ -44,23 +43,9 @@ def _procedure(
     points = read_points(y, x, None, sigma, several_x=True)
     procedure = run_procedure(points.sample, fitter, rule, alpha, even)
     if notes.wanted():
-        if procedure.fit.weighting == AUTO:
-            notes.add(weighting_words(procedure.fit))
-        note_doubts(procedure.fit)
+        note_fit(procedure.fit, findings(procedure))
         note_beyond_reach(procedure.fit, rule)
-        if findings(procedure).en:
-            notes.add(findings(procedure))
     return procedure
-
-
-def _weighting(procedure: Procedure, lang: Lang) -> str | None:
-    weighting = procedure.fit.sample.weighting
-    return weighting.name if weighting else None
-
-
-def _floor(procedure: Procedure, lang: Lang) -> float | None:
-    weighting = procedure.fit.sample.weighting
-    return weighting.floor if weighting else None
 
 
 _PARTS: dict[str, Callable[[Procedure, Lang], object]] = {
@@ -71,9 +56,9 @@ _PARTS: dict[str, Callable[[Procedure, Lang], object]] = {
     "passed": lambda procedure, lang: procedure.passed,
     "uneven": lambda procedure, lang: procedure.checks.uneven,
     "bends": lambda procedure, lang: procedure.checks.bends,
-    "weighting": _weighting,
+    "weighting": lambda procedure, lang: getattr(procedure.fit.sample.weighting, "name", None),
     "weighting_words": lambda procedure, lang: weighting_words(procedure.fit)[lang],
-    "floor": _floor,
+    "floor": lambda procedure, lang: getattr(procedure.fit.sample.weighting, "floor", None),
 }
 
 RuleName = Annotated[

@@ -16,7 +16,7 @@ from xlfit.core.calibration.unknowns import Unknowns, read_unknowns
 from xlfit.core.findings import DISCORDANT, FAR_READING, check_findings, far_rows, weighting_words
 from xlfit.core.rounding import figure
 from xlfit.errors import MathError, XlfitError
-from xlfit.functions.fitting import note_checks, note_extrapolation
+from xlfit.functions.fitting import note_extrapolation, note_fit
 from xlfit.functions.tables import Table, labelled
 from xlfit.text import Lang, Text, sentences
 from xlfit.values import CellError
@@ -124,7 +124,7 @@ class CalibrationCall:
         for row, words in list(self._discords().items())[:_MOST_NOTED]:
             notes.add(_IN_ROW.format(row=row + 1, reason=sentences(words)))
         fit = self.standards.fit
-        note_checks(self.standards.checks)
+        note_fit(fit, check_findings(self.standards.checks))
         if self.standards.model == "line" and self.standards.checks.bends:
             notes.add(_TRY_AUTO)
         note_extrapolation(fit, self.unknowns.x)

@@ -6,8 +6,7 @@ recognising a model. In a·EXP(−(x − m)²/w), for example, m is as large as 
 the way to the far one. The amplitude a is linear, and needs no guess.
 
 This is dimensional analysis. The logarithm of a product's size is linear in the logarithms of the parameters, so each
-demand is a linear equation in those, and together they are solved by least squares. Signs are mostly
-left to chance.
+demand is a linear equation in those, and together they are solved by least squares. Signs are left to chance.
 """
 
 from collections.abc import Mapping, Sequence

@@ -80,9 +80,9 @@ def _lowest_minimum(
         return None, None
     lowest, reason = min(ends, key=lambda end: end.worst_norm), None
     dof = max(len(problem.y) - len(problem.model.order), 1)
-    for end in sorted(
-        ends, key=lambda end: (end.worst_norm if lowest.is_below(end) else 0, rank(problem, end, starts))
-    ):
+    # Among those that are as low as the lowest, the preferred twin comes first.
+    ends = sorted(ends, key=lambda end: (end.worst_norm if lowest.is_below(end) else 0, rank(problem, end, starts)))
+    for end in ends:
         if end.residual_norm <= lowest.worst_norm * math.sqrt(1 + 1 / dof):
             verdict = _conclude(problem, end, starts)
             if isinstance(verdict, Minimum):

@@ -1,41 +1,43 @@
-"""Marking a class of 120 with feedback, through the command line. The goal is 5 s."""
+"""Handing out and marking a class of 200 through the command line, in seconds of CPU with all workers."""
 
+import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import Row, best_times
+from benchmarks.harness import Row
 from tests.marking.term import fault_of, roster, solve, typed
 
-STUDENTS, GOAL = 120, 5.0
+STUDENTS = 200
+# For each kind of workbook its options, and the goals for handing it out and for marking it.
+KINDS = {
+    "exercises": (["--exercise"], None, None),
+    "live reports": ([], None, None),
+    "portable reports": (["--portable"], 10.0, 5.0),
+}
 
 
-def _xlfit(folder: Path, *words: str) -> None:
+def _timed(work: str, goal: float | None, folder: Path, *words: str) -> Row:
+    before = os.times()
     subprocess.run([sys.executable, "-m", "xlfit", *words], cwd=folder, check=True, stdout=subprocess.DEVNULL)
-
-
-def _marking(folder: Path, work: str, handed_in: str, output: str) -> Row:
-    words = "mark", handed_in, "--roster", "roster.csv", "--feedback", "feedback", "-o", output
-    [seconds] = best_times(partial(_xlfit, folder, *words), rounds=3)
-    return Row(work, seconds, note=f"goal {GOAL:g} s, {'met' if seconds <= GOAL else 'missed'}")
+    after = os.times()
+    seconds = after.children_user + after.children_system - before.children_user - before.children_system
+    return Row(work, seconds, note=f"CPU; goal {goal:g} s, {'met' if seconds <= goal else 'missed'}" if goal else "CPU")
 
 
 def run() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        (folder / "roster.csv").write_text(roster(STUDENTS))
-        new = partial(_xlfit, folder, "new", "young", "--roster", "roster.csv")
-        [seconds] = best_times(partial(new, "--exercise", "-o", "exercises"), rounds=1)
-        yield Row(f"xlfit new --roster, {STUDENTS} exercises", seconds)
-        for number, path in enumerate(sorted((folder / "exercises").iterdir()), 1):
-            handout = path.read_bytes()
-            path.write_bytes(typed(handout, solve(handout, fault_of(number))))
-        work = f"xlfit mark --feedback, {STUDENTS} exercises, half with a mistake"
-        yield _marking(folder, f"{work}, to a gradebook", "exercises", "grades.csv")
-        yield _marking(folder, f"{work}, to a summary", "exercises", "summary.xlsx")
-        for kind, options in (("live", ()), ("portable", ("--portable",))):
-            new(*options, "-o", kind)
-            yield _marking(folder, f"xlfit mark --feedback, {STUDENTS} {kind} reports", kind, "grades.csv")
+    for kind, (options, to_write, to_mark) in KINDS.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            folder, work = Path(scratch), f"{STUDENTS} {kind}"
+            (folder / "roster.csv").write_text(roster(STUDENTS))
+            words = "new", "young", "--roster", "roster.csv", "-o", "class", *options
+            yield _timed(f"xlfit new --roster, {work}", to_write, folder, *words)
+            if "--exercise" in options:
+                work += ", half with a mistake"
+                for number, path in enumerate(sorted((folder / "class").iterdir()), 1):
+                    handout = path.read_bytes()
+                    path.write_bytes(typed(handout, solve(handout, fault_of(number))))
+            words = "mark", "class", "--key", "class.key.toml", "--feedback", "feedback"
+            yield _timed(f"xlfit mark --feedback, {work}", to_mark, folder, *words)

@@ -96,7 +96,7 @@ def test_bad_files_get_a_line_each_and_stop_nothing(folder, tmp_path, monkeypatc
     for line, cause in zip(err.splitlines(), [*causes, 'typo.xlsx: Reading No. 2 of I is "2.0l"'], strict=True):
         assert cause in line
     assert "03.xlsx (Student 03): σs divided by n − 1." in out
-    assert "Marked 8 of 12" in out
+    assert "Marked 7 of 11" in out
     assert [cell.value for cell in rows()[-1][1:5]] == ["typo.xlsx", "Student 09", None, "not marked"]
 
 
@@ -141,28 +141,6 @@ def test_identical_readings_in_any_order(tmp_path, mark):
     assert found["students"][0]["status"] == "incomplete"
 
 
-def test_an_incomplete_workbook_says_what_is_missing(tmp_path, mark):
-    hand_in(tmp_path / "a.xlsx", student("resistance", 1) | {"answer_r": [None]})
-    [found] = mark(".")["students"]
-    assert found["status"] == "incomplete"
-    assert found["notes"][-1].startswith("The answers given are right. Still open: R")
-
-
-def test_a_student_who_changed_the_settings(tmp_path, mark):
-    for seed in (1, 2):
-        hand_in(tmp_path / f"{seed}.xlsx", student("resistance", seed))
-    hand_in(tmp_path / "3.xlsx", student("resistance", 3, ["outlier-kept"]) | {"profile_outlier_rule": ["none"]})
-    hand_in(tmp_path / "4.xlsx", student("resistance", 4) | {"profile_alpha": [7]})
-    (tmp_path / "course.toml").write_text("alpha = 0.01")
-    for options in ((), ("--profile", "course.toml")):
-        found = mark(".", *options)["students"]
-        assert [one["mistakes"] for one in found] == [[], [], ["outlier-kept"], []]
-        assert [len(one["notes"]) for one in found] == [0, 0, 1, 1]
-        assert "outlier_rule = none" in found[2]["notes"][0]
-    [alone] = mark("3.xlsx")["students"]
-    assert (alone["status"], "Give --profile" in alone["notes"][0]) == ("right", True)
-
-
 def test_answers_that_are_formulas_with_no_stored_value(tmp_path, mark):
     hand_in(tmp_path / "1.xlsx", student("resistance", 1) | {"result": ["=1000/answer_slope"]})
     assert mark(".")["students"][0]["status"] == "right"
@@ -171,7 +149,7 @@ def test_answers_that_are_formulas_with_no_stored_value(tmp_path, mark):
 @pytest.fixture(scope="module")
 def live(tmp_path_factory):
     folder = tmp_path_factory.mktemp("live")
-    changes = [{}, {"result": [501.1]}, {"fit_slope": [1.9]}, {"result": ["=500"]}, {"result": ["=1/fit_slope"]}]
+    changes = [{}, {"result": [501.1]}, {"fit_slope": [1.9]}, {"result": ["=490"]}, {"result": ["=1/fit_slope"]}]
     for number, entries in enumerate(changes):
         hand_in(folder / f"{number}.xlsx", entries, exercise=False, computed=bool(number % 2))
     return folder
@@ -197,8 +175,8 @@ def test_a_class_with_two_labs_has_a_sheet_for_each(tmp_path, mark):
     (tmp_path / "2.xlsx").write_bytes(render(example_report(load_lab("steel"))))
     mark(".")
     book = openpyxl.load_workbook("summary.xlsx")
-    assert [sheet["B4"].value for sheet in book.worksheets[:2]] == ["1.xlsx", "2.xlsx"]
-    assert len(book["Charts"]._charts) == 3
+    assert [sheet["B4"].value for sheet in book.worksheets[:2]] == ["2.xlsx", "1.xlsx"]  # review first
+    assert len(book["Charts"]._charts) == 1  # which leaves out the work for review
 
 
 def test_a_report_that_was_laid_out_otherwise_is_checked_by_its_names(tmp_path, mark):
@@ -214,3 +192,18 @@ def test_workbooks_saved_by_libreoffice(folder, live, tmp_path, mark):
     students = mark(*saved)["students"]
     assert [tuple(one["mistakes"]) for one in students[: len(PLANTED)]] == PLANTED
     check_live(students[len(PLANTED) :])
+
+
+def test_a_student_who_changed_the_settings(tmp_path, mark):
+    for seed in (1, 2):
+        hand_in(tmp_path / f"{seed}.xlsx", student("resistance", seed))
+    hand_in(tmp_path / "3.xlsx", student("resistance", 3, ["outlier-kept"]) | {"profile_outlier_rule": ["none"]})
+    assert [one["status"] for one in mark(".")["students"]] == ["right", "right", "review"]
+    [alone] = mark("3.xlsx")["students"]
+    assert (alone["status"], "--profile" in alone["notes"][0]) == ("right", True)
+    hand_in(tmp_path / "4.xlsx", student("resistance", 4) | {"profile_alpha": [7]})
+    (tmp_path / "course.toml").write_text("alpha = 0.01")
+    found = mark(".", "--profile", "course.toml")["students"]
+    assert [one["mistakes"] for one in found] == [[], [], ["outlier-kept"], []]
+    assert [len(one["notes"]) for one in found] == [0, 0, 1, 1]
+    assert "outlier_rule = none" in found[2]["notes"][0]

@@ -9,11 +9,8 @@ from scipy import stats
 
 from xlfit.labs import Working, blank_report, load_lab, measure
 from xlfit.marking.answers import mark_answers
-from xlfit.marking.known_mistakes import Key
-from xlfit.marking.locate_cells import Located
-from xlfit.marking.submission import Paper
 
-CODES = ("axes-swapped", "n-minus-1", "outlier-kept", "point-dropped", "rounded-early", "unit-factor")
+CODES = ("axes-swapped", "n-minus-1", "outlier-kept", "point-dropped", "unit-factor")
 
 
 @dataclass(frozen=True)
@@ -53,7 +50,7 @@ def to_digits(value, digits):
 
 
 def up(value, digits=2):
-    return Context(prec=digits, rounding=ROUND_UP).plus(Decimal(f"{value:.12g}"))
+    return Context(prec=digits, rounding=ROUND_UP).plus(Decimal(f"{value:.11e}"))
 
 
 def student(lab, seed, mistakes=(), digits=6, declares=True):
@@ -75,7 +72,7 @@ def student(lab, seed, mistakes=(), digits=6, declares=True):
     fit, n = stats.linregress(x, y), len(x)
     s = math.sqrt(np.sum((y - fit.intercept - fit.slope * x) ** 2) / (n - 1 if "n-minus-1" in mistakes else n - 2))
     slope_sd = s / math.sqrt(n * x.var())
-    slope = to_digits(fit.slope, 2) if "rounded-early" in mistakes else fit.slope
+    slope = fit.slope
     result = experiment.scale * slope**experiment.power / (1000 if "unit-factor" in mistakes else 1)
     u = result * slope_sd / slope
     answers = {
@@ -100,16 +97,12 @@ def exercise(lab, entries, lang="en"):
     return replace(report, entries=entries)
 
 
-def marked_with_notes(report, profile=None):
-    """Mark an exercise's entries, with no workbook made."""
-    paper = Paper(None, None, report, Located(None, numbers={"data": list(range(1, 1000))}))
-    method = paper.experiment
-    return mark_answers(paper, Key(Working(method, measure(method, paper.as_given, profile or method.usual_profile))))
-
-
 def marked(report, profile=None):
-    """An exercise's answers by their keys."""
-    return {answer.key: answer for answer in marked_with_notes(report, profile)[0]}
+    """An exercise's answers by their keys, marked with no workbook made."""
+    experiment = report.experiment
+    right = Working(experiment, measure(experiment, report.entries, profile or experiment.usual_profile))
+    cells = {question.entry: [] for question in experiment.questions} | dict(report.entries)
+    return {answer.key: answer for answer in mark_answers(replace(report, entries=cells), right)}
 
 
 def mistakes_in(answers):

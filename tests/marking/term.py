@@ -3,12 +3,17 @@
 import json
 import math
 from decimal import Decimal
+from unittest import mock
 
 import numpy as np
 from scipy import stats
 
 from tests.marking.students import chauvenet, to_digits, up
+from xlfit.cli import main
 from xlfit.labs import named_cells
+from xlfit.labs.schema import read_toml
+from xlfit.marking import stages
+from xlfit.marking.course import Course
 from xlfit.workbook import read_book
 from xlfit.workbook.patch import Edit, patch_sheet
 
@@ -18,7 +23,6 @@ FAULTS = {
     "axes-swapped": ["axes-swapped"],
     "n-minus-1": ["n-minus-1"],
     "point-dropped": ["point-dropped"],
-    "rounded-early": ["rounded-early"],
     "unit-factor": ["unit-factor"],
     "kilograms": ["unit-wrong"],
     "no-unit": ["unit-wrong"],
@@ -26,6 +30,7 @@ FAULTS = {
     "short-slope": ["digits"],
     "differences": ["other-method"],
     "wrong-mean": [],
+    "limits-by-3": [],
     "g-is-10": ["altered"],
     "no-limits": ["altered"],
     "definition": ["altered"],
@@ -57,8 +62,6 @@ def solve(workbook, fault=None, digits=7):
         "answer_slope_sd": slope_sd,
         "answer_intercept_sd": slope_sd * math.sqrt(np.mean(x**2)),
     }
-    if fault == "rounded-early":
-        slope = to_digits(slope, 1)
     (d, u_d), *lengths = constants.values()
     (length, _), (distance, _), (arm, _) = lengths
     g = 10 if fault == "g-is-10" else 9.8
@@ -76,9 +79,57 @@ def solve(workbook, fault=None, digits=7):
     return entries
 
 
+def by_hand(workbook, digits, pi=math.pi):
+    """An honest student who rounds each step to so many digits, and works on from the rounded number."""
+    book = read_book(workbook)
+
+    def step(value):
+        return to_digits(value, digits)
+
+    table = np.array([cell for cell in named_cells(book, "data") if cell is not None]).reshape(-1, 3)
+    entries, (b, b_sd) = line_by_hand(table[:, 0], np.array([step(y) for y in table[:, 1:].mean(axis=1)]), step)
+    values, relative = [], [step(b_sd / b)]
+    for n, limit in enumerate(LIMITS.values(), 1):
+        own, (value, u) = quantity_by_hand(n, named_cells(book, f"constant_{n}"), limit, step)
+        entries |= own
+        values.append(value)
+        relative.append(step((2 if n == 1 else 1) * u / value))
+    d, length, distance, arm = values
+    modulus = step(step(8 * 9.8 * length * distance) / step(pi * step(d * d) * arm * b) * 1e6)
+    u = step(modulus * step(math.hypot(*relative)))
+    return entries | {"result": [modulus], "result_sd": [u], "answer_stated": [_stated(modulus, u, None)]}
+
+
+def line_by_hand(x, y, step, part=""):
+    """The entries of a straight line, and its slope with its uncertainty."""
+    kept = chauvenet(x, y)
+    x, y, n = x[kept], y[kept], kept.sum()
+    sxx, sxy, syy = (step(np.sum((p - p.mean()) * (q - q.mean()))) for p, q in ((x, x), (x, y), (y, y)))
+    b = step(sxy / sxx)
+    a = step(step(y.mean()) - b * step(x.mean()))
+    s = step(math.sqrt(step(np.sum((y - a - b * x) ** 2)) / (n - 2)))
+    b_sd = step(s / math.sqrt(sxx))
+    answers = {"r": step(sxy / math.sqrt(sxx * syy)), "slope": b, "intercept": a, "s": s, "slope_sd": b_sd}
+    answers["intercept_sd"] = step(b_sd * math.sqrt(step(np.mean(x**2))))
+    answers["rejected"] = ", ".join(map(str, np.flatnonzero(~kept) + 1)) or "none"
+    return {f"answer_{key}{part}": [cell] for key, cell in answers.items()}, (b, b_sd)
+
+
+def quantity_by_hand(n, readings, limit, step):
+    """The entries of the nth other quantity, and its value with its uncertainty. A type A of 0 is left blank."""
+    mean, type_a, type_b = step(np.mean(readings)), 0, step(limit / step(math.sqrt(3)))
+    entries = {f"answer_type_b_{n}": [type_b]}
+    if len(readings) > 1:
+        type_a = step(stats.sem(readings))
+        entries |= {f"answer_mean_{n}": [mean], f"answer_type_a_{n}": [type_a]}
+    u = step(math.hypot(type_a, type_b))
+    return entries | {f"answer_u_{n}": [u]}, (mean, u)
+
+
 def _other_quantities(book, fault):
     """The entries of section 2, and each quantity's value and standard uncertainty."""
     entries, constants = {"constant_5": 10} if fault == "g-is-10" else {}, {}
+    divisor = 3 if fault == "limits-by-3" else math.sqrt(3)
     for n, (symbol, limit) in enumerate(LIMITS.items(), 1):
         if fault == "no-limits":
             limit = entries[f"limit_{n}"] = 0
@@ -86,8 +137,8 @@ def _other_quantities(book, fault):
         mean, type_a = np.mean(readings), stats.sem(readings) if len(readings) > 1 else 0
         if len(readings) > 1:
             mean = entries[f"answer_mean_{n}"] = 0.9 if fault == "wrong-mean" else mean
-        constants[symbol] = mean, math.hypot(type_a, limit / math.sqrt(3))
-        entries[f"answer_type_a_{n}"], entries[f"answer_type_b_{n}"] = type_a, limit / math.sqrt(3)
+        constants[symbol] = mean, math.hypot(type_a, limit / divisor)
+        entries[f"answer_type_a_{n}"], entries[f"answer_type_b_{n}"] = type_a, limit / divisor
         entries[f"answer_u_{n}"] = constants[symbol][1]
     return entries, constants
 
@@ -99,6 +150,16 @@ def _stated(modulus, u, fault):
     spread = up(u / 10**power)
     unit = {"kilograms": "kg", "no-unit": ""}.get(fault, "Pa")
     return f"({Decimal(modulus / 10**power).quantize(spread)} ± {spread})×10^{power} {unit}"
+
+
+def hand_out(*words, seed="term"):
+    """`xlfit new`, with a seed that is the same in every run."""
+    with mock.patch("secrets.token_hex", return_value=seed):
+        assert main(["new", *words]) == 0
+
+
+def mark(paths, lab=None, profile=None):
+    return stages.mark(paths, Course(lab, profile and read_toml(profile)), jobs=1)
 
 
 def typed(workbook, entries):

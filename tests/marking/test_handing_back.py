@@ -76,7 +76,7 @@ def test_only_an_untouched_gradebook_or_page_is_replaced(folder, capsys):
     assert main(words) == main(words) == 0
     assert len(grades()) == len(NAMES)  # its own files were not taken for the students'
     page = next(Path("back").iterdir())
-    for path, old, added in ((Path("grades.csv"), b",22,", b",23,"), (page, b"</body>", b"Well done.</body>")):
+    for path, old, added in ((Path("grades.csv"), b",19,", b",20,"), (page, b"</body>", b"Well done.</body>")):
         written = path.read_bytes()
         path.write_bytes(edited := written.replace(old, added, 1))
         assert main(words) == 1
@@ -92,7 +92,7 @@ def test_feedback_is_in_the_reports_language_and_runs_nothing(folder, capsys):
     pages = [lxml.html.parse(one["feedback"]).getroot() for one in json.loads(capsys.readouterr().out)["students"]]
     assert not any(page.xpath("//script|//a|//img") for page in pages)
     assert NAMES[2] in pages[2].text_content()
-    assert "结果没有写单位，单位应为 Pa。" in pages[2].text_content()
+    assert "单位应为 Pa 或其倍数单位。" in pages[2].text_content()
     assert "Hand in the filled-in .xlsx workbook itself." in pages[-1].text_content()
 
 

@@ -46,9 +46,10 @@ def test_each_file_is_a_workbook_or_has_advice(found):
             "Thumbs.db": b"",
         }
     )
+    assert files.pop("b.xls") == b"\xd0\xcf\x11\xe0"
     workbooks = [name for name, data in files.items() if data == WORKBOOK]
     assert workbooks == ["a.xlsx", "class.ZIP/c.zip/late/c.xlsx", "renamed.zip"]
-    advice = {"b.numbers": "Export", "b.rar": ".zip", "b.xls": "save it", "class.ZIP/c.zip/c.PDF": "not a workbook"}
+    advice = {"b.numbers": "export", "b.rar": ".zip", "class.ZIP/c.zip/c.PDF": "not a workbook"}
     assert files.keys() - set(workbooks) == advice.keys()
     assert all(words in files[name] for name, words in advice.items())
 

@@ -1,10 +1,14 @@
 """Rosters as offices export them, and finding students on them."""
 
+from pathlib import Path
+
 import openpyxl
 import pytest
 
 from xlfit.errors import InputError
-from xlfit.marking.roster import Register, Student, file_stems, read_roster
+from xlfit.marking.identity import identify
+from xlfit.marking.roster import Student, file_stems, read_roster
+from xlfit.marking.verdicts import Script
 
 CLASS = [Student("007", "学生甲"), Student("20240102", "Student B"), Student("20240103", "Student C")]
 ROWS = "007{0}学生甲\n20240102{0}Student B\n20240103{0}Student C\n"
@@ -17,12 +21,25 @@ ROWS = "007{0}学生甲\n20240102{0}Student B\n20240103{0}Student C\n"
         ("Student ID;Full name\r\n\r\n" + ROWS.format(";"), "utf-8-sig"),
         ("物理实验一班名单\n学号,姓 名\n" + ROWS.format(","), "gbk"),
         ("ID\tNAME\n" + ROWS.format("\t") + "ID\tNAME\n007\t学生甲\n", "utf-16"),
+        ("课程：物理实验\n学号/工号,学生姓名\n" + ROWS.format(","), "utf-8"),
+        ("id,name,,id,name\n007,学生甲,,20240102,Student B\n20240103,Student C,,,", "utf-8"),
+        ("Username,Student ID,Name\n007,,学生甲\nb,20240102,Student B\n20240103,,Student C", "utf-8"),
         ("First name,Last name,ID number\n学生甲,,007\nStudent,B,20240102\nStudent,C,20240103", "utf-8"),
     ],
 )
 def test_a_roster_as_it_is_saved(text, encoding, tmp_path):
     (tmp_path / "roster.csv").write_bytes(text.encode(encoding))
     assert read_roster(tmp_path / "roster.csv") == CLASS
+
+
+def test_a_roster_with_a_sheet_for_each_group_and_ids_that_a_format_pads(tmp_path):
+    book = openpyxl.Workbook()
+    for sheet, row in ((book.active, (7, "Student A")), (book.create_sheet(), (12, "Student B"))):
+        sheet.append(("id", "name"))
+        sheet.append(row)
+        sheet["A2"].number_format = "000000"
+    book.save(tmp_path / "roster.xlsx")
+    assert [student.id for student in read_roster(tmp_path / "roster.xlsx")] == ["000007", "000012"]
 
 
 def test_a_roster_in_a_workbook(tmp_path):
@@ -56,6 +73,9 @@ def test_a_faulty_roster(text, cause, tmp_path):
         ("2024013", "student  c", "a.xlsx", 2),
         ("", "", "class.zip/lab1_20240103_late.pdf", 2),
         ("", "", "Student B_123_assignsubmission_file_/report.pdf", 1),
+        ("", "", "cstudent_LATE_55_901_20240102.pdf", 2),
+        ("", "", "Lab_1_20240103_attempt_2026-10-01-09-30-00_20240102.pdf", 2),
+        ("", "", "学生甲的报告.pdf", 0),
         ("", "", "007学生甲.numbers", 0),
         ("20240102", "Student C", "20240103.xlsx", 2),
         ("20240102", "Student C", "a.xlsx", None),
@@ -64,7 +84,10 @@ def test_a_faulty_roster(text, cause, tmp_path):
     ],
 )
 def test_who_handed_a_file_in(typed_id, name, path, place):
-    assert Register(CLASS).find(typed_id, name, path) == (None if place is None else CLASS[place])
+    script = Script(Path(path), shown=path, student=Student(typed_id, name))
+    identify([script], CLASS)
+    assert (script.student if script.is_enrolled else None) == (None if place is None else CLASS[place])
+    assert bool(script.doubts) == (place is None or (typed_id, name) == ("20240102", "Student C"))
 
 
 def test_file_names_are_safe_and_differ():

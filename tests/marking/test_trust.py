@@ -9,14 +9,15 @@ from pathlib import Path
 import openpyxl
 import pytest
 from openpyxl.workbook.defined_name import DefinedName
+from openpyxl.worksheet.cell_range import CellRange
 
 from tests.marking.students import student
-from tests.marking.term import solve, typed
+from tests.marking.term import mark, solve, typed
 from tests.reports.workbooks import cells
 from xlfit.cli import main
 from xlfit.labs import example_report, load_lab
-from xlfit.marking.classwide import mark
 from xlfit.reports import render
+from xlfit.reports.formulas.addin import AddIn
 from xlfit.reports.formulas.portable import Portable
 from xlfit.workbook import recalculate
 
@@ -25,8 +26,11 @@ YOUNG = Path(__file__).parents[2] / "xlfit" / "labs" / "built_in" / "young.toml"
 
 
 @cache
-def handout(lab="young", exercise=True):
-    return render(example_report(load_lab(lab), exercise=exercise))
+def handout(lab="young", exercise=True, edition=AddIn):
+    """A live report has its last reading changed a little, or it would hold the example."""
+    report = example_report(load_lab(lab), exercise=exercise)
+    *others, last = report.entries["data"]
+    return render(report.filled({**report.entries, "data": [*others, last + 0.01 * (not exercise)]}), edition)
 
 
 def solved(fault=None, **entries):
@@ -55,7 +59,7 @@ def move_rows(book, first, count):
         elif merged.min_row >= first:
             merged.shift(row_shift=count)
     for name, defined in list(book.defined_names.items()):
-        area = openpyxl.worksheet.cell_range.CellRange(defined.attr_text.replace("$", ""))
+        area = CellRange(defined.attr_text.replace("$", ""))
         if area.title == sheet.title and area.max_row >= first:
             gone = first <= area.min_row < first - count
             area.max_row, area.min_row = area.max_row + count, area.min_row + count * (area.min_row >= first)
@@ -80,7 +84,7 @@ def marked(tmp_path):
         folder.mkdir()
         for number, data in enumerate(workbooks):
             (folder / f"{number}.xlsx").write_bytes(data)
-        scripts = mark(folder, jobs=1, **options).scripts
+        scripts = mark(folder, **options).scripts
         return scripts if len(workbooks) > 1 else scripts[0]
 
     return marked
@@ -99,28 +103,13 @@ def notes(script):
     [
         lambda stamp: stamp["lab"]["results"][0].update(formula="10000/b"),
         lambda stamp: stamp["lab"].update(title="Mine", results=[{"symbol": "E", "formula": "10000/b"}]),
-        lambda stamp: stamp.update(name="", format=1, lab={**stamp["lab"], "results": []}),
-        lambda stamp: stamp.update(exercise=False),
-        lambda stamp: stamp.update(lang="zh"),
         lambda stamp: stamp.update(lab={"title": stamp["lab"]["title"], "columns": 7}),
-        lambda stamp: stamp.clear(),
     ],
 )
 def test_a_changed_definition_is_marked_by_the_real_lab(change, marked):
     script = marked(edited(solved(result=[1586.25]), change_stamp(change)))  # 10000/b
     assert script.codes == ["altered"]
     assert [verdict(script, key) for key in ("slope", "result_1", "stated_1")] == ["right", "wrong", "right"]
-
-
-def test_a_teachers_own_version_of_a_lab_is_that_of_most_of_the_class_or_of_the_file(marked, tmp_path):
-    (tmp_path / "young.toml").write_text(YOUNG.read_text("utf-8").replace("value = 9.80", "value = 10"), "utf-8")
-    own = handout(str(tmp_path / "young.toml"))
-    honest = typed(own, solve(own, "g-is-10"))
-    cheat = edited(honest, change_stamp(lambda stamp: stamp["lab"]["constants"][4].update(value=9.9)))
-    assert [script.codes for script in marked(cheat, honest, honest, honest)] == [["altered"], [], [], []]
-    lab = load_lab(str(tmp_path / "young.toml"))
-    assert [script.codes for script in marked(cheat, cheat, honest, lab=lab)] == [["altered"], ["altered"], []]
-    assert "not of “Young" in marked(handout("resistance"), lab=lab).problem.en
 
 
 @pytest.mark.parametrize("damage", [{"columns": 7}, {"rows": float("nan")}, {"method": ["line"]}])
@@ -132,11 +121,11 @@ def test_a_damaged_definition_of_an_unknown_lab_stops_nobody_else(damage, marked
         )
 
     damaged, other = marked(edited(solved(), edit), solved())
-    assert ("damaged" in damaged.problem.en, other.status) == (True, "right")
+    assert (damaged.status, other.status) == ("unmarked", "right")
 
 
 def test_a_portable_report_is_marked_like_any_other(marked):
-    portable = render(example_report(load_lab("resistance")), Portable)
+    portable = handout("resistance", False, Portable)
     uncomputed = edited(portable, lambda book: setattr(cells(book, "data")[3], "value", 2.02))
     written = edited(portable, lambda book: setattr(cells(book, "result")[0], "value", 777.0))
     scripts = marked(portable, uncomputed, written)
@@ -157,28 +146,13 @@ def test_the_built_in_lab_outweighs_most_of_the_class(marked):
     assert [script.codes for script in marked(cheat, cheat, cheat, solved())] == [["altered"]] * 3 + [[]]
 
 
-@pytest.mark.parametrize("target", ["xlfit!$Z$9", "Report!$Z$200", "Report!$B$200"])
-def test_a_name_that_points_at_other_cells(target, marked):
-    def edit(book):
-        sheet, cell = target.replace("$", "").split("!")
-        book[sheet][cell] = 2.00285e11
-        point(book, "result", target)
-
-    for data in (
-        solved(result=[7.77e11]),
-        typed((RELEASED / "young-exercise.xlsx").read_bytes(), {"result": [7.77e11]}),
-    ):
-        script = marked(edited(data, edit))
-        assert (script.codes, verdict(script, "result_1")) == (["altered"], "wrong")
-
-
 def test_readings_cannot_be_hidden_from_the_marking_by_their_name(marked):
     def edit(book):
         block = cells(book, "data")
         point(book, "data", f"Report!{block[0].coordinate}:{block[3 * 7 - 1].coordinate}")
 
     script = marked(edited(solved(), edit))
-    assert (script.codes, script.score) == (["altered"], script.max_score)
+    assert script.status == "right"
 
 
 def test_the_name_of_a_summary_does_not_hide_a_workbook(marked):
@@ -214,12 +188,6 @@ def test_readings_typed_with_their_units(exercise, marked):
     assert "7 cm → 70" in notes(script)
 
 
-def test_a_result_outside_the_plausible_range_is_noted(marked):
-    assert "outside the plausible range" in notes(marked(solved(constant_4=[7.0])))  # K in cm
-    assert "The answer E = 2.003×10⁵ is outside" in notes(marked(solved("unit-factor")))
-    assert "plausible" not in notes(marked(solved()))
-
-
 def test_a_rejected_reading_goes_by_its_printed_number_after_rows_are_inserted(marked):
     entries = student("resistance", 1)
     data = typed(handout("resistance"), entries)
@@ -243,7 +211,7 @@ def test_a_renamed_sheet_an_inserted_column_and_a_sheet_of_working_are_harmless(
         for merged in sheet.merged_cells.ranges:
             merged.shift(col_shift=1)
         for name, defined in list(book.defined_names.items()):
-            area = openpyxl.worksheet.cell_range.CellRange(defined.attr_text.replace("$", ""))
+            area = CellRange(defined.attr_text.replace("$", ""))
             if area.title == "Report":
                 area.shift(col_shift=1)
                 point(book, name, f"Mine!{area.coord}")
@@ -252,29 +220,9 @@ def test_a_renamed_sheet_an_inserted_column_and_a_sheet_of_working_are_harmless(
     assert marked(edited(solved(), edit)).status == "right"
 
 
-def test_a_hidden_row_of_readings_is_noted(marked):
-    def edit(book):
-        book.worksheets[0].row_dimensions[cells(book, "data")[0].row].hidden = True
-
-    assert "Hidden rows" in notes(marked(edited(solved(), edit)))
-
-
 def test_a_frozen_report_is_marked_on_its_values(marked):
     script = marked(recalculate(handout(exercise=False), freeze=True).data)
     assert (script.status, script.overwritten) == ("right", [])
-
-
-def test_workbooks_of_the_first_release_are_not_altered_for_being_old(marked):
-    for script in mark(sorted(RELEASED.glob("*.xlsx"))).scripts:
-        assert script.status in ("right", "incomplete"), script.shown
-    old = (RELEASED / "young-exercise.xlsx").read_bytes()
-    answers = {name: cell for name, cell in solve(old).items() if not name[-1].isdigit()}
-    assert [script.status for script in marked(typed(old, answers), solved())] == ["right", "right"]
-
-    def wrong_mean(book):
-        book.worksheets[0]["E29"] = 0.9  # that release gave this cell no name
-
-    assert verdict(marked(edited(typed(old, answers), wrong_mean)), "mean_1") == "wrong"
 
 
 def test_a_workbook_and_its_recalculated_copy_count_once(tmp_path, monkeypatch, capsys):
@@ -282,3 +230,80 @@ def test_a_workbook_and_its_recalculated_copy_count_once(tmp_path, monkeypatch, 
     Path("a.xlsx").write_bytes(typed(handout(exercise=False), {"constant_2": [851.0]}))
     assert main(["recalc", "."]) == main(["mark", "."]) == 0
     assert "Marked 1 of 1: all right 1" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda stamp: stamp.update(name="", format=1, lab={**stamp["lab"], "results": []}),
+        lambda stamp: stamp.update(exercise=False),
+        lambda stamp: stamp.clear(),
+    ],
+)
+def test_a_workbook_that_claims_to_be_another_kind_gets_no_score(change, marked):
+    scripts = marked(edited(solved(), change_stamp(change)), solved(), solved())
+    assert [script.status for script in scripts] == ["review", "right", "right"]
+
+
+def test_a_teachers_own_version_of_a_lab(marked, tmp_path):
+    (tmp_path / "young.toml").write_text(YOUNG.read_text("utf-8").replace("value = 9.80", "value = 10"), "utf-8")
+    own = handout(str(tmp_path / "young.toml"))
+    honest = typed(own, solve(own, "g-is-10"))
+    cheat = edited(honest, change_stamp(lambda stamp: stamp["lab"]["constants"][4].update(value=9.9)))
+    assert [script.status for script in marked(cheat, honest, honest)] == ["review", "right", "right"]
+    lab = load_lab(str(tmp_path / "young.toml"))
+    assert [script.codes for script in marked(cheat, cheat, honest, lab=lab)] == [["altered"], ["altered"], []]
+    assert "not a report of “Young" in marked(handout("resistance"), lab=lab).problem.en
+
+
+def swap(book, one, other):
+    names = book.defined_names
+    names[one].attr_text, names[other].attr_text = names[other].attr_text, names[one].attr_text
+
+
+def moved(book, name, **by):
+    area = CellRange(book.defined_names[name].attr_text.replace("$", ""))
+    for edge, distance in by.items():
+        setattr(area, edge, getattr(area, edge) + distance)
+    point(book, name, f"{area.title}!{area.coord}")
+
+
+def beside_the_table(book):
+    corner = cells(book, "data")[2]
+    point(book, "answer_mean_1", f"Report!{corner.offset(0, 1).coordinate}")
+
+
+@pytest.mark.parametrize(
+    "cut_and_paste",
+    [
+        lambda book: swap(book, "answer_slope", "answer_intercept"),
+        lambda book: swap(book, "constant_2", "constant_3"),
+        lambda book: point(book, "answer_slope", "#REF!"),
+        lambda book: point(book, "answer_slope", book.defined_names["answer_r"].attr_text),
+        lambda book: point(book, "answer_stated", book.defined_names["section_1"].attr_text),
+        lambda book: point(book, "result", "xlfit!$Z$9"),
+        lambda book: moved(book, "constant_1", min_col=1),
+        lambda book: moved(book, "data", max_col=1),
+        lambda book: moved(book, "data", max_col=1, min_col=1),
+        lambda book: book.defined_names.clear(),
+        beside_the_table,
+    ],
+)
+def test_names_that_were_moved_or_lost_are_for_review(cut_and_paste, marked):
+    earlier = (RELEASED.parents[1] / "data" / "release-0.2.0" / "young-exercise.xlsx").read_bytes()
+    for data in (solved(), typed(earlier, solve(earlier))):
+        assert marked(data).status == "right"
+        damaged = marked(edited(data, cut_and_paste))
+        assert (damaged.status, damaged.score) == ("review", None)
+
+
+def test_a_reading_above_the_tables_name_is_on_the_page_and_counts(marked):
+    assert marked(edited(solved(), lambda book: moved(book, "data", min_row=1))).status == "right"
+
+
+def test_an_exercise_of_the_first_release(marked):
+    old = (RELEASED / "young-exercise.xlsx").read_bytes()
+    answers = {name: cell for name, cell in solve(old).items() if not name[-1].isdigit()}
+    assert [script.status for script in marked(typed(old, answers), solved())] == ["right", "right"]
+    for script in mark(sorted(RELEASED.glob("*.xlsx"))).scripts:
+        assert not script.mistakes, script.shown

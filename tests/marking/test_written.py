@@ -28,7 +28,7 @@ from xlfit.marking.parse_answers import read_reply
         ("2.50 min", "s", 150, 3, "right"),
         ("0.0125 /s", "1/s", 0.0125, 3, "right"),
         ("x > 0.00835 %", "%", 0.00835, 3, "right"),
-        ("9°26′", "°", 9.43, 3, "right"),
+        ("9°26′", "°", 9.4333, 5, "right"),
         ("2.003e11 kg", "Pa", 2.003e11, 4, "other"),
         ("6.30 I think", "mm", 6.3, 3, "unknown"),
     ],

@@ -16,7 +16,8 @@ from xlfit.cli import main
 from xlfit.labs import BUILT_IN, Profile, Working, blank_report, declared, example_report, load_lab, measure, parse_lab
 from xlfit.marking.course import Course
 from xlfit.marking.handouts import write_handouts
-from xlfit.marking.student import mark_alone
+from xlfit.marking.roster import Student
+from xlfit.marking.stages import mark
 from xlfit.reports import render
 from xlfit.reports.formulas.addin import AddIn
 from xlfit.reports.formulas.portable import Portable
@@ -210,10 +211,9 @@ def test_any_lab_gives_the_same_as_a_part_and_is_handed_out_and_marked(name, tmp
     assert shown["result"][1:] == pytest.approx(alone["result"])
     assert shown.stated[1:] == (alone.stated if "stated" in alone.book.defined_names else [])
     assert not shown.errors
-    (tmp_path / "roster.csv").write_text("id,name\n1,A\n")
     for exercise, status in ((False, "right"), (True, "incomplete")):
         folder, report = tmp_path / status, example_report(lab, "zh", exercise)
         report = blank_report(lab, "zh", exercise).filled(report.entries)
-        [path] = write_handouts(report, tmp_path / "roster.csv", folder, simulate=True)
-        *_, script = mark_alone(path, Course())
+        write_handouts(report, render(report), Course(lab, {}), [Student("1", "A")], folder, True, False)
+        [script] = mark(folder, Course(), jobs=1).scripts
         assert (script.status, script.alterations, script.overwritten) == (status, [], [])

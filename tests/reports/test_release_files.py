@@ -27,6 +27,12 @@ def marked(path, capsys, *options):
     return student
 
 
+def assert_is_right(student):
+    """A report that holds the lab's example has right answers, but gets no score."""
+    assert ({answer["verdict"] for answer in student["answers"].values()}, student["mistakes"]) == ({"right"}, [])
+    assert student["problem"] in (None, "The readings are those of the lab’s example.")
+
+
 @pytest.mark.parametrize("name", REPORTS)
 def test_a_report_follows_an_edit(name):
     data = (FOLDER / f"{name}.xlsx").read_bytes()
@@ -44,7 +50,7 @@ def test_a_report_is_marked_right(name, tmp_path, capsys):
     path = tmp_path / "old.xlsx"
     path.write_bytes((FOLDER / f"{name}.xlsx").read_bytes())
     student = marked(path, capsys)
-    assert (student["status"], student["mistakes"]) == ("right", [])
+    assert_is_right(student)
 
 
 def test_an_exercise_is_marked(tmp_path, capsys):
@@ -87,7 +93,7 @@ def test_a_report_of_the_second_release_follows_an_edit_and_is_marked_right(name
     assert shown["result"] != Shown(data)["result"]
     path.write_bytes(shown.data)
     student = marked(path, capsys)
-    assert (student["status"], student["mistakes"]) == ("right", [])
+    assert_is_right(student)
 
 
 @pytest.mark.parametrize("name", ["density-en", "half-life-own", "bent-line-portable"])
@@ -95,7 +101,7 @@ def test_a_workbook_of_the_second_release_is_marked_right_as_it_is(name, tmp_pat
     path = tmp_path / "old.xlsx"
     path.write_bytes((LATER / f"{name}.xlsx").read_bytes())
     student = marked(path, capsys)
-    assert (student["status"], student["mistakes"]) == ("right", [])
+    assert_is_right(student)
 
 
 def test_an_exercise_of_the_second_release_is_marked(tmp_path, capsys):

@@ -4,22 +4,30 @@ import argparse
 import json
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
 from xlfit.cli.options import UsageError, add_lang, add_workbooks, complain
 from xlfit.errors import InputError
-from xlfit.labs import BUILT_IN, Lab, load_lab
-from xlfit.marking.classwide import Marked, mark
+from xlfit.labs import BUILT_IN, load_lab
+from xlfit.labs.profile import parse_profile
+from xlfit.labs.schema import read_toml
+from xlfit.marking.course import Course, read_key
+from xlfit.marking.export import Export, write_export
 from xlfit.marking.feedback import write_feedback
-from xlfit.marking.gradebook import MISSING, TWICE, StudentWork, entries, is_untouched_gradebook, write_gradebook
+from xlfit.marking.gradebook import read_gradebook, write_gradebook
 from xlfit.marking.roster import Student, read_roster
-from xlfit.marking.summary import is_untouched_summary, write_summary
-from xlfit.marking.verdicts import STATUSES, Script, joined
+from xlfit.marking.stages import Marked, mark
+from xlfit.marking.summary import read_summary, write_summary
+from xlfit.marking.verdicts import MISSING, STATUSES, TWICE, Script, joined
 from xlfit.printable import printable
-from xlfit.text import Lang, Text, listing, sentences
+from xlfit.text import Text, listing, sentences
 
 _USUAL_OUTPUT = Path("summary.xlsx")
+_READ = {".xlsx": read_summary, ".csv": read_gradebook}
+_WRITE = {".xlsx": write_summary, ".csv": write_gradebook}
 
 _NO_LAB = Text(
     "There is no lab {name}. Give a .toml file or a built-in lab’s name.",
@@ -29,172 +37,134 @@ _BAD_ENDING = Text(
     "{path}: the name must end in .xlsx for a summary, or in .csv for a gradebook.",
     "{path}：汇总表的文件名应以 .xlsx 结尾，成绩表应以 .csv 结尾。",
 )
-_IN_THE_WAY = Text(
-    "{path} exists and may hold someone’s work. Name another file with -o, or delete it.",
-    "{path} 已存在，其中可能有填好的内容。请用 -o 另取文件名，或先删除它。",
+_NO_EXPORT = Text(
+    "--column needs the export as --roster, and an -o with the same ending.",
+    "使用 --column 时，须用 --roster 给出导出的文件，并用 -o 给出扩展名相同的文件。",
 )
-_LINE = Text("{who}: {verdict}. Score {score:g} of {most:g}.", "{who}：{verdict}。得分 {score:g} / {most:g}。")
+_LINE = Text("{who}: {verdict}.", "{who}：{verdict}。")
+_SCORE = Text("Score {score:g} of {most:g}.", "得分 {score:g} / {most:g}。")
 _COUNT = Text("{status} {count}", "{status} {count} 个")
-_STUDENTS = Text("{what}: {students}.", "{what}：{students}。")
-_PASSED_OVER = Text("Passed over, as your own files: {files}.", "以下是你自己的文件，未批改：{files}。")
-_DONE = Text("Marked {done} of {count}: {counts}.", "已批改 {count} 个文件中的 {done} 个：{counts}。")
-_WROTE = {
-    ".xlsx": Text("The summary is {path}.", "汇总表：{path}。"),
-    ".csv": Text("The gradebook is {path}.", "成绩表：{path}。"),
-}
-_FEEDBACK = Text("The feedback is in {path}.", "反馈：{path}。")
+_PASSED_OVER = Text("passed over", "未批改的其他文件")
+_DONE = Text(
+    "Marked {done} of {count}: {counts}. Wrote {paths}.",
+    "已批改 {count} 个文件中的 {done} 个：{counts}。已生成 {paths}。",
+)
+
+
+class _Once(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, args: argparse.Namespace, value: Any, *_: Any) -> None:
+        if getattr(args, self.dest) is not None:
+            raise argparse.ArgumentError(self, "may be given only once")
+        setattr(args, self.dest, value)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_workbooks(parser)
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=Path,
-        action="append",
-        metavar="FILE",
-        help=f"a summary (.xlsx) or a gradebook (.csv); give it twice for both (default: {_USUAL_OUTPUT})",
-    )
-    parser.add_argument(
-        "--lab", metavar="FILE", help="the lab that was set (default: the built-in one, or that of most of the class)"
-    )
-    parser.add_argument(
-        "--profile", type=Path, metavar="FILE", help="the course's settings and points (default: most of the class's)"
-    )
-    parser.add_argument("--roster", type=Path, metavar="FILE", help="the class list, with the columns id and name")
+    outputs = f"a summary (.xlsx) or a gradebook (.csv); give it twice for both (default: {_USUAL_OUTPUT})"
+    parser.add_argument("-o", "--output", type=Path, action="append", metavar="FILE", help=outputs)
+    lab = parser.add_mutually_exclusive_group()
+    lab.add_argument("--key", type=Path, action=_Once, metavar="FILE", help="the key that xlfit new --roster wrote")
+    lab.add_argument("--lab", action=_Once, metavar="FILE", help="the lab that was set, if there is no key")
+    parser.add_argument("--profile", type=Path, action=_Once, metavar="FILE", help="the course's settings and points")
+    parser.add_argument("--roster", type=Path, action=_Once, metavar="FILE", help="the class list, or an export")
+    parser.add_argument("--column", action=_Once, metavar="NAME", help="write the export to -o, with the scores here")
     parser.add_argument("--encoding", metavar="NAME", help="the roster's encoding, if it is guessed wrongly")
-    parser.add_argument("--feedback", type=Path, metavar="DIR", help="write a page for each student into this folder")
+    parser.add_argument("--feedback", type=Path, metavar="DIR", help="a folder or a .zip for the pages of feedback")
     parser.add_argument("--json", action="store_true", help="print the marks as JSON")
     add_lang(parser, "the summary, the gradebook and the messages")
 
 
 def run(args: argparse.Namespace) -> int:
     outputs: list[Path] = args.output or [_USUAL_OUTPUT]
-    for path in outputs:
-        _check_output(path)
-    roster = read_roster(args.roster, args.encoding) if args.roster else []
-    marked = mark(
-        args.paths,
-        lab=_lab(args.lab),
-        profile=args.profile,
-        roster=roster,
-        own_files=filter(None, [args.roster, args.profile, args.lab, args.feedback, *outputs]),
-        jobs=args.jobs,
-        progress=True,
-    )
-    scripts, lang = marked.scripts, args.lang
-    listed = entries(scripts, roster)
+    export, course, lang = _export_among(outputs, args), _course(args), args.lang
+    roster = read_roster(args.roster, args.encoding) if args.roster else list(course.students)
+    own_files = filter(None, [args.roster, args.profile, args.lab, args.key, args.feedback, *outputs])
+    marked = mark(args.paths, course, roster, own_files, args.jobs)
     # A mistyped folder must not replace yesterday's marks with an empty list.
-    if not any(script.title for script in scripts):
+    if not any(script.title for script in marked.scripts):
         outputs, args.feedback = [], None
-    pages = write_feedback(scripts, args.feedback, lang) if args.feedback else []
+    given = list(map(Path, args.paths))
+    pages = write_feedback(marked.scripts, given, args.feedback, lang) if args.feedback else []
+    missing, warnings, written = [work.student for work in marked.works if not work.scripts], [], {}
     for path in outputs:
-        (write_gradebook if path.suffix.lower() == ".csv" else write_summary)(listed, path, lang)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        written[".csv" if path == export else path.suffix.lower()] = str(path)
+        if path == export:
+            warnings += write_export(marked.works, args.roster, args.column, path, args.encoding)
+        else:
+            earlier = {row["id"] for row in _WRITE[path.suffix.lower()](marked.works, path, lang) if row["file"]}
+            missing = [student for student in missing if student.id not in earlier]
+    failures = [script for script in marked.scripts if script.failure]
     if args.json:
-        print(json.dumps(_as_json(marked, listed, outputs, pages, lang), indent=2))
-    else:
-        _print(marked, listed, outputs, args.feedback, lang)
-    return int(any(script.problem for script in scripts))
-
-
-def _lab(name: str | None) -> Lab | None:
-    if name is not None and name.lower() not in BUILT_IN and not name.lower().endswith(".toml"):
-        raise UsageError(_NO_LAB.format(name=name))
-    return None if name is None else load_lab(name)
-
-
-def _check_output(path: Path) -> None:
-    """Only what marking wrote, and nobody has changed since, may be replaced."""
-    suffix = path.suffix.lower()
-    if suffix not in _WROTE:
-        raise InputError(_BAD_ENDING.format(path=path))
-    is_untouched = is_untouched_gradebook if suffix == ".csv" else is_untouched_summary
-    if path.exists() and path.stat().st_size and not is_untouched(path):
-        raise InputError(_IN_THE_WAY.format(path=path))
-
-
-def _print(marked: Marked, listed: list[StudentWork], outputs: list[Path], feedback: Path | None, lang: Lang) -> None:
-    for script in marked.scripts:
-        if not script.problem:
+        found = {"ok": not failures, "summary": written.get(".xlsx"), "gradebook": written.get(".csv")}
+        print(json.dumps(found | _as_json(marked, pages, missing, warnings, args), indent=2))
+        return int(bool(failures))
+    for script in sorted(marked.scripts, key=lambda script: (bool(script.failure), not script.doubts)):
+        if script.failure and script.problem:
+            complain(f"{script.path}{f' ({script.student})' if script.is_enrolled else ''}: {script.problem[lang]}")
+        else:
             print(printable(_line(script)[lang]), flush=True)
-    for script in marked.scripts:
-        if script.problem:
-            complain(f"{script.path}: {script.problem[lang]}")
-    for line in _closing(marked, listed, outputs, feedback):
+    for line in [*warnings, *_closing(marked, missing, [*outputs, *filter(None, [args.feedback])])]:
         print(printable(line[lang]))
+    return int(bool(failures))
+
+
+def _course(args: argparse.Namespace) -> Course:
+    if args.lab and args.lab.lower() not in BUILT_IN and not args.lab.lower().endswith(".toml"):
+        raise UsageError(_NO_LAB.format(name=args.lab))
+    course = read_key(args.key) if args.key else Course(load_lab(args.lab) if args.lab else None)
+    if args.profile:
+        course = replace(course, profile={**(course.profile or {}), **read_toml(args.profile)})
+    parse_profile(course.profile or {}, str(args.profile or args.key))  # so that a fault is laid to the right file
+    return course
+
+
+def _export_among(outputs: list[Path], args: argparse.Namespace) -> Path | None:
+    """The output that is to be the export with the scores. All are checked now, before the marking takes its time."""
+    export = None
+    if args.column:
+        alike = (
+            path for path in args.output or () if args.roster and path.suffix.lower() == args.roster.suffix.lower()
+        )
+        if (export := next(alike, None)) is None:
+            raise UsageError(_NO_EXPORT)
+        Export(args.roster, args.column, args.encoding)
+    for path in (path for path in outputs if path != export):
+        if path.suffix.lower() not in _READ:
+            raise InputError(_BAD_ENDING.format(path=path))
+        _READ[path.suffix.lower()](path)
+    return export
 
 
 def _line(script: Script) -> Text:
-    name = script.student.name[:60]
-    who = f"{script.shown} ({name})" if name else script.shown
-    verdict = joined(script.mistakes) if script.mistakes else STATUSES[script.status]
-    line = _LINE.format(who=who, verdict=verdict, score=script.score, most=script.max_score)
-    return sentences([line, *script.all_notes])
+    who = f"{script.shown} ({script.student.name[:60]})" if script.student.name else script.shown
+    verdict = joined(script.mistakes) if script.status == "mistakes" else STATUSES[script.status]
+    score = script.problem or _SCORE.format(score=script.score, most=script.max_score)
+    return sentences([_LINE.format(who=who, verdict=verdict), score, *script.all_notes])
 
 
-def _closing(marked: Marked, listed: list[StudentWork], outputs: list[Path], feedback: Path | None) -> Iterator[Text]:
-    for what, students in ((MISSING, _missing(listed)), (TWICE, [entry.student for entry in listed if entry.twice])):
-        if students:
-            names = listing((f"{student.id} {student.name}".strip() for student in students), most=len(students))
-            yield _STUDENTS.format(what=Text(what.en.capitalize(), what.zh), students=names)
-    if marked.passed_over:
-        yield _PASSED_OVER.format(files=listing(marked.passed_over, most=5))
-    yield from marked.warnings
-    if outputs:
-        counts = Counter(script.status for script in marked.scripts)
-        parts = [_COUNT.format(status=words, count=counts[key]) for key, words in STATUSES.items() if counts[key]]
-        total = len(marked.scripts)
-        lines = [_DONE.format(done=total - counts["unmarked"], count=total, counts=joined(parts))]
-        lines += [_WROTE[path.suffix.lower()].format(path=path) for path in outputs]
-        yield sentences([*lines, _FEEDBACK.format(path=feedback)] if feedback else lines)
+def _closing(marked: Marked, missing: list[Student], written: list[Path]) -> Iterator[Text]:
+    twice = [work.student for work in marked.works if work.twice]
+    for what, names in ((MISSING, missing), (TWICE, twice), (_PASSED_OVER, marked.passed_over)):
+        if names:
+            shown = listing(names, most=5 if what is _PASSED_OVER else len(names))
+            yield _LINE.format(who=Text(what.en.capitalize(), what.zh), verdict=shown)
+    if written:
+        counts, total = Counter(script.status for script in marked.scripts), len(marked.scripts)
+        parts = joined(_COUNT.format(status=words, count=counts[key]) for key, words in STATUSES.items() if counts[key])
+        yield _DONE.format(done=total - counts["unmarked"], count=total, counts=parts, paths=listing(written))
 
 
-def _missing(listed: list[StudentWork]) -> list[Student]:
-    return [entry.student for entry in listed if not entry.scripts]
-
-
-def _as_json(marked: Marked, listed: list[StudentWork], outputs: list[Path], pages: list[Path], lang: Lang) -> object:
-    written = {path.suffix.lower(): str(path) for path in outputs}
+def _as_json(
+    marked: Marked, pages: list[Path], missing: list[Student], warnings: list[Text], args: argparse.Namespace
+) -> dict[str, object]:
+    paired = zip_longest(marked.scripts, pages)
     return {
-        "ok": not any(script.problem for script in marked.scripts),
-        "summary": written.get(".xlsx"),
-        "gradebook": written.get(".csv"),
-        "students": [_student(script, page, lang) for script, page in zip_longest(marked.scripts, pages)],
+        "students": [script.as_json(args.lang) | {"feedback": page and str(page)} for script, page in paired],
         "identical_readings": [[str(script.path) for script in group] for group in marked.identical],
         "similar_readings": [[str(script.path) for script in pair] for pair in marked.alike],
-        "missing": [{"id": student.id, "name": student.name} for student in _missing(listed)],
-        "twice": [[str(script.path) for script in entry.marked] for entry in listed if entry.twice],
+        "missing": [{"id": student.id, "name": student.name} for student in missing],
+        "twice": [[str(script.path) for script in work.marked] for work in marked.works if work.twice],
         "passed_over": [str(path) for path in marked.passed_over],
-        "warnings": [warning[lang] for warning in marked.warnings],
-    }
-
-
-def _student(script: Script, feedback: Path | None, lang: Lang) -> dict[str, object]:
-    return {
-        "path": str(script.path),
-        "name": script.student.name,
-        "id": script.student.id,
-        "lab": script.title and script.title[lang],
-        "status": script.status,
-        "problem": script.problem and script.problem[lang],
-        "score": script.score,
-        "max_score": script.max_score,
-        "results": [result[lang] for result in script.results],
-        "mistake_count": len(script.mistakes),
-        "mistakes": script.codes,
-        "answers": {
-            answer.key: {
-                "label": answer.label[lang],
-                "given": answer.given,
-                "expected": answer.expected,
-                "verdict": answer.verdict,
-                "mistakes": answer.codes,
-                "points": answer.points,
-                "why": answer.why and answer.why[lang],
-            }
-            for answer in script.answers
-        },
-        "overwritten": script.overwritten,
-        "notes": [note[lang] for note in script.all_notes],
-        "feedback": feedback and str(feedback),
+        "warnings": [warning[args.lang] for warning in warnings],
     }

@@ -30,8 +30,11 @@ _NOT_XLSX = Text("{path}: the name of the workbook must end in .xlsx.", "{path}�
 _NO_DATA = Text(
     "Columns can only be chosen from a table: name one with --data.", "只有用 --data 给出数据表时才能选择列。"
 )
-_WROTE_CLASS = Text("Wrote {count} workbooks into {path}", "已在 {path} 中生成 {count} 个工作簿")
-_SIMULATED = Text("Their readings are simulated.", "其中的测量数据为模拟数据。")
+_WROTE_CLASS = Text(
+    "Wrote {count} workbooks into {path}, and the key {key}. Keep the key for marking, and from the students.",
+    "已在 {path} 中生成 {count} 个工作簿，并生成密钥文件 {key}。密钥文件供批改时使用，请勿发给学生。",
+)
+_SIMULATED = Text("The readings are simulated.", "测量数据为模拟数据。")
 _WROTE = Text("Wrote {path}", "已生成 {path}")
 
 
@@ -99,15 +102,20 @@ def _write_one(report: "Report", render: "Callable[[Report], bytes]", args: argp
 def _write_class(report: "Report", render: "Callable[[Report], bytes]", args: argparse.Namespace) -> list[str]:
     """Write a workbook for each student. In place of the example's readings, each gets simulated ones."""
     from xlfit.labs import blank_report
+    from xlfit.labs.schema import read_toml
+    from xlfit.marking.course import Course
     from xlfit.marking.handouts import write_handouts
+    from xlfit.marking.roster import read_roster
 
-    folder = args.output or Path(Path(report.lab.source).stem)
+    folder, roster = args.output or Path(Path(report.lab.source).stem), read_roster(args.roster, args.encoding)
     simulate = not (args.blank or args.data)
     # The book's figures belong to the book's readings.
     report = blank_report(report.lab, report.lang, report.exercise).filled(report.entries)
-    options = {"simulate": simulate, "force": args.force, "encoding": args.encoding}
-    paths = write_handouts(report, args.roster, folder, render=render, **options)
-    wrote = _WROTE_CLASS.format(count=len(paths), path=folder)[args.lang]
+    settings = {name.removeprefix("profile_"): cells[0] for name, cells in report.profile.entries.items()}
+    kind = "exercise" if args.exercise else "portable" if args.portable else "live"
+    course = Course(report.lab, settings | (read_toml(args.profile) if args.profile else {}), kind=kind)
+    key = write_handouts(report, render(report), course, roster, folder, simulate, args.force)
+    wrote = _WROTE_CLASS.format(count=len(roster), path=folder, key=key)[args.lang]
     return [wrote, _SIMULATED[args.lang]] if simulate else [wrote]
 
 

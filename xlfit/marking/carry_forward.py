@@ -1,102 +1,144 @@
-"""Following a student's own numbers, and rounded ones, through the steps of an experiment."""
+"""Judging a student's numbers in the order of the working, so that one mistake costs once."""
 
 import math
-from collections.abc import Iterator, Mapping
-from decimal import ROUND_HALF_UP, ROUND_UP, Decimal
-from functools import lru_cache
-from typing import TypeAlias
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
+from xlfit.core.formula import Name
+from xlfit.core.rounding import figure as shown
 from xlfit.labs import Working
-from xlfit.labs.constants import estimate_of
-from xlfit.labs.experiment import Experiment
-from xlfit.labs.simulate import rests_on
+from xlfit.marking.known_mistakes import Route
 from xlfit.marking.tolerance import Figure
-from xlfit.steps.fitting import FitSource
+from xlfit.marking.verdicts import Verdict
+from xlfit.steps.document import WorkedOut, equation_of
 from xlfit.steps.model import Step, Summary, value_of
+from xlfit.text import NO_NAME, Text, sentences
 
-# The least and the most that a number may be.
-Span: TypeAlias = tuple[float, float]
+_LONGEST_WORKING = 160
+_TINY = 1e-40  # no unit has a smaller factor
+
+_GIVES = Text("That gives {own} in place of {right}.", "因此得到 {own}，而不是 {right}。")
+_FACTOR = Text(
+    "Your number is off by a factor of {factor}. Check the units of the numbers that you put in.",
+    "你的数值差了 {factor} 倍。请检查代入各量的单位。",
+)
+_TOO_SHORT = Text("You kept too few digits.", "保留的位数太少。")
+_WORKED = Text("From your readings: {working}.", "由你的数据：{working}。")
 
 
-def from_own(working: Working, figure: Figure, own: Mapping[str, float]) -> list[float]:
-    """What each of the textbook's ways gives for a figure, from a student's `own` numbers for earlier steps."""
-    step = working.experiment.steps[figure.step]
-    earlier = {name: value for name, value in own.items() if name != step.name}
+class Finding(NamedTuple):
+    verdict: Verdict
+    code: str = ""
+    why: Text = NO_NAME
+
+
+RIGHT, CARRIED = Finding("right"), Finding("carried")
+
+
+class Examiner:
+    """Follows one student. The first of the `routes` is the right one, and each later one adds a mistake of hers."""
+
+    def __init__(self, routes: Sequence[Route]) -> None:
+        self.routes = routes
+        self._charged: set[object] = set()
+        # Her earlier numbers by their steps: what each stood for, what she wrote, and the same where it was right.
+        self._meant: dict[str, float] = {}
+        self._written: dict[str, float] = {}
+        self._sound: dict[str, float] = {}
+        self._slips: defaultdict[str, list[tuple[Figure, float]]] = defaultdict(list)  # each with what it should be
+        self._has_worked = False  # until some number shows that she has, nothing is carried for being repeated
+
+    def blame(self, code: str, why: Text, where: str = "") -> Finding:
+        """A mistake is wrong where it first shows, and is carried from then on."""
+        if (code, where) in self._charged:
+            return CARRIED
+        self._charged.add((code, where))
+        return Finding("wrong", code, why)
+
+    def judge(self, figure: Figure) -> Finding:
+        right, written = figure.right[figure.step], figure.written.value
+        is_right = figure.is_near(right) or figure.is_near(right, _moved(figure, self.routes[0], {}, self._sound))
+        if is_right and len(self.routes) == 1:
+            finding, meant = RIGHT, right
+        else:
+            ways = [*_ways(figure, self.routes[-1], self._meant), self.routes[-1].working[figure.step]]
+            further = _moved(figure, self.routes[-1], self._meant, self._written)
+            followed = next((value for value in ways if figure.is_near(value, further)), None)
+            if is_right:
+                finding, meant = RIGHT, right if followed is None else followed
+            elif followed is not None and (self._has_worked or not figure.is_stated or len(self.routes) > 1):
+                finding, meant = self._followed(figure), followed
+            else:
+                finding, meant = self._slip(figure, ways[0], further)
+        # R has too few digits to work on from, and a stated result only repeats what came before.
+        if not figure.is_stated and not (is_right and figure.kind == "correlation"):
+            self._meant[figure.step] = meant
+            self._written[figure.step] = written + figure.rounding if meant == written and not is_right else written
+            self._sound |= {figure.step: written} if is_right else {}
+        self._has_worked |= (finding.verdict != "wrong" or bool(finding.code)) and figure.kind != "correlation"
+        if finding.code:
+            return finding._replace(why=sentences([finding.why, _GIVES.format(own=shown(written), right=shown(right))]))
+        return finding
+
+    def _followed(self, figure: Figure) -> Finding:
+        """A number that follows from her mistakes pays for the first of them that changes it and has not cost yet."""
+        for before, route in pairwise(self.routes):
+            changes = not math.isclose(before.working[figure.step], route.working[figure.step])
+            if changes and (finding := self.blame(route.code, route.why)) is not CARRIED:
+                return finding
+        return CARRIED
+
+    def _slip(self, figure: Figure, value: float, further: float) -> tuple[Finding, float]:
+        """The finding on a number that should have been `value` even by her own working, and what it stood for."""
+        written = figure.written.value
+        for each in (value, self.routes[-1].working[figure.step]) if figure.kind != "correlation" else ():
+            factor = 10.0 ** round(math.log10(written / each)) if each and _TINY < written / each < 1 / _TINY else 1
+            if factor != 1 and figure.is_near(each * factor, further * factor * (each == value)):
+                return self.blame("unit-factor", _FACTOR.format(factor=shown(max(factor, 1 / factor)))), each * factor
+        if figure.abridges(value):
+            return self.blame("digits", _TOO_SHORT), value
+        # The same factor or difference in the same question about another quantity or row is the same slip.
+        slips = self._slips[re.sub(r"[0-9]+", "", figure.question.key)]
+        for earlier, wanted in slips if self._has_worked else ():
+            scaled, shifted = value * earlier.written.value / wanted, value + earlier.written.value - wanted
+            if figure.is_near(scaled, abs(earlier.rounding * value / wanted)) or figure.shows(shifted):
+                return CARRIED, written
+        slips += [(figure, value)] if value and written else []
+        working = _worked(figure.right.experiment.steps[figure.step], figure.right)
+        return Finding("wrong", why=_WORKED.format(working=working)), written
+
+
+def _ways(figure: Figure, route: Route, own: Mapping[str, float]) -> list[float]:
+    """What each of the textbook's formulas gives for a figure, from a student's `own` numbers for earlier steps."""
+    steps = route.experiment.steps
     # A coverage factor is looked up in a table, where a slip in an uncertainty seldom changes it.
-    factors = {name: working[name] for name in step.needs if working.experiment.steps[name].kind == "factor"}
-    given = working.given(earlier | factors)
-    values = [given[step.name], *(value_of(formula, given) for formula in step.also)]
-    if factors and working.measured.profile.coverage < 1:
-        values.append(working.given(earlier)[step.name])
-    if step.name in own:  # a stated result repeats the value before it
-        values.append(own[step.name])
-    return values
+    factors = {name: route.working[name] for name in steps[figure.step].needs if steps[name].kind == "factor"}
+    given = route.given({**own, **factors})
+    return [given[figure.step], *(value_of(formula, given) for formula in steps[figure.step].also)]
 
 
-def spans_from_own(working: Working, figure: Figure, own: Mapping[str, Span]) -> Iterator[Span]:
-    """As `from_own`, where each of the student's numbers is known only to lie within a span. The effects are added."""
-    centres = {name: (low + high) / 2 for name, (low, high) in own.items()}
-    ends = [(name, end) for name, span in own.items() for end in span if span[0] != span[1]]
-    moved = [from_own(working, figure, centres | {name: end}) for name, end in ends]
-    for way, middle in enumerate(from_own(working, figure, centres)):
-        shifts = [values[way] - middle for values in moved]
-        yield middle + sum(shift for shift in shifts if shift < 0), middle + sum(shift for shift in shifts if shift > 0)
+def _moved(figure: Figure, route: Route, exact: Mapping[str, float], written: Mapping[str, float]) -> float:
+    """How far a figure moves when it is worked from the `written` numbers in place of the `exact` ones.
 
-
-@lru_cache(maxsize=1024)
-def inputs_of(experiment: Experiment, name: str) -> tuple[str, ...]:
-    """The figures that someone has before them when working out a step by hand.
-
-    Those are what its formulas name and, behind any of them that is only a piece of the calculation, what that names.
+    Only a step's first two formulas count. Its others are short cuts that rounded numbers spoil.
     """
-    asked = {question.step for question in experiment.questions}
-    found: dict[str, None] = {}
-    waiting = [*_names_in(experiment.steps[name]), *(each for way in experiment.steps[name].also for each in way.names)]
-    while waiting:
-        step = experiment.steps.get(waiting.pop())
-        if step is None or step.name in found or step.kind in ("count", "factor"):
-            continue
-        found[step.name] = None
-        if step.name not in asked and (step.source is None or isinstance(step.source, Summary)):
-            waiting += _names_in(step)
-    return tuple(found)
+    pairs = zip(_ways(figure, route, exact)[:2], _ways(figure, route, written), strict=False)
+    return max((abs(one - other) for one, other in pairs if math.isfinite(one - other)), default=0.0)
 
 
-@lru_cache(maxsize=1024)
-def rests_on_a_fit(experiment: Experiment, name: str) -> bool:
-    steps = [experiment.steps[each] for each in rests_on(experiment, name)]
-    summed = [experiment.series[each] for step in steps for each in _names_in(step) if each in experiment.series]
-    sources = [step.source for step in steps] + [series.source for series in summed]
-    return any(isinstance(source, FitSource) for source in sources)
-
-
-def _names_in(step: Step) -> tuple[str, ...]:
-    summed = step.source.names if isinstance(step.source, Summary) else ()
-    return (*(step.formula.names if step.formula else ()), *summed, *step.proportional_to)
-
-
-def roundings(experiment: Experiment, exact: Mapping[str, float], counts: range) -> Iterator[dict[str, float]]:
-    """Ways to round some figures early: all or one of them, to each of the `counts` of digits or of decimal places."""
-    of_fit = exact.keys() - {estimate_of(constant).value for constant in experiment.lab.all_constants}
-    seen = set()
-    for count in counts:
-        for places, upward in ((False, False), (True, False), (False, True)):
-            rounded = {
-                name: _rounded(value, count, places, upward and experiment.steps[name].kind == "uncertainty")
-                for name, value in exact.items()
-            }
-            changed = {name: value for name, value in rounded.items() if abs(value - exact[name]) > 1e-11 * abs(value)}
-            singly = [{name: value} for name, value in changed.items()]
-            for choice in (*singly, {name: changed[name] for name in changed if name in of_fit}, changed):
-                if choice and (as_set := frozenset(choice.items())) not in seen:
-                    seen.add(as_set)
-                    yield choice
-
-
-def _rounded(value: float, count: int, places: bool, upward: bool) -> float:
-    """To `count` significant digits or decimal `places`. Nobody rounds a figure away to zero."""
-    if not (value and math.isfinite(value)):
+def _worked(step: Step, working: Working) -> str:
+    """A step's formula with the numbers put in, and its value; the value alone if it has no short formula."""
+    value = shown(working[step.name])
+    if isinstance(step.source, Summary) and step.source.function == "AVERAGE":
+        readings = [shown(each) for each in working.numbers(step.source.names[0]).tolist()]
+        numbers = f"({' + '.join(readings)})/{len(readings)}"
+    elif step.formula is None or not step.formula.names:
         return value
-    number = Decimal(f"{value:.12g}")
-    last = -count if places else number.adjusted() - count + 1
-    return float(number.scaleb(-last).to_integral_value(ROUND_UP if upward else ROUND_HALF_UP).scaleb(last)) or value
+    elif isinstance(step.formula.tree, Name):
+        return _worked(working.experiment.steps[step.formula.tree.name], working)
+    else:
+        numbers = str(WorkedOut.of(equation_of(step, working.experiment.steps, brief=True), working))
+    return f"{numbers} = {value}" if "if(" not in numbers and 0 < len(numbers) < _LONGEST_WORKING else value

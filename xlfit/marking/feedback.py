@@ -1,18 +1,28 @@
-"""Feedback: one page for each student, in the language of the report, with nobody else's data."""
+"""Feedback: one page for each file, in the language of the report, with nobody else's data."""
 
-from collections.abc import Sequence
+import io
+import re
+import zipfile
+from collections.abc import Iterator, Sequence
 from html import escape
 from pathlib import Path, PurePosixPath
 from zlib import crc32
 
+from xlfit.batch.discovery import path_digest
 from xlfit.core.rounding import figure
 from xlfit.errors import InputError
-from xlfit.marking.roster import LONGEST_FILE_NAME, file_stems
+from xlfit.files import write_atomically
+from xlfit.marking.gradebook import IN_THE_WAY
+from xlfit.marking.identity import uploads_in
+from xlfit.marking.roster import file_stems, told_apart
 from xlfit.marking.verdicts import Answer, Script
 from xlfit.printable import printable
 from xlfit.text import Lang, Text
 
+# A page begins with the check of the rest, which begins with digests of the paths that led to the student's file.
 _START = "<!DOCTYPE html>\n<!-- xlfit mark {check:08x} -->\n"
+PAGE_START = _START.partition("{")[0].encode()
+_SOURCES = re.compile(rb"<!-- from ([0-9a-f ]*) -->")
 _STYLE = """
 @page { size: A4; margin: 14mm }
 body { font: 10.5pt/1.35 Calibri, Carlito, "Microsoft YaHei", "PingFang SC", sans-serif; color: #1c1c1c;
@@ -33,8 +43,7 @@ td:last-child, th:last-child { text-align: right; white-space: nowrap }
 """
 _LONGEST = 120  # of what a student typed
 
-_FEEDBACK = Text("Feedback", "批改反馈")
-_TITLE = Text("Feedback: {lab}", "批改反馈：{lab}")
+_FEEDBACK, _TITLE = Text("Feedback", "批改反馈"), Text("Feedback: {lab}", "批改反馈：{lab}")
 _SCORE = Text("Score: {score:g} of {most:g}", "得分：{score:g} / {most:g}")
 _HEADS = (
     Text("Quantity", "物理量"),
@@ -46,58 +55,89 @@ _HEADS = (
 _NO_ANSWER, _NONE = Text("no result", "不应给出结果"), Text("none", "无")
 _MISTAKES, _NOTES, _UNMARKED = Text("What went wrong", "错在哪里"), Text("Notes", "说明"), Text("Not marked", "未批改")
 _ABOUT = Text("{label}:", "{label}：")
-_FROM_YOUR_READINGS = Text(
-    "The right answers are worked out from your own readings.", "正确答案是根据你自己的测量数据算出的。"
-)
-_CARRIED = Text(
-    " An answer that only carries on an earlier mistake keeps its points.", "只是沿用前面错误的答案不再扣分。"
-)
-_IN_THE_WAY = Text(
-    "{path} exists and may hold someone’s work. Name another folder with --feedback, or delete it.",
-    "{path} 已存在，其中可能有填好的内容。请用 --feedback 另选文件夹，或先删除它。",
+_REVIEW = Text("Your teacher will look at this workbook before it gets a score.", "此工作簿须经教师复核后才有得分。")
+_HOW = Text(
+    "The right answers come from your own readings. An answer that only carries on a mistake keeps its points.",
+    "正确答案是根据你自己的测量数据算出的。只是沿用前面错误的答案不再扣分。",
 )
 
 
-def write_feedback(scripts: Sequence[Script], folder: Path, lang: Lang = "en") -> list[Path]:
-    """Write a page for each file and return their paths. `lang` is for files that are no reports.
+def write_feedback(scripts: Sequence[Script], given: Sequence[Path], target: Path, lang: Lang) -> list[Path]:
+    """Write a page for each file into a folder or a zip, and return their paths. `lang` is for other files.
 
-    Only pages that marking wrote and nobody has edited are replaced.
+    Earlier pages that came from the paths now `given` go, since their file may have turned out to be another's.
+    Other pages stay, and none that was edited is ever replaced.
     """
-    paths = [folder / f"{stem}.html" for stem in file_stems(map(_label, scripts))]
-    for path in paths:
-        if path.exists() and not _is_untouched(path):
-            raise InputError(_IN_THE_WAY.format(path=path))
-    folder.mkdir(parents=True, exist_ok=True)
-    for script, path in zip(scripts, paths, strict=True):
-        body = page(script, script.lang or lang).encode()
-        path.write_bytes(_START.format(check=crc32(body)).encode() + body)
-    return paths
+    is_zip = target.suffix.lower() == ".zip"
+    stems = told_apart(map(_name_in_download, scripts)) if is_zip else file_stems(map(_name_in_folder, scripts))
+    pages = {}
+    for stem, script in zip(stems, scripts, strict=True):
+        sources = [script.path, *(path for path in given if path in script.path.parents)]
+        body = b"<!-- from %s -->\n%s" % (
+            b" ".join(map(path_digest, sources)),
+            _page(script, script.lang or lang).encode(),
+        )
+        pages[f"{stem}.html"] = _START.format(check=crc32(body)).encode() + body
+    earlier = _pages_in(target, is_zip)
+    marked = {path_digest(path) for path in [*given, *(script.path for script in scripts)]}
+    stale = {name for name, data in earlier.items() if marked & set(b" ".join(_SOURCES.findall(data)).split())}
+    for name in sorted(earlier.keys() & {*pages, *stale}):
+        if not _is_untouched(earlier[name]):
+            raise InputError(IN_THE_WAY.format(path=target / name, option="--feedback"))
+    (target.parent if is_zip else target).mkdir(parents=True, exist_ok=True)
+    if is_zip:
+        with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, data in ({name: data for name, data in earlier.items() if name not in stale} | pages).items():
+                archive.writestr(name, data)
+        write_atomically(target, packed.getvalue())
+    else:
+        for name in stale:
+            (target / name).unlink()
+        for name, data in pages.items():
+            write_atomically(target / name, data)
+    return [target / name for name in pages]
 
 
-def is_feedback(path: Path) -> bool:
-    start = _START.partition("{")[0].encode()
-    with path.open("rb") as file:
-        return file.read(len(start)) == start
+def _pages_in(target: Path, is_zip: bool) -> dict[str, bytes]:
+    """A zip that holds anything else is not ours."""
+    if not (is_zip and target.exists() and target.stat().st_size):
+        return {path.name: path.read_bytes() for path in target.glob("*.html")}
+    if zipfile.is_zipfile(target):
+        with zipfile.ZipFile(target) as archive:
+            if all(name.endswith(".html") for name in archive.namelist()):
+                return {name: archive.read(name) for name in archive.namelist()}
+    raise InputError(IN_THE_WAY.format(path=target, option="--feedback"))
 
 
-def _is_untouched(path: Path) -> bool:
-    data, length = path.read_bytes(), len(_START.format(check=0))
-    return data[:length] == _START.format(check=crc32(data[length:])).encode()
+def _is_untouched(data: bytes) -> bool:
+    length = len(_START.format(check=0))
+    return not data or data[:length] == _START.format(check=crc32(data[length:])).encode()
 
 
-def _label(script: Script) -> str:
-    """A page is named after its student, or else after its file and the folders that may say whose that is."""
+def _name_in_folder(script: Script) -> str:
+    """A page is named after its student, or else after its file and the folder that may say whose that is."""
     path = PurePosixPath(script.shown)
-    if script.enrolled:
-        return f"{script.enrolled.id}_{script.enrolled.name}" + (path.suffix if script.problem else "")
-    return "_".join([*(part.removesuffix(".zip") for part in path.parent.parts), path.stem])[-LONGEST_FILE_NAME:]
+    if script.is_enrolled:
+        return f"{script.student.id}_{script.student.name}" + (path.suffix if script.failure else "")
+    return f"{path.parent.name.removesuffix('.zip')}_{path.stem}"
 
 
-def page(script: Script, lang: Lang) -> str:
+def _name_in_download(script: Script) -> str:
+    """Canvas finds the student by the numbers in a file's name, and Moodle by those in its folder's."""
+    path = PurePosixPath(script.shown)
+    parts = path.parts[1:] if path.parent.parts and path.parts[0].lower().endswith(".zip") else path.parts
+    upload = next((match.string for match in uploads_in(parts) or uploads_in(script.path.parts[-2:])), "/".join(parts))
+    if upload.rstrip("_").endswith("_assignsubmission_file"):
+        return f"{upload}/{path.stem}"
+    return upload.removesuffix(PurePosixPath(upload).suffix)
+
+
+def _page(script: Script, lang: Lang) -> str:
     """The page as HTML. It loads nothing and runs nothing."""
     title = _TITLE.format(lab=script.title)[lang] if script.title else _FEEDBACK[lang]
-    student = script.student
-    who = [text[:_LONGEST] for text in (student.name, student.id, PurePosixPath(script.shown).name) if text]
+    # What is typed in a workbook that is in doubt may be another student's name.
+    student = "" if script.doubts and not script.is_enrolled else str(script.student)
+    who = [text[:_LONGEST] for text in (student, PurePosixPath(script.shown).name) if text]
     lines = [
         f'<html lang="{lang}"><head><meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
@@ -106,36 +146,32 @@ def page(script: Script, lang: Lang) -> str:
         _tag("p", " · ".join(who)),
     ]
     if script.problem:
-        lines += [_tag("h2", _UNMARKED[lang]), _tag("p", script.problem[lang])]
+        lines += [_tag("h2", _UNMARKED[lang]), _tag("p", (script.failure or _REVIEW)[lang])]
     else:
         lines += _marks(script, lang)
-    explained = "".join(answer.why.en for answer in script.answers if answer.why)
-    if notes := [note for note in (*script.alterations, *script.notes) if note.en not in explained]:
-        lines += [_tag("h2", _NOTES[lang]), *(_tag("p", note[lang]) for note in notes)]
     return "\n".join([*lines, "</body></html>\n"])
 
 
-def _marks(script: Script, lang: Lang) -> list[str]:
-    carries = any(answer.verdict == "carried" for answer in script.answers)
-    lines = [
+def _marks(script: Script, lang: Lang) -> Iterator[str]:
+    yield from (
         _tag("p", _SCORE.format(score=script.score, most=script.max_score)[lang], "score"),
         f"<table><tr>{''.join(_tag('th', head[lang]) for head in _HEADS)}</tr>",
         *(_row(answer, lang) for answer in script.answers),
         "</table>",
-        _tag("p", _FROM_YOUR_READINGS[lang] + (_CARRIED[lang] if carries else ""), "small"),
-    ]
-    explained = [
-        f"<p>{_tag('b', _ABOUT.format(label=answer.label)[lang])} {_escaped(answer.why[lang])}</p>"
-        for answer in script.answers
-        if answer.why
-    ]
-    return [*lines, _tag("h2", _MISTAKES[lang]), *explained] if explained else lines
+        _tag("p", _HOW[lang], "small"),
+    )
+    if explained := [(answer.label, answer.why) for answer in script.answers if answer.why]:
+        yield _tag("h2", _MISTAKES[lang])
+        for label, why in explained:
+            yield f"<p>{_tag('b', _ABOUT.format(label=label)[lang])} {_tag('span', why[lang])}</p>"
+    if notes := [*script.alterations, *script.notes]:
+        yield from (_tag("h2", _NOTES[lang]), *(_tag("p", note[lang]) for note in notes))
 
 
 def _row(answer: Answer, lang: Lang) -> str:
     nothing = _NONE if answer.key.startswith("rejected") else _NO_ANSWER
     cells = [
-        _tag("td", (answer.in_words or answer.label)[lang]),
+        _tag("td", answer.label[lang]),
         _tag("td", _shown(answer.given, 8) or "–"),
         _tag("td", _shown(answer.expected, 6) or nothing[lang]),
         _tag("td", answer.words[lang], answer.verdict),
@@ -149,8 +185,5 @@ def _shown(value: float | str | None, digits: int) -> str:
 
 
 def _tag(name: str, text: str, style: str = "") -> str:
-    return f'<{name} class="{style}">{_escaped(text)}</{name}>' if style else f"<{name}>{_escaped(text)}</{name}>"
-
-
-def _escaped(text: str) -> str:
-    return escape(printable(text))
+    opening = f'{name} class="{style}"' if style else name
+    return f"<{opening}>{escape(printable(text))}</{name}>"

@@ -1,38 +1,39 @@
-"""The gradebook: a CSV file with one row for each student, for Excel or for a course system."""
+"""The gradebook: a CSV file with one row for each student, which keeps the rows of an earlier run."""
 
 import csv
 import io
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeAlias
 
+from xlfit.errors import InputError
 from xlfit.files import write_atomically
-from xlfit.marking.roster import Student, id_key
-from xlfit.marking.verdicts import STATUSES, Script, joined
+from xlfit.marking.identity import id_key
+from xlfit.marking.roster import Student, bare
+from xlfit.marking.verdicts import MISSING, STATUSES, TWICE, Script, joined
 from xlfit.printable import printable
 from xlfit.text import LANGS, Lang, Text, sentences
 
-MISSING, TWICE = Text("nothing handed in", "未交"), Text("handed in twice", "重复提交")
+# A row of a gradebook or a summary. Both have the keys id, lab, file and result.
+Row: TypeAlias = dict[str, Any]
 
-_HEADINGS = (
-    Text("id", "学号"),
-    Text("name", "姓名"),
-    Text("score", "得分"),
-    Text("max_score", "满分"),
-    Text("status", "总评"),
-    Text("lab", "实验"),
-    Text("result", "结果"),
-    Text("mistakes", "错误"),
-    Text("file", "文件"),
-    Text("notes", "说明"),
-    Text("check", "校验码"),
+_HEADINGS = {
+    "en": ["id", "name", "score", "max_score", "status", "lab", "result", "mistakes", "file", "notes", "check"],
+    "zh": ["学号", "姓名", "得分", "满分", "总评", "实验", "结果", "错误", "文件", "说明", "校验码"],
+}
+GRADEBOOK_STARTS = tuple(",".join(headings).encode("utf-8-sig") for headings in _HEADINGS.values())
+_LONGEST = 2000
+
+IN_THE_WAY = Text(
+    "{path} exists and may hold someone’s work. Name another with {option}, or delete it.",
+    "{path} 已存在，其中可能有填好的内容。请用 {option} 另取名称，或先删除它。",
 )
 _SCORES = Text("{file} scores {score:g}.", "{file} 得 {score:g} 分。")
-_CHOOSE = Text("The scores differ, so choose one.", "各份得分不同，请选定一份。")
-_NOT_MARKED = Text("{file}: {problem}", "{file}：{problem}")
-_LONGEST = 2000
+_PROBLEM = Text("{file}: {problem}", "{file}：{problem}")
 
 
 @dataclass(frozen=True)
@@ -44,96 +45,111 @@ class StudentWork:
 
     @property
     def marked(self) -> list[Script]:
-        return [script for script in self.scripts if not script.problem]
+        return [script for script in self.scripts if not script.failure]
 
     @property
     def twice(self) -> bool:
-        """A workbook with its printout as a PDF is handed in once."""
         return len(self.marked) > 1
 
+    @property
+    def score(self) -> float | None:
+        """None unless all her workbooks have one and the same, and she has an id to enter it under."""
+        scores = {script.score for script in self.marked}
+        return scores.pop() if len(scores) == 1 and self.student.id else None
 
-def entries(scripts: Sequence[Script], roster: Sequence[Student]) -> list[StudentWork]:
+
+def owner_of(script: Script) -> object:
+    """What one student's files have in common. Words such as “n/a” are nobody's id."""
+    if script.is_enrolled:
+        return script.student
+    has_id = any(map(str.isdigit, script.student.id)) or (script.student.id and script.student.name)
+    return (id_key(script.student.id), bare(script.student.name)) if has_id else script.path
+
+
+def by_student(scripts: Sequence[Script], roster: Sequence[Student]) -> list[StudentWork]:
     """The students of the roster in its order, and then the files of anyone else."""
-    by_student: defaultdict[object, list[Script]] = defaultdict(list, {student: [] for student in roster})
+    groups: defaultdict[object, list[Script]] = defaultdict(list, {student: [] for student in roster})
     for script in scripts:
-        by_student[script.enrolled or id_key(script.student_id) or script.path].append(script)
-    found = []
-    for who, own in by_student.items():
+        groups[owner_of(script)].append(script)
+    works = []
+    for who, own in groups.items():
         student = who if isinstance(who, Student) else own[0].student
         labs: list[Text | None] = [*dict.fromkeys(script.title for script in own if script.title)]
         first = next(iter(labs), None)  # a file of no known lab goes with this one
-        found += [
-            StudentWork(student, [each for each in own if (each.title or first) == lab]) for lab in labs or [None]
-        ]
-    return found
+        for lab in labs or [None]:
+            works.append(StudentWork(student, [each for each in own if (each.title or first) == lab]))
+    return works
 
 
-def write_gradebook(listed: Sequence[StudentWork], path: Path, lang: Lang = "en") -> None:
-    """UTF-8 with the byte-order mark by which Excel knows it."""
-    buffer = io.StringIO()
-    writer = csv.writer(buffer)
-    writer.writerow(heading[lang] for heading in _HEADINGS)
-    for entry in listed:
-        row = _row(entry, lang)
-        writer.writerow([*row, _check(row)])
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, buffer.getvalue().encode("utf-8-sig"))
+def merged(earlier: list[Row], fresh: list[Row], works: Sequence[StudentWork]) -> list[Row]:
+    """The fresh rows, and the earlier ones of students who have no report in this run. Another lab starts afresh.
+
+    An earlier row goes if its file was marked again, since that may have turned out to be another student's.
+    """
+    labs = {script.title[lang] for work in works for script in work.scripts if script.title for lang in LANGS}
+    if labs.isdisjoint(row["lab"] for row in earlier):
+        return fresh
+    ids = {id_key(row["id"]) for row in fresh if row["lab"]} - {""}
+    results, listed = {row["file"]: row["result"] for row in fresh}, {row["id"] for row in fresh}
+
+    def is_outdated(row: Row) -> bool:
+        if not row["file"]:
+            return row["id"] in listed
+        is_marked_again = row["file"] in results and (results[row["file"]] == row["result"] or not row["id"])
+        return is_marked_again or (id_key(row["id"]) in ids and (row["lab"] in labs or not row["lab"]))
+
+    kept = [row for row in earlier if not is_outdated(row)]
+    kept_ids = {row["id"] for row in kept} - {""}
+    order = {student_id: place for place, student_id in enumerate(dict.fromkeys(row["id"] for row in earlier + fresh))}
+    rows = kept + [row for row in fresh if row["lab"] or row["id"] not in kept_ids]
+    return sorted(rows, key=lambda row: order[row["id"]])
 
 
-def is_gradebook(path: Path) -> bool:
-    """Whether a file starts with a gradebook's headings."""
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        first = file.readline(_LONGEST)
-    return any(first.startswith(",".join(heading[lang] for heading in _HEADINGS)) for lang in LANGS)
+def read_gradebook(path: Path) -> list[Row]:
+    """The rows of an earlier gradebook. Raises an InputError if anyone has edited, sorted or deleted any."""
+    if not (path.exists() and path.stat().st_size):
+        return []
+    with suppress(csv.Error, ValueError), path.open(encoding="utf-8-sig", newline="") as file:
+        headings, *rows = filter(None, csv.reader(file))
+        if headings in _HEADINGS.values() and rows and rows == list(_checked([row[:-1] for row in rows])):
+            return [dict(zip(_HEADINGS["en"][:-1], row[:-1], strict=True)) for row in rows]
+    raise InputError(IN_THE_WAY.format(path=path, option="-o"))
 
 
-def is_untouched_gradebook(path: Path) -> bool:
-    """Whether each row still has the check that it was written with, so that replacing it loses nobody's work."""
-    if not is_gradebook(path):
-        return False
-    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        try:
-            headings, *rows = filter(None, csv.reader(file))
-        except csv.Error:
-            return False
-    return len(headings) == len(_HEADINGS) and all(row[-1] == _check(row[:-1]) for row in rows)
+def write_gradebook(works: Sequence[StudentWork], path: Path, lang: Lang) -> list[Row]:
+    """UTF-8 with the byte-order mark by which Excel knows it. Returns the rows."""
+    rows = merged(read_gradebook(path), [_row(work, lang) for work in works], works)
+    csv.writer(buffer := io.StringIO()).writerows([_HEADINGS[lang], *_checked([list(row.values()) for row in rows])])
+    write_atomically(path, buffer.getvalue().encode("utf-8-sig"), last_check=lambda: read_gradebook(path))
+    return rows
 
 
-def _check(row: Sequence[str]) -> str:
-    return f"x{zlib.crc32(chr(0).join(row).encode()):08x}"  # the x keeps Excel from taking it for a number
+def _checked(rows: list[list[str]]) -> Iterator[list[str]]:
+    """Each row with a check of it and of its place. The x keeps Excel from taking that for a number."""
+    for place, row in enumerate(rows):
+        yield [*row, f"x{zlib.crc32(chr(0).join([*row, f'{place}/{len(rows)}']).encode()):08x}"]
 
 
-def _row(entry: StudentWork, lang: Lang) -> list[str]:
-    scripts, marked = entry.scripts, entry.marked
-    first = next(iter(marked or scripts), None)
-    status = MISSING if first is None else TWICE if entry.twice else STATUSES[first.status]
-    scores = {script.score for script in marked}
-    words = [
-        status[lang],
-        first.title[lang] if first and first.title else "",
-        joined(list(dict.fromkeys(result for script in marked for result in script.results)))[lang],
-        joined(list(dict.fromkeys(mistake for script in marked for mistake in script.mistakes)))[lang],
-        "; ".join(script.shown for script in scripts),
-        sentences(dict.fromkeys(_notes(entry)))[lang],
-    ]
-    return [
-        _as_text(entry.student.id),
-        _as_text(entry.student.name),
-        f"{scores.pop():g}" if len(scores) == 1 else "",
-        f"{marked[0].max_score:g}" if marked else "",
-        *map(_as_text, words),
-    ]
-
-
-def _notes(entry: StudentWork) -> Iterator[Text]:
-    if entry.twice:
-        yield from (_SCORES.format(file=script.shown, score=script.score) for script in entry.marked)
-        if len({script.score for script in entry.marked}) > 1:
-            yield _CHOOSE
-    for script in entry.scripts:
-        if script.problem:
-            yield _NOT_MARKED.format(file=script.shown, problem=script.problem)
-        yield from script.all_notes
+def _row(work: StudentWork, lang: Lang) -> Row:
+    scripts, marked = work.scripts, work.marked
+    first = min(marked or scripts, key=lambda script: script.status != "review", default=None)
+    status = MISSING if first is None else TWICE if work.twice and not first.problem else STATUSES[first.status]
+    notes = [_PROBLEM.format(file=each.shown, problem=each.problem) for each in scripts if each.problem]
+    if work.twice or work.score is None:
+        notes += [_SCORES.format(file=each.shown, score=each.score) for each in marked if not each.problem]
+    row = {
+        "id": work.student.id,
+        "name": work.student.name,
+        "score": "" if work.score is None else f"{work.score:g}",
+        "max_score": f"{first.max_score:g}" if first and not first.problem else "",
+        "status": status[lang],
+        "lab": first.title[lang] if first and first.title else "",
+        "result": joined(result for script in marked for result in script.results)[lang],
+        "mistakes": joined(mistake for script in marked for mistake in script.mistakes)[lang],
+        "file": "; ".join(script.shown for script in scripts),
+        "notes": sentences(dict.fromkeys([*notes, *(note for each in scripts for note in each.all_notes)]))[lang],
+    }
+    return {key: _as_text(text) for key, text in row.items()}
 
 
 def _as_text(text: str) -> str:

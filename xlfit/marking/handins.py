@@ -1,14 +1,15 @@
 """What a class handed in: every file of the folders and zips given, as a workbook to mark or with advice."""
 
+import shutil
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from xlfit.batch.discovery import PathLike, find_workbooks
 from xlfit.errors import InputError
-from xlfit.tables.decoding import decode
 from xlfit.text import Text
 
 # The limits of one zip, with all the zips inside it. A class of 1,000 students needs about 50 MB.
@@ -16,51 +17,30 @@ MOST_FILES = 10_000
 MOST_BYTES = 1_000_000_000
 MOST_DEPTH = 3
 
-_CHUNK = 1 << 20
 _ENCRYPTED_FLAG, _UTF8_NAME_FLAG = 0x1, 0x800
-_WORKBOOKS = {".xlsx", ".xlsm", ".xltx", ".xltm"}
+_FOREIGN = (".xls", ".xlsb", ".ods", ".et")  # of which only the values can be read
+_WORKBOOKS = (".xlsx", ".xlsm", ".xltx", ".xltm", *_FOREIGN)
 # What operating systems leave in folders and zips. Nobody handed these in.
 _LITTER = {"__macosx", "thumbs.db", "desktop.ini"}
 
 _SAVE_AS = Text(
-    "A {suffix} file cannot be marked. Open it, save it as an Excel workbook (.xlsx), and hand that in.",
-    "无法批改 {suffix} 文件。请打开后另存为 Excel 工作簿（.xlsx），再重新提交。",
-)
-_EXPORT = Text(
-    "A Numbers file cannot be marked. In Numbers choose File, Export To, Excel, and hand in that .xlsx file.",
-    "无法批改 Numbers 文件。请在 Numbers 中选择“文件 > 导出为 > Excel”，提交导出的 .xlsx 文件。",
-)
-_REPACK = Text(
-    "A {suffix} archive cannot be opened. Hand in the .xlsx workbook itself, or a .zip of it.",
-    "无法打开 {suffix} 压缩包。请直接提交 .xlsx 工作簿，或改用 .zip 压缩。",
+    "This {suffix} file cannot be marked. Save it or export it as an Excel workbook (.xlsx), and hand that in.",
+    "无法批改此 {suffix} 文件。请另存为或导出为 Excel 工作簿（.xlsx），再重新提交。",
 )
 _NO_WORKBOOK = Text(
-    "This file is not a workbook, so it cannot be marked. Hand in the filled-in .xlsx workbook itself.",
-    "此文件不是工作簿，无法批改。请提交填好的 .xlsx 工作簿本身。",
+    "This file is not a workbook or a .zip, so it cannot be marked. Hand in the filled-in .xlsx workbook itself.",
+    "此文件不是工作簿或 .zip 压缩包，无法批改。请提交填好的 .xlsx 工作簿本身。",
 )
-_ADVICE = {
-    **dict.fromkeys((".xls", ".xlsb", ".ods", ".et"), _SAVE_AS),
-    **dict.fromkeys((".rar", ".7z", ".tar", ".gz", ".tgz"), _REPACK),
-    ".numbers": _EXPORT,
-}
-_DAMAGED = Text(
-    "The zip is damaged or cut short. Hand in the .xlsx workbook itself.",
-    "压缩包已损坏或不完整。请直接提交 .xlsx 工作簿。",
-)
-_EMPTY = Text("The zip holds no files. Hand in the .xlsx workbook itself.", "压缩包是空的。请直接提交 .xlsx 工作簿。")
-_PASSWORD = Text("The zip has a password. Hand it in again without one.", "压缩包设有密码。请去掉密码后重新提交。")
-_UNUSUAL = Text(
-    "The zip is compressed in an unusual way. Hand in the .xlsx workbook itself.",
-    "压缩包的压缩方式不常见。请直接提交 .xlsx 工作簿。",
-)
+_BAD_ZIP = Text("The zip {fault}. Hand in the .xlsx workbook itself.", "压缩包{fault}。请直接提交 .xlsx 工作簿。")
+_DAMAGED = _BAD_ZIP.format(fault=Text("is damaged or cut short", "已损坏或不完整"))
+_EMPTY = _BAD_ZIP.format(fault=Text("holds no files", "是空的"))
+_PASSWORD = _BAD_ZIP.format(fault=Text("has a password", "设有密码"))
+_UNUSUAL = _BAD_ZIP.format(fault=Text("is compressed in an unusual way", "的压缩方式不常见"))
+_TOO_DEEP = _BAD_ZIP.format(fault=Text(f"lies within others, and only {MOST_DEPTH} deep are opened", "嵌套过深"))
 _TOO_LARGE = Text(
     "The zip holds more than {files:,} files or {bytes:,} bytes of workbooks. Unpack it first.",
     "压缩包中的文件超过 {files:,} 个，或工作簿超过 {bytes:,} 字节。请先解压。",
 ).format(files=MOST_FILES, bytes=MOST_BYTES)
-_TOO_DEEP = Text(
-    "Zips are opened only {depth} deep. Hand in the .xlsx workbook itself.",
-    "压缩包最多只打开 {depth} 层。请直接提交 .xlsx 工作簿。",
-).format(depth=MOST_DEPTH)
 
 
 @dataclass(frozen=True)
@@ -75,14 +55,21 @@ class HandIn:
     source: Path
     advice: Text | None = None
 
+    @property
+    def is_foreign(self) -> bool:
+        return self.path.suffix.lower() in _FOREIGN and not _is_workbook_inside(self.source)
 
-def collect(paths: PathLike | Iterable[PathLike], scratch: Path) -> list[HandIn]:
-    """Every file that was handed in. The workbooks of zips are unpacked into the folder `scratch`."""
+
+def collect(paths: PathLike | Iterable[PathLike], scratch: Path, names: Sequence[str] = ()) -> list[HandIn]:
+    """Every file that was handed in. The workbooks of zips are unpacked into the folder `scratch`.
+
+    The students' `names` settle how a zip spells its files' names.
+    """
     hand_ins: list[HandIn] = []
     for number, found in enumerate(find_workbooks(paths, every_file=True)):
         file = HandIn(found.path, found.name.as_posix(), found.path)
         if not _is_litter(found.name.parts):
-            hand_ins += _Unpacker(scratch / str(number)).opened(file)
+            hand_ins += _Unpacker(scratch / str(number), names).opened(file)
     return hand_ins
 
 
@@ -90,8 +77,9 @@ def _is_litter(parts: Iterable[str]) -> bool:
     return any(part.lower() in _LITTER or part.startswith(("~$", "._", ".~lock", ".DS_Store")) for part in parts)
 
 
-def _advice(suffix: str) -> Text:
-    return _ADVICE.get(suffix, _NO_WORKBOOK).format(suffix=suffix)
+def advice_on(path: Path) -> Text:
+    suffix = path.suffix.lower()
+    return _SAVE_AS.format(suffix=suffix) if suffix in (*_FOREIGN, ".numbers") else _NO_WORKBOOK
 
 
 def _is_workbook_inside(path: Path) -> bool:
@@ -109,8 +97,8 @@ class _Unpacker:
     Each copy is named by a number, so no name in a zip can lead out of the folder or replace another file.
     """
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, names: Sequence[str]) -> None:
+        self._folder, self._names = folder, names
         self._files = self._copies = self._bytes = 0
 
     def opened(self, file: HandIn, depth: int = 0) -> list[HandIn]:
@@ -119,7 +107,7 @@ class _Unpacker:
         if suffix in _WORKBOOKS or not file.source.is_file() or _is_workbook_inside(file.source):
             return [file]
         if suffix != ".zip":
-            return [replace(file, advice=_advice(suffix))]
+            return [replace(file, advice=advice_on(file.path))]
         if depth == MOST_DEPTH:
             return [replace(file, advice=_TOO_DEEP)]
         try:
@@ -129,14 +117,14 @@ class _Unpacker:
             return [replace(file, advice=error.message)]
         except (zipfile.BadZipFile, ValueError, NotImplementedError):
             return [replace(file, advice=_DAMAGED)]
-        except OSError as error:
-            return [replace(file, advice=Text(f"{error.strerror}.", f"{error.strerror}。"))]
 
     def _members(self, archive: zipfile.ZipFile, parent: HandIn, depth: int) -> Iterator[HandIn]:
         entries = archive.infolist()
-        wanted = [entry for entry in entries if _may_be_marked(entry.filename)]
-        self._take_room(len(entries), sum(entry.file_size for entry in wanted))
-        for name, entry in sorted(zip(_names(entries), entries, strict=True), key=lambda pair: pair[0]):
+        self._files += len(entries)
+        self._bytes += sum(entry.file_size for entry in entries if _may_be_marked(entry.filename))
+        if self._files > MOST_FILES or self._bytes > MOST_BYTES:
+            raise InputError(_TOO_LARGE)
+        for name, entry in sorted(((_name_of(each, self._names), each) for each in entries), key=lambda pair: pair[0]):
             parts = [part for part in name.replace("\\", "/").split("/") if part not in ("", ".", "..")]
             if name.endswith(("/", "\\")) or not parts or _is_litter(parts):
                 continue
@@ -144,17 +132,11 @@ class _Unpacker:
             self._copies += 1
             file = HandIn(Path(f"{parent.path}/{inner}"), f"{parent.shown}/{inner}", self._folder / str(self._copies))
             if not _may_be_marked(entry.filename):
-                yield replace(file, advice=_advice(file.path.suffix.lower()))
+                yield replace(file, advice=advice_on(file.path))
             elif problem := self._copy(archive, entry, file.source):
                 yield replace(file, advice=problem)
             else:
                 yield from self.opened(file, depth + 1)
-
-    def _take_room(self, files: int, size: int) -> None:
-        if self._files + files > MOST_FILES or self._bytes + size > MOST_BYTES:
-            raise InputError(_TOO_LARGE)
-        self._files += files
-        self._bytes += size
 
     def _copy(self, archive: zipfile.ZipFile, entry: zipfile.ZipInfo, target: Path) -> Text | None:
         """Unpack one file, or say why not. `zipfile` stops at the stated size, even where that is a lie."""
@@ -165,10 +147,11 @@ class _Unpacker:
         self._folder.mkdir(exist_ok=True)
         try:
             with archive.open(entry) as packed, target.open("xb") as copy:
-                while chunk := packed.read(_CHUNK):
-                    copy.write(chunk)
+                shutil.copyfileobj(packed, copy)
         except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError):
             return _DAMAGED
+        except OSError as error:  # a full disk is no fault of the student's
+            raise OSError(error.errno, error.strerror, str(target)) from None
         return None
 
 
@@ -176,15 +159,16 @@ def _may_be_marked(name: str) -> bool:
     return PurePosixPath(name).suffix.lower() in {*_WORKBOOKS, ".zip", ""}
 
 
-def _names(entries: list[zipfile.ZipInfo]) -> list[str]:
-    """The files' names. Windows writes them in its own code page, such as GBK, which `zipfile` takes for cp437."""
-    names = [entry.filename for entry in entries]
-    local = [n for n, entry in enumerate(entries) if not entry.flag_bits & _UTF8_NAME_FLAG and not names[n].isascii()]
-    if local:
-        try:
-            decoded = decode("\n".join(names[n].replace("\n", " ") for n in local).encode("cp437")).split("\n")
-        except (InputError, UnicodeError):
-            return names
-        for n, name in zip(local, decoded, strict=False):
-            names[n] = name
-    return names
+def _name_of(entry: zipfile.ZipInfo, students: Sequence[str]) -> str:
+    """Windows writes a name in its own code page, such as GBK, and macOS in UTF-8. Neither says so.
+
+    A short name in GBK may be valid UTF-8 too, and then a student's name in it tells.
+    """
+    if entry.flag_bits & _UTF8_NAME_FLAG or entry.filename.isascii():
+        return entry.filename
+    readings = []
+    for encoding in ("utf-8", "gb18030", "cp437"):
+        with suppress(UnicodeError):
+            readings.append(entry.filename.encode("cp437").decode(encoding))
+    names = [name for name in students if not name.isascii()]
+    return max(readings or [entry.filename], key=lambda text: any(name in text for name in names))

@@ -1,61 +1,78 @@
-"""A workbook for each student on a roster, with simulated readings of their own that are like the example's."""
+"""A workbook for each student on a roster, and the teacher's key to them."""
 
-from collections.abc import Callable, Mapping
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import cast
 
-from xlfit import reports
 from xlfit.batch.pool import Failed, run_each
 from xlfit.errors import InputError
 from xlfit.files import write_atomically
 from xlfit.labs import Report
 from xlfit.labs.lab import Entries
 from xlfit.labs.simulate import Simulator
-from xlfit.marking.roster import file_stems, read_roster
+from xlfit.marking.course import Course, read_key, substance, write_key
+from xlfit.marking.readings import readings_in
+from xlfit.marking.roster import Student, file_stems
 from xlfit.printable import printable
 from xlfit.text import Text
 from xlfit.workbook import read_book, recalculate
 from xlfit.workbook.patch import Edit, patch_sheet
 from xlfit.workbook.sheet import Value
 
+_LONGEST_NAME = 200
+
 _EXISTS = Text(
     "{path} exists already and may hold someone’s work. Name another folder with -o, or replace it with --force.",
     "{path} 已存在，其中可能有填好的内容。请用 -o 另选文件夹，或用 --force 覆盖。",
 )
 _NO_FOLDER = Text("{path}: with --roster, -o names a folder.", "{path}：使用 --roster 时，-o 应为文件夹。")
-_LONGEST_NAME = 200
 
 
 def write_handouts(
     report: Report,
-    roster: Path,
+    template: bytes,
+    course: Course,
+    roster: Sequence[Student],
     folder: Path,
-    *,
     simulate: bool,
-    force: bool = False,
-    encoding: str | None = None,
-    render: Callable[[Report], bytes] = reports.render,
-) -> list[Path]:
-    """Write the report under each student's id and name, and return the paths.
+    force: bool,
+) -> Path:
+    """Write the report's workbook, the `template`, under each student's id and name. Returns the path of the key.
 
-    To `simulate`, each gets readings of their own that are like the report's. Nothing is written if a file with other
-    contents is in the way, unless by `force`.
+    To `simulate`, each gets readings of her own that are like the report's. A key that exists gives its seed and keeps
+    its students. Nothing is written if a workbook or a key with other contents is in the way, unless by `force`.
     """
     if folder.is_file() or folder.suffix.lower() == ".xlsx":
         raise InputError(_NO_FOLDER.format(path=folder))
-    students = read_roster(roster, encoding)
+    named = folder.resolve() if folder.name in ("", "..") else folder
+    key_path = named.with_name(f"{named.name}.key.toml")
+    earlier = read_key(key_path) if key_path.exists() else None
+    seed = earlier.seed if earlier else secrets.token_hex(16)
     simulator = Simulator(report) if simulate else None
-    paths = [folder / f"{stem}.xlsx" for stem in file_stems(f"{student.id}_{student.name}" for student in students)]
-    entries: dict[Path, Entries] = {}
-    for student, path in zip(students, paths, strict=True):
-        entries[path] = {
-            **(simulator.entries_for(student.id) if simulator else {}),
-            "student_name": [printable(student.name[:_LONGEST_NAME])],
-            "student_id": [printable(student.id[:_LONGEST_NAME])],
-        }
+    own: dict[Student, Entries] = {
+        student: {**report.entries, **simulator.entries_for(f"{seed}\n{student.id}")} if simulator else {}
+        for student in roster
+    }
+    course = replace(
+        course,
+        seed=seed,
+        readings={} if simulate else readings_in(report.experiment, report.entries),
+        students={student: readings_in(report.experiment, entries) for student, entries in own.items()},
+    )
+    if earlier and _is_same_handout(earlier, course):
+        ids = {student.id for student in roster}
+        others = {student: readings for student, readings in earlier.students.items() if student.id not in ids}
+        course = replace(course, students={**others, **course.students})
+    elif earlier and not force:
+        raise InputError(_EXISTS.format(path=key_path))
+
+    paths = [folder / f"{stem}.xlsx" for stem in file_stems(f"{student.id}_{student.name}" for student in roster)]
+    fill = partial(_filled, template=template, handed=dict(zip(paths, own.items(), strict=True)))
     workbooks = {}
-    for index, workbook in run_each(partial(_filled, template=render(report), entries=entries), paths, progress=True):
+    for index, workbook in run_each(fill, paths, progress=True):
         path = paths[index]
         if isinstance(workbook, Failed):
             raise InputError(workbook.reason)
@@ -63,15 +80,25 @@ def write_handouts(
             raise InputError(_EXISTS.format(path=path))
         workbooks[path] = workbook
     folder.mkdir(parents=True, exist_ok=True)
+    write_key(course, key_path)
     for path, workbook in workbooks.items():
         write_atomically(path, workbook)
-    return paths
+    return key_path
 
 
-def _filled(path: Path, template: bytes, entries: Mapping[Path, Entries]) -> bytes:
+def _is_same_handout(earlier: Course, course: Course) -> bool:
+    """Whether the workbooks of both can be marked by one key."""
+    terms = [
+        (key.kind, key.profile, key.readings, key.lab and substance(key.lab.definition)) for key in (earlier, course)
+    ]
+    return terms[0] == terms[1] and all(earlier.students.get(one, own) == own for one, own in course.students.items())
+
+
+def _filled(path: Path, template: bytes, handed: Mapping[Path, tuple[Student, Entries]]) -> bytes:
     """The template with one student's entries. That is far quicker than laying the report out again."""
-    book = read_book(template)
-    for name, cells in entries[path].items():
+    book, (student, entries) = read_book(template), handed[path]
+    who = {"student_name": student.name, "student_id": student.id}
+    for name, cells in {**entries, **{name: [printable(text[:_LONGEST_NAME])] for name, text in who.items()}}.items():
         if area := book.area(name):
             edits = {at: Edit(cast(Value, cell)) for at, cell in zip(area.positions(), cells, strict=False)}
             patch_sheet(book.sheets[area.sheet], edits)

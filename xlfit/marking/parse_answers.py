@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal, TypeAlias
 
@@ -14,8 +14,6 @@ from xlfit.values import Cell
 UnitGiven: TypeAlias = Literal["right", "none", "other", "unknown"]
 
 _LONGEST = 200
-# Two sound calculations can differ beyond so many digits, for instance where one goes by the textbook's sums.
-_SURE_DIGITS = 7
 _ALIKE = str.maketrans({"–": "-", "。": ".", "士": "±", "[": "(", "]": ")", "【": "(", "】": ")"})
 _PLUS_MINUS = re.compile(r"\+\s*/?\s*-|\\pm")
 _RELATION = re.compile("[=≈<>≤≥:]")
@@ -26,7 +24,7 @@ _UNIT_MAY_END = re.compile(r"[\s(,;]|$")
 
 @dataclass(frozen=True)
 class Written:
-    """A number with the digits it was given to. The zeros that end a whole number count as digits.
+    """A number with the digits it was given to. The zeros that end a whole number only hold places.
 
     `scale` converts it from the unit in which it was written to the unit that was asked for.
     """
@@ -40,35 +38,13 @@ class Written:
 
     @property
     def digits(self) -> int:
-        return len(self.number.as_tuple().digits)
+        whole = self.number.as_tuple().exponent == 0
+        return len((self.number.normalize() if whole else self.number).as_tuple().digits)
 
     @property
     def last_place(self) -> float:
         """What a 1 in the last place is worth: 0.01 for 6.30."""
         return float(Decimal(1).scaleb(int(self.number.as_tuple().exponent))) * self.scale
-
-    def fits(self, low: float, high: float | None = None, rounded_up: bool = False) -> bool:
-        """Whether a value from `low` to `high` gives these digits: rounded to the nearest, or else `rounded_up`."""
-        high = low if high is None else high
-        value, place = self.value, self.last_place
-        noise = abs(value) * (10.0 ** (1 - _SURE_DIGITS) if self.digits >= _SURE_DIGITS else 1e-10)
-        if rounded_up and value - place + noise < high and low <= value:
-            return True
-        return low - noise <= value + place / 2 and value - place / 2 <= high + noise
-
-    def padded(self, least: int) -> "Written":
-        """With zeros added to make at least `least` digits."""
-        sign, digits, exponent = self.number.as_tuple()
-        added = max(0, least - len(digits))
-        return replace(self, number=Decimal((sign, digits + (0,) * added, int(exponent) - added)))
-
-    def shortened(self, least: int) -> "Written":
-        """With the zeros that end a whole number taken as mere place holders, down to `least` digits."""
-        sign, digits, exponent = self.number.as_tuple()
-        if exponent != 0:
-            return self
-        kept = max(least, len("".join(map(str, digits)).rstrip("0")))
-        return replace(self, number=Decimal((sign, digits[:kept], max(0, len(digits) - kept))))
 
 
 @dataclass(frozen=True)
@@ -106,10 +82,12 @@ def _in_range(written: Written) -> bool:
 
 
 def _read_part(text: str, unit_in_name: str, unit: str, expected: float) -> Reply | None:
-    if (degrees := read_angle(text)) is not None and not text.endswith(("°", "度")):
-        scale, given = _unit_given("°", unit)
-        return Reply(Written(Decimal(f"{degrees:.2f}"), scale), None, given)  # a minute is about 0.02°
     first, plus_minus, second = text.partition("±")
+    if (degrees := read_angle(first.strip("( "))) is not None and not first.strip().endswith(("°", "度")):
+        scale, given = _unit_given("°", unit)
+        width = read_angle(f"0°{second.strip(') ')}")  # as in 60°02.4′ ± 0.6′
+        minutes = Written(Decimal(f"{60 * width:.6g}"), scale / 60) if width else None
+        return Reply(Written(Decimal(f"{degrees:.4f}"), scale), minutes, given)
     value = scan_number(re.sub(r"^[(\s]*([-+]?)\s*", r"\1", first))
     if value is None:
         return None

@@ -1,35 +1,34 @@
-"""A class's roster, and which student on it handed in which file."""
+"""A class's roster: a plain list, or the export of Canvas, Moodle or Blackboard."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from xlfit.cells.numerals import plain
 from xlfit.errors import InputError
 from xlfit.printable import printable
-from xlfit.tables import read_rows
+from xlfit.tables.sheets import TableFile
 from xlfit.text import Text
 
 MOST_STUDENTS = 10_000
 
-# Headings without their spaces and punctuation, in small letters; the likeliest to be the right column first.
+# Headings without their spaces and punctuation, in small letters. A student's id is the first of hers that is filled.
 _ID_HEADINGS = (
     *("studentid", "studentnumber", "studentno", "idnumber", "sisuserid", "matriculationnumber"),
-    *("学号", "学生学号", "学工号", "id", "username", "userid"),
+    *("学号", "学生学号", "学工号", "学号工号", "id", "username", "userid", "identifier", "emailaddress"),
 )
 _NAME_HEADINGS = ("name", "studentname", "fullname", "姓名", "学生姓名", "名字", "student", "学生")
 _GIVEN_NAME_HEADINGS, _FAMILY_NAME_HEADINGS = ("firstname", "givenname"), ("lastname", "surname", "familyname")
-_SHORT_ID = 3
-LONGEST_FILE_NAME = 60  # characters, of up to four bytes each
+_LONGEST_FILE_NAME = 60  # characters, of up to four bytes each
 _NOT_IN_FILE_NAMES = re.compile(r'[<>:"/\\|?*\s\ufffd]+')
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com[0-9]|lpt[0-9])(\.|$)", re.IGNORECASE)
 
-_NO_HEADINGS = Text(
-    "{path}: a roster needs two columns headed id and name.",
-    "{path}：名单应有标题为“学号”和“姓名”（或 id 和 name）的两列。",
+_NOBODY = Text(
+    "{path} has no students under two columns headed id and name.",
+    "{path} 中没有学生：名单应有标题为“学号”和“姓名”（或 id 和 name）的两列。",
 )
-_NOBODY = Text("{path}: the roster has no students.", "{path}：名单中没有学生。")
 _TOO_MANY = Text("{path}: a roster has at most {most:,} students.", "{path}：名单最多 {most:,} 名学生。")
 _NO_ID = Text("{path}: {name} has no id.", "{path}：{name} 没有学号。")
 _TWICE = Text("{path}: the id {id} stands for both {one} and {other}.", "{path}：学号 {id} 同时属于 {one} 和 {other}。")
@@ -37,121 +36,112 @@ _TWICE = Text("{path}: the id {id} stands for both {one} and {other}.", "{path}�
 
 @dataclass(frozen=True)
 class Student:
+    """`account` is what a course system calls her in the names of a download."""
+
     id: str
     name: str
+    account: str = field(default="", compare=False)
+
+    def __str__(self) -> str:
+        return f"{self.id} {self.name}".strip()
 
 
-def as_text(cell: object) -> str:
-    """A name or an id as it was typed. A spreadsheet turns an id such as 20240101 into a number."""
+class Listed(NamedTuple):
+    """A student's `row` of a sheet, and the column of each heading in her block. Both count from 0."""
+
+    student: Student
+    row: int
+    columns: dict[str, int]
+
+
+def as_text(cell: object, number_format: str = "") -> str:
+    """A name or an id as it shows. A spreadsheet turns an id into a number, and a format such as 000000 pads it."""
     if isinstance(cell, float):
-        return f"{cell:.15g}"
+        return f"{cell:.15g}".zfill(len(number_format) if set(number_format) == {"0"} else 0)
     return "" if cell is None else " ".join(str(cell).split())
 
 
 def read_roster(path: Path, encoding: str | None = None) -> list[Student]:
-    """The students in a CSV or workbook with the columns id and name. A title above the headings is passed over."""
-    rows = ([as_text(cell) for cell in row] for row in read_rows(path, encoding))
-    columns = next(filter(None, map(_columns, rows)), None)
-    if columns is None:
-        raise InputError(_NO_HEADINGS.format(path=path))
+    """The students of every visible sheet."""
     students: dict[str, Student] = {}
-    for row in rows:
-        student_id, *names = (row[column] if column < len(row) else "" for column in columns)
-        student = Student(student_id, " ".join(filter(None, names)))
-        # A long list repeats its headings on each page, and may end in a row such as “Total, 120”.
-        if _columns(row) or not (any(map(str.isdigit, student.id)) or any(map(str.isalpha, student.name))):
-            continue
-        if not student.id:
-            raise InputError(_NO_ID.format(path=path, name=student.name))
-        other = students.setdefault(plain(student.id).casefold(), student)
-        if other != student:
-            raise InputError(_TWICE.format(path=path, id=student.id, one=other.name, other=student.name))
-    if not students:
-        raise InputError(_NOBODY.format(path=path))
-    if len(students) > MOST_STUDENTS:
-        raise InputError(_TOO_MANY.format(path=path, most=MOST_STUDENTS))
+    for rows in sheets_of(TableFile(path, encoding)).values():
+        for student, _, _ in listed_in(rows):
+            if not student.id:
+                raise InputError(_NO_ID.format(path=path, name=student.name))
+            other = students.setdefault(plain(student.id).casefold(), student)
+            if other != student:
+                raise InputError(_TWICE.format(path=path, id=student.id, one=other.name, other=student.name))
+    if not 0 < len(students) <= MOST_STUDENTS:
+        raise InputError((_TOO_MANY if students else _NOBODY).format(path=path, most=MOST_STUDENTS))
     return list(students.values())
 
 
-def _columns(row: Sequence[str]) -> list[int] | None:
-    """The column of the ids and then those of the name, if this is the row of headings."""
-    headings = [re.sub(r"[\W_]", "", plain(cell)).lower() for cell in row]
-
-    def find(wanted: Iterable[str]) -> list[int]:
-        return [headings.index(heading) for heading in wanted if heading in headings][:1]
-
-    ids = find(_ID_HEADINGS)
-    names = find(_NAME_HEADINGS) or find(_GIVEN_NAME_HEADINGS) + find(_FAMILY_NAME_HEADINGS)
-    return ids + names if ids and names else None
-
-
-class Register:
-    """Finds students on a roster by what they typed into a workbook, or by the name of their file."""
-
-    def __init__(self, students: Sequence[Student]) -> None:
-        self._spelt = [(student, _words(student.id), _words(student.name)) for student in students]
-        self._by_id: dict[str, list[Student]] = {}
-        self._by_name: dict[str, list[Student]] = {}
-        for student in students:
-            self._by_id.setdefault(id_key(student.id), []).append(student)
-            if student.name:
-                self._by_name.setdefault(name_key(student.name), []).append(student)
-
-    def find(self, student_id: str, name: str, path: str) -> Student | None:
-        """The one student who is meant. Nobody is, where the id is one student's and the name another's."""
-        by_id = self._by_id.get(id_key(student_id), [])
-        by_id = [student for student in by_id if student.id == student_id] or by_id
-        by_name = self._by_name.get(name_key(name), [])
-        typed = [student for student in by_id if student in by_name] if by_id and by_name else by_id or by_name
-        if len(typed) == 1:
-            return typed[0]
-        candidates = {*by_id, *by_name}
-        in_path = self._named_in(path)
-        if candidates:
-            in_path &= candidates
-        return in_path.pop() if len(in_path) == 1 else None
-
-    def _named_in(self, path: str) -> set[Student]:
-        """The students whose id stands in a path, or failing that their name."""
-        words = _words(path)
-        # A short id counts only at the start of a name: the 2 of “report (2).xlsx” is nobody's.
-        starts = [_words(part) for part in path.split("/")]
-        by_id = {
-            student
-            for student, own, _ in self._spelt
-            if (own in words if len(student.id) > _SHORT_ID else any(start.startswith(own) for start in starts))
-        }
-        return by_id or {student for student, _, own in self._spelt if own.strip() and own in words}
+def sheets_of(file: TableFile) -> dict[str, list[list[str]]]:
+    sheets = {}
+    for grid in (tab.grid for tab in file.tabs if tab.visible):
+        formats = file.book.sheets[grid.sheet].formats if file.book else {}
+        height, width = grid.kinds.shape
+        sheets[grid.sheet] = [
+            [as_text(grid.cell(row, column), formats.get((row + 1, column + 1), "")) for column in range(width)]
+            for row in range(height)
+        ]
+    return sheets
 
 
-def _words(text: str) -> str:
-    """The runs of Latin letters, of digits and of other letters in a text, each between spaces."""
-    return " " + " ".join(re.findall(r"[a-z]+|[0-9]+|[^a-z0-9_\W]+", plain(text).casefold())) + " "
+def listed_in(rows: Iterable[Sequence[str]]) -> Iterator[Listed]:
+    """The students under each row of headings. Blocks side by side repeat their headings, as do a long list's pages."""
+    blocks: list[dict[str, int]] = []
+    for number, row in enumerate(rows):
+        if headed := _blocks(row):
+            blocks = headed
+            continue
+        for columns in blocks:
+            cells = {bare(heading): row[column] if column < len(row) else "" for heading, column in columns.items()}
+            if student := _student(cells):
+                yield Listed(student, number, columns)
 
 
-def id_key(student_id: str) -> str:
-    """An id without what typing changes: letter case, spaces, and the zeros that a spreadsheet drops in front."""
-    text = "".join(plain(student_id).casefold().split())
-    return text.lstrip("0") or text
+def _blocks(row: Sequence[str]) -> list[dict[str, int]]:
+    """The nth block has the nth column of each heading. It needs an id and a name."""
+    blocks: list[dict[str, int]] = [{} for _ in row]
+    for column, heading in enumerate(row):
+        blocks[row[:column].count(heading)][heading] = column
+    wanted = set(_ID_HEADINGS), {*_NAME_HEADINGS, *_GIVEN_NAME_HEADINGS, *_FAMILY_NAME_HEADINGS}
+    return [block for block in blocks if all(each.intersection(map(bare, block)) for each in wanted)]
 
 
-def name_key(name: str) -> str:
-    """A name without its letter case, spaces and punctuation."""
-    return re.sub(r"[\W_]", "", plain(name).casefold())
+def _student(cells: dict[str, str]) -> Student | None:
+    def first(headings: Iterable[str]) -> str:
+        return next(filter(None, map(cells.get, headings)), "")
+
+    cells["identifier"] = re.sub(r"^\D+(?=\d+$)", "", cells.get("identifier", ""))  # Moodle's “Participant 301”
+    name = first(_NAME_HEADINGS) or f"{first(_GIVEN_NAME_HEADINGS)} {first(_FAMILY_NAME_HEADINGS)}".strip()
+    is_canvas = {"student", "id", "section"} <= cells.keys()
+    if is_canvas and (not cells["id"] or name == "Student, Test"):  # the row “Points Possible”, and its test student
+        return None
+    student = Student(first(_ID_HEADINGS), name, cells["id"] if is_canvas else first(("identifier", "username")))
+    # A list may end in a row such as “Total, 120”.
+    return student if any(map(str.isdigit, student.id)) or any(map(str.isalpha, name)) else None
+
+
+def bare(text: str) -> str:
+    """Without letter case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", plain(text).casefold())
 
 
 def file_stems(labels: Iterable[str]) -> list[str]:
-    """A file name without its suffix for each label: safe on every system, and no two alike in any letter case."""
-    stems: list[str] = []
-    taken: set[str] = set()
-    for label in labels:
-        wanted = _NOT_IN_FILE_NAMES.sub("_", printable(label))[:LONGEST_FILE_NAME].strip("._-~") or "student"
-        if _WINDOWS_DEVICE.match(wanted):
-            wanted = f"_{wanted}"
-        stem, number = wanted, 1
-        while stem.casefold() in taken:
+    """A file name without its suffix for each label, which is safe on every system."""
+    stems = [_NOT_IN_FILE_NAMES.sub("_", printable(label))[:_LONGEST_FILE_NAME].strip("._-~") for label in labels]
+    return told_apart(f"_{stem}" if _WINDOWS_DEVICE.match(stem) else stem or "student" for stem in stems)
+
+
+def told_apart(names: Iterable[str]) -> list[str]:
+    """The names, with a number after any that is like an earlier one in any letter case."""
+    taken: dict[str, str] = {}
+    for wanted in names:
+        name, number = wanted, 1
+        while name.casefold() in taken:
             number += 1
-            stem = f"{wanted}_{number}"
-        taken.add(stem.casefold())
-        stems.append(stem)
-    return stems
+            name = f"{wanted}_{number}"
+        taken[name.casefold()] = name
+    return list(taken.values())

@@ -1,128 +1,68 @@
 """One student's workbook as it is seen on the page, and how it differs from the one that was handed out."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Iterator
 from functools import cached_property
 
 from xlfit.cells.numerals import is_blank, scan_number, to_number
-from xlfit.core.rounding import figure
-from xlfit.labs import Lab, Question, Report, Stamp
-from xlfit.labs.experiment import Experiment, declared
+from xlfit.labs import Lab, Report, Stamp, declared
 from xlfit.labs.lab import Entries
-from xlfit.marking.course import substance
-from xlfit.marking.locate_cells import Located, fresh_form, kind_of, locate
+from xlfit.marking.course import describes
+from xlfit.marking.locate_cells import formula_cells, fresh_form, locate
 from xlfit.marking.parse_answers import read_reply
-from xlfit.marking.verdicts import joined
-from xlfit.steps.fitting import Fitting
+from xlfit.marking.roster import as_text
 from xlfit.text import Text, listing
 from xlfit.values import Cell, CellError
-from xlfit.workbook import Book
+from xlfit.workbook import Book, read_book, recalculate
 from xlfit.workbook.address import Position
+from xlfit.workbook.patch import Edit, patch_sheet
 
-# The names of the cells for words, which nothing is worked out from.
-_NOT_MARKED = ("student_", "report_", "notes", "labels", "section_", "sample_names", "column_names")
+_FROZEN = "xlfit_frozen"  # the name that `xlfit recalc --freeze` leaves
+_NO_REFERENCE = re.compile(r'(?:"[^"]*"|[-+*/^&(). 0-9]|(?<=[0-9])[eE])+')  # =501.1, =1000/2 or ="(777.0 ± 0.1) Ω"
+_STATEMENT = re.compile(r"[0-9]\s*(?:±|\+/?-)\s*[0-9]")
 
-_NO_STAMP = Text("The workbook’s hidden description of its lab is missing.", "工作簿中隐藏的实验定义已丢失。")
 _OTHER_DEFINITION = Text(
     "The workbook’s hidden description of its lab is not the course’s. It was marked by the course’s.",
     "工作簿中隐藏的实验定义与课程的不同，已按课程的定义批改。",
 )
-_MOVED = Text(
-    "These names do not point at their cells on the page: {names}. What is on the page was marked.",
-    "以下名称没有指向页面上对应的单元格：{names}。已按页面上的内容批改。",
-)
 _GIVEN_CHANGED = Text(
-    "Given values were changed, and it was marked by the lab’s own. {changes}.",
-    "给定值被改动，已按实验规定的数值批改。{changes}。",
+    "{label}: {own} in place of {given}. It was marked by the given value.",
+    "{label}：应为 {given}，却是 {own}。已按给定值批改。",
 )
-_CHANGE = Text("{label}: {own} in place of {given}", "{label}：应为 {given}，却是 {own}")
-_NOTHING = Text("nothing", "空白")
-_HIDDEN = Text("Hidden rows hold readings or answers: {rows}.", "隐藏的行中有数据或答案：第 {rows} 行。")
 
 
-@dataclass(frozen=True)
 class Paper:
-    """`report` has what stands in the cells that are `located` on the page of `book`."""
+    """A workbook that is read as a report of the `lab`. One of `values_only` has lost its formulas and its names."""
 
-    book: Book
-    stamp: Stamp | None
-    report: Report
-    located: Located
+    def __init__(self, book: Book, stamp: Stamp, lab: Lab, values_only: bool = False) -> None:
+        self.form = fresh_form(lab, stamp.lang, stamp.exercise, stamp.rows, "book" in stamp.definition)
+        self.book, self.stamp = self.form.lends_names_to(book) if values_only else book, stamp
+        self.areas = locate(self.book, self.form, stamp.format)
+        self.page = book.sheets[self.areas["student_name"].sheet]
+        self.is_frozen = (values_only or book.area(_FROZEN) is not None) and not self.page.formulas
+        # Release 0.1.0 chose no weights and no model from the data, so its reports are worked as exercises are.
+        self.experiment = declared(lab, stamp.exercise or stamp.format == 1)
+        self.places = {name: list(self._places(name)) for name in self.areas}
+        entries = {name: [self.page.values.get(at) for at in places] for name, places in self.places.items()}
+        self.report = Report(lab, stamp.lang, stamp.exercise, stamp.rows, entries)
 
-    @classmethod
-    def read(cls, book: Book, stamp: Stamp | None, lab: Lab) -> "Paper":
-        lang, exercise = kind_of(book, lab, stamp)
-        located = locate(book, fresh_form(lab, lang, exercise, lab.rows), same_layout=stamp is None or stamp.format > 1)
-        rows = len(located.numbers.get("data", ()))
-        return cls(book, stamp, Report(lab, lang, exercise, rows, located.entries()), located)
+    def _places(self, name: str) -> Iterator[Position]:
+        """An empty row that was inserted into a table has no number, and does not count."""
+        area, page = self.areas[name], self.page
+        for row, column in area.positions():
+            leading = ((row, each) for each in range(1, area.right + 1))
+            if not name.startswith(("data", "answer_")) or any(
+                at in page.values or at in page.formulas for at in leading
+            ):
+                yield row, column
 
-    @property
-    def is_old(self) -> bool:
-        return self.stamp is not None and self.stamp.format == 1
-
-    @property
-    def experiment(self) -> Experiment:
-        """Release 0.1.0 chose no weights and no model from the data, so its reports are worked as exercises are."""
-        return declared(self.report.lab, self.report.exercise or self.is_old)
-
-    # The answers
-
-    def asks(self, question: Question) -> bool:
-        if not self.report.exercise:
-            if question.live not in self.located.cells:
-                return False  # the page does not show this figure
-            return not (self.is_old and self._place(question.live, question.index) is None)
-        return not (self.is_optional(question) and is_blank(self.answer(question)))
-
-    def is_optional(self, question: Question) -> bool:
-        """Whether an exercise of an earlier release had this cell only as room for working."""
-        return self.is_old and self.report.exercise and self.book.area(question.entry) is None
-
-    def answer(self, question: Question) -> Cell:
-        return self.cell(question.entry if self.report.exercise else question.live, question.index)
-
-    def cell(self, name: str, index: int = 0) -> Cell:
-        cells = self.report.entries.get(name, ())
-        return cells[index] if index < len(cells) else None
-
-    def with_cell(self, name: str, index: int, value: Cell) -> "Paper":
-        cells = [value if place == index else cell for place, cell in enumerate(self.report.entries[name])]
-        return replace(self, report=replace(self.report, entries={**self.report.entries, name: cells}))
-
-    def _place(self, name: str, index: int) -> Position | None:
-        places = self.located.cells.get(name, [])
-        return places[index] if index < len(places) else None
-
-    # The readings
-
-    def printed(self, rows: Iterable[int], fitting: Fitting) -> list[str]:
-        """The numbers on the page of some readings of a fit, which are counted from 1 down its table."""
-        numbers = self._numbers(fitting)
-        return [str(numbers[row - 1]) for row in sorted(rows) if 0 < row <= len(numbers)]
-
-    def row_printed(self, number: int, fitting: Fitting) -> int:
-        """The reading that has this number on the page, or 0."""
-        numbers = self._numbers(fitting)
-        return numbers.index(number) + 1 if number in numbers else 0
-
-    def _numbers(self, fitting: Fitting) -> list[int]:
-        """A row that a student inserted has no number of its own, and goes by its place in the table."""
-        printed = self.located.numbers[self.experiment.part_of(fitting).lab.cells("data")]
-        return [number or place for place, number in enumerate(printed, 1)]
+    def text(self, name: str) -> str:
+        return as_text(next(iter(self.report.entries.get(name, ())), None))
 
     @cached_property
-    def spelt_out(self) -> dict[tuple[str, int], float]:
-        """The readings that were typed as text such as `850mm` or `1,234.5`, each by its name and its index there."""
-        found = {}
-        for name, units in self._units().items():
-            for index, cell in enumerate(self.report.entries.get(name, ())):
-                if isinstance(cell, str) and (number := _reading(cell, units[index % len(units)])) is not None:
-                    found[name, index] = number
-        return found
-
-    def _units(self) -> dict[str, list[str]]:
-        """The units of the cells of each input, repeating."""
-        units: dict[str, list[str]] = {}
+    def spelt_out(self) -> dict[Position, float]:
+        """The readings that were typed as text such as `850mm` or `1,234.5`."""
+        units: dict[str, list[str]] = {}  # of the cells of each input, repeating
         for part in self.experiment.parts:
             # Any other input, such as a sample's signal, is in the unit of y.
             of_y = self.report.unit(part.fittings[0].y.unit) if len(part.fittings) == 1 else ""
@@ -130,84 +70,82 @@ class Paper:
             units[part.lab.cells("data")] = [self.report.unit(series.unit) for series in part.readings]
         for constant in self.report.lab.all_constants:
             units[f"constant_{constant.number}"] = units[f"limit_{constant.number}"] = [constant.unit]
-        return units
+        return {
+            at: number
+            for name, own in units.items()
+            for index, at in enumerate(self.places.get(name, ()))
+            if (number := _reading(self.page.values.get(at), own[index % len(own)])) is not None
+        }
 
     @cached_property
     def as_typed(self) -> Entries:
-        """The entries, with numbers in place of the readings that are spelt out."""
-        entries = {name: list(cells) for name, cells in self.report.entries.items() if cells}
-        for (name, index), number in self.spelt_out.items():
-            entries[name][index] = number
+        """The entries, with numbers in place of the readings that are spelt out.
+
+        A result that was written into the box at the top is what a reader takes for the stated one.
+        """
+        values = self.page.values | self.spelt_out
+        entries: dict[str, list[Cell]] = {name: [values.get(at) for at in own] for name, own in self.places.items()}
+        for at in self.places.get("summary", ()) if "stated" in entries else ():
+            box = str(values.get(at))
+            written = self.page.formulas[at].text if at in self.page.formulas else box
+            if _STATEMENT.search(written) and not all(str(cell or "") in box for cell in entries["stated"]):
+                entries["stated"][0] = box
         return entries
 
-    @property
-    def as_given(self) -> Entries:
-        """The same, with the lab's own numbers in the cells that it gives."""
-        return {**self.as_typed, **self.experiment.given}
-
     @cached_property
-    def changed_givens(self) -> list[str]:
-        """The names of the given values that the workbook has changed."""
+    def changed_givens(self) -> list[Text]:
+        changes = []
+        for name, given in self.experiment.given.items():
+            if [to_number(cell) for cell in self.as_typed.get(name, given)] != list(given):
+                own, right = (
+                    listing(as_text(cell)[:20] or "–" for cell in each) for each in (self.as_typed[name], given)
+                )
+                changes.append(_GIVEN_CHANGED.format(label=self.experiment.entries[name].label, own=own, given=right))
+        return changes
+
+    @property
+    def alterations(self) -> list[Text]:
+        return ([] if describes(self.stamp, self.report.lab) else [_OTHER_DEFINITION]) + self.changed_givens
+
+    @property
+    def overwritten(self) -> list[str]:
+        """The cells of the page that hold a value in place of their formula, or a formula that is no more than one."""
+        page, cells = self.page, {} if self.is_frozen or self.stamp.exercise else formula_cells(self.areas, self.form)
         return [
-            name
-            for name, given in self.experiment.given.items()
-            if name in self.as_typed and [to_number(cell) for cell in self.as_typed[name]] != list(given)
+            f"{page.name}!{address}"
+            for address, at in cells.items()
+            if (
+                _NO_REFERENCE.fullmatch(page.formulas[at].text)
+                if at in page.formulas
+                else not is_blank(page.values.get(at))
+            )
         ]
 
     @property
-    def has_uncomputed_inputs(self) -> bool:
-        """Whether a student's own formula has no value: a script saved it, or a program that lacks its function."""
-        sheet = self.located.sheet
-        calculated = {question.live for question in self.experiment.questions} | {"summary"}
-        return any(
-            sheet.values.get(at) is None or isinstance(sheet.values[at], CellError)
-            for name, places in self.located.cells.items()
-            if self.report.exercise or name not in calculated
-            for at in places
-            if at in sheet.formulas
-        )
+    def has_uncomputed_cells(self) -> bool:
+        """Whether a named cell's formula has no value: a script saved it, or a program that lacks its function."""
+        values = (self.page.values.get(at) for own in self.places.values() for at in own if at in self.page.formulas)
+        return any(value is None or isinstance(value, CellError) for value in values)
 
-    # What was changed
+    @property
+    def has_earlier_checks(self) -> bool:
+        """Whether its own formulas choose its weights, as those of a portable report of release 0.2.0 do."""
+        formulas = (formula for sheet in self.book.sheets.values() for formula in sheet.formulas.values())
+        may_choose = self.stamp.format == 2 and any(fitting.may_be_auto for fitting in self.experiment.fittings)
+        return may_choose and not any(re.search(r"(?i)LSQ_\w+\(", formula.text) for formula in formulas)
 
-    def alterations(self) -> Iterator[Text]:
-        stamp, report = self.stamp, self.report
-        if stamp is None:
-            yield _NO_STAMP
-        elif (stamp.lang, stamp.exercise) != (report.lang, report.exercise) or (
-            substance(stamp.definition, self.is_old) != substance(report.lab.definition, self.is_old)
-        ):
-            yield _OTHER_DEFINITION
-        if moved := [name for name in self.located.moved if not name.startswith(_NOT_MARKED)]:
-            yield _MOVED.format(names=listing(moved))
-        if self.changed_givens:
-            yield _GIVEN_CHANGED.format(changes=joined([self._change(name) for name in self.changed_givens]))
-
-    def _change(self, name: str) -> Text:
-        given, own = _spelt(self.experiment.given[name]), _spelt(self.as_typed[name])
-        return _CHANGE.format(label=self.experiment.entries[name].label, given=given, own=own)
-
-    def hidden_rows(self) -> list[Text]:
-        """A note if rows that count were hidden, so that the page does not show what was marked."""
-        sheet = self.located.sheet
-        hidden = sheet.hidden_rows()
-        places = (at for places in self.located.cells.values() for at in places if at and at[0] in hidden)
-        rows = sorted({at[0] for at in places if not is_blank(sheet.values.get(at))})
-        return [_HIDDEN.format(rows=listing(rows))] if rows else []
+    def recalculated(self) -> "Paper":
+        """With every formula computed. A reading such as `850mm` is first replaced by its number."""
+        patch_sheet(self.page, {at: Edit(number) for at, number in self.spelt_out.items()})
+        return Paper(read_book(recalculate(self.book.package.save()).data), self.stamp, self.report.lab)
 
 
-def _reading(text: str, unit: str) -> float | None:
+def _reading(cell: Cell, unit: str) -> float | None:
     """The number in a reading that a spreadsheet would not take, if there is no doubt of it."""
-    numeral = scan_number(text)
-    if numeral is None or numeral.doubtful_mark == "," or to_number(text) is not None:
+    numeral = scan_number(cell) if isinstance(cell, str) else None
+    if numeral is None or numeral.doubtful_mark == "," or to_number(cell) is not None:
         return None
-    reply = read_reply(text, unit)
+    reply = read_reply(cell, unit)
     if reply is None or reply.u or reply.unit not in ("right", "none"):
         return None
     return float(f"{reply.value.value:.15g}")
-
-
-def _spelt(cells: Sequence[Cell]) -> Text:
-    shown = [
-        figure(cell, 10) if isinstance(cell, float | int) else str(cell)[:20] for cell in cells if not is_blank(cell)
-    ]
-    return listing(shown) if shown else _NOTHING

@@ -1,16 +1,18 @@
 """The summary workbook: a sheet for each lab with a row for each file, and a sheet of charts."""
 
 import io
+import json
 import math
 import re
 import zipfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass
+from functools import partial
+from html import escape, unescape
+from itertools import count
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 from openpyxl.styles import Alignment, Font, PatternFill
@@ -19,258 +21,169 @@ from openpyxl.worksheet.properties import PageSetupProperties
 from openpyxl.worksheet.worksheet import Worksheet
 
 from xlfit.core.rounding import figure
+from xlfit.errors import InputError
 from xlfit.files import write_atomically
-from xlfit.marking.gradebook import MISSING, TWICE, StudentWork
-from xlfit.marking.verdicts import STATUSES, SUMMARY, Answer, Script, joined
+from xlfit.marking.gradebook import IN_THE_WAY, Row, StudentWork, merged
+from xlfit.marking.verdicts import MISSING, STATUSES, SUMMARY, TWICE, Script, joined
 from xlfit.printable import printable
 from xlfit.reports.charts import Plot, Trace, draw
-from xlfit.reports.page import LINE_HEIGHT, Box, Page, line_count
+from xlfit.reports.page import Page
 from xlfit.reports.printing import set_up_printing
-from xlfit.reports.styles import ALARM, BODY_SIZE, INK, decimals
-from xlfit.text import Lang, Text, listing, sentences
+from xlfit.reports.styles import ALARM, BODY_SIZE, INK
+from xlfit.text import Lang, Text, sentences
 from xlfit.workbook import recalculate
 
 # The comment of the zip file. Whatever program saves the workbook again leaves it out.
 _UNTOUCHED = b"xlfit mark"
+_ROWS = "xlfit/rows.xml"  # the rows as JSON, for a later run to keep
 
 _MARKS, _CHARTS = Text("Marks", "批改结果"), Text("Charts", "图表")
-# The headings, with the widths of their columns.
+# The keys of a row and of an answer that have columns, each with its heading and its width.
 _COLUMNS = {
-    Text("No.", "序号"): 5,
-    Text("File", "文件"): 22,
-    Text("Name", "姓名"): 16,
-    Text("Student ID", "学号"): 13,
-    Text("Verdict", "总评"): 12,
-    Text("Mistakes", "错误数"): 11,
-    Text("Which", "错误"): 26,
-    Text("Score", "得分"): 8,
-    Text("Out of", "满分"): 8,
-    Text("Result from the readings", "由测量数据得出的结果"): 32,
-    Text("Notes", "说明"): 54,
+    "number": (Text("No.", "序号"), 5),
+    "file": (Text("File", "文件"), 22),
+    "name": (Text("Name", "姓名"), 16),
+    "id": (Text("Student ID", "学号"), 13),
+    "verdict": (Text("Verdict", "总评"), 12),
+    "mistake_count": (Text("Mistakes", "错误数"), 11),
+    "mistakes": (Text("Which", "错误"), 26),
+    "score": (Text("Score", "得分"), 8),
+    "max_score": (Text("Out of", "满分"), 8),
+    "result": (Text("Result from the readings", "由测量数据得出的结果"), 32),
+    "notes": (Text("Notes", "说明"), 54),
 }
-_PARTS = {Text("given", "学生答案"): 13, Text("recomputed", "重算值"): 14, Text("verdict", "判定"): 20}
-_STATED_WIDTH, _LONGEST, _MOST_LINES = 26, 1000, 12
-_HEADING_ROWS = 3
-
-_GREEN, _AMBER, _RED, _GREY, _BLUE = "E6F2E2", "FFF4D6", "FBE5E1", "E4E4E4", "EAF0F9"
+_PARTS = {
+    "given": (Text("given", "学生答案"), 24),
+    "expected": (Text("recomputed", "重算值"), 24),
+    "words": (Text("verdict", "判定"), 20),
+}
+_LONGEST = 1000
 _FILLS = {
-    "right": _GREEN,
-    **dict.fromkeys(("carried", "unreadable", "incomplete"), _AMBER),
-    **dict.fromkeys(("wrong", "mistakes"), _RED),
-    "unmarked": _GREY,
-    "heading": _BLUE,
+    "right": "E6F2E2",
+    **dict.fromkeys(("carried", "unreadable", "incomplete", "review"), "FFF4D6"),
+    **dict.fromkeys(("wrong", "mistakes"), "FBE5E1"),
+    "unmarked": "E4E4E4",
+    "heading": "EAF0F9",
 }
-_FONTS = {
-    **dict.fromkeys(("wrong", "mistakes"), Font("Calibri", BODY_SIZE, bold=True, color=ALARM)),
-    "heading": Font("Calibri", BODY_SIZE, bold=True, color=INK),
-    "title": Font("Calibri", 14, bold=True, color=INK),
-}
-_ALIGNMENTS = {"heading": Alignment("center", "center", wrap_text=True), "title": Alignment(vertical="center")}
-_WORDS, _NUMBERS = Alignment("left", "center", wrap_text=True), Alignment("center", "center", shrink_to_fit=True)
+_BOLD_COLOURS = {"wrong": ALARM, "mistakes": ALARM, "heading": INK}
 
-# A cell's value, and a key of the fills and fonts above.
-_Cell = tuple[float | str | None, str]
-
-_NUMBER = Text("No. on the sheet “{sheet}”", "“{sheet}”中的序号")
-_RECOMPUTED = Text("Recomputed from the readings", "由测量数据重算")
-_GIVEN, _MEDIAN = Text("Given, where it differs", "与之不符的学生答案"), Text("Median", "中位数")
-_OFF_SCALE = Text("Answers too far off to be drawn: No. {numbers}.", "偏差过大而未画出的答案：第 {numbers} 号。")
-_NOTHING = Text("No workbook has a result to draw.", "没有可画出的结果。")
+_NUMBER, _RESULT = Text("No. on the sheet “{sheet}”", "“{sheet}”中的序号"), Text("From the readings", "由测量数据重算")
 _MOST_CHARTS = 12  # a calibration may have a thousand samples
 
 
-@dataclass(frozen=True)
-class _Row:
-    """One file of a student's `entry`, or none if nothing was handed in."""
-
-    entry: StudentWork
-    script: Script | None
-
-
-def is_untouched_summary(path: Path) -> bool:
-    """Whether a file is a summary that nobody has saved since, so that replacing it loses nobody's work."""
+def read_summary(path: Path) -> list[Row]:
+    """The rows of an earlier summary. Raises an InputError if replacing the file would lose someone's work."""
+    if not (path.exists() and path.stat().st_size):
+        return []
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-        return archive.comment == _UNTOUCHED
-    return False
+        if archive.comment == _UNTOUCHED:
+            text = archive.read(_ROWS).decode() if _ROWS in archive.namelist() else "[]"
+            return list(json.loads(unescape(text.removeprefix("<rows>").removesuffix("</rows>"))))
+    raise InputError(IN_THE_WAY.format(path=path, option="-o"))
 
 
-def write_summary(listed: Sequence[StudentWork], path: Path, lang: Lang = "en") -> None:
-    """At least one of the files must be a report."""
+def write_summary(works: Sequence[StudentWork], path: Path, lang: Lang) -> list[Row]:
+    """Returns the rows, in which work for review comes first. At least one of the files must be a report."""
+    rows = merged(read_summary(path), [row for work in works for row in _rows(work, lang)], works)
+    rows.sort(key=lambda row: row["status"] != "review")
     charts = Page(lang, {}, columns=8)
     charts.sheet.title = _CHARTS[lang]
     charts.hidden("summary", ["xlfit mark"])
     charts.publish(**{SUMMARY: "summary"})
-    groups = _by_lab([_Row(entry, script) for entry in listed for script in _files(entry)])
-    for number, (title, rows) in enumerate(groups.items()):
-        name = f"{_MARKS[lang]} {number + 1}" if len(groups) > 1 else _MARKS[lang]
-        _MarksSheet(charts.book.create_sheet(name, number), rows, lang).write(title)
-        draw_results(charts, title, [row.script for row in rows], name)
+    # The largest group comes first, and takes the rows whose lab is not known.
+    titles = [title for title, _ in Counter(row["lab"] for row in rows if row["lab"]).most_common()]
+    for number, title in enumerate(titles):
+        name = f"{_MARKS[lang]} {number + 1}" if len(titles) > 1 else _MARKS[lang]
+        own = [row for row in rows if (row["lab"] or titles[0]) == title]
+        _write_sheet(charts.book.create_sheet(name, number), title, own, lang)
+        _draw_results(charts, title, own, name)
     set_up_printing(charts)
     charts.sheet.protection.sheet = charts.sheet.sheet_view.tabSelected = False
     book = charts.finish()
     book.active = 0
     book.properties.creator = "xlfit"
-    draft = io.BytesIO()
-    book.save(draft)
+    book.save(draft := io.BytesIO())
     saved = io.BytesIO(recalculate(draft.getvalue()).data)  # stores the charts' points, for viewers
-    with zipfile.ZipFile(saved, "a") as archive:
+    with zipfile.ZipFile(saved, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(_ROWS, f"<rows>{escape(json.dumps(rows), quote=False)}</rows>")
         archive.comment = _UNTOUCHED
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, saved.getvalue())
+    write_atomically(path, saved.getvalue(), last_check=lambda: read_summary(path))
+    return rows
 
 
-def _files(entry: StudentWork) -> Sequence[Script | None]:
-    return entry.scripts or [None]
+def _rows(work: StudentWork, lang: Lang) -> Iterator[Row]:
+    for script in work.scripts or [Script(Path(), MISSING, student=work.student)]:
+        verdicts = [STATUSES[script.status] if work.scripts else MISSING, *([TWICE] if work.twice else [])]
+        yield script.as_json(lang) | {
+            "file": script.shown,
+            "verdict": joined(verdicts)[lang],
+            "mistake_count": None if script.problem else len(script.mistakes),
+            "mistakes": joined(script.mistakes)[lang],
+            "result": joined(script.results)[lang],
+            "notes": sentences(filter(None, [script.problem, *script.all_notes] if work.scripts else []))[lang],
+        }
 
 
-def _by_lab(rows: list[_Row]) -> dict[Text, list[_Row]]:
-    """The largest group first. It takes the rows whose lab is not known."""
-    labs = [row.script.title if row.script else None for row in rows]
-    titles = [title for title, _ in Counter(filter(None, labs)).most_common()]
-    return {
-        title: [row for row, lab in zip(rows, labs, strict=True) if (lab or titles[0]) == title] for title in titles
-    }
+def _write_sheet(sheet: Worksheet, title: str, rows: Sequence[Row], lang: Lang) -> None:
+    fullest = sorted((row["answers"] for row in rows), key=len, reverse=True)
+    labels = {key: answer["label"] for answers in fullest for key, answer in answers.items()}
+    columns = [*_COLUMNS.values(), *list(_PARTS.values()) * len(labels)]
+    put = partial(_put, sheet, {})
+    sheet["A1"].font = Font("Calibri", 14, bold=True, color=INK)
+    sheet["A1"], sheet["A1"].data_type = printable(title), "s"
+    for column, (heading, width) in enumerate(columns, 1):
+        sheet.column_dimensions[get_column_letter(column)].width = width
+        put(3, column, heading[lang], "heading")
+    for column, label in zip(count(len(_COLUMNS) + 1, len(_PARTS)), labels.values()):
+        put(2, column, label, "heading")
+        sheet.merge_cells(None, 2, column, 2, column + len(_PARTS) - 1)
+    for number, row in enumerate(rows, 1):
+        cells = [({"number": number, **row}.get(key), row["status"] if key == "verdict" else "") for key in _COLUMNS]
+        for answer in (row["answers"].get(key, {}) for key in labels):
+            cells += [(answer.get(key), answer.get("verdict", "") if key == "words" else "") for key in _PARTS]
+        for column, (value, style) in enumerate(cells, 1):
+            put(number + 3, column, value, style)
+    sheet.freeze_panes = "D4"
+    sheet.auto_filter.ref = f"A3:{get_column_letter(len(columns))}{len(rows) + 3}"
+    # Paper takes the overview alone, without the single answers.
+    sheet.print_area, sheet.print_title_rows = f"A1:{get_column_letter(len(_COLUMNS))}{len(rows) + 3}", "3:3"
+    sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
+    sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
 
 
-class _MarksSheet:
-    def __init__(self, sheet: Worksheet, rows: list[_Row], lang: Lang) -> None:
-        self.sheet, self.rows, self.lang = sheet, rows, lang
-        fullest = sorted((row.script.answers for row in rows if row.script), key=len, reverse=True)
-        self.labels: dict[str, Text] = {}
-        for answer in (answer for answers in fullest for answer in answers):
-            self.labels.setdefault(answer.key, answer.label)
-        self.widths = list(_COLUMNS.values())
-        for key in self.labels:
-            self.widths += [_STATED_WIDTH if key.startswith("stated") else width for width in _PARTS.values()]
-        self._styles: dict[tuple[str, str, bool], Any] = {}
-
-    def write(self, title: Text) -> None:
-        sheet = self.sheet
-        self._put(1, 1, title[self.lang], "title")
-        self._write_headings()
-        for number, row in enumerate(self.rows, 1):
-            cells = [(number, ""), *self._overview(row), *self._answers(row.script)]
-            sizes = zip(cells, self.widths, strict=False)
-            lines = max(line_count(text[:_LONGEST], width) for (text, _), width in sizes if isinstance(text, str))
-            sheet.row_dimensions[number + _HEADING_ROWS].height = min(lines, _MOST_LINES) * LINE_HEIGHT + 3
-            for column, (value, style) in enumerate(cells, 1):
-                self._put(number + _HEADING_ROWS, column, value, style)
-        last_row = len(self.rows) + _HEADING_ROWS
-        sheet.freeze_panes = "D4"
-        sheet.auto_filter.ref = f"A3:{get_column_letter(len(self.widths))}{last_row}"
-        # Paper takes the overview alone, without the single answers.
-        sheet.print_area, sheet.print_title_rows = f"A1:{get_column_letter(len(_COLUMNS))}{last_row}", "3:3"
-        sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
-        sheet.page_setup.paperSize, sheet.page_setup.orientation = sheet.PAPERSIZE_A4, "landscape"
-        sheet.page_setup.fitToHeight = 0
-
-    def _write_headings(self) -> None:
-        headings = [*_COLUMNS, *list(_PARTS) * len(self.labels)]
-        for column, (heading, width) in enumerate(zip(headings, self.widths, strict=True), 1):
-            self.sheet.column_dimensions[get_column_letter(column)].width = width
-            self._put(2, column, None, "heading")
-            self._put(3, column, heading[self.lang], "heading")
-        for place, label in enumerate(self.labels.values()):
-            column = len(_COLUMNS) + 1 + place * len(_PARTS)
-            self._put(2, column, label[self.lang], "heading")
-            self.sheet.merge_cells(None, 2, column, 2, column + len(_PARTS) - 1)
-
-    def _overview(self, row: _Row) -> Iterator[_Cell]:
-        script, lang = row.script, self.lang
-        student = script.student if script else row.entry.student
-        yield from ((text, "") for text in (script.shown if script else "", student.name, student.id))
-        if script is None:
-            yield MISSING[lang], "unmarked"
-            return
-        verdict = joined([STATUSES[script.status], TWICE]) if row.entry.twice else STATUSES[script.status]
-        notes = [script.problem, *script.all_notes] if script.problem else script.all_notes
-        yield verdict[lang], script.status
-        yield None if script.problem else len(script.mistakes), ""
-        yield joined(script.mistakes)[lang], ""
-        yield from ((score, "") for score in (script.score, script.max_score))
-        yield joined(script.results)[lang], ""
-        yield sentences(notes)[lang], ""
-
-    def _answers(self, script: Script | None) -> Iterator[_Cell]:
-        answers = {answer.key: answer for answer in script.answers} if script else {}
-        for answer in map(answers.get, self.labels):
-            if answer:
-                yield from ((answer.given, ""), (answer.expected, ""), (answer.words[self.lang], answer.verdict))
-            else:
-                yield from [(None, "")] * len(_PARTS)
-
-    def _put(self, row: int, column: int, value: float | str | None, style: str) -> None:
-        if value in (None, "") and not style:
-            return
-        cell: Any = self.sheet.cell(row, column)
-        if isinstance(value, str):
-            # A file spells a character as _x0041_, so the same letters typed by a student need escaping.
-            cell.value = re.sub("_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", printable(value[:_LONGEST]))
-            cell.data_type = "s"
-            # Text that looks like a formula must stay text even after the cell is edited.
-            number_format = "@" if value.startswith(tuple("=+-@")) else "General"
-        else:
-            cell.value, number_format = value, _six_digits(value or 0)
-        # openpyxl looks up each font and fill that is set, which for a class takes longer than the marking.
-        looks = style, number_format, isinstance(value, str)
-        if looks in self._styles:
-            cell._style = copy(self._styles[looks])
-            return
-        cell.number_format = number_format
-        cell.font = _FONTS.get(style, Font("Calibri", BODY_SIZE))
-        cell.alignment = _ALIGNMENTS.get(style, _WORDS if isinstance(value, str) else _NUMBERS)
-        if style in _FILLS:
-            cell.fill = PatternFill("solid", _FILLS[style])
-        self._styles[looks] = copy(cell._style)
+def _put(sheet: Worksheet, made: dict[object, Any], row: int, column: int, value: Any, style: str) -> None:
+    """The styles that were `made` are used again, since openpyxl is slow to look one up."""
+    if value in (None, ""):
+        return
+    cell: Any = sheet.cell(row, column)
+    if isinstance(value, str):
+        # A file spells a character as _x0041_, so the same letters typed by a student need escaping.
+        cell.value = re.sub("_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", printable(value[:_LONGEST]))
+        cell.data_type = "s"
+    else:
+        cell.value = value
+    if (looks := (style, cell.data_type)) not in made:
+        cell.number_format = "@" if isinstance(value, str) else "General"  # so text stays text when it is edited
+        cell.font = Font("Calibri", BODY_SIZE, bold=style in _BOLD_COLOURS, color=_BOLD_COLOURS.get(style))
+        cell.alignment = Alignment("left", "center", wrap_text=True)
+        cell.fill = PatternFill("solid", _FILLS[style]) if style in _FILLS else PatternFill()
+        made[looks] = cell._style
+    cell._style = copy(made[looks])
 
 
-def _six_digits(value: float) -> str:
-    """The number format in which a cell keeps every digit, and shows six."""
-    if float(f"{value:.6g}") == value:
-        return "General"
-    power = math.floor(math.log10(abs(value)))
-    return decimals(5 - power) if -4 < power < 6 else "0.00000E+00"
-
-
-def draw_results(page: Page, title: Text, scripts: Sequence[Script | None], sheet: str) -> None:
-    """`sheet` names the sheet on which these workbooks are numbered. None is a student who handed nothing in."""
-    results: dict[str, dict[int, Answer]] = {}
-    for number, script in enumerate(scripts, 1):
-        for answer in script.answers if script else ():
-            if answer.key.removeprefix("result_").isdecimal() and isinstance(answer.expected, float):
-                results.setdefault(answer.key, {})[number] = answer
-    page.section(Text(printable(title.en), printable(title.zh)))
-    for answers in list(results.values())[:_MOST_CHARTS]:
-        _draw(page, answers, sheet, len(scripts))
-    if not results:
-        page.row(Box(_NOTHING, "text"))
-
-
-def _draw(page: Page, answers: dict[int, Answer], sheet: str, count: int) -> None:
-    expected = {number: float(answer.expected or 0) for number, answer in answers.items()}
-    middle = median(expected.values())
-    # One answer in the wrong unit would otherwise squeeze all the others into a line.
-    reach = max(1.5 * (max(expected.values()) - min(expected.values())), 0.02 * abs(middle))
-    given = {n: a.number for n, a in answers.items() if a.number is not None and a.verdict != "right"}
-    near = {number: value for number, value in given.items() if abs(value - middle) <= reach}
-
-    # An axis marked 200000000000 cannot be read.
-    power = math.floor(math.log10(abs(middle))) if middle else 0
-    power = 0 if -4 < power < 6 else power
-
-    def blocks(name: str, points: dict[int, float]) -> tuple[str, str]:
-        x, y = (f"{name}_{axis}_{page.last_row}" for axis in "xy")
-        page.hidden(x, list(points))
-        page.hidden(y, [value / 10.0**power for value in points.values()])
-        return x, y
-
-    traces = [Trace("points", _RECOMPUTED, *blocks("recomputed", expected))]
-    if near:
-        traces.append(Trace("crosses", _GIVEN, *blocks("given", near)))
-    traces.append(Trace("dashes", _MEDIAN, *blocks("median", {0: middle, count + 1: middle})))
-    label = printable(next(iter(answers.values())).label[page.lang])
-    if power:
-        label += f"  ({figure(10.0**power).removeprefix('1')})"
-    draw(page, Plot(_NUMBER.format(sheet=sheet)[page.lang], label, traces), height=280)
-    if far := [number for number in given if number not in near]:
-        page.row(Box(_OFF_SCALE.format(numbers=listing(far, most=40)), "note"))
+def _draw_results(page: Page, title: str, rows: Sequence[Row], sheet: str) -> None:
+    """A chart of each result. `sheet` names the sheet on which these rows are numbered."""
+    results: defaultdict[str, dict[int, float]] = defaultdict(dict)
+    for number, row in enumerate(rows, 1):
+        for key, answer in row["answers"].items():
+            if key.removeprefix("result_").isdecimal() and answer["expected"] and row["score"] is not None:
+                results[printable(answer["label"])][number] = answer["expected"]
+    page.section(Text(printable(title), printable(title)))
+    for label, values in list(results.items())[:_MOST_CHARTS]:
+        power = math.floor(math.log10(max(map(abs, values.values()))))
+        scale = 1 if -4 < power < 6 else 10.0**power  # an axis marked 200000000000 cannot be read
+        x, y = f"number_{page.last_row}", f"result_{page.last_row}"
+        page.hidden(x, list(values))
+        page.hidden(y, [value / scale for value in values.values()])
+        axis = label if scale == 1 else f"{label}  ({figure(scale).removeprefix('1')})"
+        draw(page, Plot(_NUMBER.format(sheet=sheet)[page.lang], axis, [Trace("points", _RESULT, x, y)]), height=280)

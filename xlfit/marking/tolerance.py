@@ -1,101 +1,99 @@
-"""How near a written number must be to the right one, and the form that a stated result must have."""
+"""How near a written number must be to the right one, and the form that a stated result must have.
+
+A number is right within the profile's tolerance, an uncertainty within ten times that, and R within a fifth of it.
+Every allowance below is a distance to both sides, so a closer number never fares worse than a farther one.
+"""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
-from typing import Literal
 
 from xlfit.core.rounding import round_result
-from xlfit.labs import Profile
+from xlfit.labs import Profile, Question, Working
 from xlfit.marking.parse_answers import Written
 
-# The significant digits to which a working answer must be right.
-VALUE_DIGITS, UNCERTAINTY_DIGITS = 3, 2
-# R = 1 tells nothing of how good a fit is, so it stands only for 1.00000.
-_DIGITS_OF_ONE = 6
+_TIMES = {"value": 1.0, "uncertainty": 10.0, "correlation": 0.2}
+_USUAL_DIGITS = {"value": 3, "uncertainty": 2, "correlation": 3}
+_STEP_DIGITS = 4  # which a calculation by hand keeps
 _ZERO = 1e-9  # what stands for zero in a calculation on exact data
 
 
 @dataclass(frozen=True, eq=False)
 class Figure:
-    """A number that a student wrote for a `step` of the working, in answer to the question with this `key`.
+    """A number that a student wrote for a `step` of the `right` working. A stated result has two.
 
-    A `stated` figure is half of a result such as 501.1 ± 2.8, whose digits the course's form settles.
-    `rounds_up` is the course's way with an uncertainty, and `exact` says that the readings have no scatter.
+    The value of a stated result is rounded to the `place` at which its uncertainty ends.
     """
 
-    key: str
+    question: Question
     step: str
+    kind: str
     written: Written
-    kind: Literal["value", "uncertainty", "correlation"] = "value"
-    stated: bool = False
-    rounds_up: bool = False
-    exact: bool = False
+    right: Working
+    place: float = 0.0
 
     @property
-    def needed_digits(self) -> int:
-        return UNCERTAINTY_DIGITS if self.kind == "uncertainty" else VALUE_DIGITS
+    def is_stated(self) -> bool:
+        return self.question.kind == "stated"
 
-    @cached_property
-    def in_full(self) -> Written:
-        """With the digits that are needed. A cell drops the zeros of 2.00, and 1200 may stand for 1203."""
-        if self.stated:
-            return self.written.shortened(self.needed_digits)
-        if self.kind == "correlation" and abs(self.written.number) == 1 and self.written.digits == 1:
-            return self.written.padded(_DIGITS_OF_ONE)
-        return self.written.shortened(self.needed_digits).padded(self.needed_digits)
+    @property
+    def rounding(self) -> float:
+        """How much its last digit may hide. A cell drops the zeros of 2.00, and 1200 may stand for 1203."""
+        digits = max(_USUAL_DIGITS[self.kind], self.written.digits)
+        place = place_of(self.written.value, digits)
+        return place if self.kind == "uncertainty" else place / 2
 
-    def equals(self, low: float, high: float | None = None) -> bool:
-        """Whether a value from `low` to `high` gives every digit that is written, and at least those needed."""
-        return self._fits(self.in_full, low, low if high is None else high)
-
-    def abridges(self, low: float, high: float | None = None) -> bool:
-        """Whether it is such a value to fewer digits than are needed."""
-        short, high = self.written.shortened(1), low if high is None else high
-        # 1000 is within half a last place of 501, but 501 to one digit is 500.
-        if short.number.as_tuple().digits == (1,) and max(abs(low), abs(high)) < 0.9 * abs(short.value):
+    def is_near(self, value: float, further: float = 0.0) -> bool:
+        """Whether it is right for `value`. `further` is how far the student's own earlier roundings move that."""
+        profile, gap = self.right.measured.profile, abs(self.written.value - value)
+        share = (1 if self.kind == "correlation" else abs(value)) * profile.tolerance_percent / 100
+        if not math.isfinite(value + further):
             return False
-        return self._fits(short, low, high)
-
-    def is_near(self, low: float, high: float | None = None) -> bool:
-        """Whether it agrees with such a value to the digits needed, though not to all that are written."""
-        value = self.written.value
-        nearest = min(max(value, low), low if high is None else high)
-        if self.stated or not nearest or not math.isfinite(low):
-            return False
-        digits = self.needed_digits
-        tolerance = 10.0 ** (math.floor(math.log10(abs(nearest))) + 1 - digits) / 2
-        if self.kind == "correlation":
-            # What counts in R is its distance from 1.
-            return abs(value - nearest) <= min(tolerance, (1 - abs(nearest)) / 2)
-        return abs(value - nearest) <= tolerance or f"{value:.{digits}g}" == f"{nearest:.{digits}g}"
-
-    def _fits(self, written: Written, low: float, high: float) -> bool:
-        if self.exact and all(abs(value) < _ZERO for value in (written.value, low, high)):
+        if gap <= (_TIMES[self.kind] * share * (1 + _ZERO) + further if value else _ZERO):
             return True
-        if not written.value and not self.stated:
-            return low <= 0 <= high  # a bare 0 has no digits
-        if self.kind == "correlation" and str(abs(written.number))[:-1].strip("9") == "0.":
-            # Chemists cut R after its first digit that is not 9, and never round it up.
-            if low > 0:
-                low -= written.last_place / 2
-            else:
-                high += written.last_place / 2
-        return written.fits(low, high, self.rounds_up and self.kind == "uncertainty")
+        if self.kind == "uncertainty":  # which the course may round a long way
+            digits = profile.digits if self.is_stated else _USUAL_DIGITS[self.kind]
+            ends = (abs(value) + share + further, abs(abs(value) - share - further))
+            scale = self.written.scale
+            rounded = (float(round_result(0.0, end / scale, digits, profile.rounding)[1]) * scale for end in ends)
+            return any(gap <= abs(each - value) * (1 + _ZERO) for each in rounded)
+        return gap <= further + (share + self.place / 2 if self.place else self._by_hand)
+
+    @property
+    def _by_hand(self) -> float:
+        """How far steps of four digits can move a figure of a fit. An intercept is a difference of large numbers."""
+        formula = self.right.experiment.steps[self.step].formula
+        if formula is None or not self.question.fittings:
+            return 0.0
+        values = {name: self.right[name] for name in formula.names}
+        pairs = zip(formula.evaluate(values, formula.names)[1], values.values(), strict=True)
+        return sum(abs(float(slope)) * place_of(value, _STEP_DIGITS) / 2 for slope, value in pairs)
+
+    def shows(self, value: float) -> bool:
+        """Whether it is `value` to the digits written, as far as a calculation by hand can be."""
+        return abs(self.written.value - value) <= max(self.rounding, abs(value) * 10.0 ** (1 - _STEP_DIGITS))
+
+    def abridges(self, value: float) -> bool:
+        """Whether it is `value` to fewer digits than are usual."""
+        digits = self.written.digits
+        place, beyond = place_of(value, digits), abs(self.written.value) - abs(value)
+        is_short = digits < _USUAL_DIGITS[self.kind] and self.written.value * value > 0
+        return is_short and -place / 2 <= beyond <= (place if self.kind == "uncertainty" else place / 2)
 
 
-def has_course_form(value: Written, u: Written, profile: Profile, unrounded: Iterable[float] = ()) -> bool:
-    """Whether `u` has the course's digits, and `value` ends at the same place.
+def place_of(value: float, digits: int) -> float:
+    """What a 1 in the last of so many significant digits is worth."""
+    return 10.0 ** (Decimal(value).adjusted() + 1 - digits) if value and math.isfinite(value) else 0.0
 
-    `unrounded` are the uncertainties, where they are known, from one of which `u` must be rounded the course's way.
-    """
-    sources = [each / u.scale for each in unrounded]
-    if not sources:
-        # 0.030 may be 0.0296 rounded up, which has two digits under the setting "auto".
-        sources = [abs(float(u.number)), abs(float(u.number)) * (1 - 1e-6)]
-    for source in sources:
+
+def last_place(u: float, profile: Profile) -> float:
+    return 10.0 ** int(round_result(0.0, u, profile.digits, profile.rounding)[1].as_tuple().exponent) if u else 0.0
+
+
+def has_course_form(value: Written, u: Written, profile: Profile) -> bool:
+    """Whether `u` has the course's digits, and `value` ends at the same place."""
+    # 0.030 may be 0.0296 rounded up, which has two digits under the setting "auto".
+    for source in (abs(float(u.number)), abs(float(u.number)) * (1 - 1e-6)):
         wanted = round_result(0.0, source, profile.digits, profile.rounding)[1]
         in_values_unit = wanted * Decimal(f"{u.scale / value.scale:.12g}").normalize()
         if u.number == wanted and _ends_like(u.number, wanted) and _ends_like(value.number, in_values_unit):

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -40,18 +40,22 @@ _BASE_10 = Text(
 
 @dataclass(frozen=True, eq=False)
 class Formula:
-    """A parsed formula. `names` are in natural alphabetical order (b2 before b10); D and d are two names."""
+    """A parsed formula."""
 
     text: str
     tree: Node
-    names: tuple[str, ...]
     left_side: tuple[str, ...] = ()  # the names before the = sign: one for `y =`, two for `f(x) =`
     has_bare_log: bool = False
 
     @staticmethod
     def of(tree: Node) -> "Formula":
         """The formula of a tree that was built and not typed."""
-        return Formula(as_text(tree), tree, _sorted_names(tree))
+        return Formula(as_text(tree), tree)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """In natural alphabetical order (b2 before b10); D and d are two names."""
+        return tuple(sorted(names_in(self.tree), key=_natural))
 
     def derivative(self, name: str) -> Node:
         """The tree of ∂formula/∂name. Where the formula jumps, as INT does, the jump counts for nothing."""
@@ -94,12 +98,7 @@ class Formula:
 @lru_cache(maxsize=256)
 def parse(text: str) -> Formula:
     """Read a formula, or raise an InputError that names the place."""
-    tree, left_side, has_bare_log = read(text)
-    return Formula(text, tree, _sorted_names(tree), left_side, has_bare_log)
-
-
-def _sorted_names(tree: Node) -> tuple[str, ...]:
-    return tuple(sorted(names_in(tree), key=_natural))
+    return Formula(text, *read(text))
 
 
 def _natural(name: str) -> tuple[list[str | int], str]:

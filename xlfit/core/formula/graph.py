@@ -81,21 +81,18 @@ class ExpressionGraph:
         return self._node((operation, arguments), operation, arguments)
 
     def derivatives(self, result: int, names: Sequence[str]) -> list[int]:
-        """The nodes of ∂result/∂name for each name."""
+        """The nodes of ∂result/∂name, by the chain rule in reverse mode. A node's adjoint is ∂result/∂node."""
         key = result, tuple(names)
-        if key not in self._derivatives:
-            self._derivatives[key] = self._differentiate(result, names)
-        return self._derivatives[key]
-
-    def _differentiate(self, result: int, names: Sequence[str]) -> list[int]:
-        """The chain rule from the result down (reverse mode). A node's adjoint is ∂result/∂node."""
+        if key in self._derivatives:
+            return self._derivatives[key]
         adjoints = {result: self.one}
         for index in range(result, -1, -1):
             adjoint = adjoints.get(index, self.zero)
             if adjoint != self.zero:
                 for target, share in self._chain_rule(index, adjoint, names):
                     adjoints[target] = self.apply("+", adjoints.get(target, self.zero), share)
-        return [adjoints.get(self.inputs.get(name, -1), self.zero) for name in names]
+        self._derivatives[key] = [adjoints.get(self.inputs.get(name, -1), self.zero) for name in names]
+        return self._derivatives[key]
 
     def _chain_rule(self, index: int, adjoint: int, names: Sequence[str]) -> Iterator[tuple[int, int]]:
         """What a node adds to the adjoints of earlier nodes: pairs of such a node and its share."""

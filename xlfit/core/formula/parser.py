@@ -4,19 +4,15 @@ import math
 import re
 import unicodedata
 from collections.abc import Mapping
-from typing import Literal, NamedTuple, cast
+from typing import NamedTuple
 
 from xlfit.core.formula.tree import COMPARISONS, FUNCTIONS, Binary, Call, Name, Negate, Node, Number, children, names_in
 from xlfit.errors import InputError
-from xlfit.text import Text, listing, sentences
-
-# Tokens
-
-Kind = Literal["number", "name", "sign", "end"]
+from xlfit.text import Text, listing
 
 
 class Token(NamedTuple):
-    kind: Kind
+    kind: str  # "number", "name", "sign" or "end"
     text: str
     place: int
 
@@ -56,7 +52,7 @@ def tokenize(text: str) -> list[Token]:
         pieces.append(piece)
         places += [index + 1] * len(piece)
     found = _TOKEN.finditer("".join(pieces))
-    tokens = [Token(cast(Kind, match.lastgroup), match[0], places[match.start()]) for match in found]
+    tokens = [Token(str(match.lastgroup), match[0], places[match.start()]) for match in found]
     return [*tokens, Token("end", "", len(text) + 1)]
 
 
@@ -76,28 +72,6 @@ _ALIASES = {"LG": "LOG10", "POW": "POWER"} | {
 }
 # With no bracket after them these are ordinary names, as in min+(max-min)/(1+x/K), or If for a forward current.
 _ALSO_NAMES = {"PI", "IF", "AND", "OR", "MIN", "MAX", "SIGN", "INT", "ROUND", "MOD", "LOG2", "ERF", "ERFC", "SINC"}
-# What other programs and other countries call a function, where the spelling alone would not lead to it.
-_KNOWN_AS = {
-    "ATAN": "ARCTG ATN",
-    "COT": "CTG COTAN",
-    "CSC": "COSEC",
-    "DEGREES": "DEG RAD2DEG",
-    "ERF": "NORMSDIST NORMDIST NORMCDF PNORM",
-    "IF": "IFS IFELSE IIF WHERE HEAVISIDE STEP PIECEWISE",
-    "INT": "FLOOR CEIL CEILING TRUNC FIX",
-    "LN": "IN LOGE LOG1P",
-    "RADIANS": "RAD DEG2RAD",
-    "SQRT": "ROOT",
-    "TAN": "TG",
-}
-# Two spellings are taken for the same word when at least this share of their letters match.
-_ALIKE = 0.6
-
-_NO_FUNCTION = Text("there is no function {name}.", "没有名为 {name} 的函数。")
-_MULTIPLY = Text("To multiply, type {name}*(…).", "相乘请写成 {name}*(…)。")
-_NEAREST = Text("The nearest is {nearest}.", "最接近的是 {nearest}。")
-_THE_FUNCTIONS = Text("The functions are {names}.", "可用的函数有 {names}。")
-_IF_A_PARAMETER = Text("If it is a parameter, put * before the bracket.", "如果它是参数，请在括号前加 *。")
 
 
 def _function_named(typed: str) -> str | None:
@@ -110,24 +84,6 @@ def _is_reserved(typed: str) -> bool:
     """Whether a name can only be a function's."""
     function = _function_named(typed)
     return function is not None and function not in _ALSO_NAMES
-
-
-def _no_such_function(typed: str) -> Text:
-    """The message for an unknown `{name}` before a bracket: a product with no sign, or else the nearest function."""
-    from difflib import get_close_matches  # only a mistake needs it
-
-    capitals = typed.upper()
-    nearest = [function for function, others in _KNOWN_AS.items() if capitals in others.split()]
-    if not nearest and len(typed) <= 2:
-        return sentences([_NO_FUNCTION, _MULTIPLY])
-    nearest = nearest or get_close_matches(capitals, ARGUMENT_COUNTS, n=1, cutoff=_ALIKE)
-    if nearest:
-        advice = [_NEAREST.format(nearest=nearest[0])]
-    else:
-        advice = [_THE_FUNCTIONS.format(names=listing(sorted(ARGUMENT_COUNTS), most=len(ARGUMENT_COUNTS)))]
-    if typed != capitals:
-        advice.append(_IF_A_PARAMETER)
-    return sentences([_NO_FUNCTION, *advice])
 
 
 # The grammar
@@ -153,15 +109,15 @@ _NO_SIGN = Text("a sign is missing. To multiply, type {left}*{right}.", "缺少�
 _COMMA = Text("a comma cannot stand here. Type decimals with a point: 0.5.", "此处不能出现逗号。小数请用小数点：0.5。")
 ONLY_Y = Text("only y may stand before =. Type the right-hand side alone.", "等号左边只能是 y。请只写等号右边的部分。")
 _LOOSE_COMPARISON = Text(
-    "a comparison belongs in IF or in brackets: IF(x<k,a,b) or a*(x<k).",
-    "比较应写在 IF 或括号中：IF(x<k,a,b) 或 a*(x<k)。",
-)
-_TWO_COMPARISONS = Text(
-    "one comparison cannot follow another. For a<x<b, type AND(a<x,x<b).",
-    "比较不能连写。a<x<b 请写成 AND(a<x,x<b)。",
+    "a comparison belongs in IF or in brackets, and has just two sides: IF(x<k,a,b), a*(x<k) or AND(a<x,x<b).",
+    "比较应写在 IF 或括号中，且不能连写：IF(x<k,a,b)、a*(x<k) 或 AND(a<x,x<b)。",
 )
 _NO_BRACKETS = Text(
     "{name} is a function: type {name}(…), or choose another name.", "{name} 是函数：请写成 {name}(…)，或改用别的名称。"
+)
+_NO_FUNCTION = Text(
+    "there is no function {name}. To multiply, type {name}*(…). The functions are {functions}.",
+    "没有名为 {name} 的函数。相乘请写成 {name}*(…)。可用的函数有 {functions}。",
 )
 _WRONG_COUNT = Text(
     "{name} takes {wanted} argument(s), not {given}.", "{name} 需要 {wanted} 个参数，而不是 {given} 个。"
@@ -186,7 +142,22 @@ def read(text: str, further: Mapping[str, int] | None = None) -> ParsedText:
     """
     if len(text) > MAX_LENGTH:
         raise fault(MAX_LENGTH + 1, _TOO_LONG, most=MAX_LENGTH)
-    return _Parser(tokenize(text), further or {}).formula()
+    tokens = tokenize(text)
+    left_side = _left_side(tokens)
+    parser = _Parser(tokens[len(left_side) :], further or {})
+    tree = parser.sum()
+    if parser.next.kind != "end":
+        raise parser.stray()
+    if _depth(tree) > MAX_DEPTH:
+        raise fault(1, _TOO_DEEP, most=MAX_DEPTH)
+    return ParsedText(tree, tuple(token.text for token in left_side if token.kind == "name"), parser.has_bare_log)
+
+
+def _depth(tree: Node) -> int:
+    depth, level = 0, [tree]
+    while level := [child for node in level for child in children(node)]:
+        depth += 1
+    return depth
 
 
 def _left_side(tokens: list[Token]) -> list[Token]:
@@ -206,10 +177,7 @@ class _Parser:
 
     def __init__(self, tokens: list[Token], further: Mapping[str, int]) -> None:
         self.tokens, self.further = tokens, further
-        self.left_side = _left_side(tokens)
-        self.at = len(self.left_side)
-        self.nesting = 0
-        self.depths: dict[int, tuple[int, Node]] = {}
+        self.at = self.nesting = 0
         self.has_bare_log = False
 
     @property
@@ -222,39 +190,22 @@ class _Parser:
         self.at += 1
         return self.tokens[self.at - 1].text
 
-    def built(self, node: Node) -> Node:
-        depth = 1 + max((self.depths.get(id(child), (0,))[0] for child in children(node)), default=0)
-        if depth > MAX_DEPTH:
-            raise fault(self.next.place, _TOO_DEEP, most=MAX_DEPTH)
-        self.depths[id(node)] = depth, node
-        return node
-
-    def formula(self) -> ParsedText:
-        node = self.sum()
-        if self.next.kind != "end":
-            raise self.stray()
-        return ParsedText(
-            node, tuple(token.text for token in self.left_side if token.kind == "name"), self.has_bare_log
-        )
-
     def comparison(self) -> Node:
         node = self.sum()
         if sign := self.take(*_COMPARISON_SIGNS):
-            node = self.built(Binary(_COMPARISON_SIGNS[sign], node, self.sum()))
-            if self.next.text in _COMPARISON_SIGNS:
-                raise fault(self.next.place, _TWO_COMPARISONS)
+            node = Binary(_COMPARISON_SIGNS[sign], node, self.sum())
         return node
 
     def sum(self) -> Node:
         node = self.product()
         while sign := self.take("+", "-"):
-            node = self.built(Binary(sign, node, self.product()))
+            node = Binary(sign, node, self.product())
         return node
 
     def product(self) -> Node:
         node = self.power()
         while sign := self.take("*", "/"):
-            node = self.built(Binary(sign, node, self.power()))
+            node = Binary(sign, node, self.power())
         return node
 
     def minus(self) -> bool:
@@ -269,13 +220,13 @@ class _Parser:
         node = self.atom()
         while sign := self.take("^", "**"):
             inverse = self.minus()
-            exponent = self.built(Negate(self.atom())) if inverse else self.atom()
+            exponent = Negate(self.atom()) if inverse else self.atom()
             euler = node == Name("e") and bool(names_in(exponent))
             # Whoever types e^x^2, 2^-x^2 or 2**x**2 does not mean what a cell would make of it.
             if self.next.text in ("^", "**") and (euler or inverse or "**" in (sign, self.next.text)):
                 raise fault(self.next.place, _TWO_POWERS)
-            node = self.built(Call("EXP", (exponent,)) if euler else Binary("^", node, exponent))
-        return self.built(Negate(node)) if negative else node
+            node = Call("EXP", (exponent,)) if euler else Binary("^", node, exponent)
+        return Negate(node) if negative else node
 
     def atom(self) -> Node:
         token = self.next
@@ -297,18 +248,28 @@ class _Parser:
         return Name(token.text)
 
     def call(self, token: Token) -> Node:
+        """The node for a call, in the fewest kinds of function and with no argument left out."""
         function = "PI" if token.text in PI_NAMES else _function_named(token.text)
         count = self.further.get(token.text.upper(), 0)
         if function is None and not count:
-            raise fault(token.place, _no_such_function(token.text), name=token.text)
+            functions = listing(sorted(ARGUMENT_COUNTS), most=len(ARGUMENT_COUNTS))
+            raise fault(token.place, _NO_FUNCTION, name=token.text, functions=functions)
         arguments = self.bracketed(several=True)
         fewest, most = (count, count) if function is None or len(arguments) == count > 0 else ARGUMENT_COUNTS[function]
         if not fewest <= len(arguments) <= most:
             wanted = f"{fewest}–{most}" if fewest < most else fewest
             raise fault(token.place, _WRONG_COUNT, name=token.text, wanted=wanted, given=len(arguments))
-        if function == "LOG" and len(arguments) == 1:
-            self.has_bare_log = True
-        return self.built(_call(function or token.text.upper(), arguments))
+        match function, arguments:
+            case "LOG", [argument]:
+                self.has_bare_log = True
+                return Call("LOG10", (argument,))
+            case "LOG", [argument, base]:
+                return Binary("/", Call("LOG10", (argument,)), Call("LOG10", (base,)))
+            case "POWER", [base, exponent]:
+                return Binary("^", base, exponent)
+            case "ROUND", [argument]:
+                return Call("ROUND", (argument, Number(0.0)))
+        return Call(function or token.text.upper(), tuple(arguments))
 
     def bracketed(self, several: bool) -> list[Node]:
         opening = self.next
@@ -333,17 +294,5 @@ class _Parser:
         if token.text == ",":
             return fault(token.place, _COMMA)
         if token.text in _COMPARISON_SIGNS:
-            return fault(token.place, ONLY_Y if token.text == "=" else _LOOSE_COMPARISON)
+            return fault(token.place, ONLY_Y if token.text == "=" and not self.nesting else _LOOSE_COMPARISON)
         return fault(token.place, _UNEXPECTED, text=token.text)
-
-
-def _call(function: str, arguments: list[Node]) -> Node:
-    """The node for a call, in the fewest kinds of function and with no argument left out."""
-    if function == "ROUND" and len(arguments) == 1:
-        return Call(function, (arguments[0], Number(0.0)))
-    if function == "POWER":
-        return Binary("^", *arguments)
-    if function == "LOG":
-        logs = [Call("LOG10", (argument,)) for argument in arguments]
-        return Binary("/", *logs) if len(logs) == 2 else logs[0]
-    return Call(function, tuple(arguments))

@@ -87,13 +87,7 @@ class Unit(NamedTuple):
     """`scale` times a product of base units, each raised to a power: mA/cm² is 10 A m⁻²."""
 
     scale: Fraction
-    powers: dict[str, int]
-
-    def times(self, other: "Unit", exponent: int = 1) -> "Unit":
-        """This unit times `other` raised to `exponent`."""
-        powers = Counter(self.powers)
-        powers.update({base: power * exponent for base, power in other.powers.items()})
-        return Unit(self.scale * other.scale**exponent, {base: power for base, power in powers.items() if power})
+    powers: Counter[str]
 
 
 @lru_cache(maxsize=1024)
@@ -105,7 +99,7 @@ def parse_unit(text: str) -> Unit | None:
         power, rest = scan_power(text[1:])
     if power is not None:
         text = rest.lstrip("·* ") or "1"
-    unit = Unit(Fraction(10) ** (power or 0), {})
+    scale, powers = Fraction(10) ** (power or 0), Counter[str]()
     for index, part in enumerate(part.strip("() ") for part in text.split("/")):
         if index == 0 and part in ("1", "") and text:  # as in 1/s and /s
             continue
@@ -116,9 +110,10 @@ def parse_unit(text: str) -> Unit | None:
             factor = _named_unit(match[1])
             if factor is None:
                 return None
-            exponent = int(match[2] or 1)
-            unit = unit.times(factor, -exponent if index else exponent)
-    return unit
+            exponent = int(match[2] or 1) * (-1 if index else 1)
+            scale *= factor.scale**exponent
+            powers.update({base: own * exponent for base, own in factor.powers.items()})
+    return Unit(scale, powers)
 
 
 def _named_unit(symbol: str) -> Unit | None:
@@ -129,7 +124,7 @@ def _named_unit(symbol: str) -> Unit | None:
         unit = parse_unit(definition)
         return unit and Unit(multiple * unit.scale, unit.powers)
     if symbol in _PREFIXED.split() or symbol in _UNPREFIXED.split():
-        return Unit(Fraction(1), {symbol: 1})
+        return Unit(Fraction(1), Counter([symbol]))
     prefix, base = symbol[0].replace("K", "k"), symbol[1:]
     if prefix in _PREFIXES and base in _PREFIXED.split() and (unit := _named_unit(base)):
         return Unit(Fraction(10) ** _PREFIXES[prefix] * unit.scale, unit.powers)

@@ -15,24 +15,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from xlfit import notes
+from xlfit.core import linearity
 from xlfit.core.arrays import Flags, Floats
 from xlfit.core.distributions import f_critical, t_critical
 from xlfit.core.far_points import far_points
 from xlfit.core.fit import Fit
 from xlfit.core.fitters import Fitter
 from xlfit.core.linear import fit_linear
-from xlfit.core.linearity import (
-    BEND_ALPHA,
-    CUBIC_ALPHA,
-    STRICT_ALPHA,
-    DurbinWatsonTest,
-    FTest,
-    creeps_away,
-    durbin_watson,
-    fails,
-    mandel,
-    power_tests,
-)
+from xlfit.core.linearity import BEND_ALPHA, CUBIC_ALPHA, STRICT_ALPHA, DurbinWatsonTest, FTest, fails
 from xlfit.core.residuals import FitResiduals, has_scatter, hat_basis
 from xlfit.core.sample import Sample, norm
 from xlfit.core.scatter import UnevenScatter, uneven_scatter
@@ -106,35 +96,27 @@ def examine(plain: Fit, fitter: Fitter, even: bool = False) -> Checks:
             far, rest = _set_aside(weighted.straight, refit)
         except MathError:
             scatter = None  # the model cannot be fitted under these weights
-    creeps = bool(far.any()) and creeps_away(line.sample, rest.solution.model.residuals(line.sample), far)
+    creeps = bool(far.any()) and linearity.creeps_away(line.sample, rest.solution.model.residuals(line.sample), far)
     if creeps:
         far, rest = np.zeros_like(far), weighted.straight
 
     square, cube, waves, unbent_share = None, None, None, 1.0
     if has_scatter(rest):
         residuals = FitResiduals.of(rest)
-        square, cube, unbent_share = power_tests(rest, residuals)
-        waves = durbin_watson(rest, residuals)
+        square, cube, unbent_share = linearity.power_tests(rest, residuals)
+        waves = linearity.durbin_watson(rest, residuals)
     # Weights can hide a bend. So where the unweighted readings show one, the weighted residuals are judged strictly.
-    wave_alpha = STRICT_ALPHA if scatter and fails(mandel(line)) else BEND_ALPHA
+    wave_alpha = STRICT_ALPHA if scatter and fails(linearity.mandel(line)) else BEND_ALPHA
     bends = creeps or fails(square) or fails(cube, CUBIC_ALPHA) or fails(waves, wave_alpha)
-    unbent = rest if far.any() else line
 
-    checks = Checks(
-        plain,
-        plain,
-        weighted,
-        rest,
-        sample.row_numbers[far].tolist(),
-        scatter,
-        mandel=square,
-        departure=float(np.abs(unbent.residuals).max() / (np.ptp(unbent.sample.y) or 1.0)) if bends else None,
-        share_left=(rest.solution.misfit / weighted.straight.solution.misfit) ** 2 * (unbent_share if bends else 1.0),
-    )
-    if sample.auto and (scatter or bends or checks.far):
-        return replace(
-            checks, fit=_stated(checks, waves, is_curve=bends and (1 - rest.r2) * unbent_share < 1 - CURVE_R2)
-        )
+    unbent = rest if far.any() else line
+    departure = float(np.abs(unbent.residuals).max() / (np.ptp(unbent.sample.y) or 1.0)) if bends else None
+    share_left = (rest.solution.misfit / weighted.straight.solution.misfit) ** 2 * (unbent_share if bends else 1.0)
+    far_rows = sample.row_numbers[far].tolist()
+    checks = Checks(plain, plain, weighted, rest, far_rows, scatter, square, departure, share_left)
+    if sample.auto and (scatter or bends or far_rows):
+        is_curve = bends and (1 - rest.r2) * unbent_share < 1 - CURVE_R2
+        return replace(checks, fit=_stated(checks, waves, is_curve))
     return checks
 
 
@@ -184,9 +166,8 @@ def _stated(checks: Checks, waves: DurbinWatsonTest | None, is_curve: bool) -> F
     if scatter and not is_weighted:
         scatters = rest.scale / weighted.straight.sample.weigh(np.ones(fit.n))
         matrix = _sandwich(line, np.maximum(scatters / line.scale, factor))
-        widened = _with_widening(
-            fit, Widening(matrix, r0_factor, lambda x, y: rest.scale * scatter.weighting.sigma(x, y))
-        )
+        widening = Widening(matrix, r0_factor, lambda x, y: rest.scale * scatter.weighting.sigma(x, y))
+        widened = _with_widening(fit, widening)
         if not scatter.grows or widened.straight.widened_by > LEAST_WIDENING:
             return widened
     return _with_widening(fit, Widening(factor * np.identity(fit.n - fit.dof), r0_factor)) if factor > 1 else fit

@@ -1,7 +1,7 @@
 """Gross errors, by Chauvenet's criterion, Grubbs's test or the 3σ rule: drop the worst point, fit again, and so on."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -114,9 +114,8 @@ def first_round(fit: Fit, rule: Rule, number: int = 1) -> RejectionRound:
     """The rule's view of one fit, before anything is dropped."""
     scores = rule.scores(fit)
     worst = worst_point(fit.sample, scores)
-    return RejectionRound(
-        number, fit, rule, worst, float(scores[worst]), rule.limit(fit.n, fit.dof, fit.sample.absolute)
-    )
+    limit = rule.limit(fit.n, fit.dof, fit.sample.absolute)
+    return RejectionRound(number, fit, rule, worst, float(scores[worst]), limit)
 
 
 def elimination(fit: Fit, rule: Rule, fitter: Fitter, r0_alpha: float | None = None) -> Iterator[RejectionRound]:
@@ -137,16 +136,14 @@ def elimination(fit: Fit, rule: Rule, fitter: Fitter, r0_alpha: float | None = N
 
 def _drop(made: RejectionRound, fitter: Fitter, r0_alpha: float | None) -> tuple[tuple[int, ...], Fit | None]:
     """The points to drop after this round, and the fit of the others; no fit where none is dropped."""
-    fit, rule = made.fit, made.rule
+    fit = made.fit
     if made.score <= made.limit or fit.dof < 2:
         return (), None
-    if made.number > SINGLE_ROUNDS and fit.n > _MANY and is_linear(fit) and has_scatter(fit):
-        limit = partial(rule.limit, absolute=fit.sample.absolute)
-        several = _certain_rejections(fit, limit, rule.studentizes) if _far_from_r0(fit, r0_alpha) else []
-        if several:
-            rest = fitter(fit.sample.take(np.delete(np.arange(fit.n), several)))
-            if _far_from_r0(rest, r0_alpha):
-                return tuple(several), rest
+    is_long = made.number > SINGLE_ROUNDS and fit.n > _MANY and is_linear(fit) and has_scatter(fit)
+    if is_long and _far_from_r0(fit, r0_alpha) and (several := list(_certain_rejections(fit, made.rule))):
+        rest = fitter(fit.sample.take(np.delete(np.arange(fit.n), several)))
+        if _far_from_r0(rest, r0_alpha):
+            return tuple(several), rest
     others = _fit_without_gross(fit, made.worst, fitter)
     return (() if others is None else (made.worst,)), others
 
@@ -212,43 +209,6 @@ def beyond_reach(fit: Fit, rule: Rule = CHAUVENET) -> Flags:
     return free * fit.dof <= rule.limit(fit.n, fit.dof, absolute=False) ** 2
 
 
-class _Deletions:
-    """The residuals and leverages of the followed points as points are deleted, and a bound on all the others.
-
-    Deleting point i changes every other residual and leverage by a known term (Cook and Weisberg 1982):
-
-        vⱼ += hᵢⱼ·vᵢ/(1 − hᵢ)        hⱼ += hᵢⱼ²/(1 − hᵢ)        Q −= vᵢ²/(1 − hᵢ)
-    """
-
-    def __init__(self, basis: Floats, residuals: Floats, followed: Flags) -> None:
-        leverages = np.square(basis).sum(axis=1)
-        self.basis, self.residuals, self.leverages = basis[followed], residuals[followed], leverages[followed]
-        self.present = np.ones(len(self.residuals), dtype=bool)
-        self.squares = float(residuals @ residuals)
-        self._inverse_gram = np.identity(basis.shape[1])
-        self._coefficient_shift = np.zeros(basis.shape[1])
-        self._others_residual = float(np.abs(residuals[~followed]).max())
-        self._others_first_leverage = self.others_leverage = float(leverages[~followed].max())
-
-    @property
-    def others_residual(self) -> float:
-        """No residual that is not followed is larger than this, by the Cauchy–Schwarz inequality."""
-        shift = self._coefficient_shift
-        return self._others_residual + math.sqrt(self._others_first_leverage * (shift @ shift))
-
-    def delete(self, point: int) -> None:
-        direction = self._inverse_gram @ self.basis[point]
-        free, residual = 1 - self.leverages[point], self.residuals[point]
-        hat_row = self.basis @ direction
-        self.residuals = self.residuals + hat_row * (residual / free)
-        self.leverages = self.leverages + hat_row**2 / free
-        self.squares -= residual**2 / free
-        self.present[point] = False
-        self._inverse_gram += np.outer(direction, direction / free)
-        self._coefficient_shift += direction * (residual / free)
-        self.others_leverage += self._others_first_leverage * (direction @ direction) / free
-
-
 def _likeliest(residuals: Floats, leverages: Floats) -> Flags:
     """The points to follow: those with the largest residuals, and those with the largest leverages."""
     count = min(len(residuals) // 3, 64 + 3 * math.isqrt(len(residuals)))
@@ -258,32 +218,42 @@ def _likeliest(residuals: Floats, leverages: Floats) -> Flags:
     return followed
 
 
-def _certain_rejections(fit: Fit, limit: Callable[[int, int], float], studentized: bool) -> list[int]:
-    """As many of the coming rejections as follow for certain from this fit. `limit(n, dof)` is the rule's.
+def _certain_rejections(fit: Fit, rule: Rule) -> Iterator[int]:
+    """As many of the coming rejections as follow for certain from this fit, exactly as if each had its own fit.
 
-    So a long series with many outliers needs few fits. Only the likeliest points are followed through the deletions.
-    For the rest there is a bound, and the work stops as soon as one of them might have become the worst. The points
-    come out exactly as if each had its own fit.
+    Deleting point i changes every other residual and leverage by a known term (Cook and Weisberg 1982):
+
+        vⱼ += hᵢⱼ·vᵢ/(1 − hᵢ)        hⱼ += hᵢⱼ²/(1 − hᵢ)        Q −= vᵢ²/(1 − hᵢ)
+
+    Only the likeliest points are followed through the deletions. The Cauchy–Schwarz inequality bounds the others, and
+    the work stops as soon as one of those might have become the worst.
     """
     basis, residuals = hat_basis(fit), fit.residuals / fit.point_sd
-    followed = _likeliest(residuals, np.square(basis).sum(axis=1))
+    leverages = np.square(basis).sum(axis=1)
+    squares = first_squares = float(residuals @ residuals)
+    followed = _likeliest(residuals, leverages)
+    largest, highest = np.abs(residuals[~followed]).max(), leverages[~followed].max()  # of the others, at the start
     points, sample = np.flatnonzero(followed), fit.sample.take(followed)
-    state = _Deletions(basis, residuals, followed)
-    least_squares = _LEAST_SHARE_OF_SQUARES * state.squares
-    dropped: list[int] = []
-    while fit.dof - len(dropped) > 1 and state.others_leverage < 0.5:
-        n, dof = fit.n - len(dropped), fit.dof - len(dropped)
-        sizes, others = np.abs(state.residuals) * state.present, state.others_residual
-        if studentized:
-            sizes, others = studentize(sizes, state.leverages), others / math.sqrt(1 - state.others_leverage)
-        worst = worst_point(sample, sizes)
-        scale = 1.0 if sample.absolute else math.sqrt(state.squares / dof)
-        if sizes[worst] <= max(others, scale * limit(n, dof)) * (1 + 1e-9):
-            break
-        if state.leverages[worst] > _HIGHEST_LEVERAGE:
-            break
-        state.delete(worst)
-        if state.squares < least_squares:
-            break  # the others may fit exactly, which the next fit must judge
-        dropped.append(int(points[worst]))
-    return dropped
+    basis, residuals, leverages = basis[followed], residuals[followed], leverages[followed]
+    inverse_gram, shift, others_leverage = np.identity(basis.shape[1]), np.zeros(basis.shape[1]), highest
+    for deleted in range(fit.dof - 1):
+        if others_leverage >= 0.5:
+            return
+        sizes, others = np.abs(residuals), largest + math.sqrt(highest * (shift @ shift))
+        if rule.studentizes:
+            sizes, others = studentize(sizes, leverages), others / math.sqrt(1 - others_leverage)
+        worst, dof = worst_point(sample, sizes), fit.dof - deleted
+        scale = 1.0 if sample.absolute else math.sqrt(squares / dof)
+        limit = max(others, scale * rule.limit(fit.n - deleted, dof, sample.absolute))
+        if sizes[worst] <= limit * (1 + 1e-9) or leverages[worst] > _HIGHEST_LEVERAGE:
+            return
+        pull, free, miss = inverse_gram @ basis[worst], 1 - leverages[worst], residuals[worst]
+        squares -= miss**2 / free
+        if squares < _LEAST_SHARE_OF_SQUARES * first_squares:
+            return  # the rest may fit exactly, which the next fit must judge
+        yield int(points[worst])
+        basis[worst] = residuals[worst] = 0.0
+        hat_row = basis @ pull
+        residuals, leverages = residuals + hat_row * (miss / free), leverages + hat_row**2 / free
+        inverse_gram, shift = inverse_gram + np.outer(pull, pull / free), shift + pull * (miss / free)
+        others_leverage += highest * (pull @ pull) / free

@@ -82,9 +82,8 @@ def _gross_error_gain(line: Fit, rest: Fit) -> float:
     """
     errors, left = line.n - rest.n, max((rest.solution.misfit / line.solution.misfit) ** 2, EXACT_SHARE)
     before, after = line.dof * math.log(1 / line.dof), rest.dof * math.log(left / rest.dof)
-    return (
-        before - after - errors * math.log(max(1 - left, EXACT_SHARE) / errors)
-    ) / 2 - errors * LOG_ODDS_AGAINST_ERROR
+    own = errors * math.log(max(1 - left, EXACT_SHARE) / errors)
+    return (before - after - own) / 2 - errors * LOG_ODDS_AGAINST_ERROR
 
 
 def _likeliest(fit: Fit, part: Fit, is_part: Flags) -> UnevenScatter | None:

@@ -22,7 +22,7 @@ _LOCKED = Text(
     "If it is not open, delete the hidden file {lock} beside it.",
     "{path} 已在电子表格程序中打开，未作改动。请关闭后重试。若并未打开，请删除同一文件夹中的隐藏文件 {lock}。",
 )
-_IN_USE = Text(
+IN_USE = Text(
     "{path} is open in another program, such as Excel, so it was left alone. Close it there and try again.",
     "{path} 已在其他程序（如 Excel）中打开，未作改动。请关闭后重试。",
 )
@@ -99,5 +99,5 @@ def _replace(draft: Path, target: Path, shown: Path) -> None:
     except PermissionError:
         # Windows says only "Access is denied" of a file that some program has open.
         if sys.platform == "win32" and target.is_file():
-            raise Unwritable(_IN_USE.format(path=shown)) from None
+            raise Unwritable(IN_USE.format(path=shown)) from None
         raise

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from xlfit.cli import main
-from xlfit.hosts.libreoffice.setup import Unopkg
+from xlfit.hosts.libreoffice import setup
 
 off_windows = pytest.mark.skipif(platform.system() == "Windows", reason="the message is for other systems")
 
@@ -15,7 +15,7 @@ off_windows = pytest.mark.skipif(platform.system() == "Windows", reason="the mes
     ("host", "name", "part"), [("libreoffice", "a.oxt", "xlfit.idl"), ("Excel", "a.XLAM", "xl/vbaProject.bin")]
 )
 def test_output_only_builds(tmp_path, monkeypatch, host, name, part):
-    monkeypatch.setattr(Unopkg, "find", pytest.fail)
+    monkeypatch.setattr(setup, "find_unopkg", pytest.fail)
     assert main(["install", host, "--output", str(tmp_path / name)]) == 0
     assert part in zipfile.ZipFile(tmp_path / name).namelist()
 
@@ -23,7 +23,7 @@ def test_output_only_builds(tmp_path, monkeypatch, host, name, part):
 def test_output_does_not_replace_a_workbook(tmp_path, capsys):
     workbook = tmp_path / "readings.xlsx"
     workbook.write_bytes(b"readings")
-    assert main(["install", "libreoffice", "--output", str(workbook)]) == 1
+    assert main(["install", "libreoffice", "--output", str(workbook)]) == 2
     assert "must end in .oxt" in capsys.readouterr().err
     assert workbook.read_bytes() == b"readings"
 
@@ -37,7 +37,7 @@ def test_a_refusal_is_one_line_in_the_chosen_language(capsys):
 
 @off_windows
 def test_the_doctor_fails_only_for_a_fault(monkeypatch, capsys):
-    monkeypatch.setattr(Unopkg, "find", lambda: None)
+    monkeypatch.setattr(setup, "find_unopkg", lambda: None)
     assert main(["doctor"]) == 0
     assert "LibreOffice was not found" in capsys.readouterr().out
     assert main(["doctor", "--excel"]) == 1

@@ -62,11 +62,11 @@ def counting_number(typed: str) -> int:
     return int(typed)
 
 
-def check_output(path: Path | None, endings: Sequence[str], source: Path) -> None:
+def check_output(path: Path | None, endings: Sequence[str], source: Path | None = None) -> None:
     """Refuse a name to write to that has none of the `endings`, or is that of the file that is read."""
     if path and path.suffix.lower() not in endings:
         raise UsageError(_ENDING.format(path=path, endings=" / ".join(endings)))
-    if path and path.exists() and path.samefile(source):
+    if path and source and path.exists() and path.samefile(source):
         raise UsageError(_IS_INPUT.format(path=path))
 
 

@@ -13,5 +13,5 @@ def test_it_points_to_the_portable_reports_and_to_xlwings_lite():
     for action in (lambda: setup.install("en"), setup.self_test):
         with pytest.raises(InputError, match=r"--portable.*xlwings Lite"):
             action()
-    assert setup.uninstall() == []
-    assert [finding.ok for finding in setup.diagnose()] == [True]
+    assert setup.uninstall() is None
+    assert "Windows only" in setup.diagnose().en

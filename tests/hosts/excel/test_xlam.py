@@ -1,7 +1,6 @@
 """The file that is built: its package, its VBA and its help."""
 
 import re
-from dataclasses import replace
 from zipfile import ZipFile
 
 import pytest
@@ -14,7 +13,20 @@ from tests.hosts.excel.machine import Excel
 from xlfit.hosts.excel import setup, xlam
 from xlfit.hosts.excel.xlam import Launch
 from xlfit.registry import functions
-from xlfit.text import LANGS, Text
+from xlfit.text import LANGS
+
+# VBA's reserved identifiers. Excel does not compile a module that has one as the name of an argument.
+RESERVED = re.compile(
+    "abs|addressof|and|any|array|as|attribute|boolean|byref|byte|byval|call|case|cbool|cbyte|ccur|cdate|cdbl|cdec|"
+    "cdecl|cint|circle|clng|clnglng|clngptr|close|const|csng|cstr|currency|cvar|cverr|date|debug|decimal|declare|"
+    "def(bool|byte|cur|date|dbl|dec|int|lng|lnglng|lngptr|obj|sng|str|var)|dim|do|doevents|double|each|else|elseif|"
+    "empty|end|endif|enum|eqv|erase|event|exit|false|fix|for|friend|function|get|global|gosub|goto|if|imp|implements|"
+    "in|input|inputb|int|integer|is|lbound|len|lenb|let|like|local|lock|long|longlong|longptr|loop|lset|me|mod|new|"
+    "next|not|nothing|null|on|open|option|optional|or|paramarray|preserve|print|private|pset|public|put|raiseevent|"
+    "redim|rem|resume|return|rset|scale|seek|select|set|sgn|shared|single|spc|static|stop|string|sub|tab|then|to|true|"
+    "type|typeof|ubound|unlock|until|variant|wend|while|with|withevents|write|xor",
+    re.IGNORECASE,
+)
 
 
 def test_it_is_a_sound_add_in(addin):
@@ -55,15 +67,11 @@ def test_the_wizard_has_all_the_help_in_the_chosen_language(tmp_path, lang):
     assert excel.addin.saved
 
 
-def test_reserved_words_and_long_help_are_made_fit_for_excel(monkeypatch):
-    function = functions()["LSQ_R0"]
-    n, alpha, m = function.params
-    params = (replace(n, name="type"), replace(alpha, name="End"), replace(m, name="level"))
-    odd = replace(function, params=params, summary=Text("x" * 300, ""))
-    monkeypatch.setattr(xlam, "functions", lambda: {odd.name: odd})
-    modules = xlam.modules(Launch.current(), "en")
-    assert "Function LSQ_R0(type_, Optional End_, Optional level)" in modules["XlfitFunctions"]
-    assert re.sub(r'" & _\s+"', "", modules["XlfitHelp"]).count(f'"{"x" * 254}~2026"') == 1
+@pytest.mark.parametrize("function", functions().values(), ids=list(functions()))
+def test_no_argument_has_a_reserved_name_and_no_help_is_longer_than_the_wizard_takes(function):
+    assert [param.name for param in function.params if RESERVED.fullmatch(param.name)] == []
+    helps = [function.summary, *(param.help for param in function.params)]
+    assert max(len(text[lang]) for text in helps for lang in LANGS) <= 255
 
 
 @given(st.text(min_size=1, max_size=300))

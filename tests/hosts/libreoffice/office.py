@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 import xlfit
-from xlfit.hosts.libreoffice.setup import Unopkg
+from xlfit.hosts.libreoffice.setup import find_unopkg
 from xlfit.values import CellError
 
 _PATIENCE = 180
@@ -54,7 +54,7 @@ class Profile:
         assert done.returncode == 0, done.stderr
 
     def soffice(self, *args):
-        return [Unopkg.find().program.with_name("soffice"), "--headless", "--norestore", *args]
+        return [find_unopkg().with_name("soffice"), "--headless", "--norestore", *args]
 
     def settle(self):
         """LibreOffice restarts itself once after extensions change, which would cut a connection."""
@@ -66,7 +66,7 @@ class Profile:
         pipe = f"xlfit{uuid.uuid4().hex[:12]}"
         command = self.soffice(f"--accept=pipe,name={pipe};urp;")
         # Distributions give `uno` to the system's Python; other builds bring a Python of their own.
-        own = Unopkg.find().program.with_name("python")
+        own = find_unopkg().with_name("python")
         driver = [own if own.exists() else "/usr/bin/python3", Path(__file__).with_name("driver.py"), pipe]
         with (
             subprocess.Popen(command, env=self.env, start_new_session=True) as office,

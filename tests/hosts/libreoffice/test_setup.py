@@ -1,5 +1,7 @@
 """`xlfit install`, `doctor` and `uninstall` on a real LibreOffice."""
 
+import sys
+
 import pytest
 
 from tests.hosts.libreoffice.office import Profile, environment_with_xlfit
@@ -7,7 +9,6 @@ from tests.hosts.table import VALUE
 from tests.needs import needs_libreoffice
 from xlfit.errors import InputError
 from xlfit.hosts.libreoffice import oxt, setup
-from xlfit.hosts.libreoffice.setup import Unopkg
 from xlfit.registry import functions
 
 
@@ -32,7 +33,7 @@ def test_from_installing_to_removing(profile, python):
     profile.install()
     profile.install("--lang", "zh", python=interpreter)
     doctor = profile.xlfit("doctor")
-    assert doctor.returncode == 0 and f"extension starts {interpreter}" in doctor.stdout
+    assert doctor.returncode == 0 and f"LibreOffice starts {interpreter}" in doctor.stdout
 
     with profile.running() as calc:
         calc.open()
@@ -62,33 +63,34 @@ def test_a_python_that_lost_xlfit(profile, python):
         assert "xlfit doctor" in calc.value("A2")
     doctor = profile.xlfit("doctor")
     assert doctor.returncode == 1
-    assert "No module named 'xlfit'" in doctor.stdout and "xlfit install libreoffice" in doctor.stdout
+    assert "No module named 'xlfit'" in doctor.stdout and "xlfit install LibreOffice" in doctor.stdout
 
     interpreter.unlink()
-    (fault,) = setup.diagnose()
-    assert not fault.ok and str(interpreter) in fault.what.zh
+    with pytest.raises(InputError) as fault:
+        setup.diagnose()
+    assert str(interpreter) in fault.value.message.zh
 
 
 @needs_libreoffice
 def test_an_extension_from_another_version(profile, tmp_path, monkeypatch):
     monkeypatch.setattr(oxt, "fingerprint", lambda: "older")
     (tmp_path / "xlfit.oxt").write_bytes(setup.build("en"))
-    Unopkg.find().add(tmp_path / "xlfit.oxt")
-    (fault,) = setup.diagnose()
-    assert not fault.ok and "another version" in fault.what.en
+    setup._run(setup.find_unopkg(), "add", str(tmp_path / "xlfit.oxt"))
+    with pytest.raises(InputError, match="another version"):
+        setup.diagnose()
 
 
 def test_no_libreoffice(monkeypatch):
-    monkeypatch.setattr(Unopkg, "find", lambda: None)
+    monkeypatch.setattr(setup, "find_unopkg", lambda: None)
     with pytest.raises(InputError, match="LibreOffice was not found"):
         setup.install("en")
-    assert setup.uninstall() == []
-    assert [finding.ok for finding in setup.diagnose()] == [True]
+    assert setup.uninstall() is None
+    assert "not found" in setup.diagnose().en
 
 
-def test_a_libreoffice_without_python(tmp_path, monkeypatch):
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux splits it into packages")
+def test_a_libreoffice_without_python(profile, tmp_path, monkeypatch):
     (tmp_path / "libsclo.so").touch()
-    monkeypatch.setattr(Unopkg, "find", lambda: Unopkg(tmp_path / "unopkg"))
-    monkeypatch.setattr("platform.system", lambda: "Linux")
-    with pytest.raises(InputError, match=r"lacks Python support.*python3-uno"):
+    monkeypatch.setattr(setup, "find_unopkg", lambda: tmp_path / "unopkg")
+    with pytest.raises(InputError, match=r"lacks libpython.*python3-uno"):
         setup.install("en")

@@ -19,7 +19,7 @@ from addin.windows.build import FOR_WINDOWS, build
 from tests.hosts.windows.wine import Wine, windows_path
 from tests.needs import needs_wine
 from xlfit import __version__
-from xlfit.hosts.excel.xlam import read_build
+from xlfit.hosts.excel.xlam import built_for
 
 pytestmark = needs_wine
 
@@ -216,15 +216,15 @@ def test_all_that_is_in_the_folder_inside(wine, home, test_tools):
 
 
 def test_an_upgrade_replaces_the_old_files_in_place(wine, installer, home, addin, xlfit):
-    assert read_build(addin).lang == "zh"  # the language of this Windows
+    assert built_for(addin)[1] == "zh"  # the language of this Windows
     stale, notes = home / "runtime/Lib/site-packages/xlfit/retired.py", home / "notes.txt"
     stale.touch()
     notes.touch()
     assert wine.run(installer, "/S", r"/D=C:\elsewhere", LC_ALL="C.UTF-8").status == 0
     assert not stale.exists() and notes.exists() and not (wine.drive / "elsewhere").exists()
     assert users_path(wine)[1].count("xlfit") == 1
-    assert read_build(addin).lang == "en"
-    assert "The Excel add-in" in xlfit("doctor")
+    assert built_for(addin)[1] == "en"
+    assert "The add-in for Excel starts" in xlfit("doctor")
     notes.unlink()
 
 

@@ -2,7 +2,6 @@
 
 import json
 import locale
-import re
 import sys
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
@@ -13,6 +12,7 @@ from tempfile import TemporaryDirectory
 import pyopenvba  # type: ignore[import-untyped]
 
 from xlfit.errors import InputError
+from xlfit.files import IN_USE
 from xlfit.hosts.installing import FLAGS, addin_folder
 from xlfit.registry import Function, functions
 from xlfit.text import Lang, Text
@@ -23,34 +23,21 @@ _UNREACHABLE = Text(
     "Excel 无法从 {folder} 启动 Python：路径含有本系统代码页以外的字符。"
     "请把 xlfit 安装到名称简单的文件夹，如 C:\\xlfit。",
 )
-
-NAME = "xlfit.xlam"
-# A module of comments alone, which hold a `Build` as JSON.
-_RECORD = "XlfitBuild"
-
-# Excel's limit on a description in the function wizard.
-_HELP_LENGTH = 255
-# Escaped, this many characters stay below VBA's limit of 1,023 in a line.
-_LITERAL_LENGTH = 150
-_PRIVATE = ["Option Explicit", "Option Private Module"]
-
-# VBA's reserved identifiers. Excel does not compile a module that has one as the name of an argument.
-_RESERVED = re.compile(
-    "abs|addressof|and|any|array|as|attribute|boolean|byref|byte|byval|call|case|cbool|cbyte|ccur|cdate|cdbl|cdec|"
-    "cdecl|cint|circle|clng|clnglng|clngptr|close|const|csng|cstr|currency|cvar|cverr|date|debug|decimal|declare|"
-    "def(bool|byte|cur|date|dbl|dec|int|lng|lnglng|lngptr|obj|sng|str|var)|dim|do|doevents|double|each|else|elseif|"
-    "empty|end|endif|enum|eqv|erase|event|exit|false|fix|for|friend|function|get|global|gosub|goto|if|imp|implements|"
-    "in|input|inputb|int|integer|is|lbound|len|lenb|let|like|local|lock|long|longlong|longptr|loop|lset|me|mod|new|"
-    "next|not|nothing|null|on|open|option|optional|or|paramarray|preserve|print|private|pset|public|put|raiseevent|"
-    "redim|rem|resume|return|rset|scale|seek|select|set|sgn|shared|single|spc|static|stop|string|sub|tab|then|to|true|"
-    "type|typeof|ubound|unlock|until|variant|wend|while|with|withevents|write|xor",
-    re.IGNORECASE,
+_NOT_OURS = Text(
+    "{path} is damaged, or is not this program's add-in. Move it out of that folder.",
+    "{path} 已损坏，或不是本程序的加载项。请把它移出该文件夹。",
 )
-
 _NO_PYTHON = Text(
     "Python could not be started, so the LSQ_ functions show #VALUE!. Run `xlfit doctor` in a terminal for the cure.",
     "无法启动 Python，因此 LSQ_ 函数显示 #VALUE!。请在终端运行 `xlfit doctor` 查看解决办法。",
 )
+
+NAME = "xlfit.xlam"
+# A module of comments alone, which hold as JSON what the add-in was built for.
+_RECORD = "XlfitBuild"
+# Escaped, this many characters stay below VBA's limit of 1,023 in a line.
+_LITERAL_LENGTH = 150
+_PRIVATE = ["Option Explicit", "Option Private Module"]
 
 
 @dataclass(frozen=True)
@@ -70,6 +57,11 @@ class Launch:
         return cls(str(_narrow(python.parent) / python.name), str(_narrow(dll_folder)), package.version)
 
     @property
+    def dll(self) -> Path:
+        """One of the two DLLs, which come and go together."""
+        return Path(self.dll_folder, f"xlwings64-{self.xlwings}.dll")
+
+    @property
     def command(self) -> str:
         """The command line, in which the DLL fills in $(CLSID). No shell sees it."""
         return f'"{self.python}" {" ".join(FLAGS)} -c "import xlwings; xlwings.serve(\'$(CLSID)\')"'
@@ -77,47 +69,33 @@ class Launch:
 
 def _narrow(folder: Path) -> Path:
     """A name for `folder` in the system's code page, the only one that the DLL reads: its 8.3 name if need be."""
-    if _in_code_page(folder):
-        return folder
-    short = Path(import_module("win32api").GetShortPathName(str(folder)))
-    if not _in_code_page(short):
+    if not _in_code_page(folder):
+        folder = Path(import_module("win32api").GetShortPathName(str(folder)))
+    if not _in_code_page(folder):
         raise InputError(_UNREACHABLE.format(folder=folder))
-    return short
+    return folder
 
 
 def _in_code_page(path: Path) -> bool:
-    try:
-        str(path).encode(locale.getencoding())
-    except UnicodeEncodeError:
-        return False
-    return True
+    return str(path).encode(locale.getencoding(), "replace").decode(locale.getencoding()) == str(path)
 
 
-# The file
-
-
-@dataclass(frozen=True)
-class Build:
-    """What an add-in is built for."""
-
-    launch: Launch
-    lang: Lang
-
-    def to_bytes(self) -> bytes:
-        """The add-in."""
-        record = "".join(f"' {line}\r\n" for line in json.dumps(asdict(self), indent=2).splitlines())
-        with TemporaryDirectory() as folder:
-            path = Path(folder) / NAME
-            with pyopenvba.ExcelFile.create_new(path) as addin:
-                project = addin.vba_project()
-                project.delete_module("Module1")
-                for name, source in {**modules(self.launch, self.lang), _RECORD: record}.items():
-                    if name in project.module_names():
-                        addin.set_module(name, source)
-                    else:
-                        project.add_module(name, source)
-                addin.save()
-            return path.read_bytes()
+def write(launch: Launch, lang: Lang) -> bytes:
+    """The add-in, with the wizard's help in `lang`."""
+    lines = json.dumps({"launch": asdict(launch), "lang": lang}, indent=2).splitlines()
+    record = "".join(f"' {line}\r\n" for line in lines)
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / NAME
+        with pyopenvba.ExcelFile.create_new(path) as addin:
+            project = addin.vba_project()
+            project.delete_module("Module1")
+            for name, source in {**modules(launch, lang), _RECORD: record}.items():
+                if name in project.module_names():
+                    addin.set_module(name, source)
+                else:
+                    project.add_module(name, source)
+            addin.save()
+        return path.read_bytes()
 
 
 def sources(path: Path) -> dict[str, str]:
@@ -126,22 +104,21 @@ def sources(path: Path) -> dict[str, str]:
         return {name: pyopenvba.vba.split_attribute_header(source)[1] for name, source in addin.vba_modules().items()}
 
 
-def read_build(path: Path) -> Build | None:
-    """What the add-in at `path` was built for; None if the file is damaged or not xlfit's."""
+def built_for(path: Path) -> tuple[Launch, Lang] | None:
+    """What the add-in at `path` was written for; None if there is no file. Raises InputError if it is not xlfit's."""
+    if not path.exists():
+        return None
     try:
         record = json.loads("".join(line[1:] for line in sources(path)[_RECORD].splitlines()))
-        return Build(Launch(**record["launch"]), record["lang"])
+        return Launch(**record["launch"]), record["lang"]
     except PermissionError:
-        raise
+        raise InputError(IN_USE.format(path=path)) from None
     except Exception:  # damage surfaces in zipfile, zlib, pyopenvba or json, each with errors of its own
-        return None
-
-
-# Its VBA: the modules in addin/excel, and those written from the registry
+        raise InputError(_NOT_OURS.format(path=path)) from None
 
 
 def modules(launch: Launch, lang: Lang) -> dict[str, str]:
-    """The source of each module, by name."""
+    """The VBA of each module, by name: those in addin/excel, and those written from the registry."""
     sources = {
         path.stem: path.read_text("ascii").replace("{xlwings}", launch.xlwings).splitlines()
         for path in sorted((addin_folder() / "excel").iterdir())
@@ -164,10 +141,8 @@ def _procedure(head: str, *body: str) -> list[str]:
 
 
 def _wrapper(function: Function) -> list[str]:
-    names = [f"{param.name}_" if _RESERVED.fullmatch(param.name) else param.name for param in function.params]
-    params = [
-        f"Optional {name}" if param.optional else name for name, param in zip(names, function.params, strict=True)
-    ]
+    names = [param.name for param in function.params]
+    params = [f"Optional {param.name}" if param.optional else param.name for param in function.params]
     return _procedure(
         f"Public Function {function.name}({', '.join(params)})",
         f'{function.name} = XlfitCall("{function.name}", Array({", ".join(names)}))',
@@ -176,18 +151,14 @@ def _wrapper(function: Function) -> list[str]:
 
 def _help(declared: Iterable[Function], lang: Lang) -> list[str]:
     """A procedure for each function, since VBA limits a procedure's size."""
-
-    def words(text: Text) -> str:
-        return _literal(text[lang] if len(text[lang]) <= _HELP_LENGTH else f"{text[lang][: _HELP_LENGTH - 1]}…")
-
     lines, calls = [*_PRIVATE], []
     for function in declared:
         calls.append(f"Describe_{function.name}")
         lines += _procedure(
             f"Private Sub {calls[-1]}()",
             f"Dim arguments(0 To {len(function.params) - 1}) As String",
-            *(f"arguments({index}) = {words(param.help)}" for index, param in enumerate(function.params)),
-            f'XlfitDescribe "{function.name}", {words(function.summary)}, arguments',
+            *(f"arguments({index}) = {_literal(param.help[lang])}" for index, param in enumerate(function.params)),
+            f'XlfitDescribe "{function.name}", {_literal(function.summary[lang])}, arguments',
         )
     return lines + _procedure("Public Sub XlfitDescribeAll()", *calls)
 

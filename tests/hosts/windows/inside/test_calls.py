@@ -6,7 +6,7 @@ from pyopenvba.interpreter import EMPTY, VBAArray
 from tests.hosts.excel.machine import Excel
 from tests.hosts.table import CASES, VALUE, check
 from tests.hosts.windows.inside.com import Windows
-from xlfit.hosts.excel.selftest import write_calls
+from xlfit.hosts.excel.selftest import trial_book
 
 SLOPE = pytest.approx(1.99)
 
@@ -14,7 +14,7 @@ SLOPE = pytest.approx(1.99)
 @pytest.fixture(scope="module")
 def table(addin, tmp_path_factory):
     path = tmp_path_factory.mktemp("table") / "table.xlsx"
-    path.write_bytes(write_calls([(case.name, case.args) for case in CASES]))
+    trial_book([(case.name, case.args) for case in CASES]).save(path)
     excel = Excel(addin, Windows())
     excel.open_workbook(path)
     return excel

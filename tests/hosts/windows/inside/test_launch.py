@@ -22,7 +22,7 @@ COMMAND = f'''"{sys.executable}" -E -P -c "import xlwings; xlwings.serve('$(CLSI
 
 
 def excel_that_starts(how, folder):
-    (folder / xlam.NAME).write_bytes(xlam.Build(how, "en").to_bytes())
+    (folder / xlam.NAME).write_bytes(xlam.write(how, "en"))
     return Excel(folder / xlam.NAME, Windows())
 
 

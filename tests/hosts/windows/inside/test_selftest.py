@@ -12,6 +12,7 @@ from pywintypes import com_error
 
 from tests.hosts.excel.machine import Excel
 from tests.hosts.windows.inside.com import Windows
+from xlfit.errors import InputError
 from xlfit.hosts.excel import selftest
 from xlfit.registry import functions
 from xlfit.values import CellError
@@ -39,7 +40,7 @@ class Automated:
     def CalculateFull(self):
         *formulas, (last, _) = [(sheet.formula("A1"), sheet.sheet) for sheet in self.excel.sheets()]
         self.results = [self.tamper(formula, self.excel.compute(formula, sheet)) for formula, sheet in formulas]
-        assert last == "=LSQ_SLOPE(LN(C1:C4),E1:E4)"
+        assert last == "=LSQ_SLOPE(LN(B1:B3), C1:C3)"
         self.results.append(self.with_ln)
 
     def Close(self, SaveChanges):
@@ -61,9 +62,8 @@ def run_with(addin, monkeypatch):
 
 
 def test_all_functions_agree(run_with):
-    finding, on_ranges = run_with(Automated())
-    assert finding.ok and on_ranges.ok and on_ranges.cure is None
-    assert f"all {len(functions())} functions" in finding.what.en
+    said = run_with(Automated()).en
+    assert f"all {len(functions())} functions" in said and "works in a plain cell" in said
 
 
 def test_each_difference_is_named(run_with):
@@ -74,27 +74,24 @@ def test_each_difference_is_named(run_with):
             return [[result[0][0], result[0][1] * (1 + 1e-10)]]
         return result
 
-    *findings, on_ranges = run_with(Automated(tamper, with_ln=CellError("#VALUE!")))
-    assert on_ranges.ok and "Ctrl+Shift+Enter" in on_ranges.cure.en
-    assert {(finding.ok, finding.what.en.split()[0]) for finding in findings} == {
-        (False, "LSQ_R0CHECK"),
-        (False, "LSQ_ROUND"),
-    }
+    with pytest.raises(InputError, match=r"differ on LSQ_R0CHECK, LSQ_ROUND\. The first gives 1\.0 .* True"):
+        run_with(Automated(tamper))
 
 
-def test_an_add_in_that_did_not_load_is_one_finding(run_with):
-    [finding] = run_with(Automated(lambda *_: CellError("#NAME?")))
-    assert (finding.ok, finding.what.en) == (False, "Every function gives #NAME? in Excel.")
+def test_an_add_in_that_did_not_load_is_a_fault(run_with):
+    with pytest.raises(InputError, match=r"gives #NAME\? in Excel"):
+        run_with(Automated(lambda *_: CellError("#NAME?")))
 
 
-def test_an_excel_that_fails_is_a_finding(run_with):
+def test_an_excel_that_fails_is_a_fault(run_with):
     def refuse(_):
         raise com_error(-2147418111, "Call was rejected by callee.", None, None)
 
-    [finding] = run_with(SimpleNamespace(Workbooks=SimpleNamespace(Open=refuse)))
-    assert not finding.ok
-    assert finding.what.en == "Excel could not compute the self-test: Call was rejected by callee."
+    with pytest.raises(InputError, match=r"could not compute the self-test.*Call was rejected by callee"):
+        run_with(SimpleNamespace(Workbooks=SimpleNamespace(Open=refuse)))
 
 
-def test_a_wrong_number_for_a_computed_range_is_a_fault():
-    assert not selftest._judge_computed_range(0.0).ok
+def test_for_a_computed_range_an_error_gets_advice_and_a_wrong_number_is_a_fault(run_with):
+    assert "Ctrl+Shift+Enter" in run_with(Automated(with_ln=CellError("#VALUE!"))).en
+    with pytest.raises(InputError, match=r"gives 0\.0, so enter"):
+        run_with(Automated(with_ln=0.0))

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from pyopenvba import ExcelFile
 
-from xlfit.errors import InputError
+from xlfit.errors import InputError, XlfitError
 from xlfit.hosts.excel import setup, xlam
 from xlfit.hosts.excel.xlam import Launch
 from xlfit.registry import functions
@@ -49,25 +49,25 @@ def files(folder):
 def install_for(**changes):
     """An add-in that was built for another Python than this one."""
     setup._place().parent.mkdir(parents=True)
-    setup._place().write_bytes(xlam.Build(replace(Launch.current(), **changes), "en").to_bytes())
+    setup._place().write_bytes(xlam.write(replace(Launch.current(), **changes), "en"))
 
 
 def the_fault():
-    [finding] = setup.diagnose()
-    assert not finding.ok
-    return f"{finding.what} {finding.cure}"
+    with pytest.raises(InputError) as fault:
+        setup.diagnose()
+    return fault.value.message.en
 
 
 def test_install_replaces_its_own_add_in_and_uninstall_leaves_nothing(profile):
     setup.install("en")
     path = setup.install("zh")
     assert files(profile) == [profile / "Microsoft/Excel/XLSTART/xlfit.xlam"] == [path]
-    assert xlam.read_build(path) == xlam.Build(Launch.current(), "zh")
+    assert xlam.built_for(path) == (Launch.current(), "zh")
 
     lock = path.with_name("~$xlfit.xlam")
     lock.touch()
-    assert setup.uninstall() == [path, lock]
-    assert files(profile) == setup.uninstall() == []
+    assert setup.uninstall() == path
+    assert (files(profile), setup.uninstall()) == ([], None)
 
 
 @pytest.mark.parametrize("content", ["empty", "truncated", "garbled", "another add-in"])
@@ -92,10 +92,10 @@ def test_an_add_in_that_excel_holds_open_asks_to_close_excel(profile):
     path = setup.install("en")
     with path.open("rb"):
         for action in (lambda: setup.install("zh"), setup.uninstall):
-            with pytest.raises(InputError, match="Close Excel"):
+            with pytest.raises(XlfitError, match=r"such as Excel.*Close it"):
                 action()
     assert files(profile) == [path]
-    assert xlam.read_build(path).lang == "en"
+    assert xlam.built_for(path)[1] == "en"
 
 
 def test_a_write_that_lands_in_a_store_apps_own_folder_is_not_called_done(profile, monkeypatch):
@@ -108,46 +108,43 @@ def test_a_write_that_lands_in_a_store_apps_own_folder_is_not_called_done(profil
 @pytest.mark.parametrize("platform", ["win32", "win-arm64"])
 def test_a_python_that_xlwings_has_no_dll_for_is_refused_with_a_cure_that_works(profile, monkeypatch, platform):
     monkeypatch.setattr(sysconfig, "get_platform", lambda: platform)
-    with pytest.raises(InputError, match=f"this one is {platform}. Use xlfit's Windows installer"):
+    with pytest.raises(InputError, match=f"{platform}.* Use xlfit's Windows installer"):
         setup.install("en")
     assert files(profile) == []
-    assert "xlfit install excel" not in the_fault()
+    assert "xlfit install" not in the_fault()
     install_for(dll_folder=str(profile))  # as the first release did there
-    assert "xlfit install excel" not in the_fault()
+    assert "xlfit install" not in the_fault()
 
 
 def test_an_xlwings_without_its_dlls_is_refused(profile, monkeypatch):
     without = replace(Launch.current(), dll_folder=str(profile))
     monkeypatch.setattr(Launch, "current", lambda: without)
-    with pytest.raises(InputError, match=r"lacks .*xlwings64.*--force-reinstall"):
+    with pytest.raises(InputError, match=r"DLLs.* lacks.*xlwings with pip"):
         setup.install("en")
 
 
 def test_doctor_on_a_sound_set_up():
-    [before] = setup.diagnose()
-    assert before.ok
-    assert "xlfit install excel" in before.cure.en
+    assert "xlfit install Excel" in setup.diagnose().en
     setup.install("zh")
-    [after] = setup.diagnose()
-    assert after.ok
-    assert sys.executable in after.what.en
+    assert sys.executable in setup.diagnose().en
 
 
 def test_the_self_test_needs_excel_and_the_add_in(set_value):
-    assert [finding.what.en for finding in setup.self_test()] == ["Excel is not installed on this computer."]
+    with pytest.raises(InputError, match="Excel is not installed on this computer"):
+        setup.self_test()
     set_value(winreg.HKEY_CLASSES_ROOT, r"Excel.Application\CLSID", "", "{00024500-0000-0000-C000-000000000046}")
-    assert [finding.what.en for finding in setup.self_test()] == ["The Excel add-in is not installed."]
+    with pytest.raises(InputError, match="add-in for Excel is not installed"):
+        setup.self_test()
     setup.install("en")
-    [cannot_start] = setup.self_test()
-    assert not cannot_start.ok
-    assert cannot_start.what.en.startswith("Excel could not compute") and "None" not in cannot_start.what.en
+    with pytest.raises(InputError, match="Excel could not compute"):
+        setup.self_test()
 
 
-@pytest.mark.parametrize("lost", ["python", "dll_folder"])
-def test_doctor_names_a_file_that_is_gone(lost):
+@pytest.mark.parametrize(("lost", "words"), [("python", r"C:\gone cannot serve"), ("dll_folder", "its libraries")])
+def test_doctor_sees_that_a_file_is_gone(lost, words):
     install_for(**{lost: r"C:\gone"})
-    assert r"needs C:\gone" in the_fault()
-    assert "Close Excel and run `xlfit install excel`" in the_fault()
+    assert words in the_fault()
+    assert "run `xlfit install Excel`" in the_fault()
 
 
 def test_doctor_names_what_python_lacks(monkeypatch):
@@ -165,7 +162,7 @@ def test_doctor_names_a_python_that_cannot_run(profile):
 def test_doctor_names_another_version_of_xlfit(monkeypatch):
     setup.install("en")
     monkeypatch.setattr(setup, "__version__", "9.9")
-    assert "and not 9.9" in the_fault()
+    assert "another version" in the_fault()
 
 
 def test_doctor_sees_that_the_add_in_lacks_a_new_function(monkeypatch):
@@ -198,5 +195,5 @@ def test_doctor_names_a_setting_that_blocks_add_ins(set_value):
 def test_defenders_rule_against_the_child_processes_of_office(set_value, values, blocks):
     for value in values:
         set_value(winreg.HKEY_LOCAL_MACHINE, *value)
-    found = [finding for finding in setup._blocking_settings("python.exe") if "Defender" in finding.what.en]
+    found = [finding for finding in setup._blocking_settings("python.exe") if "Defender" in finding.en]
     assert len(found) == (1 if blocks else 0)

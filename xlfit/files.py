@@ -69,35 +69,22 @@ def write_atomically(
             if old:  # a power cut must not find the old content gone and the new not yet on the disk
                 stream.flush()
                 os.fsync(stream.fileno())
-        if old:
-            _pass_on(old, draft, permissions)
+        if old and sys.platform != "win32":  # each as far as this user and this disk allow
+            with suppress(OSError):
+                os.chown(draft, -1, old.st_gid)
+                os.chown(draft, old.st_uid, -1)
+            with suppress(OSError):
+                draft.chmod(permissions)
         if last_check:
             last_check()
-        _replace(draft, target, shown=path)
+        draft.replace(target)
     except Unwritable:
         raise
     except OSError as error:
+        # Windows says only "Access is denied" of replacing a file that some program has open.
+        if sys.platform == "win32" and isinstance(error, PermissionError) and error.filename2 and target.is_file():
+            raise Unwritable(IN_USE.format(path=path)) from None
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         with suppress(OSError):
             draft.unlink()
-
-
-def _pass_on(old: os.stat_result, draft: Path, permissions: int) -> None:
-    """Give the draft the old file's group, owner and permissions, as far as this user and this disk allow."""
-    if sys.platform != "win32":
-        with suppress(OSError):
-            os.chown(draft, -1, old.st_gid)
-            os.chown(draft, old.st_uid, -1)
-        with suppress(OSError):
-            draft.chmod(permissions)
-
-
-def _replace(draft: Path, target: Path, shown: Path) -> None:
-    try:
-        draft.replace(target)
-    except PermissionError:
-        # Windows says only "Access is denied" of a file that some program has open.
-        if sys.platform == "win32" and target.is_file():
-            raise Unwritable(IN_USE.format(path=shown)) from None
-        raise

@@ -20,7 +20,7 @@ def _run(*names, **options):
 @pytest.mark.parametrize("jobs", [1, 2, None])
 @pytest.mark.parametrize(
     ("name", "words"),
-    [("die", "worker died"), ("refuse", "no good"), ("fault", "KeyError"), ("absent", "No such file")],
+    [("die", "gave up"), ("refuse", "no good"), ("fault", "KeyError"), ("absent", "No such file")],
 )
 def test_the_other_files_are_done(name, words, jobs):
     first, failed, *others = _run("a", name, "b", name, "c", jobs=jobs)
@@ -30,12 +30,14 @@ def test_the_other_files_are_done(name, words, jobs):
 
 def test_a_file_that_hangs_is_given_up(monkeypatch):
     monkeypatch.setattr(pool, "MOST_SECONDS", 0.3)
-    assert _run("hang", jobs=1) == ["The file was given up after 0.3 seconds."]
+    hung, other = _run("hang", "a", jobs=1)
+    assert "gave up" in hung and other == "A"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
 def test_memory_is_capped():
-    assert _run("swell", "a", jobs=1) == ["The file needs too much memory.", "A"]
+    swollen, other = _run("swell", "a", jobs=1)
+    assert "too much memory" in swollen and other == "A"
 
 
 def test_jobs_sets_the_number_of_processes():

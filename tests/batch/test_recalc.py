@@ -80,9 +80,7 @@ def test_ctrl_c_leaves_the_old_file(monkeypatch):
 
 
 def test_a_kill_leaves_the_old_file_and_no_worker():
-    script = (
-        "import os; from xlfit.batch.recalc import recalc; os.fsync = lambda _: os._exit(9); recalc('.', in_place=True)"
-    )
+    script = "import os, xlfit; os.fsync = lambda _: os._exit(9); xlfit.recalc('.', in_place=True, jobs=2)"
     Path("more.xlsx").write_bytes(DATA)
     # The output's pipe stays open, and the run would time out, for as long as any worker lives.
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60).returncode == 9

@@ -22,7 +22,7 @@ def _class(tmp_path, monkeypatch):
 
 def test_a_good_workbook(capsys):
     assert main(["recalc", "good.xlsx", "-o", "out"]) == 0
-    assert capsys.readouterr() == ("Recalculated 1 of 1 workbook into out.\n", "")
+    assert capsys.readouterr() == ("Workbooks recalculated into out: 1 of 1.\n", "")
     assert stored(Path("out/good.xlsx").read_bytes(), "D1") == pytest.approx(1.99)
 
 
@@ -31,7 +31,7 @@ def test_an_error_cell_is_listed_but_counts_as_done(capsys):
     listed, closing = capsys.readouterr().out.splitlines()
     assert listed.startswith("typo.xlsx: Data!D1, Data!D2: #VALUE! ")
     assert "3.g" in listed
-    assert closing.endswith("LSQ_ function: 2.")
+    assert closing.endswith("1 of 1.")
 
 
 def test_a_cell_that_cannot_be_computed_gives_status_1(capsys):

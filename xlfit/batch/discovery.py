@@ -45,16 +45,15 @@ def find_workbooks(
         if path.is_dir():
             for file in _walk(path, skip):
                 if every_file or file.suffix.lower() in _SUFFIXES or file.is_dir():
-                    found.setdefault(os.path.realpath(file), Found(file, _name_within(path, file)))
+                    name = Path(file.name) if file == path else file.relative_to(path)
+                    found.setdefault(os.path.realpath(file), Found(file, name))
         elif not path.name.startswith("~$"):
             found.setdefault(os.path.realpath(path), Found(path, Path(path.name)))
     if not found:
         raise InputError(_NONE.format(paths=listing(given)))
-    return _named_apart(_without_copies(list(found.values())))
-
-
-def _name_within(folder: Path, file: Path) -> Path:
-    return Path(folder.name) if file == folder else file.relative_to(folder)
+    present = {path_digest(file.path) for file in found.values()}
+    originals = [file for file in found.values() if original_of(file.path) not in present]
+    return _named_apart(originals or list(found.values()))  # two files can each be the other's copy
 
 
 def _walk(top: Path, skip: PathLike | None) -> list[Path]:
@@ -75,15 +74,6 @@ def _walk(top: Path, skip: PathLike | None) -> list[Path]:
     return sorted(files)
 
 
-def _without_copies(files: list[Found]) -> list[Found]:
-    originals = [original_of(file.path) for file in files]
-    if not any(originals):
-        return files
-    present = {path_digest(file.path) for file in files}
-    kept = [file for file, original in zip(files, originals, strict=True) if original not in present]
-    return kept or files  # two files can each be the other's copy
-
-
 def _named_apart(files: list[Found]) -> list[Found]:
     """Files of one name go by their folders' names too, and failing that by a number."""
     uses = Counter(_key(file.name) for file in files)
@@ -91,7 +81,8 @@ def _named_apart(files: list[Found]) -> list[Found]:
     named = []
     for path, name in files:
         if uses[_key(name)] > 1:
-            name = wanted = _with_its_folder(path, name)
+            _root, *parts = Path(os.path.abspath(path)).parts  # noqa: PTH100 (a link keeps its own name)
+            name = wanted = Path(*parts[-len(name.parts) - 1 :])
             number = 1
             while _key(name) in taken:
                 number += 1
@@ -99,12 +90,6 @@ def _named_apart(files: list[Found]) -> list[Found]:
             taken.add(_key(name))
         named.append(Found(path, name))
     return named
-
-
-def _with_its_folder(path: Path, name: Path) -> Path:
-    """`name` is the end of `path`; this is one folder more of it."""
-    _root, *parts = Path(os.path.abspath(path)).parts  # noqa: PTH100 (a link keeps its own name)
-    return Path(*parts[-len(name.parts) - 1 :])
 
 
 def _key(name: Path) -> str:
@@ -122,7 +107,7 @@ def sealed(data: bytes, original: Path, copy: Path) -> bytes:
     with zipfile.ZipFile(buffer, "a") as archive:
         archive.comment = bytes(_SEAL_LENGTH)
     content = buffer.getvalue()[:-_SEAL_LENGTH]
-    return content + _LABEL + path_digest(original) + _digest(copy, content)
+    return content + _LABEL + path_digest(original) + path_digest(copy, content)
 
 
 def original_of(path: Path) -> bytes | None:
@@ -136,17 +121,13 @@ def original_of(path: Path) -> bytes | None:
             if not seal.startswith(_LABEL):
                 return None
             stream.seek(0)
-            untouched = seal[-_DIGITS:] == _digest(path, stream.read(length))
+            untouched = seal[-_DIGITS:] == path_digest(path, stream.read(length))
     except OSError:
         return None
     return seal[len(_LABEL) : -_DIGITS] if untouched else None
 
 
-def path_digest(path: Path) -> bytes:
-    return _digest(path, b"")
-
-
-def _digest(path: Path, content: bytes) -> bytes:
+def path_digest(path: Path, content: bytes = b"") -> bytes:
     digest = hashlib.sha256(os.fsencode(os.path.normcase(os.path.realpath(path))) + b"\0")
     digest.update(content)
     return digest.hexdigest()[:_DIGITS].encode()

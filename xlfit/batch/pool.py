@@ -7,13 +7,13 @@ import signal
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from types import ModuleType
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 from xlfit.errors import XlfitError
 from xlfit.text import Text
@@ -26,9 +26,10 @@ MOST_SECONDS = 600  # for one file
 _FORKS = sys.platform == "linux"
 _FILES_PER_SPAWN = 20  # a spawned worker first has to import everything, which pays only with enough to do
 
-_DIED = Text("The worker died on this file; it may need too much memory.", "处理此文件时工作进程终止，可能是内存不足。")
-_NO_MEMORY = Text("The file needs too much memory.", "此文件所需内存过多。")
-_TOO_SLOW = Text("The file was given up after {seconds} seconds.", "处理此文件超过 {seconds} 秒，已放弃。")
+_TOO_MUCH = Text(
+    "xlfit gave up on this file, which may need too much memory or more than {seconds} seconds.",
+    "已放弃此文件：它可能需要过多内存，或处理时间超过 {seconds} 秒。",
+).format(seconds=MOST_SECONDS)
 _FAULT = Text("xlfit failed on this file: {error}", "xlfit 处理此文件时出错：{error}")
 
 
@@ -44,7 +45,7 @@ class Failed:
             return cls(error.message)
         if isinstance(error, OSError) and error.strerror:
             return cls(Text(f"{error.strerror}.", f"{error.strerror}。"))
-        return cls(_NO_MEMORY if isinstance(error, MemoryError) else _FAULT.format(error=repr(error)))
+        return cls(_TOO_MUCH if isinstance(error, MemoryError) else _FAULT.format(error=repr(error)))
 
 
 def run_each(
@@ -60,20 +61,16 @@ def run_each(
         jobs = cores if _FORKS else min(cores, 1 + len(paths) // _FILES_PER_SPAWN)
     if jobs < 1:
         raise ValueError("jobs must be at least 1")
-    # Windows cannot wait for more than about 60 at once.
-    with closing(_results(work, paths, min(jobs, 60))) as results:
-        if progress and len(paths) > 1 and sys.stderr.isatty():
-            from tqdm import tqdm
+    results = _results(work, paths, min(jobs, 60))  # Windows cannot wait for many more at once
+    if progress and len(paths) > 1 and sys.stderr.isatty():
+        from tqdm import tqdm
 
-            tqdm.monitor_interval = 0  # no thread, since workers may yet be forked
-            yield from tqdm(results, total=len(paths), unit="file", leave=False)
-        else:
-            yield from results
+        tqdm.monitor_interval = 0  # no thread, since workers may yet be forked
+        return iter(tqdm(results, total=len(paths), unit="file", leave=False))
+    return results
 
 
-def _results(
-    work: Callable[[Path], T], paths: Sequence[Path], jobs: int
-) -> Generator[tuple[int, T | Failed], None, None]:
+def _results(work: Callable[[Path], T], paths: Sequence[Path], jobs: int) -> Iterator[tuple[int, T | Failed]]:
     waiting = deque(enumerate(paths))
     if multiprocessing.current_process().daemon:  # such a process may have no children
         yield from ((index, _attempt(work, path)) for index, path in waiting)
@@ -82,13 +79,12 @@ def _results(
     try:
         while waiting or workers:
             while waiting and len(workers) < jobs:
-                workers.append(_Worker(work, [worker.pipe for worker in workers]))
+                workers.append(_Worker(work))
                 workers[-1].give(*waiting.popleft())
             ready = wait([worker.pipe for worker in workers], min(w.deadline for w in workers) - time.monotonic())
             for worker in [w for w in workers if w.pipe in ready or w.deadline <= time.monotonic()]:
-                index = worker.index
-                result, can_go_on = worker.take()
-                if can_go_on and waiting:
+                index, result = worker.index, worker.take()
+                if waiting and not worker.pipe.closed:
                     worker.give(*waiting.popleft())
                 else:
                     workers.remove(worker)
@@ -102,29 +98,31 @@ def _results(
 class _Worker(Generic[T]):
     """A process that does one file at a time, so that its death can be laid to that file."""
 
-    def __init__(self, work: Callable[[Path], T], other_pipes: list[Connection]) -> None:
+    def __init__(self, work: Callable[[Path], T]) -> None:
         context = multiprocessing.get_context("fork") if _FORKS else multiprocessing.get_context("spawn")
         self.pipe, theirs = context.Pipe()
-        inherited = [self.pipe, *other_pipes] if _FORKS else []
-        self._process = context.Process(target=_serve, args=(work, theirs, inherited), daemon=True)
-        with _main_script_hidden():
+        self._process = context.Process(target=_serve, args=(work, theirs, self.pipe if _FORKS else None), daemon=True)
+        # A spawned process would first run the caller's script again, which need not have a `__main__` guard.
+        main = sys.modules["__main__"]
+        sys.modules["__main__"] = main if _FORKS else ModuleType("__main__")
+        try:
             self._process.start()
+        finally:
+            sys.modules["__main__"] = main
         theirs.close()
-        self.index, self.deadline = 0, 0.0
 
     def give(self, index: int, path: Path) -> None:
         self.index, self.deadline = index, time.monotonic() + MOST_SECONDS
         with suppress(OSError):  # if it has died, `take` will say so
             self.pipe.send(path)
 
-    def take(self) -> tuple[T | Failed, bool]:
-        """The result, and whether the worker can go on."""
-        try:
+    def take(self) -> T | Failed:
+        """The result. A worker that has none by now is dead or overdue, and is stopped."""
+        with suppress(EOFError, OSError):
             if self.pipe.poll():
-                return self.pipe.recv(), True
-        except (EOFError, OSError):
-            return Failed(_DIED), False
-        return Failed(_TOO_SLOW.format(seconds=MOST_SECONDS)), False
+                return cast("T | Failed", self.pipe.recv())
+        self.stop()
+        return Failed(_TOO_MUCH)
 
     def stop(self) -> None:
         self._process.kill()
@@ -132,23 +130,11 @@ class _Worker(Generic[T]):
         self.pipe.close()
 
 
-@contextmanager
-def _main_script_hidden() -> Iterator[None]:
-    """A spawned process would first run the caller's script again, which need not have a `__main__` guard."""
-    main = sys.modules["__main__"]
-    if not _FORKS:
-        sys.modules["__main__"] = ModuleType("__main__")
-    try:
-        yield
-    finally:
-        sys.modules["__main__"] = main
-
-
-def _serve(work: Callable[[Path], object], pipe: Connection, inherited: list[Connection]) -> None:
+def _serve(work: Callable[[Path], object], pipe: Connection, parents_end: Connection | None) -> None:
     """A worker's whole life: it takes a path from the pipe, sends the result back, and waits for the next."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
-    for end in inherited:
-        end.close()  # or a killed parent would leave its workers waiting for ever
+    if parents_end:
+        parents_end.close()  # or a killed parent would leave its workers waiting for ever
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # a dying engine's last words would spoil the one clear line
     _limit_memory()
     # Collecting while a workbook's many small objects are being made would find nothing, and slowly.

@@ -136,7 +136,7 @@ def _write(path: Path, target: Path, result: Recalculation, digest: bytes, force
         check_writable(target)
 
     try:
-        if _holds(target, result.data):
+        if target.is_file() and target.stat().st_size == len(result.data) and target.read_bytes() == result.data:
             check()
         else:
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -147,10 +147,3 @@ def _write(path: Path, target: Path, result: Recalculation, digest: bytes, force
     except OSError as error:
         return FileReport(path, problem=_UNWRITTEN.format(path=target, reason=Failed.of(error).reason))
     return FileReport(path, target, None, result.computed, result.errors, result.skipped)
-
-
-def _holds(path: Path, data: bytes) -> bool:
-    try:
-        return path.stat().st_size == len(data) and path.read_bytes() == data
-    except OSError:
-        return False

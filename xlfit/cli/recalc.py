@@ -11,12 +11,10 @@ from xlfit.printable import printable
 from xlfit.text import Lang, Text, listing
 
 if TYPE_CHECKING:
-    from xlfit.batch.recalc import FileReport, RecalcReport
+    from xlfit.batch.recalc import FileReport
 
-_DONE = Text("Recalculated {done} of {count} {workbooks}{where}.", "已重算 {count} 个工作簿中的 {done} 个{where}。")
+_DONE = Text("Workbooks recalculated{where}: {done} of {count}.", "已重算 {count} 个工作簿中的 {done} 个{where}。")
 _INTO = Text(" into {folder}", "，副本在 {folder}")
-_ERRORS = Text("Cells with an error from an LSQ_ function: {count}.", "LSQ_ 函数返回错误的单元格：{count} 个。")
-_SKIPPED = Text("Cells that could not be computed: {count}.", "无法计算的单元格：{count} 个。")
 _KEPT = Text("Not computed, stored value kept.", "未计算，保留原值。")
 
 
@@ -60,8 +58,9 @@ def run(args: argparse.Namespace) -> int:
     for file in report.files:
         if file.problem:
             complain(f"{file.path}: {file.problem[args.lang]}")
-    if any(file.output for file in report.files):
-        print(*(part[args.lang] for part in _closing(report, None if args.in_place else args.output)))
+    if done := sum(not file.problem for file in report.files):
+        where = "" if args.in_place else _INTO.format(folder=args.output)
+        print(_DONE.format(done=done, count=len(report.files), where=where)[args.lang])
     return int(not report.ok)
 
 
@@ -74,23 +73,6 @@ def _cell_lines(file: "FileReport", lang: Lang) -> Iterator[str]:
         groups.setdefault(f"{_KEPT[lang]} {cell.reason[lang]}", []).append(f"{cell.sheet}!{cell.cell}")
     for note, cells in groups.items():
         yield f"{listing(cells, most=len(cells))[lang]}: {note}"
-
-
-def _closing(report: "RecalcReport", folder: str | None) -> Iterator[Text]:
-    from xlfit.workbook.recalculation import STORED_AS_VALUE
-
-    files = report.files
-    yield _DONE.format(
-        done=sum(not file.problem for file in files),
-        count=len(files),
-        workbooks="workbook" if len(files) == 1 else "workbooks",
-        where=_INTO.format(folder=folder) if folder else "",
-    )
-    messages = [error.message for file in files for error in file.errors]
-    if errors := sum(message != STORED_AS_VALUE for message in messages):
-        yield _ERRORS.format(count=errors)
-    if skipped := sum(len(file.skipped) for file in files):
-        yield _SKIPPED.format(count=skipped)
 
 
 def _as_json(file: "FileReport", lang: Lang) -> dict[str, object]:

@@ -12,38 +12,17 @@ from xlfit.workbook.markup import Element, children, is_true, namespace, read_te
 from xlfit.workbook.package import NOT_A_WORKBOOK, Package, reading
 from xlfit.workbook.sheet import SheetReader, StoredSheet, Value
 
-# The formats that a workbook names by number alone (ECMA-376, part 1, 18.8.30). From 27 on they vary with the East
-# Asian locale, so each is given here as a plain date or time.
+# The dates and times among the formats that a workbook names by number alone (ECMA-376, part 1, 18.8.30). They vary
+# with the locale, so each is given here in a plain form.
 _BUILT_IN_FORMATS = {
-    1: "0",
-    2: "0.00",
-    3: "#,##0",
-    4: "#,##0.00",
-    9: "0%",
-    10: "0.00%",
-    11: "0.00E+00",
-    12: "# ?/?",
-    13: "# ??/??",
-    14: "mm-dd-yy",
-    15: "d-mmm-yy",
-    16: "d-mmm",
-    17: "mmm-yy",
+    **dict.fromkeys([14, 15, 16, 17, 22, 27, 28, 29, 30, 31, 36, 50, 51, 52, 53, 54, 57, 58], "yyyy-mm-dd"),
+    **dict.fromkeys([21, 32, 33, 34, 35, 55, 56], "h:mm:ss"),
     18: "h:mm AM/PM",
     19: "h:mm:ss AM/PM",
     20: "h:mm",
-    21: "h:mm:ss",
-    22: "m/d/yy h:mm",
-    **dict.fromkeys([27, 28, 29, 30, 31, 36, 50, 51, 52, 53, 54, 57, 58], "yyyy-mm-dd"),
-    **dict.fromkeys([32, 33, 34, 35, 55, 56], "h:mm:ss"),
-    37: "#,##0 ;(#,##0)",
-    38: "#,##0 ;[Red](#,##0)",
-    39: "#,##0.00;(#,##0.00)",
-    40: "#,##0.00;[Red](#,##0.00)",
     45: "mm:ss",
     46: "[h]:mm:ss",
     47: "mmss.0",
-    48: "##0.0E+0",
-    49: "@",
 }
 
 
@@ -101,7 +80,7 @@ class Book:
 def read_book(data: bytes, *, formats: bool = False) -> Book:
     """Open a workbook; raises InputError if it is none, is damaged or is beyond the limits.
 
-    With `formats`, each sheet also has its cells' number formats.
+    With `formats`, each sheet also has those of its cells' number formats that may show a date or a time.
     """
     package = Package(data)
     part = main_part(package)
@@ -168,7 +147,7 @@ def _table(sheet: str, table: Element) -> SheetTable:
 
 
 def _formats(package: Package, book_part: str) -> dict[str, str]:
-    """The format of each cell style, by the style's number as cells spell it. General is left out."""
+    """The format of each cell style that may show a date or a time, by the style's number as cells spell it."""
     formats = {}
     for part in package.related(book_part, "styles"):
         if part not in package:

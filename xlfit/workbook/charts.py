@@ -4,14 +4,12 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
-from xlfit.values import CellError
 from xlfit.workbook.markup import Element, XmlPart, add_child, child, children, namespace, read_text, write_text
 from xlfit.workbook.package import Package
 from xlfit.workbook.patch import number_text
 from xlfit.workbook.sheet import Value
 
 Grid: TypeAlias = list[list[Value]]
-_Points: TypeAlias = dict[str, str]  # the text of each point that is no gap, by its index
 
 _CHART = re.compile(r"charts/chart\d*\.xml$", re.IGNORECASE)
 _REFERENCE = re.compile(r"(?:'[^']*'|[^,()'])+")  # a series may join several: (S!A1:A3,S!A7:A9)
@@ -49,20 +47,17 @@ def refresh_cache(source: ChartSource, cells: Callable[[str], Grid | None]) -> N
     if not grids or len(grids) < len(source.references):
         return
     cache = child(source.element, f"{source.kind}Cache")
-    old_count = None if cache is None else _point_count(cache)
-    levels = _levels(grids, source.kind, old_count)
-    if not levels:
-        return
-    points = [_points(level, source.kind) for level in levels]
-    if cache is None or old_count != len(levels[0]) or not _says_the_same(cache, points, source.kind):
-        _write_cache(source, cache, len(levels[0]), points)
+    stated = "" if cache is None else "".join(count.get("val", "") for count in children(cache, "ptCount"))
+    levels = _levels(grids, source.kind, stated)
+    if levels and (cache is None or stated != str(len(levels[0])) or not _holds(cache, levels, source.kind)):
+        _write_cache(source, cache, levels)
 
 
-def _levels(grids: list[Grid], kind: str, old_count: int | None) -> Grid:
+def _levels(grids: list[Grid], kind: str, stated_count: str) -> Grid:
     """The values of each level, the innermost first. Only labels have more than one level."""
     rows = [row for grid in grids for row in grid]
     if kind == "multiLvlStr":
-        runs_across = old_count == len(rows[0]) != len(rows)
+        runs_across = stated_count == str(len(rows[0])) != str(len(rows))
         levels = rows if runs_across else [list(column) for column in zip(*rows, strict=False)]
         return levels[::-1]
     if any(len(grid) > 1 and len(grid[0]) > 1 for grid in grids):
@@ -70,63 +65,48 @@ def _levels(grids: list[Grid], kind: str, old_count: int | None) -> Grid:
     return [[value for row in rows for value in row]]
 
 
-def _points(values: list[Value], kind: str) -> _Points:
-    points = {}
-    for index, value in enumerate(values):
-        if isinstance(value, float):
-            points[str(index)] = number_text(value)
-        elif kind != "num" and value is not None and value != "":
-            points[str(index)] = str(value) if isinstance(value, str | CellError) else str(value).upper()
-    return points
+def _point_text(value: Value, kind: str) -> str:
+    """Empty for a gap, which among numbers is anything else."""
+    if isinstance(value, float):
+        return number_text(value)
+    if kind == "num" or value is None:
+        return ""
+    return str(value).upper() if isinstance(value, bool) else str(value)
 
 
-def _point_count(cache: Element) -> int | None:
-    counts = [count.get("val", "") for count in children(cache, "ptCount")]
-    return int(counts[0]) if counts and counts[0].isdecimal() else None
-
-
-def _says_the_same(cache: Element, levels: list[_Points], kind: str) -> bool:
-    """Whether a cache holds these points, though its writer may spell numbers and gaps in another way."""
+def _holds(cache: Element, levels: Grid, kind: str) -> bool:
+    """Whether a cache has these values, though its writer may spell numbers and gaps in another way."""
     old_levels = [
-        {point.get("idx", ""): read_text(point.findtext("{*}v") or "") for point in children(level, "pt")}
+        {point.get("idx"): read_text(point.findtext("{*}v") or "") for point in children(level, "pt")}
         for level in (children(cache, "lvl") if kind == "multiLvlStr" else [cache])
     ]
     return len(old_levels) == len(levels) and all(
-        _same_point(old.get(index, ""), new.get(index), kind)
-        for old, new in zip(old_levels, levels, strict=True)
-        for index in old | new
+        _shows(old.get(str(index), ""), value, kind)
+        for old, values in zip(old_levels, levels, strict=True)
+        for index, value in enumerate(values)
     )
 
 
-def _same_point(old: str, new: str | None, kind: str) -> bool:
-    if new is None:
-        return old in ("", "#N/A")
-    if old == new:
-        return True
-    number, old_number = _as_number(new), _as_number(old)
-    if number is not None and old_number is None and kind != "num":
-        # A label such as "3/5/2024" or "50%" is a number in its cell's format, which is not worked out here.
-        return any(character.isdigit() for character in old)
-    return number is not None and number == old_number
-
-
-def _as_number(text: str) -> float | None:
+def _shows(old: str, value: Value, kind: str) -> bool:
+    if not isinstance(value, float):
+        return old in (new := _point_text(value, kind), new or "#N/A")
     try:
-        return float(text)
-    except ValueError:
-        return None
+        return float(old) == value
+    except ValueError:  # a label such as "3/5/2024" or "50%" is in its cell's format, which is not worked out here
+        return kind != "num" and any(character.isdigit() for character in old)
 
 
-def _write_cache(source: ChartSource, cache: Element | None, count: int, levels: list[_Points]) -> None:
+def _write_cache(source: ChartSource, cache: Element | None, levels: Grid) -> None:
     if cache is None:
         cache = add_child(source.element, f"{source.kind}Cache")
         source.element.insert(1, cache)  # right after the formula
     cache[:] = children(cache, "formatCode")
     if source.kind == "num" and len(cache) == 0:
         add_child(cache, "formatCode", "General")
-    add_child(cache, "ptCount", val=str(count))
-    for points in levels:
+    add_child(cache, "ptCount", val=str(len(levels[0])))
+    for values in levels:
         parent = add_child(cache, "lvl") if source.kind == "multiLvlStr" else cache
-        for index, text in points.items():
-            add_child(add_child(parent, "pt", idx=index), "v", write_text(text))
+        for index, value in enumerate(values):
+            if text := _point_text(value, source.kind):
+                add_child(add_child(parent, "pt", idx=str(index)), "v", write_text(text))
     source.document.changed = True

@@ -8,7 +8,6 @@ import json
 from collections import defaultdict
 from contextlib import suppress
 from itertools import count
-from typing import NamedTuple
 
 from xlfit.errors import InputError
 from xlfit.text import Lang, Text
@@ -17,7 +16,7 @@ from xlfit.workbook.book import Book
 from xlfit.workbook.engine.evaluation import Evaluation
 from xlfit.workbook.markup import Element, add_child, child, children, ensure_child
 from xlfit.workbook.patch import Edit, cells_to_edit, patch_sheet, set_formulas
-from xlfit.workbook.sheet import CellFormula, StoredSheet
+from xlfit.workbook.sheet import CellFormula, StoredSheet, Value
 
 _HALF_LIVE = Text(
     "It cannot be frozen: {cell} may rest on an LSQ_ function, but cannot be computed. {reason} "
@@ -35,14 +34,6 @@ _NOTICE_HEIGHT = "16"  # points
 _NOTICE_FONT = {"b": {}, "sz": {"val": "10"}, "color": {"rgb": "FFB02418"}, "name": {"val": "Calibri"}}
 
 
-class _ReportSheets(NamedTuple):
-    """`printed` is the sheet that a student sees; `sheets` has the hidden one too."""
-
-    printed: str
-    sheets: set[str]
-    lang: Lang
-
-
 def freeze_book(book: Book, result: Evaluation) -> None:
     """Freeze the cells that call LSQ_ functions, all of a lab report's formulas, and the cells that rest on those.
 
@@ -51,9 +42,10 @@ def freeze_book(book: Book, result: Evaluation) -> None:
     frozen = set(result.from_lsq)
     if not frozen:
         return
-    report = _find_report(book)
-    if report:
-        frozen |= {(sheet, position) for sheet, position in result.values if sheet in report.sheets}
+    # A lab report has a stamp on its hidden sheet, and a page that the student sees.
+    stamp, page = book.area("xlfit_report"), book.area("student_name") or book.area("data")
+    if stamp and page:
+        frozen |= {(sheet, position) for sheet, position in result.values if sheet in (stamp.sheet, page.sheet)}
     frozen |= result.readers_of(frozen)
     for (name, position), reason in result.skipped.items():
         if (name, position) in frozen:
@@ -72,8 +64,8 @@ def freeze_book(book: Book, result: Evaluation) -> None:
     for link in book.package.relations(book.part):
         if link.kind == "calcChain":
             book.package.remove(book.part, link)
-    if report:
-        _mark_as_frozen(book, report)
+    if stamp and page:
+        _mark_as_frozen(book, book.sheets[page.sheet], _language(book.grid(stamp.resized(1, 1))[0][0]))
 
 
 def _own_text(formula: CellFormula, position: Position) -> str:
@@ -84,30 +76,22 @@ def _own_text(formula: CellFormula, position: Position) -> str:
     return str(moved).removeprefix("=")
 
 
-# A frozen lab report says that it is frozen, and none of its cells can be typed in.
-
-
-def _find_report(book: Book) -> _ReportSheets | None:
-    """The sheets of the report, if this is a workbook from `xlfit new`."""
-    stamp, page = book.area("xlfit_report"), book.area("student_name") or book.area("data")
-    if not stamp or not page:
-        return None
-    lang: Lang = "en"
+def _language(stamp: Value) -> Lang:
     with suppress(ValueError, LookupError, TypeError, RecursionError):
-        if json.loads(str(book.sheets[stamp.sheet].values[stamp.top, stamp.left]))["lang"] == "zh":
-            lang = "zh"
-    return _ReportSheets(page.sheet, {page.sheet, stamp.sheet}, lang)
+        if json.loads(str(stamp))["lang"] == "zh":
+            return "zh"
+    return "en"
 
 
-def _mark_as_frozen(book: Book, report: _ReportSheets) -> None:
-    sheet = book.sheets[report.printed]
+def _mark_as_frozen(book: Book, sheet: StoredSheet, lang: Lang) -> None:
+    """A frozen lab report says that it is frozen, and none of its cells can be typed in."""
     for part in book.package.related(book.part, "styles"):
         styles = book.package.document(part)
         styles.changed = True
         for protection in children(styles.root, "cellXfs", "xf", "protection"):
             protection.set("locked", "1")
         if not book.area(_FROZEN):
-            _write_notice(book, sheet, _NOTICE[report.lang], _add_notice_style(styles.root))
+            _write_notice(book, sheet, _NOTICE[lang], _add_notice_style(styles.root))
     # Locked cells are kept from typing only on a protected sheet. There is no password, as in the live report.
     protection = ensure_child(sheet.document.root, "sheetProtection", after=("sheetData", "sheetCalcPr"))
     for forbidden in ("sheet", "insertRows", "deleteRows"):

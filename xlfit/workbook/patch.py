@@ -45,27 +45,23 @@ def cells_to_edit(sheet: StoredSheet, positions: Iterable[Position]) -> Iterator
     for index, columns_by_row in wanted.items():
         batch = sheet.document.batch(index)
         cell_tag = namespace(batch) + "c"
-        for row, row_element in _rows(batch, columns_by_row).items():
+        rows = {int(row.attrib["r"]): row for row in children(batch, "row")}
+        if new_rows := columns_by_row.keys() - rows.keys():
+            rows |= {row: add_child(batch, "row") for row in new_rows}
+            place_rows(batch, rows)
+        for row, columns in columns_by_row.items():
+            row_element = rows[row]
             digits = row_element.attrib["r"]
             cells = {column_named(c.get("r", "").removesuffix(digits)): c for c in row_element.iterchildren(cell_tag)}
-            if missing := [column for column in columns_by_row[row] if column not in cells]:
+            if missing := [column for column in columns if column not in cells]:
                 cells |= {column: add_child(row_element, "c", r=cell_name(row, column)) for column in missing}
                 place_cells(row_element, cells)
                 added += [(row, column) for column in missing]
-            for column in columns_by_row[row]:
+            for column in columns:
                 yield (row, column), cells[column]
         sheet.document.keep(index, batch)
     if added:
         _widen(sheet, added)
-
-
-def _rows(batch: Element, wanted: Mapping[int, object]) -> dict[int, Element]:
-    """The elements of the wanted rows, made where there are none."""
-    rows = {int(row.attrib["r"]): row for row in children(batch, "row")}
-    if missing := wanted.keys() - rows.keys():
-        rows |= {number: add_child(batch, "row") for number in missing}
-        place_rows(batch, rows)
-    return {number: rows[number] for number in wanted}
 
 
 def _widen(sheet: StoredSheet, added: list[Position]) -> None:

@@ -12,14 +12,13 @@ from xlfit.workbook.charts import Grid, chart_sources, refresh_cache
 from xlfit.workbook.links import mend_links
 from xlfit.workbook.markup import ensure_child
 from xlfit.workbook.patch import Edit, patch_sheet
-from xlfit.workbook.sheet import Value
 
 if TYPE_CHECKING:
     from xlfit.workbook.engine import Evaluation
 
 # A cell can hold only these. For a newer code, such as #SPILL! or #CALC!, Excel itself stores #VALUE!.
 _STORABLE_ERRORS = ("#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A", "#GETTING_DATA")
-STORED_AS_VALUE = Text("It is stored as #VALUE!, as Excel stores it.", "按 Excel 的做法，此错误值保存为 #VALUE!。")
+_STORED_AS_VALUE = Text("It is stored as #VALUE!, as Excel stores it.", "按 Excel 的做法，此错误值保存为 #VALUE!。")
 
 _CALCULATION_VERSION = 191029  # what Excel 2019 and later write as `calcId`
 _MOST_DRAWN_CELLS = 1_000_000
@@ -85,7 +84,7 @@ def recalculate(data: bytes, *, freeze: bool = False) -> Recalculation:
         if isinstance(value, CellError) and (value.message or value.code not in _STORABLE_ERRORS)
     }
     errors = tuple(
-        ErrorCell(name, cell_name(*at), failed[name, at].code, failed[name, at].message or STORED_AS_VALUE)
+        ErrorCell(name, cell_name(*at), failed[name, at].code, failed[name, at].message or _STORED_AS_VALUE)
         for name in book.sheets
         for at in sorted(at for sheet, at in failed if sheet == name)
     )
@@ -101,21 +100,17 @@ def _drawn_area(book: Book, reference: str) -> Area | None:
 def _store(book: Book, result: "Evaluation") -> None:
     """Write the cells whose value or spill has changed."""
     edits: defaultdict[str, dict[Position, Edit]] = defaultdict(dict)
-    for cell, computed in result.values.items():
+    for cell, value in result.values.items():
         name, position = cell
-        sheet, value, spill = book.sheets[name], _storable(computed), result.spills.get(cell)
+        if isinstance(value, CellError) and value.code not in _STORABLE_ERRORS:
+            value = CellError("#VALUE!")
+        sheet, spill = book.sheets[name], result.spills.get(cell)
         before = sheet.values.get(position)
         resized = spill is not None and spill != sheet.formulas[position].area
         if resized or before != value or type(before) is not type(value):  # in Python TRUE equals 1
             edits[name][position] = Edit(value, spill)
     for name, changes in edits.items():
         patch_sheet(book.sheets[name], changes)
-
-
-def _storable(value: Value) -> Value:
-    if isinstance(value, CellError) and value.code not in _STORABLE_ERRORS:
-        return CellError("#VALUE!")
-    return value
 
 
 def _mark_as_computed(book: Book) -> None:

@@ -39,7 +39,7 @@ class CellFormula(NamedTuple):
 class StoredSheet:
     """Cells by (row, column). `values` holds what is stored, the results of formulas included; dates are numbers.
 
-    `formats` has the number formats other than General, if they were asked for. `batch_ends` has the last row of each
+    `formats` has the formats that may show a time, if they were asked for. `batch_ends` has the last row of each
     batch of the `document`.
     """
 

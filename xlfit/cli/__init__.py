@@ -81,7 +81,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except XlfitError as error:
         problem = error.message[lang]
     except OSError as error:
-        if _is_closed_pipe(error):  # the reader has seen enough, as with `| head`
+        # The reader has seen enough, as with `| head`. Windows reports that as an invalid argument, with no file.
+        is_invalid = sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None
+        if is_invalid or isinstance(error, BrokenPipeError):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 1
         where = f"{error.filename}: " if error.filename else ""
@@ -99,9 +101,3 @@ def _write_utf8_when_redirected() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
-
-
-def _is_closed_pipe(error: OSError) -> bool:
-    """Windows reports a write to a closed pipe as an invalid argument, with no file's name."""
-    is_invalid = sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None
-    return is_invalid or isinstance(error, BrokenPipeError)

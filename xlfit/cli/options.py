@@ -89,7 +89,12 @@ def expand_wildcards(args: argparse.Namespace) -> list[Text]:
     """
     for name in _ONE_FILE:
         if typed := getattr(args, name, None):
-            setattr(args, name, type(typed)(_only_match(str(typed))))
+            paths = matches(str(typed))
+            if not paths:
+                raise InputError(_NO_MATCH.format(pattern=typed))
+            if len(paths) > 1:
+                raise UsageError(_SEVERAL.format(pattern=typed, count=len(paths), files=listing(paths, most=3)))
+            setattr(args, name, type(typed)(paths[0]))
 
     if "paths" not in args:
         return []
@@ -109,12 +114,3 @@ def matches(pattern: str) -> list[str]:
     paths = glob.glob(pattern.replace("[", "[[]"), recursive=True)  # noqa: PTH207 (Path.glob takes hidden files too)
     # Excel keeps a lock file named "~$…" beside each open workbook.
     return sorted(path for path in paths if not Path(path).name.startswith("~$"))
-
-
-def _only_match(pattern: str) -> str:
-    paths = matches(pattern)
-    if not paths:
-        raise InputError(_NO_MATCH.format(pattern=pattern))
-    if len(paths) > 1:
-        raise UsageError(_SEVERAL.format(pattern=pattern, count=len(paths), files=listing(paths, most=3)))
-    return paths[0]

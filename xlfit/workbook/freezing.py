@@ -14,7 +14,7 @@ from xlfit.text import Lang, Text
 from xlfit.workbook.address import Position, cell_name
 from xlfit.workbook.book import Book
 from xlfit.workbook.engine.evaluation import Evaluation
-from xlfit.workbook.markup import Element, add_child, child, children, ensure_child
+from xlfit.workbook.markup import add_child, children, ensure_child
 from xlfit.workbook.patch import Edit, cells_to_edit, patch_sheet, set_formulas
 from xlfit.workbook.sheet import CellFormula, StoredSheet, Value
 
@@ -31,7 +31,7 @@ _NOTICE = Text(
     "已冻结的副本：各数值不再随测量数据更新。如需修改数据，请使用原工作簿。",
 )
 _NOTICE_HEIGHT = "16"  # points
-_NOTICE_FONT = {"b": {}, "sz": {"val": "10"}, "color": {"rgb": "FFB02418"}, "name": {"val": "Calibri"}}
+_NOTICE_FONT = {"b": {}, "sz": {"val": "10"}, "color": {"rgb": "FFB02418"}, "rFont": {"val": "Calibri"}}
 
 
 def freeze_book(book: Book, result: Evaluation) -> None:
@@ -85,13 +85,12 @@ def _language(stamp: Value) -> Lang:
 
 def _mark_as_frozen(book: Book, sheet: StoredSheet, lang: Lang) -> None:
     """A frozen lab report says that it is frozen, and none of its cells can be typed in."""
-    for part in book.package.related(book.part, "styles"):
-        styles = book.package.document(part)
-        styles.changed = True
+    for styles in map(book.package.document, book.package.related(book.part, "styles")):
         for protection in children(styles.root, "cellXfs", "xf", "protection"):
             protection.set("locked", "1")
-        if not book.area(_FROZEN):
-            _write_notice(book, sheet, _NOTICE[lang], _add_notice_style(styles.root))
+        styles.changed = True
+    if not book.area(_FROZEN):
+        _write_notice(book, sheet, _NOTICE[lang])
     # Locked cells are kept from typing only on a protected sheet. There is no password, as in the live report.
     protection = ensure_child(sheet.document.root, "sheetProtection", after=("sheetData", "sheetCalcPr"))
     for forbidden in ("sheet", "insertRows", "deleteRows"):
@@ -99,28 +98,20 @@ def _mark_as_frozen(book: Book, sheet: StoredSheet, lang: Lang) -> None:
     sheet.document.changed = True
 
 
-def _add_notice_style(styles: Element) -> int:
-    """Add a style of bold red text, and return its number."""
-    fonts, formats = child(styles, "fonts"), child(styles, "cellXfs")
-    if fonts is None or formats is None:
-        return 0
-    font = add_child(fonts, "font")
-    for name, attributes in _NOTICE_FONT.items():
-        add_child(font, name, None, **attributes)
-    add_child(formats, "xf", numFmtId="0", fontId=str(len(fonts) - 1), fillId="0", borderId="0", applyFont="1")
-    for listed in (fonts, formats):
-        listed.set("count", str(len(listed)))
-    return len(formats) - 1
-
-
-def _write_notice(book: Book, sheet: StoredSheet, notice: str, style: int) -> None:
+def _write_notice(book: Book, sheet: StoredSheet, notice: str) -> None:
     """It goes in the first empty row, which is the gap under the title."""
     used = {row for row, _ in sheet.values} | sheet.hidden_rows()
     used.update(row for area in sheet.merged() for row in range(area.top, area.bottom + 1))
     row = next(row for row in count(2) if row not in used)
     patch_sheet(sheet, {(row, 1): Edit(notice, frozen=True)})
     for _, cell in cells_to_edit(sheet, [(row, 1)]):
-        cell.set("s", str(style))
+        cell.set("s", "0")  # the plain style, whose text runs on into the next cells
+        for string in children(cell, "is"):
+            run = add_child(string, "r")
+            font = add_child(run, "rPr")
+            for name, attributes in _NOTICE_FONT.items():
+                add_child(font, name, None, **attributes)
+            run.extend(children(string, "t"))
         for row_element in cell.iterancestors("{*}row"):
             row_element.attrib.update({"ht": _NOTICE_HEIGHT, "customHeight": "1"})
 

@@ -77,7 +77,7 @@ class Package:
         return self.document(part).root
 
     def read_in_batches(self, part: str, list_name: str, read: Callable[[Element], None]) -> XmlPart:
-        """Parse a part that may be long: see `Document.in_batches`."""
+        """Parse a part that may be long: see `XmlPart.in_batches`."""
         key = _key(part)
         with reading(part):
             self._documents[key] = XmlPart.in_batches(self._read(self._entries[key]), list_name, read)
@@ -120,7 +120,9 @@ class Package:
                 # A photo hardly shrinks, and packing it again would take longer than all else.
                 shrinks = key in changed or entry.compress_size < 0.9 * entry.file_size
                 method = zipfile.ZIP_DEFLATED if shrinks else zipfile.ZIP_STORED
-                archive.writestr(_new_entry(entry), content, method, compresslevel=1)
+                new = zipfile.ZipInfo(entry.filename, entry.date_time)  # without the old zip file's extras
+                new.create_system, new.external_attr = entry.create_system, entry.external_attr
+                archive.writestr(new, content, method, compresslevel=1)
         return buffer.getvalue()
 
     def _read(self, entry: zipfile.ZipInfo) -> bytes:
@@ -133,13 +135,6 @@ class Package:
         document = self.document(part)
         document.root[:] = [entry for entry in document.root if _key(entry.get(attribute, "")) != _key(value)]
         document.changed = True
-
-
-def _new_entry(old: zipfile.ZipInfo) -> zipfile.ZipInfo:
-    """An entry with the same name, date and permissions, and without the extras that describe the old zip file."""
-    new = zipfile.ZipInfo(old.filename, old.date_time)
-    new.create_system, new.external_attr = old.create_system, old.external_attr
-    return new
 
 
 def _open(data: bytes) -> zipfile.ZipFile:

@@ -18,6 +18,7 @@ IDENTIFIER = "org.xlfit"
 _MAIN, *_TWINS = _SERVICES = ("Functions", "Ranges", "Ranges2", "Ranges3")
 # The arguments that a function's twin takes as cells; see xlfit_calc/binding.py.
 _DATA = ("y", "x", "readings")
+_CELL_RANGE = "com::sun::star::table::XCellRange"
 _TITLE = Text("xlfit: least squares", "xlfit：最小二乘法")
 _FAILURE = Text(
     "xlfit's Python gives no result ({reason}). Run `xlfit doctor`.",
@@ -50,13 +51,10 @@ def _code() -> dict[str, str]:
     folder = addin_folder() / "libreoffice"
     paths = [path for path in sorted(folder.rglob("[!.]*")) if path.is_file() and "__pycache__" not in path.parts]
     files = {path.relative_to(folder).as_posix(): path.read_text("utf-8") for path in paths}
-    return files | {"xlfit.idl": _idl(), "Start.xcu": _job_at_start(files["Start.xcu"])}
-
-
-def _job_at_start(template: str) -> str:
-    """The job that runs `uno_path`. Other systems' LibreOffice brings its own Python, so there it has no event."""
+    # The job that runs `uno_path`. Other systems' LibreOffice brings its own Python, so there it has no event.
     event = "OnStartApp" if sys.platform == "linux" else "Never"
-    return template.format(python=uno_path.SYSTEM_PYTHON, code=escape(getsource(uno_path)), event=event)
+    job = files["Start.xcu"].format(python=uno_path.SYSTEM_PYTHON, code=escape(getsource(uno_path)), event=event)
+    return files | {"xlfit.idl": _idl(), "Start.xcu": job}
 
 
 def _as_cells(function: Function) -> dict[str, list[int]]:
@@ -100,19 +98,14 @@ def _description(lang: Lang) -> str:
 
 def _idl() -> str:
     """LibreOffice reads the interfaces as plain text. It fills an XPropertySet with the calling workbook."""
-
-    def method(function: Function, as_cells: list[int]) -> str:
-        kinds = ["com::sun::star::table::XCellRange" if i in as_cells else "any" for i in range(len(function.params))]
-        params = "".join(f", [in] {kind} arg{index}" for index, kind in enumerate(kinds))
+    methods = dict.fromkeys(_SERVICES, "")
+    for name, function in functions().items():
         result = "sequence< sequence< any > >" if function.returns_array else "any"
-        return f"  {result} {function.name}([in] com::sun::star::beans::XPropertySet document{params});\n"
-
-    def interface(service: str) -> str:
-        members = [(function, _as_cells(function)) for function in functions().values()]
-        methods = "".join(method(function, cells[service]) for function, cells in members if service in cells)
-        return f"interface X{service} {{\n{methods}}};\n"
-
-    interfaces = "".join(map(interface, _SERVICES))
+        for service, as_cells in _as_cells(function).items():
+            kinds = (_CELL_RANGE if index in as_cells else "any" for index in range(len(function.params)))
+            params = "".join(f", [in] {kind} arg{index}" for index, kind in enumerate(kinds))
+            methods[service] += f"  {result} {name}([in] com::sun::star::beans::XPropertySet document{params});\n"
+    interfaces = "".join(f"interface X{service} {{\n{listed}}};\n" for service, listed in methods.items())
     return f"module org {{ module xlfit {{\n{interfaces}}}; }};\n"
 
 

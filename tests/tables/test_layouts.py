@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from xlfit.errors import InputError
-from xlfit.tables import ChoiceError, read_rows, read_table, x_and_y
+from xlfit.tables import ChoiceError, read_table, x_and_y
+from xlfit.tables.sheets import TableFile
 
 X, Y = [1, 2, 3, 4, 5], [2.1, 3.9, 6.1, 8.0, 9.9]
 BARE = [list(row) for row in zip(X, Y, strict=True)]
@@ -312,7 +313,9 @@ def test_what_is_left_out_is_listed(save):
 
 def test_rows_of_text_stay_as_typed(tmp_path):
     (tmp_path / "t.csv").write_bytes("学号;姓名\n007;张三\n\n008;李四\n".encode("gbk"))
-    assert read_rows(tmp_path / "t.csv") == [["学号", "姓名"], ["007", "张三"], ["008", "李四"]]
+    [tab] = TableFile(tmp_path / "t.csv", None).tabs
+    rows = [[tab.grid.cell(row, column) for column in (0, 1)] for row in range(4)]
+    assert rows == [["学号", "姓名"], ["007", "张三"], [None, None], ["008", "李四"]]
 
 
 @settings(max_examples=25, deadline=None)

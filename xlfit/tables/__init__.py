@@ -9,8 +9,8 @@
 5. `doubts` stops and asks where the numbers suggest totals or a second table.
 """
 
-from xlfit.tables.read_table import read_rows, read_table
+from xlfit.tables.read_table import read_table
 from xlfit.tables.selection import ChoiceError, x_and_y
 from xlfit.tables.table import DataColumn, DataTable
 
-__all__ = ["ChoiceError", "DataColumn", "DataTable", "read_rows", "read_table", "x_and_y"]
+__all__ = ["ChoiceError", "DataColumn", "DataTable", "read_table", "x_and_y"]

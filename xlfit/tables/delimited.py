@@ -42,15 +42,11 @@ _PAIR = re.compile(
 )
 
 _QUOTE = Text("A quotation mark in line {line} is not closed.", "第 {line} 行的引号没有闭合。")
-_UNEVEN = Text(
-    "{path}: Line {line} has {count} cells where the table has {width}, so its columns cannot be told apart. {cure}",
-    "{path}：第 {line} 行有 {count} 个单元格，而表格有 {width} 列，无法确定各数属于哪一列。{cure}",
-)
-_CURES = {
-    ",": Text("With decimal commas, separate the cells by semicolons.", "用逗号作小数点时，请用分号分隔单元格。"),
-    " ": Text("Separate the cells by commas or tabs.", "请用逗号或制表符分隔单元格。"),
-}
 _LONG_CELL = Text("Line {line} cannot be read as a row of a table.", "第 {line} 行无法作为表格的一行读取。")
+_UNEVEN = Text(
+    "{path}: Line {line} has {count} cells for {width} columns. With decimal commas or gaps, use semicolons.",
+    "{path}：第 {line} 行有 {count} 个单元格，而表格有 {width} 列。有小数逗号或空缺时，请用分号分隔单元格。",
+)
 
 
 def read_text(text: str, path: Path) -> Grid:
@@ -76,7 +72,7 @@ def read_text(text: str, path: Path) -> Grid:
 def check_widths(region: Region) -> None:
     """Refuse a table in which a decimal comma among commas, or a gap among spaces, has moved numbers sideways."""
     grid, text = region.grid, region.grid.text
-    if text is None or text.separator not in _CURES:
+    if text is None or text.separator not in (",", " "):
         return
     rows, numbers = (np.array(region.numeric), grid.numbers.T) if grid.is_flipped else (region.rows, grid.numbers)
     headed = region.heading_rows and not grid.is_flipped
@@ -87,8 +83,7 @@ def check_widths(region: Region) -> None:
         uneven |= text.widths[rows] < width
     if uneven.any():
         row = rows[uneven.argmax()]
-        line, cells, cure = text.lines[row], text.widths[row], _CURES[text.separator]
-        raise InputError(_UNEVEN.format(path=grid.path, line=line, count=cells, width=width, cure=cure))
+        raise InputError(_UNEVEN.format(path=grid.path, line=text.lines[row], count=text.widths[row], width=width))
 
 
 def _delimited(lines: list[str]) -> tuple[list[str], str, int]:

@@ -20,13 +20,9 @@ _ROWS_COMPARED = 12  # on either side of a seam
 _LEAST_GAIN = 25  # the residual variance of one line through all, over that of a line for each part
 _LEAST_SCATTER = 0.001  # as a share of y's variance, since a few rounded readings may lie exactly on a line
 
-_TOTALS = Text(
-    "{path}: {place} could be a reading, or a result such as the sums, the means or the line of the others. Choose:",
-    "{path}：{place}可能是测量数据，也可能是其余数据的总和、平均值或拟合结果等。请选择：",
-)
-_SECOND_TABLE = Text(
-    "{path}: the rows do not carry on as before at {place}, so there may be several tables. Choose:",
-    "{path}：数据在{place}与此前不连贯，可能有多个表格。请选择：",
+_SEAM = Text(
+    "{path}: at {place} the readings may go on, or results (sums, means, a line) or another table may begin. Choose:",
+    "{path}：{place}起可能仍是测量数据，也可能是总和、平均值、拟合结果或另一个表格。请选择：",
 )
 _ALL = Text("{offer}, all in one fit", "{offer}，全部合并拟合")
 
@@ -50,8 +46,7 @@ def check_one_table(table: DataTable, columns: list[DataColumn]) -> None:
         has_more = any(not column.role and column not in columns for column in table.numeric)
         parts = [part for part in np.split(used, cuts)[:MOST_LISTED] if len(part) >= FEWEST_READINGS]
         *offers, whole = (offer(columns, part, whole_rows=has_more) for part in [*parts, used])
-        problem = _TOTALS if totals or cuts == [len(used) - 1] else _SECOND_TABLE
-        message = problem.format(path=table.path, place=table.where(used[cuts[0]]))
+        message = _SEAM.format(path=table.path, place=table.where(used[cuts[0]]))
         raise ChoiceError(message, [*offers, _ALL.format(offer=whole)])
 
 

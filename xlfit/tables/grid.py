@@ -23,14 +23,6 @@ from xlfit.workbook.address import Area, cell_name
 MOST_CELLS = 20_000_000  # in the rectangle that holds everything, empty ones included
 SAMPLE = 1000  # what a column holds, and how its numbers are spelt, is judged from this many cells
 
-_TOTAL = re.compile(
-    r"(?:(?:grand |sub)?totals?|sums?|summe|(?:mean|average)(?:s| value)?|avg|median|mittelwert|slope|intercept"
-    r"|standard deviation|std?\.? ?dev|σ|∑|合计|总计|总和|求和|小计|平均值?|均值|标准偏?差|斜率|截距)[\s:.]*",
-    re.IGNORECASE,
-)
-_GAP = re.compile(r"#N/A|[+-]?(?i:nan)|NA|(?i:null)|[-–—―=_]+|:?-{3,}:?|/")
-_ERROR = re.compile(r"#[A-Z/0-9]+[!?]|n/a|[+-]?inf", re.IGNORECASE)
-_MISTYPED = re.compile(r"[+-]?[lIOo][.,][0-9lIOo]+")
 _COMMENTED = re.compile("#[ a-zA-Z]")
 
 _TOO_LARGE = Text(
@@ -51,6 +43,16 @@ class Kind:
     QUANTITY = 6  # a number with a unit, among numbers that have none
     NUMBER = 7
     TIME = 8  # a date or a time
+
+
+_LOOKS = {
+    Kind.GAP: re.compile(r"#N/A|[+-]?(?i:nan)|NA|(?i:null)|[-–—―=_]+|:?-{3,}:?|/"),
+    Kind.SLIP: re.compile(r"(?i:#[A-Z/0-9]+[!?]|n/a|[+-]?inf)|[+-]?[lIOo][.,][0-9lIOo]+"),  # an error, or l typed for 1
+    Kind.TOTAL: re.compile(
+        r"(?i:(?:grand |sub)?totals?|sums?|summe|(?:mean|average)(?:s| value)?|avg|median|mittelwert|slope|intercept"
+        r"|standard deviation|std?\.? ?dev|σ|∑|合计|总计|总和|求和|小计|平均值?|均值|标准偏?差|斜率|截距)[\s:.]*"
+    ),
+}
 
 
 def kind_of(cell: Cell) -> int:
@@ -74,12 +76,9 @@ def _kind_of_text(text: str) -> int:
         return Kind.NUMBER
     if parse_time(text):
         return Kind.TIME
-    if _GAP.fullmatch(text):
-        return Kind.GAP
-    if _ERROR.fullmatch(text) or _MISTYPED.fullmatch(text):
-        return Kind.SLIP
-    if _TOTAL.fullmatch(text):
-        return Kind.TOTAL
+    for kind, looks in _LOOKS.items():
+        if looks.fullmatch(text):
+            return kind
     if text.startswith(("#", "//")):
         return Kind.COMMENT
     if not is_name and split_cell(text):

@@ -6,7 +6,7 @@ The whole column often can.
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date, time
 from functools import lru_cache
@@ -15,9 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xlfit.cells.numerals import Numeral, plain, read_angle, refusal, scan_number, shown, to_number
+from xlfit.cells.numerals import Numeral, plain, read_angle, scan_number, to_number
 from xlfit.core.arrays import Flags, Floats
-from xlfit.errors import InputError
 from xlfit.text import Text
 from xlfit.values import Cell
 
@@ -38,6 +37,7 @@ _STOPWATCH = re.compile(r"([0-9]{1,3}):([0-5][0-9][.,][0-9]+)")  # only seconds 
 _MINUTES_FIRST = re.compile(r"(?<![a-z:])(?:mm?|mins?|minutes?|分钟?)]? ?: ?(?:ss?|sec|秒)", re.IGNORECASE)
 _IN_MINUTES = re.compile(r"[(\[/] ?(?:min(?:ute)?s?|s|sec(?:ond)?s?|分钟?|秒)\b", re.IGNORECASE)
 _HOURS_FIRST = re.compile(r"(?:h|hrs?|hours?|时)]? ?: ?(?:m|分)", re.IGNORECASE)
+_YEARLESS = re.compile(r"[0-9]{1,2}(?:月[0-9]{1,2}日|-[A-Z][a-z]{2})")  # as spreadsheets shorten a date
 _HOUR = 1 / 24
 
 _ORDERS = {
@@ -46,35 +46,40 @@ _ORDERS = {
     "mdy": Text("month, day, year", "月、日、年"),
 }
 _READ_AS = Text("The dates are read as {order}.", "日期按{order}的顺序读取。")
-_AMBIGUOUS = Text(
-    "{place} is {shown}, which is ambiguous: the dates could be {one} or {other}. "
-    "Write them with the year first, as in 2024-03-14.",
-    "{place}是{shown}，日期有歧义：可能是{one}，也可能是{other}。请把年份写在最前，如 2024-03-14。",
-)
-_NO_DATE = Text(
-    "{place} is {shown}, which is not a date or a time like the others.", "{place}是{shown}，不是同类的日期或时间。"
-)
-_CARRIED = Text(
-    "The clock passes midnight, and the times are carried on into the next day.", "时刻跨过了午夜，已顺延到次日。"
-)
-_GOES_BACK = Text(
-    "{place} is {shown}: the clock goes back there, and the file does not show whether a new day has begun. "
-    "Write each time with its date, or sort the rows.",
-    "{place}是{shown}：时刻在此处倒退，从文件中看不出是否已到次日。请在时刻前写上日期，或将各行排序。",
-)
-_NO_HOUR = Text(
-    "{place} is {shown}: the minutes start again there. Save the times with their hours.",
-    "{place}是{shown}：分钟在此处重新计起。请连同小时一起保存时间。",
-)
+_CARRIED = Text("After midnight the times are carried on into the next day.", "时刻跨过了午夜，已顺延到次日。")
 _AS_MINUTES = Text("A time such as 1:30 is read as minutes and seconds.", "1:30 这样的时间按“分:秒”读取。")
 _AS_HOURS = Text(
     "A time such as 1:30 is read as hours and minutes. For minutes and seconds, put mm:ss in its heading.",
     "1:30 这样的时间按“时:分”读取。如为“分:秒”，请在列标题中写上 mm:ss。",
 )
-_TAKEN_FOR_HOURS = Text(
-    "{place} is {shown}: a spreadsheet has taken minutes and seconds for hours and minutes. Type 1:30 as 0:01:30.",
-    "{place}是{shown}：电子表格把“分:秒”当成了“时:分”。请把 1:30 输入为 0:01:30。",
+_WHICH_MARK = Text(
+    "“{mark}” could mark decimals or thousands. Save the file with one decimal mark and no thousands separators.",
+    "从文件中看不出“{mark}”是小数点还是千位分隔符。请去掉千位分隔符、统一小数点后重新保存。",
 )
+_WHICH_ORDER = Text(
+    "the dates are ambiguous, and could be {one} or {other}. Write them with the year first, as in 2024-03-14.",
+    "日期有歧义：可能是{one}，也可能是{other}。请把年份写在最前，如 2024-03-14。",
+)
+_NO_YEAR = Text("it has no year. Write it as 2024-03-14, or give the workbook.", "缺少年份。请写上年份或改用工作簿。")
+_NO_DATE = Text("it is not a date or a time like the others.", "不是同类的日期或时间。")
+_NO_HOUR = Text("the minutes start again there. Save the hours too.", "分钟在此处重新计起。请连同小时一起保存。")
+_GOES_BACK = Text(
+    "the clock goes back there, and a new day may or may not have begun. Add the dates, or sort the rows.",
+    "时刻在此处倒退，从文件中看不出是否已到次日。请在时刻前写上日期，或将各行排序。",
+)
+_TAKEN_FOR_HOURS = Text(
+    "a spreadsheet has taken minutes and seconds for hours and minutes. Type 1:30 as 0:01:30.",
+    "电子表格把“分:秒”当成了“时:分”。请把 1:30 输入为 0:01:30。",
+)
+
+
+class CellFault(Exception):
+    """Its `args` are a cell's index and its problem, which is None for no number. The column says where it stands."""
+
+
+def _refuse(is_faulty: Flags, problem: Text) -> None:
+    if is_faulty.any():
+        raise CellFault(is_faulty.argmax(), problem)
 
 
 def number(cell: Cell, thousands: str = "") -> float | None:
@@ -91,6 +96,18 @@ def number(cell: Cell, thousands: str = "") -> float | None:
         return read_angle(cell)
     value = float(numeral.decimal(thousands).scaleb(-2) if numeral.rest else numeral.decimal(thousands))
     return value if math.isfinite(value) else None
+
+
+def read_numbers(cells: Iterable[Cell], meanings: dict[str, str]) -> Iterator[float]:
+    """The number in each cell. `meanings` has the `meaning` of both marks."""
+    for index, cell in enumerate(cells):
+        mark = numeral.doubtful_mark if isinstance(cell, str) and (numeral := scan_number(cell)) else ""
+        value = number(cell, thousands=mark if meanings.get(mark) == "thousands" else "")
+        if value is None:
+            raise CellFault(index, _NO_YEAR if _YEARLESS.fullmatch(str(cell).strip()) else None)
+        if mark and not meanings[mark]:
+            raise CellFault(index, _WHICH_MARK.format(mark=mark))
+        yield value
 
 
 def meaning(mark: str, own: list[Numeral], table: list[Numeral], separator: str) -> str:
@@ -118,23 +135,6 @@ def meaning(mark: str, own: list[Numeral], table: list[Numeral], separator: str)
 def _decimal_marks(numerals: list[Numeral]) -> set[str]:
     """The marks that these numbers show to be decimal ones, by using them so or by grouping with the other."""
     return {numeral.decimal_mark or _OTHER.get(numeral.thousands_mark, "") for numeral in numerals} - {""}
-
-
-class TimeCells(NamedTuple):
-    """The filled cells of a column of dates or times. `is_log` says that it is an x, and so should be in order."""
-
-    cells: Sequence[Cell]
-    heading: str  # all that stands over the column
-    place: Callable[[int], Text]  # where a cell stands, by its index
-    is_log: bool
-
-    def fault(self, index: int, problem: Text, **facts: Text) -> InputError:
-        return InputError(problem.format(place=self.place(index), shown=shown(self.cells[index]), **facts))
-
-    def refuse(self, is_faulty: Flags, problem: Text) -> None:
-        """Raise the problem at the first faulty cell, if there is one."""
-        if is_faulty.any():
-            raise self.fault(int(is_faulty.argmax()), problem)
 
 
 class WrittenCell(NamedTuple):
@@ -199,41 +199,38 @@ def _possible_dates(fields: tuple[str, ...], mark: str) -> dict[str, date]:
     return dates
 
 
-def read_times(column: TimeCells) -> tuple[Floats, list[Text]]:
-    """The serial days of a column's cells, and notes on how they were read."""
-    days, is_short = np.zeros(len(column.cells)), np.zeros(len(column.cells), bool)
+def read_times(cells: Sequence[Cell], heading: str, is_log: bool) -> tuple[Floats, list[Text]]:
+    """The serial days of a column's cells, and notes on how they were read. The x of a log should be in order."""
+    days, is_short = np.zeros(len(cells)), np.zeros(len(cells), bool)
     dated: dict[int, dict[str, date]] = {}
-    for index, cell in enumerate(column.cells):
+    for index, cell in enumerate(cells):
         if written := parse_time(cell) if isinstance(cell, str) else None:
             days[index], is_short[index] = written.clock, written.is_short
             if written.dates:
                 dated[index] = written.dates
         elif (value := to_number(cell)) is None or (isinstance(cell, str) and value != 0):
-            raise column.fault(index, _NO_DATE) if isinstance(cell, str) else refusal(cell, column.place(index))
+            raise CellFault(index, _NO_DATE if isinstance(cell, str) else None)
         else:
             days[index] = value
-    if not dated:
-        return _clock_times(days, is_short, column)
-    order = _date_order(dated, column)
-    days[list(dated)] += np.array([to_number(dates[order]) for dates in dated.values()], float)
-    column.refuse(days < 1, _NO_DATE)
-    is_plain = all(list(dates) == ["ymd"] for dates in dated.values())
-    return days, [] if is_plain else [_READ_AS.format(order=_ORDERS[order])]
+    if dated:
+        order = _date_order(dated)
+        days[list(dated)] += np.array([to_number(dates[order]) for dates in dated.values()], float)
+        _refuse(days < 1, _NO_DATE)
+        is_plain = all(list(dates) == ["ymd"] for dates in dated.values())
+        return days, [] if is_plain else [_READ_AS.format(order=_ORDERS[order])]
 
-
-def _clock_times(days: Floats, is_short: Flags, column: TimeCells) -> tuple[Floats, list[Text]]:
-    """Times with no date. One such as 1:30 is in minutes if the heading says so, or if 50:00 leads on to 1:00:00."""
+    # A time such as 1:30 is in minutes if the heading says so, or if 50:00 leads on to 1:00:00.
     as_minutes = np.where(is_short, days / 60, days)
-    says_hours, says_minutes = _HOURS_FIRST.search(column.heading), _MINUTES_FIRST.search(column.heading)
+    says_hours, says_minutes = _HOURS_FIRST.search(heading), _MINUTES_FIRST.search(heading)
     rolls_over = _is_in_order(as_minutes) and not _is_in_order(days)
     if says_minutes:
         # A spreadsheet takes a typed 1:30 for an hour and a half, and shows 24:30 as 24:30:00.
-        is_stored = np.array([not isinstance(cell, str) for cell in column.cells]) | (as_minutes >= 1)
+        is_stored = np.array([not isinstance(cell, str) for cell in cells]) | (as_minutes >= 1)
         if not np.round(days[is_stored] * 86400 % 60, 3).any():
-            column.refuse(is_stored & (days >= _HOUR), _TAKEN_FOR_HOURS)
-    if column.is_log and (says_minutes or _STOPWATCH.fullmatch(plain(str(column.cells[0])))):
-        column.refuse(np.diff(as_minutes, prepend=0) < -_HOUR / 2, _NO_HOUR)
-    if says_minutes or (not says_hours and (rolls_over or _IN_MINUTES.search(column.heading))):
+            _refuse(is_stored & (days >= _HOUR), _TAKEN_FOR_HOURS)
+    if is_log and (says_minutes or _STOPWATCH.fullmatch(plain(str(cells[0])))):
+        _refuse(np.diff(as_minutes, prepend=0) < -_HOUR / 2, _NO_HOUR)
+    if says_minutes or (not says_hours and (rolls_over or _IN_MINUTES.search(heading))):
         return as_minutes, [_AS_MINUTES] if is_short.any() else []
     return days, [_AS_HOURS] if is_short.any() and not says_hours else []
 
@@ -242,12 +239,12 @@ def _is_in_order(days: Floats) -> bool:
     return bool((np.diff(days) >= 0).all() or (np.diff(days) <= 0).all())
 
 
-def _date_order(dated: dict[int, dict[str, date]], column: TimeCells) -> str:
+def _date_order(dated: dict[int, dict[str, date]]) -> str:
     """The one order of year, month and day that suits every date."""
     orders = list(_ORDERS)
     for index, dates in dated.items():
         if not (orders := [order for order in orders if order in dates]):
-            raise column.fault(index, _NO_DATE)
+            raise CellFault(index, _NO_DATE)
     # A year of two digits could stand at either end. It is the end that changes less often.
     years = {order: len({dates[order].year for dates in dated.values()}) for order in orders}
     first, *others = (order for order in orders if years[order] == min(years.values()))
@@ -255,11 +252,11 @@ def _date_order(dated: dict[int, dict[str, date]], column: TimeCells) -> str:
     if others and len({dates[first] for dates in dated.values()}) > 1:
         for (index, dates), other in product(dated.items(), others):
             if dates[other] != dates[first]:
-                raise column.fault(index, _AMBIGUOUS, one=_ORDERS[first], other=_ORDERS[other])
+                raise CellFault(index, _WHICH_ORDER.format(one=_ORDERS[first], other=_ORDERS[other]))
     return first
 
 
-def past_midnight(days: Floats, column: TimeCells) -> tuple[Floats, list[Text]]:
+def past_midnight(days: Floats, is_log: bool) -> tuple[Floats, list[Text]]:
     """Times of day with a day added wherever the clock passes midnight. The log may have its newest reading first."""
     steps = np.diff(days, prepend=days[0])
     short_way = np.where(abs(steps) > 0.5, -steps, steps)
@@ -268,7 +265,7 @@ def past_midnight(days: Floats, column: TimeCells) -> tuple[Floats, list[Text]]:
     # A step back of up to an hour is a clock that was set, and one of twelve hours or more is midnight.
     # A clock that shows 24 or more counts something else, such as minutes and seconds.
     is_unclear = (back > 1) & ((back < 12) | (days.max() > 1))
-    column.refuse(is_unclear & column.is_log, _GOES_BACK)
+    _refuse(is_unclear & is_log, _GOES_BACK)
     if is_unclear.any() or not (back >= 12).any():
         return days, []
     midnights = direction * np.cumsum(back >= 12)

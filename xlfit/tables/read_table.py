@@ -15,17 +15,14 @@ from xlfit.tables.layout import Region, find_regions, tables_among
 from xlfit.tables.selection import ChoiceError, described
 from xlfit.tables.sheets import TableFile
 from xlfit.tables.table import DataColumn, DataTable
-from xlfit.text import Text, listing, sentences
-from xlfit.values import Cell
+from xlfit.text import Text, listing
 from xlfit.workbook.address import LAST_COLUMN, LAST_ROW, Area, column_letters, parse_area, split_sheet
 
 _WHOLE = ((LAST_ROW, 1), (1, LAST_COLUMN))  # B:B names a column, and says nothing of its length
 _ROLES = ("x", "y", "sigma")
 
 _NOT_A_RANGE = Text("--range {typed} is not a range such as A1:D9.", "--range {typed} 不是 A1:D9 这样的区域。")
-_SEVERAL_TABLES = Text(
-    "{path} has several tables. Choose x and y by their ranges:", "{path} 中有多个表格。请用区域指定 x 和 y："
-)
+_SEVERAL_TABLES = Text("{path} has several tables. Choose one:", "{path} 中有多个表格。请选择一个：")
 _SEVERAL_SERIES = Text(
     "{path} has {count} series in its charts and formulas. Choose one, or give --x and --y:",
     "{path} 的图表和公式中有 {count} 个数据系列。请选择一个，或给出 --x 和 --y：",
@@ -86,14 +83,6 @@ def read_table(
     return replace(table, notes=[_CHARTED.format(title=chosen.title), *notes, *table.notes], is_charted=True)
 
 
-def read_rows(path: Path, encoding: str | None = None) -> list[list[Cell]]:
-    """The rows that hold something, of a text file or of a workbook's first visible sheet. Text stays text."""
-    tabs = TableFile(path, encoding).tabs
-    grid = next((tab for tab in tabs if tab.visible), tabs[0]).grid
-    columns = range(grid.kinds.shape[1])
-    return [[grid.cell(row, column) for column in columns] for row in np.flatnonzero(grid.kinds.any(axis=1)).tolist()]
-
-
 def _parse_range(typed: str) -> Area | None:
     """The cells of `B2:B9` or `Data!$B$2:$B$9`; None for any other text. The sheet's name may be empty."""
     sheet, cells = split_sheet(plain(typed).removeprefix("="))
@@ -130,9 +119,9 @@ def _chosen_table(
     table.columns = sorted(chosen, key=lambda column: _ROLES.index(column.role)) + others
 
     if sheet := table.region.grid.sheet:
-        other_sheets = [f"“{tab.grid.sheet}”" for tab in file.searched if tab.grid.sheet != sheet]
-        more = [_OTHER_SHEETS.format(names=listing(other_sheets))] if other_sheets else []
-        table.notes.append(sentences([_SHEET.format(sheet=sheet), *more]))
+        table.notes.append(_SHEET.format(sheet=sheet))
+    if other_sheets := [f"“{tab.grid.sheet}”" for tab in file.searched if tab.grid.sheet != sheet]:
+        table.notes.append(_OTHER_SHEETS.format(names=listing(other_sheets)))
     if not ranges:
         check_widths(table.region)
         table.notes += _left_out(table.region, [] if within else file.first_tab.regions)

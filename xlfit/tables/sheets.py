@@ -107,7 +107,11 @@ def _xlsx_tabs(book: Book, path: Path) -> Iterator[Tab]:
     area = book.area("data") if book.area("xlfit_report") else None
     for name, sheet in book.sheets.items():
         cells = sheet_cells(book, name)
-        _fill_merged(cells, sheet.merged())
+        for merged in sheet.merged():
+            # One concentration may be merged over the rows of its replicates, each of which has a reading beside it.
+            value, rows = cells.get((merged.top, merged.left)), range(merged.top, merged.bottom + 1)
+            if type(value) is float and all(type(cells.get((row, merged.right + 1))) is float for row in rows):
+                cells.update({(row, merged.left): value for row in rows})
         for position, code in sheet.formats.items():
             # A typed 1:30 is stored as hours, and only the column's heading tells whether that was meant.
             if isinstance(cell := cells.get(position), time) and _HOURS_AND_MINUTES.match(code) and not cell.second:
@@ -115,17 +119,6 @@ def _xlsx_tabs(book: Book, path: Path) -> Iterator[Tab]:
         grid = replace(_grid(cells, path, name), ranges_used=partial(_ranges_used, sheet.formulas))
         readings = area._replace(top=max(1, area.top - _REPORT_HEADING_ROWS)) if area and area.sheet == name else None
         yield Tab(grid, sheet.visible, readings)
-
-
-def _fill_merged(cells: dict[Position, Cell], merged: list[Area]) -> None:
-    """Repeat a number down the rows that it is merged over, where each of them has a reading of its own beside it.
-
-    That is how one concentration is written for its replicates.
-    """
-    for area in merged:
-        value, rows = cells.get((area.top, area.left)), range(area.top, area.bottom + 1)
-        if type(value) is float and all(type(cells.get((row, area.right + 1))) is float for row in rows):
-            cells.update({(row, area.left): value for row in rows})
 
 
 def _ranges_used(formulas: Mapping[Position, CellFormula], row: int, column: int) -> list[Area]:

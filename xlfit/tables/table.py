@@ -1,6 +1,7 @@
 """A table that has been found: its columns, their names, their places in the file and their numbers."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,9 +15,10 @@ from numpy.typing import NDArray
 from xlfit.cells.numerals import Numeral, plain, refusal, scan_number, shown
 from xlfit.core.arrays import Floats, Indices
 from xlfit.errors import InputError
+from xlfit.tables import notation
 from xlfit.tables.grid import SAMPLE, Kind
 from xlfit.tables.layout import Region
-from xlfit.tables.notation import TimeCells, is_clock_time, meaning, number, packed_dates, past_midnight, read_times
+from xlfit.tables.notation import CellFault, is_clock_time
 from xlfit.text import Text
 from xlfit.units import conversion, other_multiple, parse_unit, split_cell, split_heading
 from xlfit.values import Cell, CellError
@@ -26,7 +28,6 @@ _COLUMNS_CONSULTED = 10  # on what a point or a comma means
 _COUNTER = re.compile(r"#|n[or]\.?|id|index|number|row|run|trial|point|序号|编号|(?:测量)?次数", re.IGNORECASE)
 _BEFORE_DETAILS = re.compile(r", | \(")  # as in "Temp, °F (sensor 2)"
 _CLOCK = re.compile(r"|t|(?:local |utc )?time(?: of day|stamp)?|clock|(?:uhr)?zeit|hora|heure|时间|时刻", re.IGNORECASE)
-_YEARLESS = re.compile(r"[0-9]{1,2}(?:月[0-9]{1,2}日|-[A-Z][a-z]{2})")  # as spreadsheets shorten a date
 _ISO_STAMP = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9:.]+")
 _DATE = re.compile(r"date|datum|fecha|日期", re.IGNORECASE)
 _UNITS = re.compile(r".*(?:\b|_)(?:units?|einheit|unité|unidad)[ _0-9]*|.*单位", re.IGNORECASE)
@@ -36,18 +37,9 @@ _LINE = Text("line {line} of the file", "文件的第 {line} 行")
 _COLUMN = Text("column {letter} of the file", "文件的 {letter} 列")
 _PLACE = Text("{path}: line {line}, column {letter}{heading}", "{path}：第 {line} 行 {letter} 列{heading}")
 _HEADING = Text(" ({heading})", "（{heading}）")
-_AMBIGUOUS = Text(
-    "{place} is {shown}, and the file does not show whether “{mark}” marks decimals or thousands. "
-    "Save it without thousands separators, and with one decimal mark throughout.",
-    "{place}是{shown}，从文件中看不出“{mark}”是小数点还是千位分隔符。请去掉千位分隔符、统一小数点后重新保存。",
-)
-_NO_YEAR = Text(
-    "{place} is {shown}, a date with no year. Write the year too, as in 2024-03-14, or give the workbook itself.",
-    "{place}是{shown}，日期缺少年份。请写上年份，如 2024-03-14，或直接使用工作簿文件。",
-)
+_FAULT = Text("{place} is {shown}: {problem}", "{place}是{shown}：{problem}")
 _OTHER_UNIT = Text(
-    "{place}: the unit changes there from “{first}” to “{other}”. Give all the readings in one unit.",
-    "{place}：单位在此处由“{first}”变为“{other}”。请把全部数据换算为同一单位。",
+    "the unit changes there from “{old}” to “{new}”. Use one unit.", "单位由“{old}”变为“{new}”，请统一。"
 )
 _CONVERTED = Text("The readings of {label} are converted to {unit}.", "{label} 的读数已统一换算为 {unit}。")
 _DATED = Text("The times in {label} take their days from {dates}.", "{label} 中各时刻的日期取自 {dates}。")
@@ -152,14 +144,23 @@ class DataColumn:
     @cached_property
     def _reading(self) -> tuple[Floats, list[Text]]:
         values, in_days = np.full(len(self.region.rows), np.nan), _IN_DAYS.format(label=self.label)
-        if self.holds_times:
-            values[self.filled], notes = self._days()
-            return values, [*notes, in_days]
-        values[self.filled] = self._plain_numbers()
-        if _DATE.fullmatch(self.name) and (days := packed_dates(values)) is not None:
-            return days, [in_days]
-        values[self.filled] *= self._factors()
+        try:
+            if self.holds_times:
+                values[self.filled], notes = self._days()
+                return values, [*notes, in_days]
+            values[self.filled] = self._plain_numbers()
+            if _DATE.fullmatch(self.name) and (days := notation.packed_dates(values)) is not None:
+                return days, [in_days]
+            values[self.filled] *= self._factors()
+        except CellFault as fault:
+            raise self._explained(*fault.args) from None
         return values, [_CONVERTED.format(label=self.label, unit=self._unit)] if len(set(self._units)) > 1 else []
+
+    def _explained(self, index: int, problem: Text | None) -> InputError:
+        cell, place = self.cell(self.filled[index]), self.place(self.filled[index])
+        if problem:
+            return InputError(_FAULT.format(place=place, shown=shown(cell), problem=problem))
+        return InputError(cell.message) if isinstance(cell, CellError) and cell.message else refusal(cell, place)
 
     def _load(self, index: int, dtype: str, mark: str = ".") -> NDArray[Any]:
         """A column's cells in the filled rows, all at once. Raises ValueError where they must be read one by one."""
@@ -172,37 +173,22 @@ class DataColumn:
         """The numbers of the filled cells, without regard to their units."""
         own, table = self._numerals([self.index]), self._numerals(self.region.numeric[:_COLUMNS_CONSULTED])
         separator = self.region.grid.text.separator if self.region.grid.text else ""
-        meanings = {mark: meaning(mark, own, table, separator) for mark in ".,"}
+        meanings = {mark: notation.meaning(mark, own, table, separator) for mark in ".,"}
         mark, *other_marks = {numeral.decimal_mark or numeral.doubtful_mark for numeral in own} - {""} or {"."}
         if not other_marks and meanings[mark] == "decimals":
             with suppress(ValueError):
                 if np.isfinite(values := self._load(self.index, "float64", mark)).all():
                     return values
-        return np.array([self._number(reading, meanings) for reading in self.filled.tolist()])
+        cells: Iterator[Cell] = map(self.cell, self.filled.tolist())
+        if self._has_units_in_cells:
+            cells = (parts[0] if (parts := split_cell(cell)) else cell for cell in cells)
+        return np.fromiter(notation.read_numbers(cells, meanings), float)
 
     def _numerals(self, indices: list[int]) -> list[Numeral]:
         """How the first numbers in these columns are written, where they are text."""
         grid, rows = self.region.grid, self.region.rows[self.filled[:SAMPLE]]
         cells = (grid.cell(*at) for at in product(rows, indices) if grid.kinds[at] == Kind.NUMBER)
         return [numeral for cell in cells if isinstance(cell, str) and (numeral := scan_number(cell))]
-
-    def _number(self, reading: int, meanings: dict[str, str]) -> float:
-        """One cell's number. `meanings` says what each mark stands for in `1,234` or `1.234`."""
-        cell = self.cell(reading)
-        if self._has_units_in_cells and (parts := split_cell(cell)):
-            cell = parts[0]
-        if isinstance(cell, CellError) and cell.message:
-            raise InputError(cell.message)
-        numeral = scan_number(cell) if isinstance(cell, str) else None
-        mark = numeral.doubtful_mark if numeral else ""
-        value = number(cell, thousands=mark if meanings.get(mark) == "thousands" else "")
-        if value is None and _YEARLESS.fullmatch(str(cell).strip()):
-            raise InputError(_NO_YEAR.format(place=self.place(reading), shown=shown(cell)))
-        if value is None:
-            raise refusal(cell, self.place(reading))
-        if mark and not meanings[mark]:
-            raise InputError(_AMBIGUOUS.format(place=self.place(reading), shown=shown(cell), mark=mark))
-        return value
 
     # Units beside the numbers
 
@@ -248,14 +234,14 @@ class DataColumn:
         return all(index - 1 in numeric and (index + 1 not in numeric or index + 2 in units) for index in units)
 
     def _factors(self) -> Floats:
-        """What turns each filled cell's number into the largest unit. Raises InputError where that is not known."""
+        """What turns each filled cell's number into the largest unit. Raises CellFault where that is not known."""
         factors = {unit: factor for unit in set(self._units) if (factor := conversion(unit, self._unit))}
         # Units that may be another column's must not change at all.
         unsure = [] if self._units_follow else [(units, units[:1]) for units in self._unit_columns.values()]
         for units, known in [(self._units, list(factors)), *unsure]:
-            for reading, unit in zip(self.filled, units, strict=False):
+            for index, unit in enumerate(units):
                 if unit not in known:
-                    raise InputError(_OTHER_UNIT.format(place=self.place(reading), first=units[0], other=unit))
+                    raise CellFault(index, _OTHER_UNIT.format(old=units[0], new=unit))
         return np.array([factors[unit] for unit in self._units] or 1.0)
 
     # Dates and times
@@ -267,16 +253,15 @@ class DataColumn:
                 stamps = self._load(self.index, "datetime64[us]")
                 return (stamps - np.datetime64("1899-12-30")) / np.timedelta64(1, "D"), []
         cells = [self.cell(reading) for reading in self.filled]
-        heading = plain(" ".join([self.heading, *self.names]))
-        column = TimeCells(cells, heading, lambda index: self.place(self.filled[index]), self.log_of is not None)
-        days, notes = read_times(column)
+        is_log = self.log_of is not None
+        days, notes = notation.read_times(cells, plain(" ".join([self.heading, *self.names])), is_log)
         if not is_clock_time(cells[0]):
             return days, notes
-        if column.is_log and days.max() < 1 and (dates := self._dates_beside(days)):
+        if is_log and days.max() < 1 and (dates := self._dates_beside(days)):
             # A date is often written only at the day's first reading.
             written = dates.filled[np.searchsorted(dates.filled, self.filled, "right") - 1]
             return days + dates.numbers()[written], [*notes, _DATED.format(label=self.label, dates=dates.label)]
-        days, carried = past_midnight(days, column)
+        days, carried = notation.past_midnight(days, is_log)
         return days, notes + carried
 
     def _dates_beside(self, clock: Floats) -> "DataColumn | None":

@@ -197,3 +197,11 @@ def test_a_lab_files_own_points_come_before_the_profiles():
     lab = parse_lab({**report.lab.definition, "points": {"stated_E": 4, "r": 2}}, "mine.toml")
     found = marked(replace(report, lab=lab), Profile(points={"stated_1": 9, "r": 9, "s": 3}))
     assert [found[key].worth for key in ("stated_1", "r", "s", "slope")] == [4, 2, 3, 1]
+
+
+@pytest.mark.parametrize("name", ["young", "calibration", "millikan", "freezing-point"])
+def test_random_numbers_carry_nothing(name):
+    (report, _), random = example(name), np.random.default_rng(0)
+    for _ in range(3):
+        junk = {each.entry: random.uniform(0.1, 10, 60).round(1).tolist() for each in report.experiment.questions}
+        assert "carried" not in {answer.verdict for answer in marked(with_answers(report, **junk)).values()}

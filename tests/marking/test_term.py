@@ -107,4 +107,4 @@ def test_feedback_has_the_students_own_numbers_and_nobody_elses(term):
     number = next(number for number in term.students if fault_of(number) == "n-minus-1")
     s = term.students[number]["answers"]["s"]
     page = pages[f"2026{number:04}_Student_{number:03}.html"]
-    assert f"That gives {s['given']:.6g} in place of {s['expected']:.6g}." in page
+    assert f"You have {s['given']:.6g} in place of {s['expected']:.6g}." in page

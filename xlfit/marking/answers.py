@@ -27,7 +27,7 @@ _NONE = re.compile(
     r"|(无|没有)(粗差|剔除)?|未剔除|[-–—/0]+",
     re.IGNORECASE,
 )
-_FEWEST_REPEATS = 3  # of one number in every cell, for that to be no work
+_FEWEST_GUESSES = 3
 
 _WRONG_UNIT = Text("The unit should be {unit}, or a multiple of it.", "单位应为 {unit} 或其倍数单位。")
 _COURSE_FORM = Text(
@@ -91,6 +91,8 @@ class Asked:
         question, reply = self.question, self.reply
         if reply and math.isfinite(self.value):
             kind = "value" if question.kind == "stated" else question.kind
+            if self.unit == "%" and not question.result:  # a percent error, which is given as an uncertainty is
+                kind = "uncertainty"
             u = reply.u if math.isfinite(self.u) else None
             place = last_place(abs(u.value), self.right.measured.profile) if u else 0.0
             if question.result and question.kind == "stated" and not self.u > 0:
@@ -224,8 +226,11 @@ def _faults_of_form(asked: Asked, findings: Sequence[Finding], examiner: Examine
 
 
 def _without_luck(answers: list[Answer]) -> list[Answer]:
-    """One number in every cell earns nothing where it happens to fit."""
-    numbers = [answer.number for answer in answers if answer.number is not None]
-    if len(numbers) < _FEWEST_REPEATS or len(set(numbers)) > 1:
+    """Where most numbers are wrong, the rest seem to follow only by chance. One number in every cell is no work."""
+    given = [answer for answer in answers if answer.number is not None]
+    wrong = sum(answer.verdict == "wrong" for answer in given)
+    is_one_number = len({answer.number for answer in given}) == 1
+    if len(given) < _FEWEST_GUESSES or not (is_one_number or 2 * wrong > len(given)):
         return answers
-    return [each if each.given is None else replace(each, verdict="wrong", codes=(), why=None) for each in answers]
+    lucky = [each for each in given if is_one_number or each.verdict == "carried"]
+    return [replace(each, verdict="wrong", codes=(), why=None) if each in lucky else each for each in answers]

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -18,9 +17,10 @@ from xlfit.steps.model import Step, Summary, value_of
 from xlfit.text import NO_NAME, Text, sentences
 
 _LONGEST_WORKING = 160
+_MOST_MOVED = 0.1  # by the rounding of wrong numbers. Any more, and a guess would seem to follow from them
 _TINY = 1e-40  # no unit has a smaller factor
 
-_GIVES = Text("That gives {own} in place of {right}.", "因此得到 {own}，而不是 {right}。")
+_GIVES = Text("You have {own} in place of {right}.", "你得到的是 {own}，应为 {right}。")
 _FACTOR = Text(
     "Your number is off by a factor of {factor}. Check the units of the numbers that you put in.",
     "你的数值差了 {factor} 倍。请检查代入各量的单位。",
@@ -48,8 +48,7 @@ class Examiner:
         self._meant: dict[str, float] = {}
         self._written: dict[str, float] = {}
         self._sound: dict[str, float] = {}
-        self._slips: defaultdict[str, list[tuple[Figure, float]]] = defaultdict(list)  # each with what it should be
-        self._has_worked = False  # until some number shows that she has, nothing is carried for being repeated
+        self._slips: dict[str, tuple[Figure, float]] = {}  # the last in each kind of question, and its right value
 
     def blame(self, code: str, why: Text, where: str = "") -> Finding:
         """A mistake is wrong where it first shows, and is carried from then on."""
@@ -64,12 +63,14 @@ class Examiner:
         if is_right and len(self.routes) == 1:
             finding, meant = RIGHT, right
         else:
-            ways = [*_ways(figure, self.routes[-1], self._meant), self.routes[-1].working[figure.step]]
-            further = _moved(figure, self.routes[-1], self._meant, self._written)
+            route = self.routes[-1]
+            ways = [*_ways(figure, route, self._meant), route.working[figure.step]]
+            ways += _ways(figure, route, self._written)[:2]
+            further = min(_moved(figure, route, self._meant, self._written), _MOST_MOVED * abs(written))
             followed = next((value for value in ways if figure.is_near(value, further)), None)
             if is_right:
                 finding, meant = RIGHT, right if followed is None else followed
-            elif followed is not None and (self._has_worked or not figure.is_stated or len(self.routes) > 1):
+            elif followed is not None:
                 finding, meant = self._followed(figure), followed
             else:
                 finding, meant = self._slip(figure, ways[0], further)
@@ -78,7 +79,6 @@ class Examiner:
             self._meant[figure.step] = meant
             self._written[figure.step] = written + figure.rounding if meant == written and not is_right else written
             self._sound |= {figure.step: written} if is_right else {}
-        self._has_worked |= (finding.verdict != "wrong" or bool(finding.code)) and figure.kind != "correlation"
         if finding.code:
             return finding._replace(why=sentences([finding.why, _GIVES.format(own=shown(written), right=shown(right))]))
         return finding
@@ -101,12 +101,13 @@ class Examiner:
         if figure.abridges(value):
             return self.blame("digits", _TOO_SHORT), value
         # The same factor or difference in the same question about another quantity or row is the same slip.
-        slips = self._slips[re.sub(r"[0-9]+", "", figure.question.key)]
-        for earlier, wanted in slips if self._has_worked else ():
+        kind = re.sub(r"[0-9]+", "", figure.question.key)
+        if kind in self._slips and not figure.question.result:
+            earlier, wanted = self._slips[kind]
             scaled, shifted = value * earlier.written.value / wanted, value + earlier.written.value - wanted
             if figure.is_near(scaled, abs(earlier.rounding * value / wanted)) or figure.shows(shifted):
                 return CARRIED, written
-        slips += [(figure, value)] if value and written else []
+        self._slips |= {kind: (figure, value)} if value and written else {}
         working = _worked(figure.right.experiment.steps[figure.step], figure.right)
         return Finding("wrong", why=_WORKED.format(working=working)), written
 

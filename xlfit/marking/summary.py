@@ -27,7 +27,7 @@ from xlfit.marking.gradebook import IN_THE_WAY, Row, StudentWork, merged
 from xlfit.marking.verdicts import MISSING, STATUSES, SUMMARY, TWICE, Script, joined
 from xlfit.printable import printable
 from xlfit.reports.charts import Plot, Trace, draw
-from xlfit.reports.page import Page
+from xlfit.reports.page import LINE_HEIGHT, Page, line_count
 from xlfit.reports.printing import set_up_printing
 from xlfit.reports.styles import ALARM, BODY_SIZE, INK
 from xlfit.text import Lang, Text, sentences
@@ -57,7 +57,7 @@ _PARTS = {
     "expected": (Text("recomputed", "重算值"), 24),
     "words": (Text("verdict", "判定"), 20),
 }
-_LONGEST = 1000
+_LONGEST, _MOST_LINES = 1000, 12
 _FILLS = {
     "right": "E6F2E2",
     **dict.fromkeys(("carried", "unreadable", "incomplete", "review"), "FFF4D6"),
@@ -141,6 +141,8 @@ def _write_sheet(sheet: Worksheet, title: str, rows: Sequence[Row], lang: Lang) 
         cells = [({"number": number, **row}.get(key), row["status"] if key == "verdict" else "") for key in _COLUMNS]
         for answer in (row["answers"].get(key, {}) for key in labels):
             cells += [(answer.get(key), answer.get("verdict", "") if key == "words" else "") for key in _PARTS]
+        lines = (line_count(str(cell)[:_LONGEST], width) for (cell, _), (_, width) in zip(cells, columns, strict=True))
+        sheet.row_dimensions[number + 3].height = min(max(lines), _MOST_LINES) * LINE_HEIGHT + 3
         for column, (value, style) in enumerate(cells, 1):
             put(number + 3, column, value, style)
     sheet.freeze_panes = "D4"

@@ -1,4 +1,7 @@
-"""`xlfit recalc`, the whole command, beside one LibreOffice process that recalculates and saves twin workbooks."""
+"""`xlfit recalc`, the whole command, beside one LibreOffice process that recalculates and saves twin workbooks.
+
+A portable report is its own twin.
+"""
 
 import io
 import os
@@ -13,24 +16,21 @@ from pathlib import Path
 import numpy as np
 import xlsxwriter
 
-from benchmarks.harness import Row, best_times
+from benchmarks.harness import Row, best_times, peak_megabytes
 from benchmarks.twins import twin
 from tests.workbook.libreoffice import resave
 from xlfit.labs import example_report, load_lab
 from xlfit.reports import render
+from xlfit.reports.formulas.addin import AddIn
+from xlfit.reports.formulas.cells import Cells
+from xlfit.reports.formulas.portable import Portable
 from xlfit.workbook import read_book
 from xlfit.workbook.patch import Edit, patch_sheet
 
-# A small process of its own measures the memory, because a child starts with its parent's peak.
-_PEAK = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == 'darwin' else 1024))"
-)
 
-
-def _lab_reports(count: int) -> Iterator[bytes]:
+def _lab_reports(count: int, edition: type[Cells] = AddIn) -> Iterator[bytes]:
     """Resistance reports, each with readings of its own and so with every stored result out of date."""
-    example = render(example_report(load_lab("resistance")))
+    example = render(example_report(load_lab("resistance")), edition)
     noise = np.random.default_rng(1)
     for _ in range(count):
         book = read_book(example)
@@ -93,8 +93,7 @@ def _measure(work: str, workbooks: Iterable[bytes], goal: float | None = None) -
             shutil.rmtree(folder / "out")
             subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=env)
 
-        peak = int(subprocess.check_output([sys.executable, "-c", _PEAK, *command], env=env))
-        note = f"largest process {peak / 1e6:.0f} MB"
+        note = f"largest process {peak_megabytes(command, env)} MB"
         if goal is None:
             return Row(work, *best_times(ours, rounds=2), note=note)
         twins = _saved(folder / "twins", (twin(path.read_bytes()) for path in paths))
@@ -108,6 +107,7 @@ def run() -> Iterator[Row]:
     yield _measure("20 lab workbooks", _lab_reports(20))
     yield _measure("200 lab workbooks", _lab_reports(200), goal=15)
     yield _measure("200 workbooks of all the labs, mixed", _every_lab(200))
+    yield _measure("100 portable reports", _lab_reports(100, Portable), goal=8)
     yield _measure("2,000 lab workbooks", _lab_reports(2000))
     yield _measure("1,000 different calls", _calls(1_000))
     yield _measure("10,000 different calls", _calls(10_000), goal=2)

@@ -1,5 +1,7 @@
 """Timing xlfit and a peer side by side."""
 
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -31,3 +33,12 @@ def best_times(*works: Callable[[], object], rounds: int = 5, at_least: float = 
                 calls += 1
             best[index] = min(best[index], spent / calls)
     return best
+
+
+def peak_megabytes(command: list[str], env: dict[str, str] | None = None) -> int:
+    """Of a command's largest process. A small process measures it, because a child starts with its parent's peak."""
+    code = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == 'darwin' else 1024))"
+    )
+    return round(int(subprocess.check_output([sys.executable, "-c", code, *command], env=env)) / 1e6)

@@ -37,8 +37,8 @@ def new(tmp_path):
 def test_without_a_lab_it_lists_them(capsys):
     assert main(["new", "--lang", "zh"]) == 0
     lines = capsys.readouterr().out.splitlines()
-    assert [line.split()[0] for line in lines] == list(BUILT_IN)
-    assert "伏安法测电阻" in lines[0]
+    assert [line.split()[0] for line in lines if line.startswith(" ")] == list(BUILT_IN)
+    assert lines[lines.index("电学") + 1].split() == ["resistance", "伏安法测电阻"]
 
 
 def test_it_names_the_workbook_for_the_lab_and_prints_the_result(tmp_path, capsys):
@@ -68,7 +68,6 @@ def test_a_filled_in_workbook_is_replaced_only_with_force(tmp_path, capsys):
     ("arguments", "said"),
     [
         (["missing.toml"], "missing.toml"),
-        (["line", "-o", "report.csv"], "must end in .xlsx"),
         (["line", "--profile", "missing.toml"], "missing.toml"),
         (["line", "--data", "missing.csv"], "missing.csv"),
     ],
@@ -80,7 +79,9 @@ def test_bad_input_gets_one_line_and_writes_nothing(tmp_path, capsys, arguments,
     assert not list(tmp_path.iterdir())
 
 
-def test_an_unknown_lab_is_wrong_usage(new, capsys):
+def test_an_unknown_lab_or_another_ending_is_wrong_usage(new, capsys):
+    assert main(["new", "line", "-o", "report.csv"]) == 2
+    assert "must end in .xlsx" in capsys.readouterr().err
     new("resistence", status=2)
     assert re.search("no lab resistence.*resistance", capsys.readouterr().err)
 

@@ -9,9 +9,8 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from xlfit.cli.options import UsageError, add_lang, add_workbooks, complain
+from xlfit.cli.options import UsageError, add_lang, add_workbooks, complain, lab_named
 from xlfit.errors import InputError
-from xlfit.labs import BUILT_IN, load_lab
 from xlfit.labs.profile import parse_profile
 from xlfit.labs.schema import read_toml
 from xlfit.marking.course import Course, read_key
@@ -29,10 +28,6 @@ _USUAL_OUTPUT = Path("summary.xlsx")
 _READ = {".xlsx": read_summary, ".csv": read_gradebook}
 _WRITE = {".xlsx": write_summary, ".csv": write_gradebook}
 
-_NO_LAB = Text(
-    "There is no lab {name}. Give a .toml file or a built-in lab’s name.",
-    "没有名为 {name} 的实验。请给出 .toml 文件或内置实验的名称。",
-)
 _BAD_ENDING = Text(
     "{path}: the name must end in .xlsx for a summary, or in .csv for a gradebook.",
     "{path}：汇总表的文件名应以 .xlsx 结尾，成绩表应以 .csv 结尾。",
@@ -110,9 +105,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _course(args: argparse.Namespace) -> Course:
-    if args.lab and args.lab.lower() not in BUILT_IN and not args.lab.lower().endswith(".toml"):
-        raise UsageError(_NO_LAB.format(name=args.lab))
-    course = read_key(args.key) if args.key else Course(load_lab(args.lab) if args.lab else None)
+    course = read_key(args.key) if args.key else Course(lab_named(args.lab) if args.lab else None)
     if args.profile:
         course = replace(course, profile={**(course.profile or {}), **read_toml(args.profile)})
     parse_profile(course.profile or {}, str(args.profile or args.key))  # so that a fault is laid to the right file

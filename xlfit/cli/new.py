@@ -3,30 +3,24 @@
 import argparse
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from xlfit.cli.columns import add_selection, read_selected, typed_sigma
-from xlfit.cli.options import UsageError, add_lang
-from xlfit.errors import InputError
-from xlfit.files import write_atomically
+from xlfit.cli.options import UsageError, add_lang, check_output, lab_named, write_files
+from xlfit.labs import Report, blank_report, example_report, load_profile, named_cells
+from xlfit.labs.intake import takes_series, with_earlier, with_sigma, with_table
+from xlfit.labs.labfile import SUBJECTS, load_lab
+from xlfit.labs.report import STAMP
+from xlfit.labs.schema import read_toml
+from xlfit.marking.course import Course
+from xlfit.marking.handouts import write_handouts
+from xlfit.marking.roster import read_roster
 from xlfit.printable import printable
-from xlfit.text import Text, listing
+from xlfit.reports import render
+from xlfit.reports.formulas.addin import AddIn
+from xlfit.reports.formulas.portable import Portable
+from xlfit.text import Text
+from xlfit.workbook import Book, read_book, read_file
 
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from xlfit.labs import Report
-    from xlfit.workbook import Book
-
-_EXISTS = Text(
-    "{path} exists already and may hold someone’s work. Name another file with -o, or replace it with --force.",
-    "{path} 已存在，其中可能有填好的内容。请用 -o 另取文件名，或用 --force 覆盖。",
-)
-_NO_LAB = Text(
-    "There is no lab {name}. Give a .toml file or one of {labs}.",
-    "没有名为 {name} 的实验。请给出 .toml 文件或以下之一：{labs}。",
-)
-_NOT_XLSX = Text("{path}: the name of the workbook must end in .xlsx.", "{path}：工作簿的文件名应以 .xlsx 结尾。")
 _NO_DATA = Text(
     "Columns can only be chosen from a table: name one with --data.", "只有用 --data 给出数据表时才能选择列。"
 )
@@ -35,7 +29,6 @@ _WROTE_CLASS = Text(
     "已在 {path} 中生成 {count} 个工作簿，并生成密钥文件 {key}。密钥文件供批改时使用，请勿发给学生。",
 )
 _SIMULATED = Text("The readings are simulated.", "测量数据为模拟数据。")
-_WROTE = Text("Wrote {path}", "已生成 {path}")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -63,50 +56,29 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from xlfit.labs import BUILT_IN, load_lab
-    from xlfit.reports import render
-    from xlfit.reports.formulas.addin import AddIn
-    from xlfit.reports.formulas.portable import Portable
-
     if args.lab is None:
-        for name in BUILT_IN:
-            print(f"{name:19}{load_lab(name).title[args.lang]}")
+        for subject, names in SUBJECTS.items():
+            print(subject[args.lang], *(f"  {name:19}{load_lab(name).title[args.lang]}" for name in names), sep="\n")
         return 0
-    if args.lab.lower() not in BUILT_IN and not args.lab.lower().endswith(".toml"):
-        raise UsageError(_NO_LAB.format(name=args.lab, labs=listing(BUILT_IN, most=len(BUILT_IN))))
     report, notes = _report(args)
-    edition = Portable if args.portable else AddIn
     write = _write_class if args.roster else _write_one
-    for line in [*(note[args.lang] for note in notes), *write(report, partial(render, edition=edition), args)]:
+    for line in [*(note[args.lang] for note in notes), *write(report, args)]:
         print(printable(line))
     return 0
 
 
-def _write_one(report: "Report", render: "Callable[[Report], bytes]", args: argparse.Namespace) -> list[str]:
+def _write_one(report: Report, args: argparse.Namespace) -> list[str]:
     """Write the workbook, and return the lines that tell of it and of its result."""
-    from xlfit.labs import named_cells
-    from xlfit.workbook import read_book
-
     path = args.output or Path(f"{Path(report.lab.source).stem}.xlsx")
-    if path.suffix.lower() != ".xlsx":
-        raise InputError(_NOT_XLSX.format(path=path))
-    workbook = render(report)
-    if not args.force and path.exists() and path.read_bytes() not in (b"", workbook):
-        raise InputError(_EXISTS.format(path=path))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, workbook)
+    check_output(path, [".xlsx"])
+    workbook = render(report, Portable if args.portable else AddIn)
+    wrote = write_files({path: workbook}, args.force)
     summary = "".join(map(str, named_cells(read_book(workbook), "summary")))
-    return [_WROTE.format(path=path)[args.lang], *summary.splitlines()]
+    return [wrote[args.lang], *summary.splitlines()]
 
 
-def _write_class(report: "Report", render: "Callable[[Report], bytes]", args: argparse.Namespace) -> list[str]:
+def _write_class(report: Report, args: argparse.Namespace) -> list[str]:
     """Write a workbook for each student. In place of the example's readings, each gets simulated ones."""
-    from xlfit.labs import blank_report
-    from xlfit.labs.schema import read_toml
-    from xlfit.marking.course import Course
-    from xlfit.marking.handouts import write_handouts
-    from xlfit.marking.roster import read_roster
-
     folder, roster = args.output or Path(Path(report.lab.source).stem), read_roster(args.roster, args.encoding)
     simulate = not (args.blank or args.data)
     # The book's figures belong to the book's readings.
@@ -114,17 +86,15 @@ def _write_class(report: "Report", render: "Callable[[Report], bytes]", args: ar
     settings = {name.removeprefix("profile_"): cells[0] for name, cells in report.profile.entries.items()}
     kind = "exercise" if args.exercise else "portable" if args.portable else "live"
     course = Course(report.lab, settings | (read_toml(args.profile) if args.profile else {}), kind=kind)
-    key = write_handouts(report, render(report), course, roster, folder, simulate, args.force)
+    template = render(report, Portable if args.portable else AddIn)
+    key = write_handouts(report, template, course, roster, folder, simulate, args.force)
     wrote = _WROTE_CLASS.format(count=len(roster), path=folder, key=key)[args.lang]
     return [wrote, _SIMULATED[args.lang]] if simulate else [wrote]
 
 
-def _report(args: argparse.Namespace) -> tuple["Report", list[Text]]:
+def _report(args: argparse.Namespace) -> tuple[Report, list[Text]]:
     """The report that the options ask for, and what there is to say of its readings."""
-    from xlfit.labs import blank_report, example_report, load_lab, load_profile
-    from xlfit.labs.intake import takes_series, with_earlier, with_sigma, with_table
-
-    lab, notes = load_lab(args.lab), []
+    lab, notes = lab_named(args.lab), []
     sigma = typed_sigma(args.sigma)
     if sigma is not None:
         lab = with_sigma(lab, sigma)
@@ -144,9 +114,6 @@ def _report(args: argparse.Namespace) -> tuple["Report", list[Text]]:
     return report, notes
 
 
-def _earlier_report(path: Path) -> "Book | None":
-    from xlfit.labs.report import STAMP
-    from xlfit.workbook import read_book, read_file
-
+def _earlier_report(path: Path) -> Book | None:
     book = read_book(read_file(path)) if path.suffix.lower() == ".xlsx" else None
     return book if book and book.area(STAMP) else None

@@ -18,8 +18,9 @@ from xlfit.marking.readings import readings_in
 from xlfit.marking.roster import Student, file_stems
 from xlfit.printable import printable
 from xlfit.text import Text
-from xlfit.workbook import read_book, recalculate
+from xlfit.workbook import read_book
 from xlfit.workbook.patch import Edit, patch_sheet
+from xlfit.workbook.recalculation import recalculate_book
 from xlfit.workbook.sheet import Value
 
 _LONGEST_NAME = 200
@@ -102,4 +103,4 @@ def _filled(path: Path, template: bytes, handed: Mapping[Path, tuple[Student, En
         if area := book.area(name):
             edits = {at: Edit(cast(Value, cell)) for at, cell in zip(area.positions(), cells, strict=False)}
             patch_sheet(book.sheets[area.sheet], edits)
-    return recalculate(book.package.save()).data
+    return recalculate_book(book).data

@@ -58,9 +58,13 @@ def recalculate(data: bytes, *, freeze: bool = False) -> Recalculation:
 
     Raises InputError for a file that is no workbook, is damaged, is beyond the limits or cannot be frozen.
     """
+    return recalculate_book(read_book(data), freeze=freeze)
+
+
+def recalculate_book(book: Book, *, freeze: bool = False) -> Recalculation:
+    """The same for a workbook that is open, and which then holds the new values too."""
     from xlfit.workbook.engine import evaluate  # those who only read a workbook need not load it
 
-    book = read_book(data)
     sources = chart_sources(book.package)
     drawn = {reference: _drawn_area(book, reference) for source in sources for reference in source.references}
     result = evaluate(book, [reference for reference, area in drawn.items() if not area])

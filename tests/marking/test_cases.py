@@ -16,7 +16,6 @@ from tests.marking.students import marked as marked_entries
 from tests.marking.term import by_hand, hand_out, roster, solve, typed
 from tests.needs import needs_libreoffice
 from tests.reports.workbooks import cells
-from xlfit import files
 from xlfit.cli import main
 from xlfit.cli import mark as command
 from xlfit.labs import example_report, load_lab, named_cells, read_report
@@ -279,7 +278,7 @@ def test_a_full_disk_is_named_and_blocks_no_later_run(work, mark, monkeypatch, c
     with zipfile.ZipFile("class.zip", "w") as archive:
         archive.writestr("a.xlsx", work[0])
     words = ["mark", "class.zip", *KEY, "--feedback", "back"]
-    for module, name in ((handins.shutil, "copyfileobj"), (files, "_replace")):
+    for module, name in ((handins.shutil, "copyfileobj"), (Path, "replace")):
         with monkeypatch.context() as patch:
             patch.setattr(module, name, full)
             assert main(words) == 1

@@ -98,6 +98,7 @@ def honest(workbook, number):
     return entries | of_l | of_d | {"result": values, "result_sd": sds, "answer_stated": stated}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_a_term(system, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -122,7 +123,7 @@ def test_a_term(system, tmp_path, monkeypatch):
             archive.writestr(spelt(upload, number) + "graph.jpg", b"JFIF")
             if number != PHOTO_ONLY:
                 archive.writestr(spelt(upload, number) + "report.xlsx", uploads[number])
-    options = ["--key", "class.key.toml", "--roster", "export.csv", "--column", column, "-o", "scores.csv"]
+    options = ["--key", "class.key.toml", "--roster", "export.csv", "--column", column.upper(), "-o", "scores.csv"]
     assert main(["mark", "download.zip", *options, "--feedback", "back.zip"]) == 1  # for the photo
 
     def expected(scores):

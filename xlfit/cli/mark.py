@@ -71,8 +71,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     outputs: list[Path] = args.output or [_USUAL_OUTPUT]
-    export, course, lang = _export_among(outputs, args), _course(args), args.lang
+    course, lang = _course(args), args.lang
     roster = read_roster(args.roster, args.encoding) if args.roster else list(course.students)
+    export = _export_among(outputs, args)
     own_files = filter(None, [args.roster, args.profile, args.lab, args.key, args.feedback, *outputs])
     marked = mark(args.paths, course, roster, own_files, args.jobs)
     # A mistyped folder must not replace yesterday's marks with an empty list.

@@ -46,7 +46,7 @@ class Export:
         headings: dict[str, int] = {}
         for sheet, rows in self.sheets.items():
             for student, row, headings in listed_in(rows):
-                found = [place for heading, place in headings.items() if column in (heading, _DETAILS.sub("", heading))]
+                found = [place for heading, place in headings.items() if _is_headed(heading, column)]
                 self.cells |= {student: (sheet, row, found[0])} if len(found) == 1 else {}
         if not self.cells:
             raise InputError(_NO_COLUMN.format(path=path, name=column, headings=listing(headings, most=30)))
@@ -88,6 +88,10 @@ class Export:
             fields[column] = f'"{score:g}"' if fields[column].startswith('"') else f"{score:g}"
         lines = (self.delimiter.join(fields) + end for fields, (_, end) in zip(self.fields, self.lines, strict=True))
         return self.mark + "".join(lines).encode(self.encoding)
+
+
+def _is_headed(heading: str, column: str) -> bool:
+    return column.casefold() in (heading.casefold(), _DETAILS.sub("", heading).casefold())
 
 
 def write_export(

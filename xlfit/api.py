@@ -19,7 +19,7 @@ from xlfit.core.checks import fit_with
 from xlfit.core.differences import PairedDifferences, successive_differences
 from xlfit.core.findings import check_findings, findings
 from xlfit.core.fit import Fit
-from xlfit.core.fitters import Fitter, fitter_for, formula_fitter
+from xlfit.core.fitters import Fitter, fitter_for
 from xlfit.core.linear import fit_linear, quick_line
 from xlfit.core.linearity import FTest, fails, lack_of_fit, mandel
 from xlfit.core.procedure import run_procedure
@@ -90,9 +90,8 @@ def fit_curve(*, x: Data, y: Data, model: str, keep: Data = None, sigma: Data = 
     >>> xlfit.fit_curve(x=[1, 2, 3, 4], y=[3, 12, 27, 48], model="power").coef.round(6).tolist()
     [3.0, 2.0]
     """
-    name = _needed(read_text, model, "model").lower()
-    sigma = curves.usual_weighting(name) if sigma is None else sigma
-    return _fit(partial(curves.fit_curve, name=name), x, y, keep, sigma)
+    model = _needed(read_text, model, "model")
+    return _fit(fitter_for(model), x, y, keep, curves.usual_weighting(model) if sigma is None else sigma)
 
 
 def compare_forms(*, x: Data, y: Data, keep: Data = None) -> list[curves.Candidate]:
@@ -118,7 +117,7 @@ def fit_formula(
     >>> fit.names, fit.coef.round(2).tolist()
     (('a', 'tau'), [16.69, 1.98])
     """
-    fitter = formula_fitter(_needed(read_text, formula, "formula"), _start(start))
+    fitter = fitter_for(_needed(read_text, formula, "formula"), start=_start(start))
     return _fit(fitter, x, y, keep, sigma, several_x=True)
 
 
@@ -199,13 +198,11 @@ def procedure(
     test = outliers.Rule(str(_needed(choice(outliers.RULES), rule, "rule")), _needed(read_chance, alpha, "alpha"))
     points = _points(x, y, keep, sigma, several_x=True, optional_x=True)
     done = run_procedure(points.sample, fitter, test, _needed(read_chance, r0_alpha, "r0_alpha"))
-    flags = np.zeros(len(points.every_x), dtype=bool)
-    flags[done.fit.sample.row_numbers - 1] = True
     return ProcedureOutcome(
         fit=done.fit,
         passed=done.passed,
         rejected=done.rejected,
-        keep=flags,
+        keep=points.flags(done.fit.sample.row_numbers),
         uneven=done.checks.uneven,
         bends=done.checks.bends,
         runaway=done.runaway,
@@ -329,9 +326,8 @@ def _fit(fitter: Fitter, x: Data, y: Data, keep: Data, sigma: Data, several_x: b
 def _kept(x: Data, y: Data, keep: Data, sigma: Data, rule: outliers.Rule, origin: bool, repeat: bool = True) -> Flags:
     fitter = partial(fit_linear, origin=origin and x is not None)
     points = _points(x, y, keep, sigma, several_x=True, optional_x=True)
-    flags = np.zeros(len(points.every_x), dtype=bool)
-    flags[points.used] = outliers.kept(fit_with(fitter, points.sample).sample, rule, origin, repeat)
-    return flags
+    sample = fit_with(fitter, points.sample).sample
+    return points.flags(sample.row_numbers[outliers.kept(sample, rule, origin, repeat)])
 
 
 def _needed(read: Callable[[Any, str], _Value | None], cells: object, name: str) -> _Value:

@@ -243,3 +243,34 @@ def test_a_logistic_curve_seldom_finds_a_rise_in_mere_noise():
 def test_scaled_parts_take_sigma0_as_relative_under_a_named_weighting_too():
     numeric = lsq("INVERSE", 5, Y, X, "sd_scaled", sigma=np.sqrt(X), sigma0=1.6)
     assert lsq("INVERSE", 5, Y, X, "sd_scaled", sigma="1/x", sigma0=1.6) == pytest.approx(numeric)
+
+
+def test_recovery_and_cv_come_from_each_reading_read_back():
+    y = plate(0.05, 1.2, 40, 2.5)
+    coef = optimize.curve_fit(logistic, DOSES, y, [0.05, 1.2, 40, 2.5], xtol=1e-13, ftol=1e-13)[0]
+    samples = [[0.5, 0.55, 0.52], [1.5, None, 1.6], [1.0, None, None], [1.0, 9.0, None]]
+    call = (samples, y.reshape(-1, 2), DOSES[::2], "4pl")
+    recovered = flat("CALIBRATE", *call, "recovery", sigma="none")
+    assert recovered[:2] == ["", ""]
+    assert recovered[2:] == pytest.approx(100 * logistic_inverse(y[2:], *coef) / DOSES[2:], rel=1e-4)
+    cv = [100 * stats.variation(logistic_inverse(np.array(row), *coef), ddof=1) for row in (samples[0], [1.5, 1.6])]
+    assert flat("CALIBRATE", *call, "cv", sigma="none") == [*(pytest.approx(each, rel=1e-4) for each in cv), "", ""]
+
+
+def test_a_sample_below_the_lowest_standard_that_reads_back_well():
+    x, y = [0, 0.1, 1, 2, 5, 10], [0.0, 0.16, 1.0, 2.02, 4.97, 10.03]  # 0.1 comes back at about 140 %
+    low, sound = flat("CALIBRATE", [0.5, 1.5], y, x, part="remark")
+    assert (low, sound) == ("Below 1, the lowest standard that reads back within 20 %.", "")
+
+
+@pytest.mark.parametrize("model", ["line", "Quadratic", "poly3", "power", "exp", "log", "hyperbola", "4PL", "5pl"])
+def test_a_named_model_serves_wherever_a_model_is_taken(model):
+    x = np.arange(1.0, 13)
+    y = logistic(x, 1, 2, 5, 9, 1.5) + np.random.default_rng(3).normal(0, 0.002, 12)
+    coef = flat("CURVE", y, x, model, "coef", sigma="none")
+    assert flat("FIT", y, x, model, part="coef") == coef
+    assert flat("CALIBRATE", y[4], y, x, model, "coef", sigma="none") == coef
+    assert xlfit.fit_formula(x=x, y=y, formula=model).coef.tolist() == coef
+    assert xlfit.fit_curve(x=x, y=y, model=model, sigma="none").coef.tolist() == coef
+    [found] = flat("CALIBRATE", y[4], y, x, model, sigma="none")
+    assert xlfit.fit_formula(x=x, y=y, formula=model).predict(found) == pytest.approx([y[4]])

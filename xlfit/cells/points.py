@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from xlfit import notes
 from xlfit.cells.block import Block
@@ -36,42 +38,57 @@ _ABSOLUTE = Text(
 )
 
 
+class _Replicate(int):
+    """A reading's number, counted along each row in turn. Messages show its row and its place there, as in 4(2)."""
+
+    replicates: int
+
+    def __str__(self) -> str:
+        row, place = divmod(self - 1, self.replicates)
+        return f"{row + 1}({place + 1})"
+
+
 @dataclass(slots=True)
 class DataPoints:
-    """The rows that can be fitted, and the layout they came from."""
+    """The readings that can be fitted, and the layout they came from."""
 
     sample: Sample
     across: bool  # the data lie in rows
     every_x: Floats  # for every row, NaN at a gap
-    further: list[Floats] = field(default_factory=list)  # sigma or the like for every row, NaN at a gap
+    further: list[Floats] = field(default_factory=list)  # sigma or the like for every cell of y, NaN at a gap
+    replicates: int = 1  # the cells of y beside each x
 
     @property
     def used(self) -> Indices:
-        return self.sample.row_numbers - 1
+        """The cells of y that are in the sample, counted along each row in turn."""
+        return self.sample.row_numbers.astype(np.intp) - 1
 
     @property
     def further_used(self) -> list[Floats]:
         return [values[self.used] for values in self.further]
 
-    @property
-    def with_x(self) -> Indices:
-        """The rows that have an x, with or without a y."""
-        return np.flatnonzero(~np.isnan(self.every_x).any(axis=1))
+    def line_up(self, values: NDArray[Any]) -> list[list[Scalar]]:
+        """A value, or several, for each point, laid out like y with empty text in the other places."""
+        return line_up(values, self.used, len(self.every_x), self.across, self.replicates)
 
-    def line_up(self, values: Floats | Flags, rows: Indices | None = None) -> list[list[Scalar]]:
-        """A value, or several, for each row that was used (or each of `rows`), with empty text in the others."""
-        return line_up(values, self.used if rows is None else rows, len(self.every_x), self.across)
+    def flags(self, row_numbers: Indices) -> Flags:
+        """True at these points, in an array of y's shape."""
+        flags = np.zeros((len(self.every_x), self.replicates), dtype=bool)
+        flags.flat[row_numbers.astype(np.intp) - 1] = True
+        return flags[:, 0] if self.replicates == 1 else flags.T if self.across else flags
 
 
-def line_up(values: Floats | Flags, rows: Indices, length: int, across: bool) -> list[list[Scalar]]:
+def line_up(values: NDArray[Any], places: Indices, length: int, across: bool, width: int = 1) -> list[list[Scalar]]:
+    """`length` rows of `width` places each. Values that are not floats go in as they are."""
     table = values[:, None] if values.ndim == 1 else values
-    if table.dtype != bool:
+    if table.dtype == float:
         faulty = ~np.isfinite(table).all(axis=1)
         if faulty.any():
-            raise MathError(_OUT_OF_RANGE.format(row=rows[faulty.argmax()] + 1))
+            raise MathError(_OUT_OF_RANGE.format(row=places[faulty.argmax()] // width + 1))
         table = np.add(table, 0.0)  # no −0
-    grid = np.full((length, table.shape[1]), "", dtype=object)
-    grid[rows] = table
+    cells = np.full((length * width, table.shape[1]), "", dtype=object)
+    cells[places] = table
+    grid = cells.reshape(length, -1)
     return CheckedGrid((grid.T if across else grid).tolist())
 
 
@@ -84,43 +101,63 @@ def read_points(
     several_x: bool = False,
     further: Sequence[Block] = (),
 ) -> DataPoints:
-    """Pair the cells. `further` are more columns like sigma: a number for each row, or one for all."""
+    """Pair the cells. Several y beside one x are replicates, and each of them is a point.
+
+    `further` are more ranges like sigma: a number for each row, for each cell of y, or one for all.
+    """
     plain = keep is None and sigma is None and not further and y.complete and x is not None and x.complete
     if plain and x and y.values.shape == (len(x.values), 1) and (several_x or x.values.shape[1] == 1):
         return DataPoints(Sample(y.values[:, 0], x.values), False, x.values)
 
-    across = y.values.shape[1] > 1
-    y = _upright(y, across)
+    across = y.values.shape[1] > 1 and (len(y.values) == 1 or (x is not None and len(x.values) == 1))
+    y = y.transposed() if across else y
+    replicates = y.values.shape[1]
     data = [y] if x is None else [y, _upright(x, across, len(y.values) if several_x else None)]
-    numbers = [_upright(block, across) for block in ([sigma] if isinstance(sigma, Block) else further)]
-    flags = [] if keep is None else [_upright(keep, across)]
+    numbers = [_beside(block, across, replicates) for block in (sigma, *further) if isinstance(block, Block)]
     n = max(len(block.values) for block in data if block is y or (block.open and y.open))
     y_values, *x_values = (_column_values(block, n, y.open) for block in data)
     every_x = x_values[0] if x_values else np.empty((n, 0))
-    columns = [_column_values(block, n, y.open, one_for_all=True)[:, 0] for block in numbers]
+    columns = [
+        np.broadcast_to(_column_values(block, n, y.open, one_for_all=True), (n, replicates)) for block in numbers
+    ]
 
     heading_rows = _heading_rows(data, n)
-    wanted = np.arange(n) >= heading_rows
-    for block in flags:
-        _refuse_odd([block], wanted)
-        wanted &= np.abs(_column_values(block, n, y.open)[:, 0]) > 0
+    wanted = np.repeat(np.arange(n)[:, None] >= heading_rows, replicates, axis=1)
+    if keep is not None:
+        keep = _beside(keep, across, replicates)
+        _refuse_odd([keep], wanted)
+        wanted &= np.abs(_column_values(keep, n, y.open)) > 0
     _refuse_odd(data + numbers, wanted)
-    missing = np.isnan(np.column_stack([y_values, every_x, *columns]))
-    used = np.flatnonzero(wanted & ~missing.any(axis=1))
+    gaps = np.isnan(every_x).any(axis=1, keepdims=True) | np.logical_or.reduce(np.isnan([y_values, *columns]))
+    used = np.flatnonzero(wanted & ~gaps)
     if not len(used):
         _refuse_empty(data + numbers, wanted)
 
-    sample = Sample(y_values[used, 0], every_x[used], rows=used + 1)
+    sample = Sample(y_values.ravel()[used], every_x[used // replicates], rows=_numbered(used, replicates))
+    points = DataPoints(sample, across, every_x, [values.ravel() for values in columns], replicates)
     if isinstance(sigma, str):
-        sample = sample.weighted(sigma)
+        points.sample = sample.weighted(sigma)
     elif sigma is not None:
-        sample.sigma = columns[0][used]
+        sample.sigma = points.further_used[0]
         sample.refuse(sample.sigma <= 0, SIGMA_NOT_POSITIVE)
     if notes.wanted():
         unreadable = [row for block in data + numbers for row, _ in block.odd if heading_rows <= row < n]
-        missing[unreadable] = False  # no gaps: only keep can have let such cells pass
-        _note(heading_rows, wanted, missing, 1 + every_x.shape[1], absolute=bool(numbers))
-    return DataPoints(sample, across, every_x, columns)
+        gaps[unreadable] &= wanted[unreadable]  # no gaps: only keep can have let such cells pass
+        filled = np.flatnonzero(~np.isnan(np.hstack([y_values, every_x])).all(axis=1))
+        _note(heading_rows, max([*filled[-1:], *unreadable], default=-1) + 1, wanted, gaps)
+        if any(block.name.startswith("sigma") for block in numbers):
+            notes.add(_ABSOLUTE)
+    return points
+
+
+def _numbered(cells: Indices, replicates: int) -> Indices:
+    """The numbers by which messages know these cells of y."""
+    if replicates == 1:
+        return cells + 1
+    numbers = [_Replicate(cell + 1) for cell in cells.tolist()]
+    for number in numbers:
+        number.replicates = replicates
+    return np.array(numbers, dtype=object)
 
 
 def read_york_points(
@@ -140,6 +177,12 @@ def _upright(block: Block, across: bool, several_for: int | None = None) -> Bloc
             raise InputError(_NOT_A_VECTOR.format(name=block.name))
         return block.transposed() if columns > 1 else block
     return block.transposed() if across else block
+
+
+def _beside(block: Block, across: bool, replicates: int) -> Block:
+    """The block with one row an x, and with either one column or one for each replicate."""
+    turned = block.transposed() if across else block
+    return turned if turned.values.shape[1] == replicates else _upright(block, across)
 
 
 def _column_values(block: Block, n: int, may_cut: bool, one_for_all: bool = False) -> Floats:
@@ -169,9 +212,13 @@ def _heading_rows(data: list[Block], n: int) -> int:
 
 
 def _refuse_odd(blocks: list[Block], wanted: Flags) -> None:
-    """Raise for the first cell, in a row that is wanted, that is neither a number nor a gap."""
-    faults = [(row, order, column) for order, block in enumerate(blocks) for row, column in block.odd]
-    faults = [fault for fault in faults if fault[0] < len(wanted) and wanted[fault[0]]]
+    """Raise for the first cell that is wanted, and is neither a number nor a gap."""
+    faults = [
+        (row, order, column)
+        for order, block in enumerate(blocks)
+        for row, column in block.odd
+        if row < len(wanted) and (wanted[row, column] if block.name == "y" else wanted[row].any())
+    ]
     if faults:
         # In a row of headings, the fault is the one cell that cannot be a heading.
         row, order, column = min(faults, key=lambda at: (at[0], is_heading(blocks[at[1]].odd[at[0], at[2]]), at))
@@ -189,13 +236,9 @@ def _refuse_empty(blocks: list[Block], wanted: Flags) -> None:
         raise MathError(_NONE_KEPT)
 
 
-def _note(heading_rows: int, wanted: Flags, missing: Flags, data_columns: int, absolute: bool) -> None:
-    rows = np.arange(1, len(wanted) + 1)
-    filled = np.flatnonzero(~missing[:, :data_columns].all(axis=1))
-    inside = (rows > heading_rows) & (rows <= filled.max(initial=-1) + 1)
-    gaps = missing.any(axis=1)
+def _note(heading_rows: int, last_row: int, wanted: Flags, gaps: Flags) -> None:
+    rows = np.arange(1, len(wanted) + 1)[:, None]
+    inside = (rows > heading_rows) & (rows <= last_row)
     for note, chosen in ((_HEADINGS, rows <= heading_rows), (_GAPS, inside & gaps), (_NOT_KEPT, ~(wanted | gaps))):
         if chosen.any():
-            notes.add(note.format(rows=listing(rows[chosen].tolist())))
-    if absolute:
-        notes.add(_ABSOLUTE)
+            notes.add(note.format(rows=listing(_numbered(np.flatnonzero(chosen), chosen.shape[1]).tolist())))

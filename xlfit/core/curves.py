@@ -13,8 +13,8 @@ from xlfit.core.linear import fit_linear
 from xlfit.core.residuals import is_exact
 from xlfit.core.sample import AUTO, NONE, Sample, norm
 from xlfit.core.solution import FittedModel, Solution
-from xlfit.errors import InputError, MathError
-from xlfit.text import Text, listing
+from xlfit.errors import MathError
+from xlfit.text import Text
 
 # Substituted values that differ by less than this share of their size have lost the ninth digit of their differences.
 LEAST_SPREAD = 1e9 * EPS
@@ -23,7 +23,6 @@ LARGEST_LOG = 700
 # The level at which a parabola must earn its third coefficient.
 CURVATURE_ALPHA = 0.05
 
-_UNKNOWN = Text('model "{name}" is not one of {names}.', "model “{name}” 不是 {names} 之一。")
 _NO_LOG = Text(
     "Row {row} of {variable} is zero or negative, so it has no logarithm.",
     "{variable} 的第 {row} 行为零或负数，不能取对数。",
@@ -92,6 +91,7 @@ class CurveForm:
     equation: str
     x: Substitution
     y: Substitution
+    formula: str = ""
 
     @property
     def fits_log_of_a(self) -> bool:
@@ -104,19 +104,20 @@ class CurveForm:
 
 LINE, PARABOLA = "y = a + bx", "y = a + bx + cx²"
 FORMS = {
-    "power": CurveForm("y = a·x^b", _LOG, _LOG),
-    "exp": CurveForm("y = a·e^(bx)", _SAME, _LOG),
-    "exp_inverse": CurveForm("y = a·e^(b/x)", _RECIPROCAL, _LOG),
-    "log": CurveForm("y = a + b·ln x", _LOG, _SAME),
-    "inverse": CurveForm("y = a + b/x", _RECIPROCAL, _SAME),
-    "hyperbola": CurveForm("1/y = a + b/x", _RECIPROCAL, _RECIPROCAL),
-    "logistic": CurveForm("1/y = a + b·e^(−x)", _DECAY, _RECIPROCAL),
+    "power": CurveForm("y = a·x^b", _LOG, _LOG, "a*x^b"),
+    "exp": CurveForm("y = a·e^(bx)", _SAME, _LOG, "a*EXP(b*x)"),
+    "exp_inverse": CurveForm("y = a·e^(b/x)", _RECIPROCAL, _LOG, "a*EXP(b/x)"),
+    "log": CurveForm("y = a + b·ln x", _LOG, _SAME, "a+b*LN(x)"),
+    "inverse": CurveForm("y = a + b/x", _RECIPROCAL, _SAME, "a+b/x"),
+    "hyperbola": CurveForm("1/y = a + b/x", _RECIPROCAL, _RECIPROCAL, "x/(a*x+b)"),
+    "logistic": CurveForm("1/y = a + b·e^(−x)", _DECAY, _RECIPROCAL, "1/(a+b*EXP(-x))"),
 }
 
 
 def usual_weighting(name: str) -> str:
     """What a curve has if no sigma is given. Where y is changed, "auto" keeps the trendline's coefficients."""
-    return AUTO if name in FORMS and FORMS[name].changes_y else NONE
+    form = FORMS.get(name.lower())
+    return AUTO if form and form.changes_y else NONE
 
 
 @dataclass(slots=True)
@@ -172,8 +173,6 @@ def fit_curve(sample: Sample, name: str) -> Fit:
 
     A sigma is carried into Y by σ·|dY/dy|. Where A = ln a, the uncertainty of a is a times that of A.
     """
-    if name not in FORMS:
-        raise InputError(_UNKNOWN.format(name=name, names=listing(FORMS)))
     form = FORMS[name]
     y, x = form.y.apply(sample.y, sample, "y"), form.x.apply(sample.x[:, 0], sample, "x")[:, None]
     sigma = None if sample.sigma is None else sample.sigma * np.abs(form.y.slope(sample.y))

@@ -22,30 +22,28 @@ Fitter: TypeAlias = Callable[[Sample], Fit]
 
 @dataclass(frozen=True)
 class NamedModel:
-    """A polynomial of some `degree`, a curve that is made straight, or a `formula` that finds its own start."""
+    """A polynomial of some `degree`, a curve that is made straight, or a nonlinear one that finds its own start."""
 
     equation: str
     fit: Fitter
-    formula: str = ""
+    formula: str
     degree: int = 0
-
-    @property
-    def is_nonlinear(self) -> bool:
-        return bool(self.formula) and not self.degree
+    is_nonlinear: bool = False
 
 
 def _polynomial(degree: int, formula: str = "") -> NamedModel:
+    formula = formula or "a0+a1*x" + "".join(f"+a{power}*x^{power}" for power in range(2, degree + 1))
     return NamedModel("", partial(fit_linear, degree=degree), formula, degree)
 
 
 MODELS = {
     "line": _polynomial(1, "a+b*x"),
-    "quadratic": _polynomial(2, "a+b*x+c*x^2"),
-    "parabola": _polynomial(2),
+    **dict.fromkeys(("quadratic", "parabola"), _polynomial(2, "a+b*x+c*x^2")),
     **{f"poly{degree}": _polynomial(degree) for degree in range(1, 100)},
-    **{name: NamedModel(form.equation, partial(fit_curve, name=name)) for name, form in FORMS.items()},
+    **{name: NamedModel(form.equation, partial(fit_curve, name=name), form.formula) for name, form in FORMS.items()},
     **{
-        name: NamedModel(f"y = {law}", partial(fit_logistic, name=name), law) for name, law in LOGISTIC_FORMULAS.items()
+        name: NamedModel(f"y = {law}", partial(fit_logistic, name=name), law, is_nonlinear=True)
+        for name, law in LOGISTIC_FORMULAS.items()
     },
 }
 
@@ -68,10 +66,12 @@ def fitter_for(model: str = "line", origin: bool = False, start: "Start | None" 
     if origin and not (named and named.degree):
         raise InputError(_NO_ORIGIN)
     if named is None or (named.is_nonlinear and start):
-        if named is None and re.fullmatch(r"[\w ]+", model):
+        if named is None and re.fullmatch(r"[\w -]+", model) and not re.search(r"\bx\d*\b", name):
             curves = listing(name for name, each in MODELS.items() if not each.degree)
             raise InputError(_UNKNOWN.format(name=model, names=curves))
-        return formula_fitter(named.formula if named else model, start)
+        from xlfit.core.any_formula import fit_formula  # most workbooks never need the nonlinear solver
+
+        return partial(fit_formula, formula=named.formula if named else model, start=start)
     if start is not None and len(start):
         raise InputError(_NO_START)
     if named.degree == 1:
@@ -85,7 +85,7 @@ def fitter_for(model: str = "line", origin: bool = False, start: "Start | None" 
     return fit_in_one_x
 
 
-def formula_fitter(formula: str, start: "Start | None") -> Fitter:
-    from xlfit.core.any_formula import fit_formula  # most workbooks never need the nonlinear solver
-
-    return partial(fit_formula, formula=formula, start=start)
+def formula_of(model: str) -> str:
+    """A named model's formula; any other model is its own."""
+    named = MODELS.get(model.strip().lower())
+    return named.formula if named else model

@@ -102,7 +102,8 @@ class RejectionRound:
 
     @property
     def worst_row(self) -> int:
-        return int(self.fit.sample.row_numbers[self.worst])
+        row: int = self.fit.sample.row_numbers.item(self.worst)
+        return row
 
     @property
     def rejected_rows(self) -> list[int]:

@@ -16,7 +16,12 @@ def chance(en: str, zh: str) -> Arg:
     return Arg(en, zh, read_chance)
 
 
-YData = Annotated[Block, data("The measured values, in a column or a row.", "测量值 y，一列或一行。")]
+YData = Annotated[
+    Block,
+    data(
+        "The measured values: a column or a row, or several for replicates.", "测量值 y：一列或一行；平行测量可并排。"
+    ),
+]
 XData = Annotated[Block, data("The x of each y, taken as exact.", "与 y 对应的 x，视为准确值。")]
 XColumns = Annotated[Block, data("The x of each y: a column for each variable.", "与 y 对应的 x，每个自变量一列。")]
 OptionalX = Annotated[

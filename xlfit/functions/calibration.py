@@ -86,10 +86,10 @@ CurveModel = Annotated[
 CalibrationPart = Annotated[
     str,
     Arg(
-        'For each sample "x" (default), "sd", "interval", "suspect", "remark" or "table"; of the curve '
-        '"model", "formula", "coef", "coef_sd", "fitted", "residuals", "s", "dof", "r2" and more.',
-        '各样品的 "x"（默认）、"sd"、"interval"、"suspect"、"remark" 或 "table"；曲线的 "model"、"formula"、'
-        '"coef"、"coef_sd"、"fitted"、"residuals"、"s"、"dof"、"r2" 等。',
+        'For each sample "x" (default), "sd", "interval", "cv", "suspect", "remark" or "table"; of the curve '
+        '"model", "formula", "coef", "coef_sd", "fitted", "residuals", "recovery", "s", "dof", "r2" and more.',
+        '各样品的 "x"（默认）、"sd"、"interval"、"cv"、"suspect"、"remark" 或 "table"；曲线的 "model"、"formula"、'
+        '"coef"、"coef_sd"、"fitted"、"residuals"、"recovery"、"s"、"dof"、"r2" 等。',
         choice(CALIBRATION_PARTS),
     ),
 ]

@@ -77,10 +77,13 @@ def lsq_fcheck(y: YData, x: XColumns, alpha: Alpha01 = 0.01, keep: Keep = None, 
     ),
     example=Example(SLIPPED, gives=4.0),
 )
-def lsq_suspect(y: YData, x: XColumns, alpha: Alpha01 = 0.01, keep: Keep = None) -> int | None:
-    checks = fitted(y, x, keep, several_x=True).checks
+def lsq_suspect(y: YData, x: XColumns, alpha: Alpha01 = 0.01, keep: Keep = None) -> int | str | None:
+    made = fitted(y, x, keep, several_x=True)
+    checks = made.checks
     is_cause = checks.far and passes_r0(checks.rest, alpha) and not passes_r0(checks.plain, alpha)
-    return checks.far[0] if is_cause else None
+    if not is_cause:
+        return None
+    return checks.far[0] if made.points.replicates == 1 else str(checks.far[0])
 
 
 @function(

@@ -3,10 +3,7 @@
 import math
 from typing import Annotated
 
-import numpy as np
-
 from xlfit.cells.options import choice
-from xlfit.cells.points import DataPoints
 from xlfit.core.calibration.unknowns import recovery
 from xlfit.core.fit import Fit
 from xlfit.core.linearity import FTest, fails, lack_of_fit, mandel
@@ -14,7 +11,7 @@ from xlfit.core.residuals import has_scatter
 from xlfit.errors import MathError
 from xlfit.functions.arguments import RESISTANCE, Alpha01, Keep, Language, Sigma, XData, YData
 from xlfit.functions.fitting import fitted
-from xlfit.functions.tables import labelled, weighting_row
+from xlfit.functions.tables import labelled, or_empty, weighting_row
 from xlfit.registry import Arg, Example, function
 from xlfit.text import Lang, Text
 
@@ -82,7 +79,7 @@ def lsq_linearity(
     if part == "table":
         return _table(fit, alpha, lang)
     if part == "recovery":
-        return _recovery(fit, made.points)
+        return made.points.line_up(or_empty(recovery(fit)))
     test, needs = (mandel(fit), _MANDEL_NEEDS) if part.startswith("mandel") else (lack_of_fit(fit), _LACK_NEEDS)
     if test is None:
         raise MathError(_why_untested(fit, needs))
@@ -109,9 +106,3 @@ def _table(fit: Fit, alpha: float, lang: Lang) -> object:
         row(_LACK_OF_FIT, lack_of_fit(fit), _LACKS_FIT, _NO_LACK, _LACK_NEEDS),
     ]
     return labelled([_HEADING, *rows, weighting_row(fit)], lang)
-
-
-def _recovery(fit: Fit, points: DataPoints) -> object:
-    percent = recovery(fit)
-    standards = np.flatnonzero(~np.isnan(percent))
-    return points.line_up(percent[standards], points.used[standards])

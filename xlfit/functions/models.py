@@ -1,15 +1,15 @@
 """Several variables, polynomials, curves, any formula, and errors in both variables."""
 
 import json
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Annotated
 
 from xlfit.cells.block import Block
 from xlfit.cells.lists import StartCells, read_start
-from xlfit.cells.options import choice, read_count, read_text
+from xlfit.cells.options import read_count, read_text
 from xlfit.cells.points import read_points, read_york_points
-from xlfit.core.curves import FORMS, compare_forms, fit_curve, usual_weighting
-from xlfit.core.fitters import MODELS, fitter_for, formula_fitter
+from xlfit.core.curves import FORMS, compare_forms, usual_weighting
+from xlfit.core.fitters import fitter_for
 from xlfit.core.york import fit_york
 from xlfit.functions.arguments import (
     CURRENT,
@@ -34,12 +34,12 @@ from xlfit.text import Text
 
 Degree = Annotated[int, Arg("The highest power of x.", "x 的最高次数。", read_count)]
 _FORM_NAMES = ", ".join(f'"{name}"' for name in FORMS)
-Form = Annotated[str, Arg(f"One of: {_FORM_NAMES}.", f"下列之一：{_FORM_NAMES}。", choice(FORMS))]
+Form = Annotated[str, Arg(f"{_FORM_NAMES}, or any other model.", f"{_FORM_NAMES} 或其他模型。", read_text)]
 FormulaText = Annotated[
     str,
     Arg(
-        'The model as text, such as "a*EXP(-x/tau)+c", in x or x1, x2, …',
-        '模型的文本，如 "a*EXP(-x/tau)+c"；自变量为 x 或 x1、x2……',
+        'The model as text, such as "a*EXP(-x/tau)+c", in x or x1, x2, …; or a name, such as "4pl".',
+        '模型的文本，如 "a*EXP(-x/tau)+c"；自变量为 x 或 x1、x2……也可以是 "4pl" 等名称。',
         read_text,
     ),
 ]
@@ -135,7 +135,7 @@ def lsq_curve(
     lang: Language = "en",
 ) -> object:
     points = read_points(y, x, keep, usual_weighting(model) if sigma is None else sigma)
-    return part_of(Fitted(points, partial(fit_curve, name=model)), part, alpha, lang)
+    return part_of(Fitted(points, fitter_for(model)), part, alpha, lang)
 
 
 @function(
@@ -184,9 +184,7 @@ def lsq_fit(
 @lru_cache(maxsize=4)
 def _formula_fit(y: Block, x: Block, formula: str, start: str, keep: Block | None, sigma: Block | str | None) -> Fitted:
     """Remembered, since a sheet takes many parts from one fit. Blocks are compared by identity; `start` is JSON."""
-    is_named = formula in MODELS and MODELS[formula].is_nonlinear
-    fitter = (fitter_for if is_named else formula_fitter)(formula, start=json.loads(start))
-    return Fitted(read_points(y, x, keep, sigma, several_x=True), fitter)
+    return Fitted(read_points(y, x, keep, sigma, several_x=True), fitter_for(formula, start=json.loads(start)))
 
 
 @function(

@@ -8,15 +8,15 @@ import numpy as np
 
 from xlfit import notes
 from xlfit.cells.options import choice
-from xlfit.cells.points import DataPoints
-from xlfit.core.arrays import Floats
+from xlfit.cells.points import DataPoints, line_up
+from xlfit.core.arrays import Floats, Indices
 from xlfit.core.calibration.unknowns import x_intercept, x_intercept_sd
 from xlfit.core.residuals import residual_interval
 from xlfit.core.sample import LINE_SUMS
 from xlfit.core.solution import checked_square
 from xlfit.errors import InputError, MathError
 from xlfit.functions.fitting import Fitted, note_extrapolation
-from xlfit.functions.tables import Table, anova_table, or_blanks, summary_table
+from xlfit.functions.tables import anova_table, or_blanks, summary_table
 from xlfit.registry import Arg
 from xlfit.text import Lang, Text
 from xlfit.values import CellError
@@ -38,16 +38,19 @@ _OPEN_END = Text("The data set no limit on this side.", "数据在这一侧给�
 
 def _at_every_x(made: Fitted, compute: Callable[[Floats], Floats]) -> object:
     """A result in every row that has an x, with or without a y."""
-    rows = made.points.with_x
-    x = made.points.every_x[rows]
-    note_extrapolation(made.fit, x)
-    return made.points.line_up(compute(x), rows)
+    points, rows = made.points, _with_x(made.points)
+    note_extrapolation(made.fit, points.every_x[rows])
+    return line_up(compute(points.every_x[rows]), rows, len(points.every_x), points.across)
+
+
+def _with_x(points: DataPoints) -> Indices:
+    return np.flatnonzero(~np.isnan(points.every_x).any(axis=1))
 
 
 def _band(made: Fitted, alpha: float) -> object:
-    points, rows, sigma0 = made.points, made.points.with_x, None
+    points, rows, sigma0 = made.points, _with_x(made.points), None
     if points.further:
-        sigma0, known = points.further[0][rows], points.further[0][points.used]
+        sigma0, known = points.further[0][rows * points.replicates], points.further_used[0]
         unknown = ~(sigma0 >= 0)
         if unknown.any() and np.ptp(known):
             raise InputError(_NO_SIGMA.format(row=rows[unknown.argmax()] + 1))
@@ -56,15 +59,14 @@ def _band(made: Fitted, alpha: float) -> object:
 
 
 def _influence(points: DataPoints, values: Floats) -> object:
-    """A diagnostic for each point, with an error in the row of a point that has none."""
-    finite = np.isfinite(values)
-    cells: Table = [list(row) for row in points.line_up(np.where(finite, values, 0.0))]
-    for row, value in zip(points.used[~finite].tolist(), values[~finite].tolist(), strict=True):
-        reason = (_FIXES_ALONE if math.isnan(value) else _OTHERS_EXACT).format(row=row + 1)
+    """A diagnostic for each point, with an error in the place of a point that has none."""
+    cells = np.array(values + 0.0, dtype=object)
+    for point in np.flatnonzero(~np.isfinite(values)):
+        reason = _FIXES_ALONE if math.isnan(values[point]) else _OTHERS_EXACT
+        reason = reason.format(row=points.sample.row_numbers[point])
         notes.add(reason)
-        down, across = (0, row) if points.across else (row, 0)
-        cells[down][across] = CellError(MathError.code, reason)
-    return cells
+        cells[point] = CellError(MathError.code, reason)
+    return points.line_up(cells)
 
 
 def _profile_interval(made: Fitted, alpha: float) -> object:

@@ -2,7 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterable
+from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from xlfit.core.arrays import Floats
 from xlfit.core.checks import Checks
 from xlfit.core.curves import Candidate
 from xlfit.core.distributions import f_tail
@@ -31,22 +36,26 @@ def _if_any(figure: Callable[[], object]) -> object:
         return None
 
 
+def or_empty(values: Floats) -> NDArray[Any]:
+    """Cells, with empty text where there is no number."""
+    return np.where(np.isfinite(values), values.astype(object), "")
+
+
+def estimate_heading(alpha: float) -> list[Text]:
+    """What stands over an uncertainty and the two limits of an interval."""
+    level = f"{100 * (1 - alpha):g} %"
+    limits = Text(f"lower {level}", f"{level} 下限"), Text(f"upper {level}", f"{level} 上限")
+    return [Text("uncertainty", "标准不确定度"), *limits]
+
+
 def weighting_row(fit: Fit) -> list[object]:
     return [_WEIGHTS, weighting_words(fit)]
 
 
 def summary_table(checks: Checks, alpha: float, lang: Lang) -> Table:
     """Its last row says how the points were weighted, and what the checks found."""
-    fit, level = checks.fit, f"{100 * (1 - alpha):g} %"
-    heading = [
-        Text("coefficient", "系数"),
-        Text("value", "数值"),
-        Text("uncertainty", "标准不确定度"),
-        Text(f"lower {level}", f"{level} 下限"),
-        Text(f"upper {level}", f"{level} 上限"),
-        "t",
-        "p",
-    ]
+    fit = checks.fit
+    heading = [Text("coefficient", "系数"), Text("value", "数值"), *estimate_heading(alpha), "t", "p"]
     columns = (fit.names, fit.coef, fit.sd, *fit.interval(alpha).T, or_blanks(fit.t, fit), or_blanks(fit.p, fit))
     statistics: list[tuple[object, object]] = [
         (Text("points n", "点数 n"), fit.n),

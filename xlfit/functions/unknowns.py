@@ -1,6 +1,5 @@
 """The parts of `LSQ_CALIBRATE`: samples read off a calibration curve, laid out a row each."""
 
-import math
 from collections.abc import Callable
 from functools import cached_property
 
@@ -12,12 +11,18 @@ from xlfit.cells.lists import read_sample_rows
 from xlfit.cells.points import DataPoints
 from xlfit.core.arrays import Floats
 from xlfit.core.calibration import Standards
-from xlfit.core.calibration.unknowns import Unknowns, read_unknowns
+from xlfit.core.calibration.unknowns import (
+    Unknowns,
+    coefficients_of_variation,
+    lowest_reliable,
+    read_unknowns,
+    recovery,
+)
 from xlfit.core.findings import DISCORDANT, FAR_READING, check_findings, far_rows, weighting_words
 from xlfit.core.rounding import figure
 from xlfit.errors import MathError, XlfitError
 from xlfit.functions.fitting import note_extrapolation, note_fit
-from xlfit.functions.tables import Table, labelled
+from xlfit.functions.tables import Table, estimate_heading, labelled, or_empty
 from xlfit.text import Lang, Text, sentences
 from xlfit.values import CellError
 
@@ -25,6 +30,9 @@ _IN_ROW = Text("Row {row} of y0: {reason}", "y0 第 {row} 行：{reason}")
 _REMARK = Text("remark (y = {curve}. {found})", "备注（y = {curve}。{found}）")
 _BELOW = Text("Below the lowest standard.", "低于最低的标准。")
 _ABOVE = Text("Above the highest standard.", "高于最高的标准。")
+_UNRELIABLE = Text(
+    "Below {x}, the lowest standard that reads back within 20 %.", "低于 {x}，即回算偏差在 20 % 以内的最低标准。"
+)
 _OPEN = Text(
     "The interval is open on one side: within its uncertainty, the signal reaches where the curve levels off or turns.",
     "区间有一侧无界：在不确定度范围内，信号已达到曲线的平台或转折处。",
@@ -75,6 +83,8 @@ class CalibrationCall:
         measured, x = self.standards.fit.sample.x, self.unknowns.x
         slack = 1e-12 * np.ptp(measured)  # a standard that is read back may miss itself by its last digit
         flags = {_BELOW: x < measured.min() - slack, _ABOVE: x > measured.max() + slack}
+        lowest = lowest_reliable(self.standards.fit)
+        flags[_UNRELIABLE.format(x=f"{lowest:g}")] = (x < lowest - slack) & ~flags[_BELOW]
         if self.standards.fit.dof or self.standards.fit.sample.absolute:
             flags[_OPEN] = np.isinf(self.unknowns.interval).any(axis=1)
         checks, discords = self.standards.checks, self._discords()
@@ -101,17 +111,11 @@ class CalibrationCall:
         return discords
 
     def table(self) -> Table:
-        unknowns, level, checks = self.unknowns, f"{100 * (1 - self.alpha):g} %", self.standards.checks
+        unknowns, checks = self.unknowns, self.standards.checks
         found = sentences([weighting_words(checks.fit), check_findings(checks)])
-        heading = [
-            Text("readings", "读数个数"),
-            Text("mean signal", "信号平均值"),
-            "x",
-            Text("uncertainty", "标准不确定度"),
-            Text(f"lower {level}", f"{level} 下限"),
-            Text(f"upper {level}", f"{level} 上限"),
-            _REMARK.format(curve=self.standards.formula, found=found),
-        ]
+        remark = _REMARK.format(curve=self.standards.formula, found=found)
+        first = Text("readings", "读数个数"), Text("mean signal", "信号平均值")
+        heading = [*first, "x", *estimate_heading(self.alpha), remark]
         results = self.cells(np.column_stack([unknowns.x, unknowns.sd, unknowns.interval]))
         columns = zip(unknowns.counts.tolist(), unknowns.signals.tolist(), results, self.remarks(), strict=True)
         rows = [[count or None, signal if count else None, *cells, remark] for count, signal, cells, remark in columns]
@@ -137,7 +141,8 @@ CALIBRATION_PARTS: dict[str, Callable[[CalibrationCall], object]] = {
     "x": lambda c: c.cells(c.unknowns.x),
     "sd": lambda c: c.cells(c.unknowns.sd),
     "interval": lambda c: c.cells(c.unknowns.interval),
-    "suspect": lambda c: [[None if math.isnan(value) else value] for value in c.far_readings.tolist()],
+    "suspect": lambda c: or_empty(c.far_readings)[:, None].tolist(),
+    "cv": lambda c: or_empty(coefficients_of_variation(c.standards.fit, c.readings))[:, None].tolist(),
     "remark": lambda c: labelled([[remark] for remark in c.remarks()], c.lang),
     "table": CalibrationCall.table,
     # Of the curve
@@ -147,6 +152,7 @@ CALIBRATION_PARTS: dict[str, Callable[[CalibrationCall], object]] = {
     "coef_sd": lambda c: c.standards.fit.sd,
     "fitted": lambda c: c.points.line_up(c.standards.fit.fitted),
     "residuals": lambda c: c.points.line_up(c.standards.fit.residuals),
+    "recovery": lambda c: c.points.line_up(or_empty(recovery(c.standards.fit))),
     "s": lambda c: c.standards.fit.s,
     "ss_residual": lambda c: c.standards.fit.ss_residual,
     "dof": lambda c: c.standards.fit.dof,

@@ -5,27 +5,17 @@ unknowns    each sample's x, with its uncertainty
 limits      detection limits and the control range of a line
 """
 
-import re
 from dataclasses import dataclass
 
 from xlfit.core.calibration.limits import control_range, detection_limit, quantification_limit
 from xlfit.core.calibration.unknowns import inverse
 from xlfit.core.checks import Checks, examine
 from xlfit.core.fit import Fit
-from xlfit.core.fitters import MODELS, fitter_for
+from xlfit.core.fitters import MODELS, fitter_for, formula_of
 from xlfit.core.linearity import fails
 from xlfit.core.sample import Sample
-from xlfit.errors import InputError
-from xlfit.text import Text, listing
 
 __all__ = ["Standards", "control_range", "detection_limit", "fit_standards", "inverse", "quantification_limit"]
-
-_NAMES = (*(name for name, model in MODELS.items() if model.formula), "auto")
-
-_UNKNOWN = Text(
-    'model "{name}" is neither a formula in x nor one of: {names}.',
-    "model “{name}” 既不是含 x 的公式，也不是下列之一：{names}。",
-)
 
 
 @dataclass(frozen=True)
@@ -41,14 +31,12 @@ class Standards:
 
     @property
     def formula(self) -> str:
-        return MODELS[self.model].formula if self.model in MODELS else self.model
+        return formula_of(self.model)
 
 
 def fit_standards(sample: Sample, model: str = "line") -> Standards:
     """Fit a named model or a formula. "auto" is the line unless Mandel's test fails, and then the quadratic."""
     name = model.strip().lower()
-    if name not in _NAMES and re.fullmatch(r"[\w -]+", model):
-        raise InputError(_UNKNOWN.format(name=model, names=listing(_NAMES)))
     fitter = fitter_for("line" if name == "auto" else model)
     checks = examine(fitter(sample), fitter)
     if name == "auto":

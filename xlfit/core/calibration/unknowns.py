@@ -174,8 +174,7 @@ def read_unknowns(fit: Fit, readings: Floats, alpha: float = 0.05) -> Unknowns:
     counts = present.sum(axis=1, dtype=float)
     signals = readings.sum(axis=1, where=present) / counts
     if fit.solution.is_line:
-        x_mean, y_mean = centre_of(fit)
-        x, twice = x_mean + (signals - y_mean) / fit.slope, np.zeros(len(signals), dtype=bool)
+        x, twice = read_back(fit, signals), np.zeros(len(signals), dtype=bool)
     else:
         x, twice = find_crossings(model, fit.sample.x[:, 0], signals)
     found, faults = np.isfinite(x), {}
@@ -227,12 +226,38 @@ def centre_of(fit: Fit) -> tuple[float, float]:
     return x_mean, float(fit.solution.model.predict(np.array([[x_mean]]))[0])
 
 
-def recovery(fit: Fit) -> Floats:
-    """Each standard of a line read back, in % of its x: 100·(x + v/b)/x. It is NaN for a blank."""
+def read_back(fit: Fit, signals: Floats) -> Floats:
+    """The x at which the curve has each signal; NaN where it has none, or several."""
+    if not fit.solution.is_line:
+        return find_crossings(fit.solution.model, fit.sample.x[:, 0], signals)[0]
     if not fit.slope:
         raise MathError(_ZERO_SLOPE)
+    x_mean, y_mean = centre_of(fit)
+    return x_mean + (signals - y_mean) / fit.slope
+
+
+def recovery(fit: Fit) -> Floats:
+    """Each standard read back, in % of its x. It is NaN for a blank, and for a signal that cannot be read back."""
     x = fit.sample.x[:, 0]
-    return 100 + 100 * fit.residuals / (fit.slope * np.where(x == 0, np.nan, x))
+    return 100 * read_back(fit, fit.sample.y) / np.where(x == 0, np.nan, x)
+
+
+def lowest_reliable(fit: Fit) -> float:
+    """The lowest standard above 0 whose readings come back within 20 % on average (ICH M10); NaN if none does."""
+    levels, level_of = np.unique(fit.sample.x[:, 0], return_inverse=True)
+    means = np.bincount(level_of, recovery(fit)) / np.bincount(level_of)
+    return float(min(levels[(np.abs(means - 100) <= 20) & (levels.min() >= 0)], default=math.nan))
+
+
+@np.errstate(all="ignore")
+def coefficients_of_variation(fit: Fit, readings: Floats) -> Floats:
+    """For each row of replicates, the standard deviation of their own x, in % of the mean. NaN where there is none."""
+    present = ~np.isnan(readings)
+    x, counts = np.zeros(readings.shape), present.sum(axis=1)
+    x[present] = read_back(fit, readings[present])
+    means = x.sum(axis=1) / counts
+    cv: Floats = 100 * np.sqrt(np.sum((x - means[:, None]) ** 2, axis=1, where=present) / (counts - 1)) / np.abs(means)
+    return cv
 
 
 def x_intercept(fit: Fit) -> float:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from xlfit.api import fit_line as fit_line
     from xlfit.api import fit_poly as fit_poly
     from xlfit.api import fit_regression as fit_regression
+    from xlfit.api import fit_robust as fit_robust
     from xlfit.api import fit_york as fit_york
     from xlfit.api import grubbs as grubbs
     from xlfit.api import linearity as linearity
@@ -38,7 +39,7 @@ if TYPE_CHECKING:
 # The same names again: each is imported on first use, so that a command starts without what it does not need.
 _NAMES = {
     "api": "calibrate chauvenet compare_forms differences grubbs linearity mean_uncertainty procedure "
-    "fit_curve fit_formula fit_line fit_poly fit_regression fit_york",
+    "fit_curve fit_formula fit_line fit_poly fit_regression fit_york fit_robust",
     "batch.recalc": "recalc",
     "core.calibration": "control_range detection_limit inverse quantification_limit",
     "core.fit": "Fit",

@@ -11,7 +11,7 @@ from xlfit.cells.block import read_block, read_flags
 from xlfit.cells.lists import numbers_in, read_sample_rows
 from xlfit.cells.options import choice, read_chance, read_count, read_sigma, read_text
 from xlfit.cells.points import DataPoints, read_points, read_york_points
-from xlfit.core import curves, outliers, uncertainty, york
+from xlfit.core import curves, outliers, robust, uncertainty, york
 from xlfit.core.arrays import Flags, Floats
 from xlfit.core.calibration import fit_standards
 from xlfit.core.calibration.unknowns import Unknowns, read_unknowns, recovery
@@ -144,6 +144,16 @@ def differences(*, x: Data, y: Data) -> PairedDifferences:
     '0.506 ± 0.015'
     """
     return successive_differences(_points(x, y, keep=None).sample)
+
+
+def fit_robust(*, x: Data, y: Data, method: str = "mm", alpha: float = 0.05, keep: Data = None) -> robust.Coefficients:
+    """A line or a regression that gross errors cannot pull away, by the `method` "mm" or "theil-sen".
+
+    >>> xlfit.fit_robust(x=[1, 2, 3, 4, 5, 6], y=[2.1, 3.9, 6.2, 78, 10.1, 11.9]).coef.round(2).tolist()
+    [0.1, 1.98]
+    """
+    method = str(_needed(choice(robust.ROBUST_METHODS), method, "method"))
+    return robust.fit_robust(_points(x, y, keep, several_x=True).sample, method, _needed(read_chance, alpha, "alpha"))
 
 
 # Checks and gross errors

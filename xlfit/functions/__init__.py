@@ -11,6 +11,7 @@ GROUPS = {
     "differences": Text("Successive differences", "逐差法"),
     "calibration": Text("Prediction, control and calibration", "预报、控制与校准"),
     "models": Text("Several variables and curves", "多元回归与曲线"),
+    "comparing": Text("Outliers, methods and groups", "稳健回归、方法比对与多组比较"),
     "stating": Text("Stating a result", "结果表示"),
     "procedure": Text("The whole procedure", "完整步骤"),
     "words": Text("Equations and explanations", "方程与说明"),

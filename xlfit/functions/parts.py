@@ -16,7 +16,7 @@ from xlfit.core.sample import LINE_SUMS
 from xlfit.core.solution import checked_square
 from xlfit.errors import InputError, MathError
 from xlfit.functions.fitting import Fitted, note_extrapolation
-from xlfit.functions.tables import anova_table, or_blanks, summary_table
+from xlfit.functions.tables import anova_table, limit_cells, or_blanks, summary_table
 from xlfit.registry import Arg
 from xlfit.text import Lang, Text
 from xlfit.values import CellError
@@ -33,7 +33,6 @@ _OTHERS_EXACT = Text(
     "Without row {row} the points lie exactly on the curve, so its studentized residual is infinite.",
     "去掉第 {row} 行后各点恰在曲线上，其学生化残差为无穷大。",
 )
-_OPEN_END = Text("The data set no limit on this side.", "数据在这一侧给不出限值。")
 
 
 def _at_every_x(made: Fitted, compute: Callable[[Floats], Floats]) -> object:
@@ -69,11 +68,6 @@ def _influence(points: DataPoints, values: Floats) -> object:
     return points.line_up(cells)
 
 
-def _profile_interval(made: Fitted, alpha: float) -> object:
-    open_end = CellError(MathError.code, _OPEN_END)
-    return [[end if math.isfinite(end) else open_end for end in ends] for ends in made.fit.profile_interval(alpha)]
-
-
 _FIGURES = "coef sd sd_scaled cov n dof s r r2 r2_adjusted r2_centred f f_p chi2 ss_total ss_residual ss_regression"
 # These parts are the members of `Fit` that have the same names.
 _MEMBERS = (*_FIGURES.split(), "press", "q2", "aic")
@@ -90,7 +84,7 @@ _COMPUTED: dict[str, Callable[[Fitted, float], object]] = {
     "predicted": lambda made, _: _at_every_x(made, made.fit.predict),
     "band": _band,
     "mean_band": lambda made, alpha: _at_every_x(made, lambda x: made.fit.band(x, new=False, level=1 - alpha)),
-    "profile_interval": _profile_interval,
+    "profile_interval": lambda made, alpha: limit_cells(made.fit.profile_interval(alpha)),
     "leverage": lambda made, _: made.points.line_up(made.fit.leverage),
     "studentized": lambda made, _: _influence(made.points, made.fit.studentized),
     "cook": lambda made, _: _influence(made.points, made.fit.cook),

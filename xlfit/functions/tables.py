@@ -13,13 +13,17 @@ from xlfit.core.curves import Candidate
 from xlfit.core.distributions import f_tail
 from xlfit.core.findings import check_findings, weighting_words
 from xlfit.core.fit import Fit
+from xlfit.core.robust import Coefficients
 from xlfit.core.uncertainty import Propagation
 from xlfit.errors import MathError
 from xlfit.text import Lang, Text, sentences
+from xlfit.values import CellError
 
 Table = list[list[object]]
 
-_WEIGHTS = Text("weights", "权重")
+_WEIGHTS, _POINTS, _REMARK = Text("weights", "权重"), Text("points n", "点数 n"), Text("remark", "备注")
+_COEFFICIENT = Text("coefficient", "系数"), Text("value", "数值")
+_OPEN_END = CellError(MathError.code, Text("The data set no limit on this side.", "数据在这一侧给不出限值。"))
 
 
 def labelled(rows: Iterable[Iterable[object]], lang: Lang) -> Table:
@@ -41,6 +45,10 @@ def or_empty(values: Floats) -> NDArray[Any]:
     return np.where(np.isfinite(values), values.astype(object), "")
 
 
+def limit_cells(limits: Floats) -> Table:
+    return [[end if math.isfinite(end) else _OPEN_END for end in ends] for ends in limits.tolist()]
+
+
 def estimate_heading(alpha: float) -> list[Text]:
     """What stands over an uncertainty and the two limits of an interval."""
     level = f"{100 * (1 - alpha):g} %"
@@ -55,10 +63,10 @@ def weighting_row(fit: Fit) -> list[object]:
 def summary_table(checks: Checks, alpha: float, lang: Lang) -> Table:
     """Its last row says how the points were weighted, and what the checks found."""
     fit = checks.fit
-    heading = [Text("coefficient", "系数"), Text("value", "数值"), *estimate_heading(alpha), "t", "p"]
+    heading = [*_COEFFICIENT, *estimate_heading(alpha), "t", "p"]
     columns = (fit.names, fit.coef, fit.sd, *fit.interval(alpha).T, or_blanks(fit.t, fit), or_blanks(fit.p, fit))
     statistics: list[tuple[object, object]] = [
-        (Text("points n", "点数 n"), fit.n),
+        (_POINTS, fit.n),
         (Text("degrees of freedom", "自由度"), fit.dof),
         (Text("scatter σs", "剩余标准差 σs"), _if_any(lambda: fit.s)),
         (Text("R", "相关系数 R" if fit.model_dof == 1 else "复相关系数 R"), _if_any(lambda: fit.r)),
@@ -71,6 +79,13 @@ def summary_table(checks: Checks, alpha: float, lang: Lang) -> Table:
         statistics.append(("χ²", fit.chi2))
     remarks = [_WEIGHTS, sentences([weighting_words(fit), check_findings(checks)])]
     return labelled([heading, *zip(*columns, strict=True), *statistics, remarks], lang)
+
+
+def coefficients_table(found: Coefficients, alpha: float) -> Table:
+    sd = [None] * len(found.names) if found.sd is None else found.sd
+    columns = zip(found.names, found.coef, sd, limit_cells(found.interval), strict=True)
+    rows = [[*cells, *limits] for *cells, limits in columns]
+    return [[*_COEFFICIENT, *estimate_heading(alpha)], *rows, [_POINTS, found.n], [_REMARK, found.finding]]
 
 
 def or_blanks(values: Iterable[float] | None, fit: Fit) -> list[float | None]:
@@ -102,7 +117,7 @@ def anova_table(fit: Fit, lang: Lang) -> Table:
 
 
 def comparison_table(candidates: list[Candidate], lang: Lang) -> Table:
-    rows: Table = [[Text("model", "模型"), Text("form", "形式"), "σs", "R", "a", "b", "c", Text("remark", "备注")]]
+    rows: Table = [[Text("model", "模型"), Text("form", "形式"), "σs", "R", "a", "b", "c", _REMARK]]
     for candidate in candidates:
         fit = candidate.fit
         figures: list[object] = [None] * 5

@@ -6,21 +6,7 @@ from typing import TYPE_CHECKING
 __version__ = "0.3.0"
 
 if TYPE_CHECKING:
-    from xlfit.api import calibrate as calibrate
-    from xlfit.api import chauvenet as chauvenet
-    from xlfit.api import compare_forms as compare_forms
-    from xlfit.api import differences as differences
-    from xlfit.api import fit_curve as fit_curve
-    from xlfit.api import fit_formula as fit_formula
-    from xlfit.api import fit_line as fit_line
-    from xlfit.api import fit_poly as fit_poly
-    from xlfit.api import fit_regression as fit_regression
-    from xlfit.api import fit_robust as fit_robust
-    from xlfit.api import fit_york as fit_york
-    from xlfit.api import grubbs as grubbs
-    from xlfit.api import linearity as linearity
-    from xlfit.api import mean_uncertainty as mean_uncertainty
-    from xlfit.api import procedure as procedure
+    from xlfit.api import *  # noqa: F403
     from xlfit.batch.recalc import recalc as recalc
     from xlfit.core.calibration import control_range as control_range
     from xlfit.core.calibration import detection_limit as detection_limit

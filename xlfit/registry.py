@@ -7,7 +7,8 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
-from typing import Any, TypeVar, cast, get_args
+from itertools import chain, repeat
+from typing import Annotated, Any, TypeAlias, TypeVar, cast, get_args
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from xlfit.text import Text
 from xlfit.values import CellError, CheckedGrid, Result, Scalar
 
 _Body = TypeVar("_Body", bound=Callable[..., object])
+# The return type of a function that may fill several cells.
+Array: TypeAlias = Annotated[object, "one cell or several"]
 
 # When what is remembered weighs more than this, about in bytes, all of it is forgotten.
 _MOST_WEIGHT = 8_000_000
@@ -57,7 +60,7 @@ _memory = Memory()
 
 @dataclass(frozen=True)
 class Arg:
-    """Goes in a parameter's `Annotated` type: its help in English and Chinese, and how its cells become a Python value.
+    """A parameter's help in English and Chinese, and how its cells become a Python value.
 
     `read(cells, name)` returns None for an empty cell, so that the default applies.
     """
@@ -66,6 +69,7 @@ class Arg:
     zh: str
     read: Callable[[Any, str], object]
     takes_range: bool = False
+    repeats: int = 0
 
 
 @dataclass(frozen=True)
@@ -121,17 +125,14 @@ class Function:
 
         With the arguments' `keys`, a range that was read before is the very same object again.
         """
-        params = self.params
-        if len(args) > len(params) and any(arg is not None for arg in args[len(params) :]):
+        params, values = self.params, []
+        if any(arg is not None for arg in args[len(params) :]):
             raise InputError(_TOO_MANY.format(name=self.name, most=len(params)))
-        values = []
-        for index, (param, cells) in enumerate(zip(params, args, strict=False)):
-            value = None if cells is None else param.value(cells, keys[index] if keys else None)
+        for param, cells, key in zip(params, chain(args, repeat(None)), chain(keys or (), repeat(None)), strict=False):
+            value = None if cells is None else param.value(cells, key)
             if value is None and not param.optional:
                 raise InputError(MISSING.format(name=param.name))
             values.append(param.default if value is None else value)
-        if len(values) < len(params) and not params[len(values)].optional:
-            raise InputError(MISSING.format(name=params[len(values)].name))
         try:
             return _to_result(self.body(*values))
         except (OverflowError, ZeroDivisionError):
@@ -146,17 +147,22 @@ _OUT_OF_RANGE = Text("The result is too large or too small for a cell.", "结果
 _declared: dict[str, Function] = {}
 
 
-def function(
-    *, summary: Text, example: Example, details: Text | None = None, returns_array: bool = False
-) -> Callable[[_Body], _Body]:
-    """Declare a worksheet function, named as the Python function in capitals and grouped by its module."""
+def function(*, summary: Text, example: Example, details: Text | None = None, **own: Arg) -> Callable[[_Body], _Body]:
+    """Declare a worksheet function, named as the Python function in capitals and grouped by its module.
+
+    An `Arg` that only this function has is given by the parameter's name. A common one is in its `Annotated` type.
+    `*values` stands for value1, value2 and so on, as many as its `Arg` says.
+    """
 
     def declare(body: _Body) -> _Body:
-        params = []
-        for parameter in inspect.signature(body).parameters.values():
-            arg: Arg = get_args(parameter.annotation)[-1]
-            words, optional = Text(arg.en, arg.zh), parameter.default is not parameter.empty
-            params.append(Param(parameter.name, words, optional, arg.takes_range, arg.read, parameter.default))
+        signature, params = inspect.signature(body), []
+        for name, parameter in signature.parameters.items():
+            arg: Arg = own.get(name) or get_args(parameter.annotation)[-1]
+            default = None if arg.repeats else parameter.default
+            for each in [f"{name[:-1]}{number + 1}" for number in range(arg.repeats)] or [name]:
+                optional = default is not parameter.empty
+                params.append(Param(each, Text(arg.en, arg.zh), optional, arg.takes_range, arg.read, default))
+        returns_array = signature.return_annotation is Array
         name, group = body.__name__.upper(), body.__module__.rpartition(".")[2]
         _declared[name] = Function(name, group, summary, details, tuple(params), returns_array, example, body)
         return body

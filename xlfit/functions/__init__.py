@@ -7,8 +7,6 @@ from xlfit.text import Text
 GROUPS = {
     "line": Text("Straight line", "直线拟合"),
     "checks": Text("Checks and gross errors", "检验与粗差"),
-    "linearity": Text("Is a line enough?", "线性检验"),
-    "differences": Text("Successive differences", "逐差法"),
     "calibration": Text("Prediction, control and calibration", "预报、控制与校准"),
     "models": Text("Several variables and curves", "多元回归与曲线"),
     "comparing": Text("Outliers, methods and groups", "稳健回归、方法比对与多组比较"),

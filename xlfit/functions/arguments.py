@@ -3,7 +3,8 @@
 from typing import Annotated
 
 from xlfit.cells.block import Block, read_block, read_flags
-from xlfit.cells.options import choice, read_chance, read_count, read_positive, read_sigma, read_switch
+from xlfit.cells.lists import StartCells, read_start
+from xlfit.cells.options import choice, read_chance, read_count, read_positive, read_sigma, read_switch, read_text
 from xlfit.registry import Arg
 from xlfit.text import LANGS, Lang
 
@@ -58,6 +59,24 @@ AutoSigma = Annotated[
         "neither. Or uncertainties or a weighting, as in LSQ_LINE.",
         '"auto"（默认）按检验结果加权或放大不确定度，"none" 则不作处理；也可以像 LSQ_LINE 那样给出不确定度或权重。',
         read_sigma,
+        takes_range=True,
+    ),
+]
+Model = Annotated[
+    str,
+    Arg(
+        'A name, as "line", "poly2", "exp" or "4pl"; or a formula such as "a*EXP(-x/tau)+c", in x or x1, x2, ….',
+        '模型的名称，如 "line"、"poly2"、"exp"、"4pl"；或公式，如 "a*EXP(-x/tau)+c"，自变量为 x 或 x1、x2……',
+        read_text,
+    ),
+]
+Start = Annotated[
+    StartCells | None,
+    Arg(
+        "Starting values in the parameters' alphabetical order, or columns of names, values, lower bounds and "
+        "upper bounds. Equal bounds fix a parameter.",
+        "初值：按参数名的字母顺序排列，或名称、初值、下限、上限四列（后两列可省）。上下限相等时该参数固定。",
+        read_start,
         takes_range=True,
     ),
 ]

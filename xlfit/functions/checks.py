@@ -1,15 +1,20 @@
-"""Whether y depends on x, and which points are gross errors."""
+"""Whether y depends on x, which points are gross errors, and whether a straight line is enough."""
 
-from typing import Annotated
+import math
 
 import numpy as np
 
 from xlfit.cells.block import Block
-from xlfit.cells.options import read_count, read_switch
+from xlfit.cells.options import choice, read_count, read_switch
+from xlfit.core.calibration.unknowns import recovery
 from xlfit.core.checks import passes_r0
 from xlfit.core.distributions import chauvenet_k, grubbs_g, r0
+from xlfit.core.fit import Fit
+from xlfit.core.linearity import FTest, fails, lack_of_fit, mandel
 from xlfit.core.outliers import Rule, kept
+from xlfit.core.residuals import has_scatter
 from xlfit.core.solution import around
+from xlfit.errors import MathError
 from xlfit.functions.arguments import (
     RESISTANCE,
     SLIPPED,
@@ -17,6 +22,7 @@ from xlfit.functions.arguments import (
     Alpha05,
     Count,
     Keep,
+    Language,
     OptionalX,
     Origin,
     Sigma,
@@ -25,25 +31,41 @@ from xlfit.functions.arguments import (
     YData,
 )
 from xlfit.functions.fitting import fitted, note_beyond_reach
-from xlfit.registry import Arg, Example, function
-from xlfit.text import Text
+from xlfit.functions.tables import labelled, or_empty, weighting_row
+from xlfit.registry import Arg, Array, Example, function
+from xlfit.text import Lang, Text
 
-Predictors = Annotated[int, Arg("The number of predictors; 1 by default.", "自变量的个数，默认 1。", read_count)]
-Repeat = Annotated[
-    bool,
-    Arg(
-        "TRUE (default) drops the worst point and fits again; FALSE drops all that are outside in one pass.",
-        "TRUE（默认）每次剔除最差的一点后重新拟合；FALSE 一次剔除所有超限的点。",
-        read_switch,
-    ),
-]
+_HEADING = (
+    Text("test", "检验"),
+    "F",
+    "p",
+    Text("dof 1", "自由度 1"),
+    Text("dof 2", "自由度 2"),
+    Text("verdict", "结论"),
+)
+_MANDEL, _LACK_OF_FIT = Text("Mandel", "Mandel 检验"), Text("lack of fit", "失拟检验")
+_BENDS = Text("The readings bend: a straight line is not enough.", "数据弯曲：仅用直线不够。")
+_NO_BEND = Text("No bend is shown at α = {alpha:g}.", "在 α = {alpha:g} 水平上未见弯曲。")
+_LACKS_FIT = Text(
+    "The line misses the readings by more than their replicates scatter.", "直线与数据的偏离超过了重复测量的离散。"
+)
+_NO_LACK = Text("No lack of fit is shown at α = {alpha:g}.", "在 α = {alpha:g} 水平上未见失拟。")
+_EXACT = Text("The points lie exactly on a line, so there is nothing to test.", "各点恰在一条直线上，无须检验。")
+_MANDEL_NEEDS = Text(
+    "Mandel's test needs at least 4 points at 3 different x.", "Mandel 检验至少需要 4 个点，且有 3 个不同的 x。"
+)
+_LACK_NEEDS = Text(
+    "The test for lack of fit needs replicates, and at least 3 different x.",
+    "失拟检验需要重复测量，且至少有 3 个不同的 x。",
+)
 
 
 @function(
     summary=Text("R0, the smallest |R| that is significant for n points.", "起码相关系数 R0：n 个点时显著的最小 |R|。"),
     example=Example((11,), gives=0.7347863374),
+    m=Arg("The number of predictors; 1 by default.", "自变量的个数，默认 1。", read_count),
 )
-def lsq_r0(n: Count, alpha: Alpha01 = 0.01, m: Predictors = 1) -> float:
+def lsq_r0(n: Count, alpha: Alpha01 = 0.01, m: int = 1) -> float:
     return r0(n, alpha, m)
 
 
@@ -117,11 +139,15 @@ def lsq_grubbs_g(n: Count, alpha: Alpha05 = 0.05) -> float:
         "本函数只用准则本身；LSQ_REJECTED 会先检查离散是否均匀、数据是否弯曲。",
     ),
     example=Example(RESISTANCE, gives=True),
-    returns_array=True,
+    repeat=Arg(
+        "TRUE (default) drops the worst point and fits again; FALSE drops all that are outside in one pass.",
+        "TRUE（默认）每次剔除最差的一点后重新拟合；FALSE 一次剔除所有超限的点。",
+        read_switch,
+    ),
 )
 def lsq_chauvenet(
-    y: YData, x: OptionalX = None, repeat: Repeat = True, keep: Keep = None, sigma: Sigma = None, origin: Origin = False
-) -> object:
+    y: YData, x: OptionalX = None, repeat: bool = True, keep: Keep = None, sigma: Sigma = None, origin: Origin = False
+) -> Array:
     return _flags(y, x, keep, sigma, origin, Rule("chauvenet"), repeat)
 
 
@@ -136,11 +162,10 @@ def lsq_chauvenet(
         "没有粗差的数据约以概率 α 被剔除一点。若将剔除三个以上且超过四分之一的点，结果为 #NUM!。",
     ),
     example=Example(RESISTANCE, gives=True),
-    returns_array=True,
 )
 def lsq_grubbs(
     y: YData, x: OptionalX = None, alpha: Alpha05 = 0.05, keep: Keep = None, sigma: Sigma = None, origin: Origin = False
-) -> object:
+) -> Array:
     return _flags(y, x, keep, sigma, origin, Rule("grubbs", alpha), repeat=True)
 
 
@@ -158,11 +183,73 @@ def _flags(
         "逐行给出 ŷ、残差 v 以及肖维涅界限 ŷ − k·σs 和 ŷ + k·σs。",
     ),
     example=Example(RESISTANCE, gives=-0.055),
-    returns_array=True,
 )
-def lsq_limits(y: YData, x: XData, keep: Keep = None, sigma: Sigma = None, origin: Origin = False) -> object:
+def lsq_limits(y: YData, x: XData, keep: Keep = None, sigma: Sigma = None, origin: Origin = False) -> Array:
     made = fitted(y, x, keep, sigma, origin)
     fit = made.fit
     limits = around(fit.fitted, chauvenet_k(fit.n) * fit.point_sd)
     note_beyond_reach(fit)
     return made.points.line_up(np.column_stack([fit.fitted, fit.residuals, limits]))
+
+
+@function(
+    summary=Text(
+        "Whether a straight line is enough: Mandel's test, and the test for lack of fit.",
+        "仅用直线是否足够：Mandel 检验和失拟检验。",
+    ),
+    details=Text(
+        "Mandel's test asks whether a parabola fits clearly better. The test for lack of fit needs replicates. "
+        "`recovery` is each standard read back from the line, in % of its x; a blank has none. F is empty where the "
+        "parabola, or the replicates, leave no scatter at all.",
+        "Mandel 检验判断抛物线是否明显更好。失拟检验需要重复测量。"
+        "`recovery` 是各标准点由直线回算的 x 占其真值的百分数，"
+        "空白没有此值。抛物线或重复测量完全没有离散时，F 为空。",
+    ),
+    example=Example((*RESISTANCE, "mandel_f"), gives=3.6690951164),
+    part=Arg(
+        'What to return: "table" (default), "mandel_f", "mandel_p", "lack_of_fit_f", "lack_of_fit_p" or "recovery".',
+        '返回的内容："table"（默认）、"mandel_f"、"mandel_p"、"lack_of_fit_f"、"lack_of_fit_p" 或 "recovery"。',
+        choice(("table", "mandel_f", "mandel_p", "lack_of_fit_f", "lack_of_fit_p", "recovery")),
+    ),
+)
+def lsq_linearity(
+    y: YData,
+    x: XData,
+    part: str = "table",
+    alpha: Alpha01 = 0.01,
+    keep: Keep = None,
+    sigma: Sigma = None,
+    lang: Language = "en",
+) -> Array:
+    made = fitted(y, x, keep, sigma)
+    fit = made.fit
+    if part == "table":
+        return _table(fit, alpha, lang)
+    if part == "recovery":
+        return made.points.line_up(or_empty(recovery(fit)))
+    test, needs = (mandel(fit), _MANDEL_NEEDS) if part.startswith("mandel") else (lack_of_fit(fit), _LACK_NEEDS)
+    if test is None:
+        raise MathError(_why_untested(fit, needs))
+    return test.p if part.endswith("_p") else _finite_f(test)
+
+
+def _finite_f(test: FTest) -> float | None:
+    return test.f if math.isfinite(test.f) else None
+
+
+def _why_untested(fit: Fit, needs: Text) -> Text:
+    return _EXACT if fit.dof and not has_scatter(fit) else needs
+
+
+def _table(fit: Fit, alpha: float, lang: Lang) -> object:
+    def row(name: Text, test: FTest | None, failed: Text, passed: Text, needs: Text) -> list[object]:
+        if test is None:
+            return [name, None, None, None, None, _why_untested(fit, needs)]
+        verdict = failed if fails(test, alpha) else passed.format(alpha=alpha)
+        return [name, _finite_f(test), test.p, test.dof1, test.dof2, verdict]
+
+    rows = [
+        row(_MANDEL, mandel(fit), _BENDS, _NO_BEND, _MANDEL_NEEDS),
+        row(_LACK_OF_FIT, lack_of_fit(fit), _LACKS_FIT, _NO_LACK, _LACK_NEEDS),
+    ]
+    return labelled([_HEADING, *rows, weighting_row(fit)], lang)

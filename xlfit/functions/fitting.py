@@ -1,6 +1,7 @@
 """From a function's arguments to its fit, to what the checks find in it, and to the notes that `LSQ_WHY` passes on."""
 
-from functools import cached_property, lru_cache, partial
+import json
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from xlfit.core.arrays import Floats
 from xlfit.core.checks import Checks, examine
 from xlfit.core.findings import check_findings, far_rows, weighting_words
 from xlfit.core.fit import Fit, note_worse_than_mean
-from xlfit.core.fitters import Fitter
+from xlfit.core.fitters import Fitter, fitter_for
 from xlfit.core.linear import fit_linear
 from xlfit.core.outliers import CHAUVENET, Rule, beyond_reach
 from xlfit.core.rounding import figure
@@ -63,12 +64,12 @@ def fitted(
     keep: Block | None = None,
     sigma: Block | str | None = None,
     origin: bool = False,
-    degree: int = 1,
+    model: str = "line",
+    start: str = "null",
     several_x: bool = False,
 ) -> Fitted:
-    """A linear fit. Remembered, since a sheet takes many parts from one fit. Blocks are compared by identity."""
-    points = read_points(y, x, keep, sigma, several_x=several_x)
-    return Fitted(points, partial(fit_linear, origin=origin, degree=degree))
+    """Remembered, since a sheet takes many parts from one fit. Blocks are compared by identity; `start` is JSON."""
+    return Fitted(read_points(y, x, keep, sigma, several_x=several_x), fitter_for(model, origin, json.loads(start)))
 
 
 def line(y: Block, x: Block, keep: Block | None = None, sigma: Block | str | None = None, origin: bool = False) -> Fit:

@@ -1,9 +1,12 @@
-"""The straight line y = a + bx."""
+"""The straight line y = a + bx: by least squares, and its slope by successive differences."""
 
+from xlfit.cells.options import choice
+from xlfit.cells.points import read_points
+from xlfit.core.differences import successive_differences
 from xlfit.functions.arguments import RESISTANCE, Alpha05, Keep, Language, Origin, Sigma, XData, YData
-from xlfit.functions.fitting import fitted, line
+from xlfit.functions.fitting import fitted, line, note_far_rows
 from xlfit.functions.parts import LinePart, part_of
-from xlfit.registry import Example, function
+from xlfit.registry import Arg, Array, Example, function
 from xlfit.text import Text
 
 
@@ -60,7 +63,6 @@ def lsq_r(y: YData, x: XData, keep: Keep = None, sigma: Sigma = None) -> float:
         "Any part of the straight-line fit; by default a summary table.", "直线拟合的任一部分，默认为汇总表。"
     ),
     example=Example((*RESISTANCE, "coef"), gives=-0.055),
-    returns_array=True,
 )
 def lsq_line(
     y: YData,
@@ -71,5 +73,29 @@ def lsq_line(
     sigma: Sigma = None,
     origin: Origin = False,
     lang: Language = "en",
-) -> object:
+) -> Array:
     return part_of(fitted(y, x, keep, sigma, origin), part, alpha, lang)
+
+
+@function(
+    summary=Text(
+        "The slope by successive differences: the mean Δy/Δx of pairs of readings half the series apart.",
+        "逐差法求斜率：把读数分成前后两半，对应相减，取各对 Δy/Δx 的平均值。",
+    ),
+    details=Text(
+        "Reading i is paired with reading i + ⌈n/2⌉, so the middle one of an odd number is unused. Rows with a gap "
+        "are left out before the pairs are made.",
+        "第 i 个读数与第 i + ⌈n/2⌉ 个配对；个数为奇数时不用正中的一个。有空缺的行在配对之前去掉。",
+    ),
+    example=Example(RESISTANCE, gives=1.991),
+    part=Arg(
+        '"slope" (default) or its "sd"; each pair\'s Δy ("differences") or Δy/Δx ("slopes"); "n" pairs or "dof".',
+        '"slope"（默认）或其标准不确定度 "sd"；各对的 Δy（"differences"）或 Δy/Δx（"slopes"）；对数 "n" 或 "dof"。',
+        choice(("slope", "sd", "differences", "slopes", "n", "dof")),
+    ),
+)
+def lsq_differences(y: YData, x: XData, part: str = "slope") -> Array:
+    points = read_points(y, x)
+    note_far_rows(points.sample)
+    result = getattr(successive_differences(points.sample), part)
+    return [result.tolist()] if points.across and part in ("differences", "slopes") else result

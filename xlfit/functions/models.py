@@ -1,15 +1,11 @@
 """Several variables, polynomials, curves, any formula, and errors in both variables."""
 
 import json
-from functools import lru_cache
-from typing import Annotated
 
 from xlfit.cells.block import Block
-from xlfit.cells.lists import StartCells, read_start
-from xlfit.cells.options import read_count, read_text
+from xlfit.cells.options import read_count
 from xlfit.cells.points import read_points, read_york_points
 from xlfit.core.curves import FORMS, compare_forms, usual_weighting
-from xlfit.core.fitters import fitter_for
 from xlfit.core.york import fit_york
 from xlfit.functions.arguments import (
     CURRENT,
@@ -19,8 +15,10 @@ from xlfit.functions.arguments import (
     Alpha05,
     Keep,
     Language,
+    Model,
     Origin,
     Sigma,
+    Start,
     XColumns,
     XData,
     YData,
@@ -29,41 +27,8 @@ from xlfit.functions.arguments import (
 from xlfit.functions.fitting import Fitted, fitted
 from xlfit.functions.parts import LinePart, Part, part_of
 from xlfit.functions.tables import comparison_table
-from xlfit.registry import Arg, Example, function
+from xlfit.registry import Arg, Array, Example, function
 from xlfit.text import Text
-
-Degree = Annotated[int, Arg("The highest power of x.", "x 的最高次数。", read_count)]
-_FORM_NAMES = ", ".join(f'"{name}"' for name in FORMS)
-Form = Annotated[str, Arg(f"{_FORM_NAMES}, or any other model.", f"{_FORM_NAMES} 或其他模型。", read_text)]
-FormulaText = Annotated[
-    str,
-    Arg(
-        'The model as text, such as "a*EXP(-x/tau)+c", in x or x1, x2, …; or a name, such as "4pl".',
-        '模型的文本，如 "a*EXP(-x/tau)+c"；自变量为 x 或 x1、x2……也可以是 "4pl" 等名称。',
-        read_text,
-    ),
-]
-Start = Annotated[
-    StartCells | None,
-    Arg(
-        "Starting values in the parameters' alphabetical order, or columns of names, values, lower bounds and "
-        "upper bounds. Equal bounds fix a parameter.",
-        "初值：按参数名的字母顺序排列，或名称、初值、下限、上限四列（后两列可省）。上下限相等时该参数固定。",
-        read_start,
-        takes_range=True,
-    ),
-]
-MeasuredX = Annotated[Block, data("The measured x of each y.", "与 y 对应的测量值 x。")]
-SigmaY = Annotated[
-    Block, data("The standard uncertainty of each y, or one for all.", "每个 y 的标准不确定度，或共用一个值。")
-]
-SigmaX = Annotated[
-    Block, data("The standard uncertainty of each x, or one for all.", "每个 x 的标准不确定度，或共用一个值。")
-]
-Rho = Annotated[
-    Block | None,
-    data("The correlation of each point's errors in x and y; 0 by default.", "各点 x 与 y 误差的相关系数，默认 0。"),
-]
 
 
 @function(
@@ -75,7 +40,6 @@ Rho = Annotated[
         "`origin` 为 TRUE 时求解矛盾方程组；x 自带一列 1 时，结果与 MATLAB 的 regress 相同。",
     ),
     example=Example((CURRENT, [[u, u % 2] for [u] in VOLTAGE], "coef"), gives=-0.036060606061),
-    returns_array=True,
 )
 def lsq_regress(
     y: YData,
@@ -86,27 +50,28 @@ def lsq_regress(
     sigma: Sigma = None,
     origin: Origin = False,
     lang: Language = "en",
-) -> object:
+) -> Array:
     return part_of(fitted(y, x, keep, sigma, origin, several_x=True), part, alpha, lang)
 
 
 @function(
     summary=Text("A polynomial, y = a0 + a1·x + a2·x² + ….", "多项式拟合 y = a0 + a1·x + a2·x² + …。"),
     example=Example((*RESISTANCE, 2, "coef"), gives=0.08048951049),
-    returns_array=True,
+    degree=Arg("The highest power of x.", "x 的最高次数。", read_count),
 )
 def lsq_poly(
     y: YData,
     x: XData,
-    degree: Degree,
+    degree: int,
     part: Part = "table",
     alpha: Alpha05 = 0.05,
     keep: Keep = None,
     sigma: Sigma = None,
     origin: Origin = False,
     lang: Language = "en",
-) -> object:
-    return part_of(fitted(y, x, keep, sigma, origin, degree), part, alpha, lang)
+) -> Array:
+    model = f"poly{min(degree, 99)}"  # the solver itself refuses a degree that is too high
+    return part_of(fitted(y, x, keep, sigma, origin, model), part, alpha, lang)
 
 
 @function(
@@ -122,20 +87,20 @@ def lsq_poly(
         '但离散在 y 中更均匀或数据弯曲时予以放大；`sigma` = "none" 则从不放大。',
     ).format(forms="; ".join(f"`{name}`: {form.equation}" for name, form in FORMS.items())),
     example=Example((*DECAY, "exp", "coef"), gives=16.590255358),
-    returns_array=True,
 )
 def lsq_curve(
     y: YData,
     x: XData,
-    model: Form,
+    model: Model,
     part: Part = "table",
     alpha: Alpha05 = 0.05,
     keep: Keep = None,
     sigma: Sigma = None,
     lang: Language = "en",
-) -> object:
-    points = read_points(y, x, keep, usual_weighting(model) if sigma is None else sigma)
-    return part_of(Fitted(points, fitter_for(model)), part, alpha, lang)
+) -> Array:
+    return part_of(
+        fitted(y, x, keep, usual_weighting(model) if sigma is None else sigma, model=model), part, alpha, lang
+    )
 
 
 @function(
@@ -148,9 +113,8 @@ def lsq_curve(
         "只有 x² 项在 0.05 水平上显著时，抛物线才排在直线之前。",
     ),
     example=Example(DECAY, gives="model"),
-    returns_array=True,
 )
-def lsq_compare(y: YData, x: XData, keep: Keep = None, lang: Language = "en") -> object:
+def lsq_compare(y: YData, x: XData, keep: Keep = None, lang: Language = "en") -> Array:
     return comparison_table(compare_forms(read_points(y, x, keep).sample), lang)
 
 
@@ -165,26 +129,19 @@ def lsq_compare(y: YData, x: XData, keep: Keep = None, lang: Language = "en") ->
         "公式中可以有条件，如 IF(x<k,a,a+b*(x-k))。",
     ),
     example=Example((*DECAY, "a*EXP(-x/tau)", None, "coef"), gives=16.68708925),
-    returns_array=True,
 )
 def lsq_fit(
     y: YData,
     x: XColumns,
-    formula: FormulaText,
+    formula: Model,
     start: Start = None,
     part: Part = "table",
     alpha: Alpha05 = 0.05,
     keep: Keep = None,
     sigma: Sigma = None,
     lang: Language = "en",
-) -> object:
-    return part_of(_formula_fit(y, x, formula, json.dumps(start), keep, sigma), part, alpha, lang)
-
-
-@lru_cache(maxsize=4)
-def _formula_fit(y: Block, x: Block, formula: str, start: str, keep: Block | None, sigma: Block | str | None) -> Fitted:
-    """Remembered, since a sheet takes many parts from one fit. Blocks are compared by identity; `start` is JSON."""
-    return Fitted(read_points(y, x, keep, sigma, several_x=True), fitter_for(formula, start=json.loads(start)))
+) -> Array:
+    return part_of(fitted(y, x, keep, sigma, model=formula, start=json.dumps(start), several_x=True), part, alpha, lang)
 
 
 @function(
@@ -196,18 +153,23 @@ def _formula_fit(y: Block, x: Block, formula: str, start: str, keep: Block | Non
         "不确定度按绝对值处理，并按 ISO/TS 28037 在调整后的点上计算。",
     ),
     example=Example((*RESISTANCE, 0.1, 0.05, None, "coef"), gives=-0.057530263518),
-    returns_array=True,
+    x=data("The measured x of each y.", "与 y 对应的测量值 x。"),
+    sigma_y=data("The standard uncertainty of each y, or one for all.", "每个 y 的标准不确定度，或共用一个值。"),
+    sigma_x=data("The standard uncertainty of each x, or one for all.", "每个 x 的标准不确定度，或共用一个值。"),
+    rho=data(
+        "The correlation of each point's errors in x and y; 0 by default.", "各点 x 与 y 误差的相关系数，默认 0。"
+    ),
 )
 def lsq_york(
     y: YData,
-    x: MeasuredX,
-    sigma_y: SigmaY,
-    sigma_x: SigmaX,
-    rho: Rho = None,
+    x: Block,
+    sigma_y: Block,
+    sigma_x: Block,
+    rho: Block | None = None,
     part: LinePart = "table",
     alpha: Alpha05 = 0.05,
     keep: Keep = None,
     lang: Language = "en",
-) -> object:
+) -> Array:
     points = read_york_points(y, x, sigma_y, sigma_x, rho, keep)
     return part_of(Fitted(points, lambda sample: fit_york(sample, *points.further_used)), part, alpha, lang)

@@ -7,18 +7,29 @@ from typing import Annotated
 
 from xlfit import notes
 from xlfit.cells.block import Block
-from xlfit.cells.lists import StartCells, read_start
-from xlfit.cells.options import choice, read_switch, read_text
+from xlfit.cells.options import choice, read_switch
 from xlfit.cells.points import read_points
 from xlfit.core.curves import FORMS
 from xlfit.core.findings import findings, weighting_words
 from xlfit.core.fitters import fitter_for
 from xlfit.core.outliers import RULES, Rule
 from xlfit.core.procedure import Procedure, run_procedure
-from xlfit.functions.arguments import RESISTANCE, Alpha01, Language, OptionalX, Origin, Sigma, XColumns, YData, chance
+from xlfit.functions.arguments import (
+    RESISTANCE,
+    Alpha01,
+    Language,
+    Model,
+    OptionalX,
+    Origin,
+    Sigma,
+    Start,
+    XColumns,
+    YData,
+    chance,
+)
 from xlfit.functions.fitting import note_beyond_reach, note_fit
 from xlfit.functions.tables import labelled
-from xlfit.registry import Arg, Example, function
+from xlfit.registry import Arg, Array, Example, function
 from xlfit.steps.rounds import HEADING, reasons, steps
 from xlfit.text import Lang, Text
 
@@ -69,40 +80,6 @@ RuleName = Annotated[
         choice(RULES),
     ),
 ]
-RuleAlpha = Annotated[
-    float, chance("The significance level of Grubbs's test; 0.05 by default.", "格拉布斯检验的显著性水平，默认 0.05。")
-]
-R0Alpha = Annotated[
-    float, chance("The significance level of the R0 check; 0.01 by default.", "R0 检验的显著性水平，默认 0.01。")
-]
-RejectedPart = Annotated[
-    str,
-    Arg(
-        '"rows" (default) lists them; "why" gives the test of the first three; "finding" and more.',
-        '"rows"（默认）列出行号；"why" 给出前三个点的判别过程；另有 "finding" 等。',
-        choice(_PARTS),
-    ),
-]
-ModelName = Annotated[
-    str,
-    Arg(
-        '"line" (default), "poly2" and so on, a curve such as "exp", or a formula.',
-        '"line"（默认）、"poly2" 等多项式、"exp" 等可改直的曲线，或一个公式。',
-        read_text,
-    ),
-]
-Even = Annotated[
-    bool,
-    Arg(
-        "TRUE takes the scatter to be even without asking, as a course's lab does.",
-        "TRUE 表示像课程实验那样认为离散均匀，不再检验。",
-        read_switch,
-    ),
-]
-ModelStart = Annotated[
-    StartCells | None,
-    Arg("A formula's starting values, as in LSQ_FIT.", "公式的初值，同 LSQ_FIT。", read_start, takes_range=True),
-]
 
 
 @function(
@@ -115,7 +92,6 @@ ModelStart = Annotated[
         "结果一行给出各项检验的发现：明显偏离其余各点的数据、弯曲或漂移、随信号增大的离散。可改直的曲线有 {forms}。",
     ).format(forms=", ".join(f"`{name}`" for name in FORMS)),
     example=Example(RESISTANCE, gives="round"),
-    returns_array=True,
 )
 def lsq_steps(
     y: YData,
@@ -125,9 +101,9 @@ def lsq_steps(
     sigma: Sigma = None,
     rule: RuleName = "chauvenet",
     origin: Origin = False,
-    model: ModelName = "line",
-    start: ModelStart = None,
-) -> object:
+    model: Model = "line",
+    start: Start = None,
+) -> Array:
     procedure = _procedure(y, x, sigma, origin, model, json.dumps(start), Rule(rule), alpha)
     return labelled([HEADING, *steps(procedure)], lang)
 
@@ -147,20 +123,32 @@ def lsq_steps(
         '`weighting` 是所用相对权重的名称，`weighting_words` 是其说明，`floor` 是 "auto" 所选权重中的 c。',
     ),
     example=Example(RESISTANCE, gives="6"),
+    alpha=chance("The significance level of Grubbs's test; 0.05 by default.", "格拉布斯检验的显著性水平，默认 0.05。"),
+    part=Arg(
+        '"rows" (default) lists them; "why" gives the test of the first three; "finding" and more.',
+        '"rows"（默认）列出行号；"why" 给出前三个点的判别过程；另有 "finding" 等。',
+        choice(_PARTS),
+    ),
+    r0_alpha=chance("The significance level of the R0 check; 0.01 by default.", "R0 检验的显著性水平，默认 0.01。"),
+    even=Arg(
+        "TRUE takes the scatter to be even without asking, as a course's lab does.",
+        "TRUE 表示像课程实验那样认为离散均匀，不再检验。",
+        read_switch,
+    ),
 )
 def lsq_rejected(
     y: YData,
     x: OptionalX = None,
     rule: RuleName = "chauvenet",
-    alpha: RuleAlpha = 0.05,
-    part: RejectedPart = "rows",
+    alpha: float = 0.05,
+    part: str = "rows",
     lang: Language = "en",
     sigma: Sigma = None,
     origin: Origin = False,
-    model: ModelName = "line",
-    start: ModelStart = None,
-    r0_alpha: R0Alpha = 0.01,
-    even: Even = False,
+    model: Model = "line",
+    start: Start = None,
+    r0_alpha: float = 0.01,
+    even: bool = False,
 ) -> object:
     procedure = _procedure(y, x, sigma, origin, model, json.dumps(start), Rule(rule, alpha), r0_alpha, even)
     return _PARTS[part](procedure, lang)

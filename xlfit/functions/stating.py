@@ -13,12 +13,11 @@ from xlfit.core.uncertainty import mean_uncertainty, propagate
 from xlfit.functions.arguments import Language, chance, column, data
 from xlfit.functions.fitting import note_far_rows
 from xlfit.functions.tables import budget_table
-from xlfit.registry import Arg, Example, function
+from xlfit.registry import Arg, Array, Example, function
 from xlfit.text import Text
 
 Value = Annotated[float, Arg("The value, unrounded.", "未修约的数值。", read_number)]
 Uncertainty = Annotated[float, Arg("Its uncertainty.", "它的不确定度。", read_number)]
-Unit = Annotated[str, Arg("A unit to write after the result.", "写在结果之后的单位。", read_text)]
 Digits = Annotated[
     int | str,
     Arg(
@@ -35,34 +34,6 @@ Rounding = Annotated[
         choice(ROUNDINGS),
     ),
 ]
-Readings = Annotated[Block, data("Repeated readings of one quantity.", "同一量的各次测量值。")]
-Limit = Annotated[float, Arg("The instrument's limit of error.", "仪器的误差限。", read_number)]
-Level = Annotated[
-    float | None,
-    chance(
-        "A confidence level such as 0.95, for the expanded uncertainty.", "置信概率，如 0.95；给出时返回扩展不确定度。"
-    ),
-]
-FormulaText = Annotated[str, Arg('The result as text, such as "U/I".', '结果的公式文本，如 "U/I"。', read_text)]
-Inputs = Annotated[
-    list[list[object]],
-    Arg(
-        "Three columns: name, value, standard uncertainty.",
-        "三列：名称、数值、标准不确定度。",
-        read_rows,
-        takes_range=True,
-    ),
-]
-PropagatePart = Annotated[
-    str,
-    Arg(
-        '"sd" (default), "value" or "budget".', '"sd"（默认）、"value" 或 "budget"。', choice(("sd", "value", "budget"))
-    ),
-]
-Covariance = Annotated[
-    Block | None,
-    data("The inputs' covariance matrix, in place of the third column.", "输入量的协方差矩阵，用以代替第三列。"),
-]
 
 
 @function(
@@ -73,17 +44,17 @@ Covariance = Annotated[
         "数值按“四舍六入五成双”修约到 u 的末位。末尾的零可能被误作有效数字时，或小于 0.0001 时，提出 10 的幂。",
     ),
     example=Example((501.1161223, 2.7828033, "Ω"), gives="(501.1 ± 2.8) Ω"),
+    unit=Arg("A unit to write after the result.", "写在结果之后的单位。", read_text),
 )
-def lsq_format(value: Value, u: Uncertainty, unit: Unit = "", digits: Digits = 2, rounding: Rounding = "up") -> str:
+def lsq_format(value: Value, u: Uncertainty, unit: str = "", digits: Digits = 2, rounding: Rounding = "up") -> str:
     return format_result(value, u, unit, digits, rounding)
 
 
 @function(
     summary=Text("The rounded value and uncertainty, as two numbers in a row.", "修约后的数值和不确定度，排成一行。"),
     example=Example((501.1161223, 2.7828033), gives=501.1),
-    returns_array=True,
 )
-def lsq_round(value: Value, u: Uncertainty, digits: Digits = 2, rounding: Rounding = "up") -> object:
+def lsq_round(value: Value, u: Uncertainty, digits: Digits = 2, rounding: Rounding = "up") -> Array:
     return [list(round_result(value, u, digits, rounding))]
 
 
@@ -97,8 +68,13 @@ def lsq_round(value: Value, u: Uncertainty, digits: Digits = 2, rounding: Roundi
         "给出 `level` 时，按 Welch–Satterthwaite 有效自由度乘以 t 因子。",
     ),
     example=Example((column(2.01, 2.03, 2.02, 2.04, 2.00), 0.01), gives=0.00912870929),
+    readings=data("Repeated readings of one quantity.", "同一量的各次测量值。"),
+    limit=Arg("The instrument's limit of error.", "仪器的误差限。", read_number),
+    level=chance(
+        "A confidence level such as 0.95, for the expanded uncertainty.", "置信概率，如 0.95；给出时返回扩展不确定度。"
+    ),
 )
-def lsq_uncertainty(readings: Readings, limit: Limit = 0.0, level: Level = None) -> float:
+def lsq_uncertainty(readings: Block, limit: float = 0.0, level: float | None = None) -> float:
     numbers, places = numbers_in(readings)
     uncertainty = mean_uncertainty(numbers, limit, level)
     note_far_rows(Sample(numbers, np.empty((len(numbers), 0)), rows=places + 1))
@@ -108,11 +84,21 @@ def lsq_uncertainty(readings: Readings, limit: Limit = 0.0, level: Level = None)
 @function(
     summary=Text("First-order propagation of uncertainty through a formula.", "不确定度按公式的一阶传递。"),
     example=Example(("U/I", [["U", 10.0, 0.3], ["I", 2.0, 0.08]]), gives=0.25),
-    returns_array=True,
+    formula=Arg('The result as text, such as "U/I".', '结果的公式文本，如 "U/I"。', read_text),
+    inputs=Arg(
+        "Three columns: name, value, standard uncertainty.",
+        "三列：名称、数值、标准不确定度。",
+        read_rows,
+        takes_range=True,
+    ),
+    part=Arg(
+        '"sd" (default), "value" or "budget".', '"sd"（默认）、"value" 或 "budget"。', choice(("sd", "value", "budget"))
+    ),
+    cov=data("The inputs' covariance matrix, in place of the third column.", "输入量的协方差矩阵，用以代替第三列。"),
 )
 def lsq_propagate(
-    formula: FormulaText, inputs: Inputs, part: PropagatePart = "sd", cov: Covariance = None, lang: Language = "en"
-) -> object:
+    formula: str, inputs: list[list[object]], part: str = "sd", cov: Block | None = None, lang: Language = "en"
+) -> Array:
     table = named_numbers(inputs, "inputs", 2 if cov is None else 1)
     pairs = {name: (numbers[0], numbers[1] if cov is None else 0.0) for name, numbers in table.items()}
     result = propagate(formula, pairs, None if cov is None else full_matrix(cov))

@@ -1,7 +1,5 @@
 """Functions that return words: the equation, a line of working, and why a call gave what it gave."""
 
-from typing import Annotated, Any
-
 from xlfit import notes
 from xlfit.cells.numerals import to_number
 from xlfit.cells.options import read_cell, read_text
@@ -16,20 +14,6 @@ from xlfit.text import LANGS, Lang, Text, sentences
 _TOO_MANY_PLACES = Text("text has more than {most} places for values.", "text 中的 {{}} 多于 {most} 个。")
 _NO_NAME = Text("Give a function's name, such as LSQ_SLOPE.", "请给出函数名，如 LSQ_SLOPE。")
 _OK = Text("OK.", "OK。")
-
-Template = Annotated[str, Arg("Text with {} wherever a value goes.", "文本，用 {} 标出要代入数值的位置。", read_text)]
-Filling = Annotated[object, Arg("The value for the next {}.", "代入下一个 {} 的值。", read_cell)]
-Name = Annotated[
-    str,
-    Arg(
-        'The function\'s name, such as "LSQ_SLOPE"; or "zh" followed by the name, for Chinese.',
-        '函数名，如 "LSQ_SLOPE"；先写 "zh" 再写函数名则用中文回答。',
-        read_text,
-    ),
-]
-Passed = Annotated[
-    Any, Arg("That function's next argument.", "该函数的下一个参数。", lambda cells, _: cells, takes_range=True)
-]
 
 
 @function(
@@ -47,23 +31,17 @@ def lsq_equation(y: YData, x: XData, keep: Keep = None, sigma: Sigma = None, ori
     ),
     details=Text("If a value is empty, so is the result.", "任何一个值为空时，结果为空文本。"),
     example=Example(("b = {} / {}", 219.51, 110), gives="b = 219.51 / 110"),
+    text=Arg("Text with {} wherever a value goes.", "文本，用 {} 标出要代入数值的位置。", read_text),
+    values=Arg("The value for the next {}.", "代入下一个 {} 的值。", read_cell, repeats=6),
 )
-def lsq_text(
-    text: Template,
-    value1: Filling = None,
-    value2: Filling = None,
-    value3: Filling = None,
-    value4: Filling = None,
-    value5: Filling = None,
-    value6: Filling = None,
-) -> str:
-    cells, needed = (value1, value2, value3, value4, value5, value6), text.count("{}")
-    if needed > len(cells):
-        raise InputError(_TOO_MANY_PLACES.format(most=len(cells)))
-    if any(cell is None for cell in cells[:needed]):
+def lsq_text(text: str, *values: object) -> str:
+    needed = text.count("{}")
+    if needed > len(values):
+        raise InputError(_TOO_MANY_PLACES.format(most=len(values)))
+    if any(cell is None for cell in values[:needed]):
         return ""
-    numbers = [None if isinstance(cell, str) else to_number(cell) for cell in cells[:needed]]
-    return fill(text, *(str(cell) if number is None else number for cell, number in zip(cells, numbers, strict=False)))
+    numbers = [None if isinstance(cell, str) else to_number(cell) for cell in values[:needed]]
+    return fill(text, *(str(cell) if number is None else number for cell, number in zip(values, numbers, strict=False)))
 
 
 @function(
@@ -72,24 +50,16 @@ def lsq_text(
         "执行指定的调用并说明出错原因；成功则返回 OK 及有关提示。",
     ),
     example=Example(("LSQ_SLOPE", [[1.0], [2.0]], VOLTAGE), gives="The lengths differ: y has 2 cells and x has 11."),
+    name=Arg(
+        'The function\'s name, such as "LSQ_SLOPE"; or "zh" followed by the name, for Chinese.',
+        '函数名，如 "LSQ_SLOPE"；先写 "zh" 再写函数名则用中文回答。',
+        read_text,
+    ),
+    args=Arg(
+        "That function's next argument.", "该函数的下一个参数。", lambda cells, _: cells, takes_range=True, repeats=13
+    ),
 )
-def lsq_why(
-    name: Name,
-    arg1: Passed = None,
-    arg2: Passed = None,
-    arg3: Passed = None,
-    arg4: Passed = None,
-    arg5: Passed = None,
-    arg6: Passed = None,
-    arg7: Passed = None,
-    arg8: Passed = None,
-    arg9: Passed = None,
-    arg10: Passed = None,
-    arg11: Passed = None,
-    arg12: Passed = None,
-    arg13: Passed = None,
-) -> str:
-    args: tuple[object, ...] = (arg1, arg2, arg3, arg4, arg5, arg6, arg7, arg8, arg9, arg10, arg11, arg12, arg13)
+def lsq_why(name: str, *args: object) -> str:
     lang: Lang = "zh" if name.lower() == "zh" else "en"
     try:
         if name.lower() in LANGS:

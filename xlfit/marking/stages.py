@@ -25,7 +25,9 @@ from xlfit.marking.verdicts import Script
 from xlfit.text import Text
 
 # A profile serves many labs, so it may give points for usual answers that this one does not ask for.
-_USUAL_KEY = re.compile(r"(rejected|r|s|slope|intercept|mean|type_a|type_b|u|result|stated)(_\w+)?")
+_USUAL_KEY = re.compile(
+    r"(rejected|r|s|slope|intercept|mean|type_a|type_b|u|calculated|figure|result|stated|error)(_\w+)?"
+)
 
 _NOTHING_TO_MARK = Text(
     "There is nothing to mark: those files are summaries, gradebooks or feedback.",

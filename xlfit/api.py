@@ -9,9 +9,9 @@ import numpy as np
 
 from xlfit.cells.block import read_block, read_flags
 from xlfit.cells.lists import numbers_in, read_sample_rows
-from xlfit.cells.options import choice, read_chance, read_count, read_sigma, read_text
+from xlfit.cells.options import choice, read_chance, read_count, read_positive, read_sigma, read_text
 from xlfit.cells.points import DataPoints, read_points, read_york_points
-from xlfit.core import curves, outliers, robust, uncertainty, york
+from xlfit.core import agreement, curves, outliers, robust, uncertainty, york
 from xlfit.core.arrays import Flags, Floats
 from xlfit.core.calibration import fit_standards
 from xlfit.core.calibration.unknowns import Unknowns, read_unknowns, recovery
@@ -154,6 +154,19 @@ def fit_robust(*, x: Data, y: Data, method: str = "mm", alpha: float = 0.05, kee
     """
     method = str(_needed(choice(robust.ROBUST_METHODS), method, "method"))
     return robust.fit_robust(_points(x, y, keep, several_x=True).sample, method, _needed(read_chance, alpha, "alpha"))
+
+
+def agree(
+    *, x: Data, y: Data, method: str = "passing-bablok", alpha: float = 0.05, keep: Data = None, ratio: float = 1.0
+) -> robust.Coefficients:
+    """Compare two methods by "passing-bablok", "deming", "weighted-deming" or "bland-altman".
+
+    >>> print(xlfit.agree(x=[1, 2, 3, 4, 5], y=[2.1, 3.9, 6.2, 7.8, 10.1], method="deming").finding)
+    No constant difference is shown. They differ by a factor.
+    """
+    method, points = str(_needed(choice(agreement.AGREEMENT_METHODS), method, "method")), _points(x, y, keep)
+    alpha, ratio = _needed(read_chance, alpha, "alpha"), _needed(read_positive, ratio, "ratio")
+    return agreement.agree(points.sample, method, alpha, ratio, points.replicates)
 
 
 # Checks and gross errors

@@ -1,19 +1,38 @@
 """Fitting through outliers, comparing two methods, and comparing the curves of several groups."""
 
+from typing import Annotated
+
 from xlfit import notes
-from xlfit.cells.options import choice
-from xlfit.cells.points import read_points
+from xlfit.cells.block import Block
+from xlfit.cells.options import choice, read_positive
+from xlfit.cells.points import DataPoints, read_points
+from xlfit.core.agreement import AGREEMENT_METHODS, agree
 from xlfit.core.robust import ROBUST_METHODS, Coefficients, fit_robust
 from xlfit.errors import InputError
-from xlfit.functions.arguments import DECAY, Alpha05, Keep, Language, XColumns, YData
+from xlfit.functions.arguments import (
+    DECAY,
+    RESISTANCE,
+    Alpha05,
+    Keep,
+    Language,
+    XColumns,
+    YData,
+    data,
+)
 from xlfit.functions.tables import coefficients_table, labelled, limit_cells
 from xlfit.registry import Arg, Array, Example, function
 from xlfit.text import Lang, Text
 
-_BY_RANKS = Text(
-    'This method works with ranks, so it has no part "{part}". Ask for "interval".',
-    "此方法基于秩，没有 “{part}”。请改用 “interval”。",
-)
+_NO_SUCH_PART = Text('This method has no "{part}". Ask for "interval".', "此方法没有 “{part}”。请改用 “interval”。")
+
+Part = Annotated[
+    str,
+    Arg(
+        '"table" (default), "coef" or "interval"; "sd" unless the method works with ranks; "weights" for "mm".',
+        '"table"（默认）、"coef" 或 "interval"；不基于秩的方法有 "sd"；"mm" 另有 "weights"。',
+        choice(("table", "coef", "interval", "sd", "weights")),
+    ),
+]
 
 
 @function(
@@ -31,33 +50,57 @@ _BY_RANKS = Text(
         '"mm"（默认）用于直线或多元回归，"theil-sen" 用于直线。',
         choice(ROBUST_METHODS),
     ),
-    part=Arg(
-        '"table" (default), "coef" or "interval"; for "mm" also "sd" and "weights".',
-        '"table"（默认）、"coef" 或 "interval"；"mm" 另有 "sd" 和 "weights"。',
-        choice(("table", "coef", "interval", "sd", "weights")),
-    ),
 )
 def lsq_robust(
     y: YData,
     x: XColumns,
     method: str = "mm",
-    part: str = "table",
+    part: Part = "table",
     alpha: Alpha05 = 0.05,
     keep: Keep = None,
     lang: Language = "en",
 ) -> Array:
     points = read_points(y, x, keep, several_x=True)
-    found = fit_robust(points.sample, method, alpha)
-    if part == "weights" and found.weights is not None:
-        return points.line_up(found.weights)
-    return _part_of(found, part, alpha, lang)
+    return _part_of(fit_robust(points.sample, method, alpha), points, part, alpha, lang)
 
 
-def _part_of(found: Coefficients, part: str, alpha: float, lang: Lang) -> object:
+@function(
+    summary=Text(
+        "Whether two methods of measuring the same samples differ, by a constant or by a factor.",
+        "方法比对：测量同一批样品的两种方法是否存在恒定偏差或比例偏差。",
+    ),
+    details=Text(
+        "`coef` is a and b of y = a + bx; for Bland–Altman, the bias of y − x and the two limits of agreement.",
+        "`coef` 是 y = a + bx 的 a 和 b；Bland–Altman 法则为 y − x 的偏倚和两个一致性界限。",
+    ),
+    example=Example((*RESISTANCE, "deming", "coef"), gives=-0.059053660467),
+    x=data("The same samples by the other method.", "另一种方法对同一批样品的测量值。"),
+    method=Arg(
+        '"passing-bablok" (default), "deming", "weighted-deming" or "bland-altman".',
+        '"passing-bablok"（默认）、"deming"、"weighted-deming" 或 "bland-altman"。',
+        choice(AGREEMENT_METHODS),
+    ),
+    ratio=Arg("Deming's var y / var x of the errors; 1 by default.", "y 与 x 的误差方差之比，默认 1。", read_positive),
+)
+def lsq_agree(
+    y: YData,
+    x: Block,
+    method: str = "passing-bablok",
+    part: Part = "table",
+    alpha: Alpha05 = 0.05,
+    keep: Keep = None,
+    ratio: float = 1.0,
+    lang: Language = "en",
+) -> Array:
+    points = read_points(y, x, keep)
+    return _part_of(agree(points.sample, method, alpha, ratio, points.replicates), points, part, alpha, lang)
+
+
+def _part_of(found: Coefficients, points: DataPoints, part: str, alpha: float, lang: Lang) -> object:
     if found.finding.en:
         notes.add(found.finding)
     if part == "table":
         return labelled(coefficients_table(found, alpha), lang)
-    if getattr(found, part) is None:
-        raise InputError(_BY_RANKS.format(part=part))
-    return limit_cells(found.interval) if part == "interval" else getattr(found, part)
+    if (values := getattr(found, part)) is None:
+        raise InputError(_NO_SUCH_PART.format(part=part))
+    return limit_cells(values) if part == "interval" else points.line_up(values) if part == "weights" else values

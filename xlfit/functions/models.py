@@ -98,9 +98,8 @@ def lsq_curve(
     sigma: Sigma = None,
     lang: Language = "en",
 ) -> Array:
-    return part_of(
-        fitted(y, x, keep, usual_weighting(model) if sigma is None else sigma, model=model), part, alpha, lang
-    )
+    sigma = usual_weighting(model) if sigma is None else sigma
+    return part_of(fitted(y, x, keep, sigma, model=model), part, alpha, lang)
 
 
 @function(

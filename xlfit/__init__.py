@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 # The same names again: each is imported on first use, so that a command starts without what it does not need.
 _NAMES = {
     "api": "agree calibrate chauvenet compare_forms differences grubbs linearity mean_uncertainty procedure "
-    "fit_curve fit_formula fit_line fit_poly fit_regression fit_york fit_robust",
+    "fit_curve fit_formula fit_groups fit_line fit_poly fit_regression fit_york fit_robust",
     "batch.recalc": "recalc",
     "core.calibration": "control_range detection_limit inverse quantification_limit",
     "core.fit": "Fit",

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 import numpy as np
 
 from xlfit.cells.block import read_block, read_flags
-from xlfit.cells.lists import numbers_in, read_sample_rows
+from xlfit.cells.lists import numbers_in, read_groups, read_names, read_sample_rows
 from xlfit.cells.options import choice, read_chance, read_count, read_positive, read_sigma, read_text
-from xlfit.cells.points import DataPoints, read_points, read_york_points
+from xlfit.cells.points import DataPoints, read_grouped, read_points, read_york_points
 from xlfit.core import agreement, curves, outliers, robust, uncertainty, york
 from xlfit.core.arrays import Flags, Floats
 from xlfit.core.calibration import fit_standards
@@ -29,6 +29,7 @@ from xlfit.registry import MISSING
 from xlfit.text import Text
 
 if TYPE_CHECKING:
+    from xlfit.core.groups import Groups
     from xlfit.core.nonlinear.start import Start
 
 # A sequence or array of numbers, in which None is a gap. Several variables are one row of numbers a point.
@@ -167,6 +168,30 @@ def agree(
     method, points = str(_needed(choice(agreement.AGREEMENT_METHODS), method, "method")), _points(x, y, keep)
     alpha, ratio = _needed(read_chance, alpha, "alpha"), _needed(read_positive, ratio, "ratio")
     return agreement.agree(points.sample, method, alpha, ratio, points.replicates)
+
+
+def fit_groups(
+    *,
+    x: Data,
+    y: Data,
+    group: Data,
+    model: str = "line",
+    shared: Data = None,
+    start: "Start | None" = None,
+    keep: Data = None,
+    sigma: Data = None,
+) -> "Groups":
+    """Fit one model to each `group`. The parameters that are `shared`, such as "a,d", are the same for all.
+
+    >>> x, y = [1, 2, 3, 1, 2, 3], [2, 4.1, 6, 3, 5.1, 7]
+    >>> xlfit.fit_groups(x=x, y=y, group=list("AAABBB"), shared="b").coef.round(2).tolist()
+    [[0.03, 2.0], [1.03, 2.0]]
+    """
+    from xlfit.core.groups import Groups
+
+    blocks = _needed(read_block, y, "y"), _needed(read_block, x, "x"), _needed(read_groups, group, "group")
+    points = read_grouped(*blocks, read_flags(keep, "keep"), read_sigma(sigma, "sigma"))
+    return Groups(*points, _needed(read_text, model, "model"), read_names(shared, "shared"), _start(start))
 
 
 # Checks and gross errors

@@ -1,6 +1,7 @@
 """Arguments that are neither data pairs nor one cell: loose readings, replicates, matrices and tables of names."""
 
 import math
+import re
 from collections.abc import Container
 from typing import Any, TypeAlias
 
@@ -9,10 +10,11 @@ import numpy as np
 from xlfit import notes
 from xlfit.cells.block import Block, flatten, read_block
 from xlfit.cells.numerals import is_blank, is_heading, plain, refusal
+from xlfit.cells.options import read_text
 from xlfit.core.arrays import Floats, Indices
 from xlfit.errors import InputError
 from xlfit.text import Text, listing
-from xlfit.values import CellError
+from xlfit.values import CellError, OpenRange
 
 _GAP = Text("In row {row} of {name}, a number is missing.", "{name} 第 {row} 行缺少数值。")
 _LEFT_OUT = Text("Rows of {name} left out as headings or gaps: {rows}.", "{name} 中作为标题或空缺未计入的行：{rows}。")
@@ -163,6 +165,23 @@ def _start_numbers(rows: list[list[object]], name: str) -> list[list[float | Non
 def _is_open(cell: object) -> bool:
     """Whether a cell is empty, or says infinity as people write a bound that is none."""
     return is_blank(cell) or (isinstance(cell, str | float) and plain(str(cell)).lower() in _INFINITE)
+
+
+def read_groups(cells: Any, name: str) -> tuple[Block, list[str]] | None:
+    """Labels, which may be text or numbers: each cell as its label's place in the list, and that list."""
+    flat, width = flatten(cells, name)
+    texts = [cell if isinstance(cell, CellError) else read_text(cell, name) for cell in flat]
+    labels = [text for text in dict.fromkeys(texts) if isinstance(text, str)]
+    rows: list[Any] = [texts[start : start + width] for start in range(0, len(texts), width)]
+    places: dict[object, float] = {label: place for place, label in enumerate(labels)}
+    block = read_block(OpenRange(rows) if type(cells) is OpenRange else rows, name, places.get)
+    return None if block is None else (block, labels)
+
+
+def read_names(cells: Any, name: str) -> list[str]:
+    """Names in one cell, as "a,d", or in several."""
+    texts = (plain(read_text(cell, name) or "") for cell in flatten(cells, name)[0])
+    return re.findall(r"[^\s,;、]+", " ".join(texts))
 
 
 def read_sample_rows(block: Block) -> tuple[Floats, dict[int, InputError]]:

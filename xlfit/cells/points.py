@@ -160,6 +160,15 @@ def _numbered(cells: Indices, replicates: int) -> Indices:
     return np.array(numbers, dtype=object)
 
 
+def read_grouped(
+    y: Block, x: Block, group: tuple[Block, list[str]], keep: Block | None, sigma: Block | str | None
+) -> tuple[Sample, list[str]]:
+    """The points, and the label of each. `group` is as `read_groups` gives it."""
+    places, labels = group
+    points = read_points(y, x, keep, sigma, further=[places])
+    return points.sample, [labels[int(place)] for place in points.further_used[-1]]
+
+
 def read_york_points(
     y: Block, x: Block, sigma_y: Block, sigma_x: Block, rho: Block | None, keep: Block | None
 ) -> DataPoints:

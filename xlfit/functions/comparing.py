@@ -1,11 +1,13 @@
 """Fitting through outliers, comparing two methods, and comparing the curves of several groups."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from xlfit import notes
 from xlfit.cells.block import Block
+from xlfit.cells.lists import read_groups, read_names
 from xlfit.cells.options import choice, read_positive
-from xlfit.cells.points import DataPoints, read_points
+from xlfit.cells.points import DataPoints, read_grouped, read_points
 from xlfit.core.agreement import AGREEMENT_METHODS, agree
 from xlfit.core.robust import ROBUST_METHODS, Coefficients, fit_robust
 from xlfit.errors import InputError
@@ -15,11 +17,16 @@ from xlfit.functions.arguments import (
     Alpha05,
     Keep,
     Language,
+    Model,
+    Sigma,
+    Start,
     XColumns,
+    XData,
     YData,
     data,
 )
-from xlfit.functions.tables import coefficients_table, labelled, limit_cells
+from xlfit.functions.fitting import note_fit
+from xlfit.functions.tables import coefficients_table, labelled, limit_cells, weighting_row
 from xlfit.registry import Arg, Array, Example, function
 from xlfit.text import Lang, Text
 
@@ -104,3 +111,46 @@ def _part_of(found: Coefficients, points: DataPoints, part: str, alpha: float, l
     if (values := getattr(found, part)) is None:
         raise InputError(_NO_SUCH_PART.format(part=part))
     return limit_cells(values) if part == "interval" else points.line_up(values) if part == "weights" else values
+
+
+@function(
+    summary=Text(
+        "One model for several groups, with shared parameters, and whether their curves differ.",
+        "用同一模型拟合几组数据，可共用参数，并检验各曲线有无差别。",
+    ),
+    details=Text(
+        "The F test is of the shared fit against separate ones; with nothing shared, of one curve for all.",
+        "F 检验比较共用参数的拟合与各组单独的拟合；没有共用参数时，检验能否合为一条曲线。",
+    ),
+    example=Example((*RESISTANCE, [["A"], ["B"]] * 5 + [["A"]], None, "b", "compare_f"), gives=0.00060082589715),
+    group=Arg("Each row's group: text or a number.", "各行所属的组：文本或数值。", read_groups, takes_range=True),
+    shared=Arg('The common parameters, as "a,d".', '各组共用的参数，如 "a,d"。', read_names, takes_range=True),
+    part=Arg(
+        '"table" (default); "coef" or "sd", a row for each group; "ss_residual", "dof", "compare_f" or "compare_p".',
+        '"table"（默认）；"coef" 或 "sd"（每组一行）；"ss_residual"、"dof"、"compare_f" 或 "compare_p"。',
+        choice(("table", "coef", "sd", "ss_residual", "dof", "compare_f", "compare_p")),
+    ),
+)
+def lsq_groups(
+    y: YData,
+    x: XData,
+    group: tuple[Block, list[str]],
+    model: Model = "line",
+    shared: Sequence[str] = (),
+    part: str = "table",
+    alpha: Alpha05 = 0.05,
+    keep: Keep = None,
+    sigma: Sigma = None,
+    start: Start = None,
+    lang: Language = "en",
+) -> Array:
+    from xlfit.core.groups import Groups  # most workbooks never need the nonlinear solver
+
+    groups = Groups(*read_grouped(y, x, group, keep, sigma), model, shared, start)
+    if notes.wanted():
+        note_fit(groups.fit, groups.summary(alpha).finding)
+    if part == "table":
+        return labelled([*coefficients_table(groups.summary(alpha), alpha), weighting_row(groups.fit)], lang)
+    if part.startswith("compare_"):
+        return getattr(groups.test, part.removeprefix("compare_"))
+    return getattr(groups if part in ("coef", "sd") else groups.fit, part)

@@ -8,10 +8,10 @@ __version__ = "0.3.0"
 if TYPE_CHECKING:
     from xlfit.api import *  # noqa: F403
     from xlfit.batch.recalc import recalc as recalc
-    from xlfit.core.calibration import control_range as control_range
-    from xlfit.core.calibration import detection_limit as detection_limit
-    from xlfit.core.calibration import inverse as inverse
-    from xlfit.core.calibration import quantification_limit as quantification_limit
+    from xlfit.core.calibration.limits import control_range as control_range
+    from xlfit.core.calibration.limits import detection_limit as detection_limit
+    from xlfit.core.calibration.limits import quantification_limit as quantification_limit
+    from xlfit.core.calibration.unknowns import inverse as inverse
     from xlfit.core.fit import Fit as Fit
     from xlfit.core.rounding import format_result as format_result
     from xlfit.core.rounding import round_result as round_result
@@ -27,7 +27,8 @@ _NAMES = {
     "api": "agree calibrate chauvenet compare_forms differences grubbs linearity mean_uncertainty procedure "
     "fit_curve fit_formula fit_groups fit_line fit_poly fit_regression fit_york fit_robust",
     "batch.recalc": "recalc",
-    "core.calibration": "control_range detection_limit inverse quantification_limit",
+    "core.calibration.limits": "control_range detection_limit quantification_limit",
+    "core.calibration.unknowns": "inverse",
     "core.fit": "Fit",
     "core.rounding": "format_result round_result",
     "core.uncertainty": "propagate",

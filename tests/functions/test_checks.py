@@ -12,7 +12,6 @@ import xlfit
 from benchmarks import procedure as simulated
 from tests.sheet import NUM, fails, flat, lsq, numbers
 from xlfit.core.linearity import durbin_watson
-from xlfit.core.residuals import FitResiduals
 
 # Belgian telephone calls, 1950 to 1973 (Rousseeuw and Leroy 1987). From 1964 to 1970 minutes were counted instead.
 PHONES = numbers("4.4 4.7 4.7 5.9 6.6 7.3 8.1 8.8 10.6 12 13.5 14.9 16.1 21.2 119 124 142 159 182 212 43 24 27 29")
@@ -143,7 +142,7 @@ def test_durbin_and_watsons_p_is_near_the_exact_one(n):
     """The exact chance is Imhof's integral over the eigenvalues of the statistic."""
     x = np.arange(n, dtype=float)
     fit = xlfit.fit_line(x=x, y=np.sin(6 * x / n) + np.random.default_rng(n).normal(0, 0.6, n))
-    test = durbin_watson(fit, FitResiduals.of(fit))
+    test = durbin_watson(fit)
     free, steps = np.linalg.svd(sm.add_constant(x)).U[:, 2:], np.diff(np.identity(n), axis=0)
     roots = np.linalg.eigvalsh(free.T @ steps.T @ steps @ free) - test.d
 
@@ -223,6 +222,12 @@ def test_a_hook_is_named(replicates):
     assert flat("CALIBRATE", 1.0, y, x, "4pl", "remark") == [""]
     y[-replicates:] -= 1
     assert f"{len(x)}: " in flat("CALIBRATE", 1.0, y, x, "4pl", "remark")[0]
+
+
+def test_a_hook_that_leaves_no_scatter_to_judge_by_is_refused():
+    x, y = [1, 2.5, 4, 5.5, 7, 8.5, 10], [0.064, 0.267, 4.294, 17.581, 0.847, 9.792, 1.011]
+    with pytest.raises(xlfit.MathError, match="turns back at row 5"):
+        xlfit.procedure(x=x, y=y, model="4pl")
 
 
 def test_a_samples_slip_is_named():

@@ -16,18 +16,20 @@ import numpy as np
 
 from xlfit import notes
 from xlfit.core import linearity
-from xlfit.core.arrays import Flags, Floats
+from xlfit.core.arrays import Flags
 from xlfit.core.distributions import f_critical, t_critical
 from xlfit.core.far_points import far_points
 from xlfit.core.fit import Fit
 from xlfit.core.fitters import Fitter
 from xlfit.core.linear import fit_linear
-from xlfit.core.linearity import BEND_ALPHA, CUBIC_ALPHA, STRICT_ALPHA, DurbinWatsonTest, FTest, fails
-from xlfit.core.residuals import FitResiduals, has_scatter, hat_basis
+from xlfit.core.linearity import CUBIC_ALPHA, STRICT_ALPHA, DurbinWatsonTest, FTest, fails
+from xlfit.core.r_factor import r_factor
+from xlfit.core.residuals import has_scatter
 from xlfit.core.sample import Sample, norm
 from xlfit.core.scatter import UnevenScatter, uneven_scatter
 from xlfit.core.solution import Widening
 from xlfit.errors import MathError
+from xlfit.text import Text
 
 # The level of the R0 check where none is given, and that of the χ² test of uncertainties that the user gave.
 R0_ALPHA = CHI2_ALPHA = 0.01
@@ -41,6 +43,11 @@ LEAST_WIDENING = math.sqrt(2)
 CURVE_R2 = 0.95
 # However strong a drift, it is taken to leave this many degrees of freedom.
 FEWEST_EFFECTIVE_DOF = 2
+
+_TURNS_BACK = Text(
+    "The signal turns back at row {row}, and the other standards are too few to show their scatter. Add standards.",
+    "信号在第 {row} 行回落，其余的标准太少，不足以估计离散。请增加标准。",
+)
 
 
 @dataclass(frozen=True)
@@ -99,15 +106,17 @@ def examine(plain: Fit, fitter: Fitter, even: bool = False) -> Checks:
     creeps = bool(far.any()) and linearity.creeps_away(line.sample, rest.solution.model.residuals(line.sample), far)
     if creeps:
         far, rest = np.zeros_like(far), weighted.straight
+    if not (rest.dof or sample.absolute):  # only a hook can take so many
+        sample.refuse(far, _TURNS_BACK)
 
     square, cube, waves, unbent_share = None, None, None, 1.0
-    if has_scatter(rest):
-        residuals = FitResiduals.of(rest)
-        square, cube, unbent_share = linearity.power_tests(rest, residuals)
-        waves = linearity.durbin_watson(rest, residuals)
-    # Weights can hide a bend. So where the unweighted readings show one, the weighted residuals are judged strictly.
-    wave_alpha = STRICT_ALPHA if scatter and fails(linearity.mandel(line)) else BEND_ALPHA
-    bends = creeps or fails(square) or fails(cube, CUBIC_ALPHA) or fails(waves, wave_alpha)
+    if rest is line or has_scatter(rest):
+        square, cube, unbent_share = linearity.power_tests(rest)
+        waves = linearity.durbin_watson(rest)
+    bends = creeps or fails(square) or fails(cube, CUBIC_ALPHA) or fails(waves)
+    if scatter and not bends:
+        # Weights can hide a bend. So where the unweighted readings show one, the weighted ones are judged strictly.
+        bends = fails(waves, STRICT_ALPHA) and fails(linearity.mandel(line))
 
     unbent = rest if far.any() else line
     departure = float(np.abs(unbent.residuals).max() / (np.ptp(unbent.sample.y) or 1.0)) if bends else None
@@ -165,7 +174,8 @@ def _stated(checks: Checks, waves: DurbinWatsonTest | None, is_curve: bool) -> F
     r0_factor = max(reach, 1.0) if is_curve else factor
     if scatter and not is_weighted:
         scatters = rest.scale / weighted.straight.sample.weigh(np.ones(fit.n))
-        matrix = _sandwich(line, np.maximum(scatters / line.scale, factor))
+        # With B the hat basis, and these ratios of the real scatter to s, cov grows by Bᵀ·diag(ratio²)·B (White 1980).
+        matrix = r_factor(line.hat_basis * np.maximum(scatters / line.scale, factor)[:, None]).T
         widening = Widening(matrix, r0_factor, lambda x, y: rest.scale * scatter.weighting.sigma(x, y))
         widened = _with_widening(fit, widening)
         if not scatter.grows or widened.straight.widened_by > LEAST_WIDENING:
@@ -176,14 +186,6 @@ def _stated(checks: Checks, waves: DurbinWatsonTest | None, is_curve: bool) -> F
 def _with_widening(fit: Fit, widening: Widening) -> Fit:
     line = fit.line_behind and _with_widening(fit.line_behind, widening)
     return replace(fit, solution=replace(fit.solution, widening=widening), line_behind=line)
-
-
-def _sandwich(line: Fit, ratios: Floats) -> Floats:
-    """The widening of an unweighted fit whose points really scatter by these `ratios` to its s (White 1980).
-
-    With B the orthonormal basis of its terms, the covariance grows by Bᵀ·diag(ratio²)·B.
-    """
-    return np.transpose(np.linalg.qr(hat_basis(line) * ratios[:, None], mode="r"))
 
 
 def _drift_factor(waves: DurbinWatsonTest, dof: int) -> float:

@@ -70,12 +70,8 @@ class Substitution:
         changed = self.forward(values)
         sample.refuse(~np.isfinite(changed), self.refusal, variable=variable)
         # The logarithms of timestamps agree in all but their last few digits.
-        if (
-            self is not _SAME
-            and len(values)
-            and np.ptp(values)
-            and np.ptp(changed) <= LEAST_SPREAD * abs(changed).max()
-        ):
+        varies = self is not _SAME and (values != values[:1]).any()
+        if varies and np.ptp(changed) <= LEAST_SPREAD * abs(changed).max():
             raise MathError(DIGITS_LOST.format(variable=variable))
         return changed
 
@@ -206,23 +202,20 @@ class Candidate:
 def compare_forms(sample: Sample) -> list[Candidate]:
     """The line, the parabola and the `FORMS`, from the least scatter in y to the most; those ruled out come last."""
 
-    def attempt(name: str, equation: str, fit: Callable[[], Fit]) -> tuple[float, Candidate]:
+    def attempt(name: str, equation: str, fitter: Callable[[Sample], Fit]) -> tuple[float, Candidate]:
         try:
-            made = fit()
+            made = fitter(sample)
             return made.s, Candidate(name, equation, made)
         except MathError as error:
             return math.inf, Candidate(name, equation, None, error.message)
 
-    line_s, line = attempt("line", LINE, lambda: fit_linear(sample))
+    line_s, line = attempt("line", LINE, fit_linear)
     if line.fit is None:
         raise MathError(_NO_FORM.format(why=line.remark))
-    parabola_s, parabola = attempt("parabola", PARABOLA, lambda: fit_linear(sample, degree=2))
-    if parabola.fit is not None:
-        p = parabola.fit.p
-        if not line_s or (p is not None and p[2] >= CURVATURE_ALPHA):
-            parabola_s = max(parabola_s, line_s)
-            parabola = Candidate(parabola.name, parabola.equation, parabola.fit, NO_CURVATURE)
-    curves = [attempt(name, form.equation, partial(fit_curve, sample, name)) for name, form in FORMS.items()]
+    parabola_s, parabola = attempt("parabola", PARABOLA, partial(fit_linear, degree=2))
+    if parabola.fit and (not line_s or ((p := parabola.fit.p) is not None and p[2] >= CURVATURE_ALPHA)):
+        parabola_s, parabola = max(parabola_s, line_s), replace(parabola, remark=NO_CURVATURE)
+    curves = [attempt(name, form.equation, partial(fit_curve, name=name)) for name, form in FORMS.items()]
     # The sort is stable, so at a scatter that is equal but for rounding errors, two coefficients beat three.
     ranked = sorted([(line_s, line), *curves, (parabola_s, parabola)], key=lambda entry: float(f"{entry[0]:.9e}"))
     return [candidate for _, candidate in ranked]

@@ -20,6 +20,7 @@ _HALF_LOG_TAU = 0.5 * math.log(math.tau)
 _FAR_T = 1e100
 
 
+@lru_cache(maxsize=4096)
 def normal_critical(alpha: float) -> float:
     """The z that is exceeded in size with probability `alpha`."""
     _require_chance(alpha)

@@ -13,7 +13,7 @@ readings are therefore judged from a robust fit, in two steps.
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from xlfit.core.distributions import normal_critical, t_critical
 from xlfit.core.fit import Fit
 from xlfit.core.fitters import Fitter
 from xlfit.core.logistic import Logistic, hook
-from xlfit.core.residuals import hat_basis, last_digit, studentize
+from xlfit.core.residuals import last_digit, studentize
 from xlfit.core.sample import Sample
 from xlfit.errors import MathError
 
@@ -36,8 +36,7 @@ LEAST_PIVOT = 1e-12
 _LINEAR_RANGE = 0.03
 
 
-@dataclass(frozen=True, slots=True)
-class TrimmedFit:
+class _TrimmedFit(NamedTuple):
     """The least-squares fit of some of the points. `misses` are the residuals of all the points from it."""
 
     members: Flags
@@ -45,27 +44,17 @@ class TrimmedFit:
     misses: Floats
     squares: float
 
-    @classmethod
-    def of(cls, basis: Floats, values: Floats, members: Flags) -> "TrimmedFit | None":
-        """None if the `members` do not decide the coefficients. `basis` has orthonormal columns."""
-        theirs = basis.T * members
-        eigenvalues, vectors = np.linalg.eigh(theirs @ basis)
-        if not eigenvalues[0] > LEAST_PIVOT:
-            return None
-        inverse_gram = (vectors / eigenvalues) @ vectors.T
-        misses = values - basis @ (inverse_gram @ (theirs @ values))
-        own = misses * members
-        return cls(members, inverse_gram, misses, float(own @ own))
 
-    def distances(self, basis: Floats) -> Floats:
-        """Each miss over √(1 + h), with h the variance of the fit at that point in units of a reading's."""
-        distances: Floats = np.abs(self.misses) / np.sqrt(1 + np.vecdot(basis @ self.inverse_gram, basis))
-        return distances
-
-
-def most_far(n: int, dof: int) -> int:
-    """How many readings may be far. The rest must keep a degree of freedom, from which to judge their scatter."""
-    return min(n // ONE_IN, dof - 1)
+def _trimmed_fit(basis: Floats, values: Floats, members: Flags) -> _TrimmedFit | None:
+    """None if the `members` do not decide the coefficients. `basis` has orthonormal columns."""
+    theirs = basis.T * members
+    eigenvalues, vectors = np.linalg.eigh(theirs.dot(basis))
+    if not eigenvalues[0] > LEAST_PIVOT:
+        return None
+    inverse_gram = (vectors / eigenvalues).dot(vectors.T)
+    misses = values - basis.dot(inverse_gram.dot(theirs.dot(values)))
+    own = misses * members
+    return _TrimmedFit(members, inverse_gram, misses, float(own.dot(own)))
 
 
 def far_points(fit: Fit, fitter: Fitter) -> Flags:
@@ -77,34 +66,41 @@ def far_points(fit: Fit, fitter: Fitter) -> Flags:
 @np.errstate(over="ignore", invalid="ignore")
 def _forward_search(fit: Fit, fitter: Fitter) -> Flags:
     far, sample = np.zeros(fit.n, dtype=bool), fit.sample
-    outside = most_far(fit.n, fit.dof)
+    outside = min(fit.n // ONE_IN, fit.dof - 1)  # the rest must keep a degree of freedom, to judge their scatter by
     if outside < 1:
         return far
     basis, values = _linearised(fit, fitter)
-    core = robust_core(basis, values, fit.n - outside)
+    core = _robust_core(basis, values, fit.n - outside)
     if core is None:
         return far
     alpha = FAR_ALPHA / fit.n
     z = normal_critical(alpha)
-    distances = core.distances(basis)
     core_sd = math.sqrt(core.squares / (fit.dof - outside))
-    doubtful = ~core.members & (distances > z * core_sd)
-    rest = TrimmedFit.of(basis, values, ~doubtful) if doubtful.any() else None
+    # A distance is a miss over √(1 + h), with h the variance of the fit at that point in units of a reading's.
+    beyond = ((np.abs(core.misses) > z * core_sd) & ~core.members).nonzero()[0]
+    if not len(beyond):
+        return far
+    terms = basis[beyond]
+    distances = np.abs(core.misses[beyond]) / np.sqrt(1 + np.vecdot(terms.dot(core.inverse_gram), terms))
+    order = distances.argsort(kind="stable")
+    nearest_first, is_sound = beyond[order[distances[order] > z * core_sd]], ~far
+    is_sound[nearest_first] = False
+    rest = _trimmed_fit(basis, values, is_sound) if len(nearest_first) else None
     if rest is None:
         return far
 
-    nearest_first = np.flatnonzero(doubtful)[np.argsort(distances[doubtful], kind="stable")]
     inverse_gram, squares, dof = rest.inverse_gram, rest.squares, fit.dof - len(nearest_first)
     shift = np.zeros(basis.shape[1])
     for place, point in enumerate(nearest_first.tolist()):
         # Putting a point back changes the fit by a known term (Plackett 1950), so none is fitted anew.
-        pull = inverse_gram @ basis[point]
-        spread, miss = 1 + pull @ basis[point], rest.misses[point] - shift @ basis[point]
+        row = basis[point]
+        pull = inverse_gram.dot(row)
+        spread, miss = 1 + pull.dot(row), rest.misses[point] - shift.dot(row)
         distance, sd = abs(miss) / math.sqrt(spread), math.sqrt(squares / dof)
         if distance > z * sd and distance > max(t_critical(alpha, dof) * sd, z * _least_sd(sample, point)):
             far[nearest_first[place:]] = True
             break
-        inverse_gram = inverse_gram - np.outer(pull, pull / spread)
+        inverse_gram = inverse_gram - pull[:, None] * (pull / spread)
         shift, squares, dof = shift + pull * (miss / spread), squares + distance**2, dof + 1
     return far
 
@@ -115,12 +111,15 @@ def _least_sd(sample: Sample, point: int) -> float:
     return max(weighted_digit, 1.0) if sample.absolute else weighted_digit
 
 
-def robust_core(basis: Floats, values: Floats, size: int) -> TrimmedFit | None:
+def _robust_core(basis: Floats, values: Floats, size: int) -> _TrimmedFit | None:
     """The fit of the `size` points that agree best, or more where they tie. `values` count from the median."""
-    from_fit = studentize(np.abs(values - basis @ (values @ basis)), np.vecdot(basis, basis))
-    trials = (TrimmedFit.of(basis, values, _smallest(scores, size)) for scores in (from_fit, np.abs(values)))
+    from_fit = studentize(np.abs(values - basis.dot(values.dot(basis))), np.einsum("ij,ij->i", basis, basis))
+    trials = (_trimmed_fit(basis, values, _smallest(scores, size)) for scores in (from_fit, np.abs(values)))
     better = min(filter(None, trials), key=lambda trial: trial.squares, default=None)
-    return better and TrimmedFit.of(basis, values, _smallest(np.abs(better.misses), size))
+    if better is None:
+        return None
+    nearest = _smallest(np.abs(better.misses), size)
+    return better if nearest.tobytes() == better.members.tobytes() else _trimmed_fit(basis, values, nearest)
 
 
 def _smallest(scores: Floats, size: int) -> Flags:
@@ -135,10 +134,10 @@ def _linearised(fit: Fit, fitter: Fitter) -> tuple[Floats, Floats]:
     if fit.solution.degree is not None:
         # Not the residuals: beside an overload code such as 9.9E+37, they have lost every digit of the others.
         median = np.partition(sample.y, fit.n // 2)[fit.n // 2] if fit.solution.centred else 0.0
-        return hat_basis(fit), sample.weigh(sample.y - median)
+        return fit.hat_basis, sample.weigh(sample.y - median)
     residuals = fit.residuals
     if np.abs(residuals).max() < _LINEAR_RANGE * np.ptp(sample.y):
-        return hat_basis(fit), sample.weigh(residuals)
+        return fit.hat_basis, sample.weigh(residuals)
     # A formula can bend to meet a gross error, and leave as large a residual at a good neighbour. So it is fitted again
     # without each of the two worst levels of x, and linearised where it fits best.
     scores, trials = studentize(np.abs(sample.weigh(residuals)), fit.leverage), [fit]
@@ -151,5 +150,5 @@ def _linearised(fit: Fit, fitter: Fitter) -> tuple[Floats, Floats]:
     model = min(trials, key=lambda trial: trial.residual_scale).solution.model
     terms, values = sample.weigh(model.prediction_root(sample.x).T).T, sample.weigh(model.residuals(sample))
     if not (np.isfinite(terms).all() and np.isfinite(values).all()):
-        return hat_basis(fit), sample.weigh(residuals)
+        return fit.hat_basis, sample.weigh(residuals)
     return np.linalg.qr(terms[:, terms.any(axis=0)]).Q, values

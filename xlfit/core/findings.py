@@ -97,12 +97,8 @@ def weighting_words(fit: Fit) -> Text:
         return AUTO_UNWEIGHTED if sample.auto and not changes_y(fit) else UNWEIGHTED
     if weighting.floor is None:
         return NAMED_WEIGHTS.format(name=weighting.name)
-    return AUTO_WEIGHTED.format(ratio=growth_ratio(weighting.floor))
-
-
-def growth_ratio(floor: float) -> str:
-    """The scatter at the strongest signal over that at the weakest, to one digit."""
-    return f"{float(f'{1 / floor:.0e}'):.0f}"
+    ratio = float(f"{1 / weighting.floor:.0e}")  # of the scatter at the strongest and weakest signals, to one digit
+    return AUTO_WEIGHTED.format(ratio=f"{ratio:.0f}")
 
 
 def findings(procedure: Procedure) -> Text:
@@ -126,7 +122,9 @@ def check_findings(checks: Checks) -> Text:
 
 def far_rows(rows: list[int], rest: Fit, rest_passes: bool = False) -> Text:
     """The rows to check, and the result without them."""
-    stated = list(map(format_result, _without_noise(rest), rest.sd.tolist()))
+    # With no uncertainty to round them by, the coefficients would show their binary noise.
+    coef = [value if rest.scale else float(f"{value:.10g}") for value in rest.solution.coef]
+    stated = list(map(format_result, coef, rest.sd.tolist()))
     if not rest.sample.x.shape[1]:
         result: Text | str = MEAN_IS.format(value=stated[0])
     elif rest.solution.is_line:
@@ -135,11 +133,6 @@ def far_rows(rows: list[int], rest: Fit, rest_passes: bool = False) -> Text:
         result = "; ".join(f"{name} = {value}" for name, value in zip(rest.names, stated, strict=True))
     words = FAR_ROW if len(rows) == 1 else FAR_ROWS
     return words.format(rows=listing(rows, MOST_NAMED), passes=THEN_PASSES if rest_passes else "", result=result)
-
-
-def _without_noise(fit: Fit) -> list[float]:
-    """With no uncertainty to round them by, the coefficients would show their binary noise."""
-    return [value if fit.scale else float(f"{value:.10g}") for value in fit.solution.coef]
 
 
 def _failure(line: Fit) -> Iterator[Text]:

@@ -182,6 +182,17 @@ class Fit(Estimates):
 
     # Diagnostics
 
+    @cached_property
+    def hat_basis(self) -> Floats:
+        """B, with a row for each point and orthonormal columns, such that the hat matrix is B @ B.T."""
+        basis = self.sample.weigh(self.solution.model.prediction_root(self.sample.x).T).T
+        return basis[:, basis.any(axis=0)] if self.solution.fixed else basis
+
+    @cached_property
+    def unit_residuals(self) -> Floats:
+        """e/√Q: the weighted residuals of a fit that is not exact, in units of their own length."""
+        return self.sample.weigh(self._residuals) / self.solution.misfit
+
     @property
     def leverage(self) -> Floats:
         """h, the share of its own y in each point's ŷ: the diagonal of the hat matrix. The h add up to p."""
@@ -275,8 +286,7 @@ def _squared_ratio(part: float, total: float) -> float:
 
 def explained_share(fit: Fit) -> float:
     """1 − Q/S, with S taken about the mean of y; 1 where all y are equal, and there is nothing to explain."""
-    about_mean = fit._norm_about_mean
-    ratio = fit.solution.misfit / about_mean if about_mean else 0.0
+    ratio = fit.solution.misfit / (fit._norm_about_mean or math.inf)
     return 1 - ratio * ratio
 
 

@@ -15,7 +15,7 @@ from xlfit.errors import InputError
 from xlfit.text import Text, listing
 
 if TYPE_CHECKING:
-    from xlfit.core.nonlinear import Start
+    from xlfit.core.nonlinear.start import Start
 
 Fitter: TypeAlias = Callable[[Sample], Fit]
 

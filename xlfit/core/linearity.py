@@ -2,6 +2,9 @@
 
 Three standard tests share the work. Mandel's finds a bend, the same test of a cubic term finds an S, and Durbin and
 Watson's finds waves of any shape, a peak and a drift among them. The test for lack of fit is here too.
+
+Near its minimum every model is linear in its coefficients. So adding a term is a small linear fit to the residuals, and
+needs no new fit of the model.
 """
 
 import math
@@ -11,10 +14,10 @@ from functools import lru_cache
 import numpy as np
 
 from xlfit.core.arrays import Flags, Floats, Indices
-from xlfit.core.distributions import f_tail
+from xlfit.core.distributions import f_critical, f_tail
 from xlfit.core.fit import Fit
-from xlfit.core.residuals import EXACT_SHARE, FitResiduals, has_scatter
-from xlfit.core.sample import Sample
+from xlfit.core.residuals import EXACT_SHARE, has_scatter
+from xlfit.core.sample import Sample, level_means, norm
 
 # The level of Mandel's test and of Durbin and Watson's. With the cubic's, they call 2.5 % of straight lines bent.
 BEND_ALPHA, CUBIC_ALPHA = 0.01, 0.005
@@ -44,12 +47,12 @@ class FTest:
         return 0.0 if self.f == math.inf else f_tail(self.f, self.dof1, self.dof2)
 
 
-def fails(test: "FTest | DurbinWatsonTest | None", alpha: float = BEND_ALPHA) -> bool:
+def fails(test: FTest | None, alpha: float = BEND_ALPHA) -> bool:
     """Whether p < alpha. A test that could not be made does not fail."""
-    return test is not None and test.p < alpha
+    return test is not None and test.f > f_critical(alpha, test.dof1, test.dof2)
 
 
-def power_tests(fit: Fit, residuals: FitResiduals) -> tuple[FTest | None, FTest | None, float]:
+def power_tests(fit: Fit) -> tuple[FTest | None, FTest | None, float]:
     """The F tests of a squared term and then of a cubed one, and the share of Q that the two leave.
 
     They are powers of x for a line, and of ŷ for any other model (Ramsey's RESET, 1969). A test is None where too few
@@ -58,17 +61,24 @@ def power_tests(fit: Fit, residuals: FitResiduals) -> tuple[FTest | None, FTest 
     level = fit.sample.x[:, 0] if fit.solution.is_line else fit.fitted
     if fit.solution.centred:
         level = level - fit.sample.mean(level)
-    level = level / (np.abs(level).max() or 1.0)
-    square = fit.sample.weigh(level * level)
-    square /= square.max() or 1.0
+    level = level / (norm(level) or 1.0)
+    term = fit.sample.weigh(level * level)
     tests: list[FTest | None] = [None, None]
-    left = residuals
-    for place, term in enumerate((square, square * level)):
-        bent = left.with_term(term) if left.dof > 1 and left.squares > EXACT_SHARE else None
-        if bent is None:
+    left, share_left, earlier = fit.unit_residuals, 1.0, None
+    for place in range(min(fit.dof - 1, 2)):
+        new = term - fit.hat_basis.dot(term.dot(fit.hat_basis))  # what the model lacks of it, by Gram–Schmidt
+        if earlier is not None:
+            new -= earlier * earlier.dot(term)
+        length = norm(new)
+        if share_left <= EXACT_SHARE or not length > 1e-7 * norm(term):
             break
-        tests[place], left = FTest.between(left.squares, bent.squares, 1, bent.dof), bent
-    return tests[0], tests[1], left.squares / residuals.squares
+        new /= length
+        explained = float(new.dot(left))
+        left = left - new * explained
+        squares = float(left.dot(left))
+        tests[place] = FTest.between(squares + explained**2, squares, 1, fit.dof - place - 1)
+        share_left, earlier, term = squares, new, term * level
+    return tests[0], tests[1], share_left
 
 
 def mandel(fit: Fit) -> FTest | None:
@@ -77,23 +87,20 @@ def mandel(fit: Fit) -> FTest | None:
     A curve made straight is tested as that line. None where the fit is exact, has no x, or too few points are left.
     """
     fit = fit.straight
-    return power_tests(fit, FitResiduals.of(fit))[0] if fit.sample.x.shape[1] and has_scatter(fit) else None
+    return power_tests(fit)[0] if fit.sample.x.shape[1] and has_scatter(fit) else None
 
 
 @dataclass(frozen=True, slots=True)
-class DurbinWatsonTest:
-    """d = Σ(vᵢ − vᵢ₋₁)²/Σv² over the `levels` of x. It is near 2 for random residuals, and near 0 for waves."""
+class DurbinWatsonTest(FTest):
+    """d = Σ(vᵢ − vᵢ₋₁)²/Σv² over the `levels` of x. It is near 2 for random residuals, and near 0 for waves.
+
+    Durbin and Watson (1951) fitted a beta distribution to the moments of d/4, which makes this an F test of (4 − d)/d.
+    """
 
     d: float
     levels: int
     terms: int  # of the model
     share: float  # of Q, which lies between the levels and not among replicates
-
-    @property
-    def p(self) -> float:
-        """The chance of so small a d, by the beta distribution that Durbin and Watson (1951) fitted to its moments."""
-        below, above = beta_dofs(self.levels, self.terms)
-        return f_tail(below * (4 - self.d) / (above * self.d), above, below) if self.d else 0.0
 
     @property
     def correlation(self) -> float:
@@ -121,23 +128,22 @@ def beta_dofs(levels: int, terms: int) -> tuple[int, int]:
 FEWEST_WAVE_DOF = 3
 
 
-def durbin_watson(fit: Fit, residuals: FitResiduals) -> DurbinWatsonTest | None:
+def durbin_watson(fit: Fit) -> DurbinWatsonTest | None:
     """The test in the order of x, with replicates pooled.
 
     None for several x, or too few different ones; and where the levels miss the model no more than replicates scatter.
     """
-    if (fit.sample.x[:, 1:] != fit.sample.x[0, 1:]).any():
+    x, terms = fit.sample.x, fit.n - fit.dof
+    if x.shape[1] > 1 and (x[:, 1:] != x[0, 1:]).any():
         return None
-    pooled = _pooled(fit.sample, residuals.values, _levels(fit.sample.x[:, 0]))
-    terms, squares = residuals.basis.shape[1], float(pooled @ pooled)
-    if len(pooled) - terms < FEWEST_WAVE_DOF or squares <= EXACT_SHARE * residuals.squares:
+    pooled, lack = _by_level(fit, x[:, 0])
+    share = float(pooled.dot(pooled))
+    if len(pooled) - terms < FEWEST_WAVE_DOF or share <= EXACT_SHARE or (lack and not fails(lack, STRICT_ALPHA)):
         return None
-    if pure_dof := fit.n - len(pooled):
-        lack = FTest.between(residuals.squares, residuals.squares - squares, len(pooled) - terms, pure_dof)
-        if not fails(lack, STRICT_ALPHA):
-            return None
-    steps = pooled[1:] - pooled[:-1]
-    return DurbinWatsonTest(float(steps @ steps) / squares, len(pooled), terms, squares / residuals.squares)
+    steps, (below, above) = pooled[1:] - pooled[:-1], beta_dofs(len(pooled), terms)
+    d = float(steps.dot(steps)) / share
+    f = below * (4 - d) / (above * d) if d else math.inf
+    return DurbinWatsonTest(f, above, below, d, len(pooled), terms, share)
 
 
 def creeps_away(sample: Sample, misses: Floats, far: Flags) -> bool:
@@ -151,8 +157,7 @@ def creeps_away(sample: Sample, misses: Floats, far: Flags) -> bool:
     is_between = (x > lowest) & (x < highest)
     if sample.x.shape[1] != 1 or lowest == highest or sides.min() != sides.max() or (is_between & ~far).any():
         return False
-    level_of = _levels(x)
-    means = np.bincount(level_of, misses) / np.bincount(level_of)
+    means = level_means(x, misses)[1]
     return bool(np.abs(np.diff(means[1:-1])).max(initial=0.0) < JUMP * np.abs(means).max())
 
 
@@ -162,31 +167,23 @@ def lack_of_fit(fit: Fit) -> FTest | None:
     F = ((Q − Qe)/(k − p)) / (Qe/(n − k)), with Qe the sum of squares about the means at the k different x. None where
     there are no replicates, no more levels than coefficients, or no scatter.
     """
-    sample = fit.sample
-    levels, level_of = np.unique(sample.x, axis=0, return_inverse=True)
-    pure_dof = fit.n - len(levels)
-    if not 0 < pure_dof < fit.dof or not has_scatter(fit):
-        return None
-    level_of = level_of.ravel()
-    values, root_weights = FitResiduals.of(fit).values, _root_weights(sample)
-    means = np.bincount(level_of, values * root_weights) / np.bincount(level_of, root_weights**2)
-    pure = values - means[level_of] * root_weights
-    return FTest.between(float(values @ values), float(pure @ pure), fit.dof - pure_dof, pure_dof)
+    level_of = np.unique(fit.sample.x, axis=0, return_inverse=True)[1].ravel()
+    return _by_level(fit, level_of)[1] if has_scatter(fit) else None
 
 
-def _levels(x: Floats) -> Indices:
-    """Each point's place among the different x, counted from the lowest."""
+def _by_level(fit: Fit, x: Floats | Indices) -> tuple[Floats, FTest | None]:
+    """The weighted mean residual at each x, from the lowest and in units of its own sigma; and the lack of fit."""
     if (x[1:] > x[:-1]).all():
-        return np.arange(len(x))
-    return np.unique(x, return_inverse=True)[1]
-
-
-def _pooled(sample: Sample, weighted: Floats, level_of: Indices) -> Floats:
-    """The weighted mean residual at each level, in units of its own sigma."""
-    root_weights = _root_weights(sample)
-    pooled: Floats = np.bincount(level_of, weighted * root_weights) / np.sqrt(np.bincount(level_of, root_weights**2))
-    return pooled
-
-
-def _root_weights(sample: Sample) -> Floats:
-    return np.ones(len(sample.y)) if sample.sigma is None else sample.sigma.min() / sample.sigma
+        return fit.unit_residuals, None
+    order, sigma = x.argsort(), fit.sample.sigma
+    x, values = x[order], fit.unit_residuals[order]
+    is_repeat = x[1:] == x[:-1]
+    if not (pure_dof := int(np.count_nonzero(is_repeat))):
+        return values, None
+    level_of = np.append(0, np.cumsum(~is_repeat))
+    root_weights = np.ones(fit.n) if sigma is None else sigma.min() / sigma[order]
+    weights = np.bincount(level_of, root_weights**2)
+    means = np.bincount(level_of, values * root_weights) / weights
+    pure = norm(values - means[level_of] * root_weights) ** 2
+    lack = FTest.between(norm(values) ** 2, pure, fit.dof - pure_dof, pure_dof) if pure_dof < fit.dof else None
+    return means * np.sqrt(weights), lack

@@ -13,7 +13,7 @@ import numpy as np
 from xlfit import notes
 from xlfit.core.arrays import Flags, Floats
 from xlfit.core.fit import Fit
-from xlfit.core.sample import Sample, require_points
+from xlfit.core.sample import Sample, level_means, require_points
 from xlfit.core.solution import FittedModel
 from xlfit.errors import MathError
 from xlfit.text import Text
@@ -119,13 +119,11 @@ def hook(sample: Sample) -> Flags:
 
     No logistic curve can follow that. Few standards leave a test for far readings little power, so it is told by size.
     """
-    level_of = np.unique(sample.x[:, 0], return_inverse=True)[1]
-    rises = np.bincount(level_of, sample.y) / np.bincount(level_of)
+    levels, rises = level_means(sample.x[:, 0], sample.y)
     rises -= rises[0]
     turn = int(np.abs(rises).argmax())
     has_turned_back = rises * np.sign(rises[turn]) < (1 - _HOOK_SHARE) * abs(rises[turn])
-    is_hook: Flags = (level_of > turn) & has_turned_back[level_of] & has_turned_back[-1]
-    return is_hook
+    return np.isin(sample.x[:, 0], levels[turn:][has_turned_back[turn:] & has_turned_back[-1]])
 
 
 def _start(x: Floats, y: Floats) -> dict[str, tuple[float, float | None, float | None]]:

@@ -12,7 +12,7 @@ from xlfit.core.distributions import chauvenet_k, normal_critical, studentized_l
 from xlfit.core.fit import Fit
 from xlfit.core.fitters import Fitter
 from xlfit.core.linear import fit_linear
-from xlfit.core.residuals import has_scatter, hat_basis, largest_noise, last_digit, studentize
+from xlfit.core.residuals import has_scatter, largest_noise, last_digit, studentize
 from xlfit.core.sample import Sample, require_points, worst_point
 from xlfit.errors import MathError
 from xlfit.text import Text
@@ -129,7 +129,7 @@ def elimination(fit: Fit, rule: Rule, fitter: Fitter, r0_alpha: float | None = N
     while True:
         made = first_round(fit, rule, number)
         dropped, others = _drop(made, fitter, r0_alpha)
-        yield replace(made, dropped=dropped)
+        yield replace(made, dropped=dropped) if dropped else made
         if others is None:
             return
         fit, number = others, number + len(dropped)
@@ -210,15 +210,6 @@ def beyond_reach(fit: Fit, rule: Rule = CHAUVENET) -> Flags:
     return free * fit.dof <= rule.limit(fit.n, fit.dof, absolute=False) ** 2
 
 
-def _likeliest(residuals: Floats, leverages: Floats) -> Flags:
-    """The points to follow: those with the largest residuals, and those with the largest leverages."""
-    count = min(len(residuals) // 3, 64 + 3 * math.isqrt(len(residuals)))
-    followed = np.zeros(len(residuals), dtype=bool)
-    followed[np.argpartition(np.abs(residuals), -count)[-count:]] = True
-    followed[np.argpartition(leverages, -count // 4)[-count // 4 :]] = True
-    return followed
-
-
 def _certain_rejections(fit: Fit, rule: Rule) -> Iterator[int]:
     """As many of the coming rejections as follow for certain from this fit, exactly as if each had its own fit.
 
@@ -226,13 +217,15 @@ def _certain_rejections(fit: Fit, rule: Rule) -> Iterator[int]:
 
         vⱼ += hᵢⱼ·vᵢ/(1 − hᵢ)        hⱼ += hᵢⱼ²/(1 − hᵢ)        Q −= vᵢ²/(1 − hᵢ)
 
-    Only the likeliest points are followed through the deletions. The Cauchy–Schwarz inequality bounds the others, and
-    the work stops as soon as one of those might have become the worst.
+    Only the points with the largest residuals or leverages are followed through the deletions. The Cauchy–Schwarz
+    inequality bounds the others, and the work stops as soon as one of those might have become the worst.
     """
-    basis, residuals = hat_basis(fit), fit.residuals / fit.point_sd
+    basis, residuals = fit.hat_basis, fit.residuals / fit.point_sd
     leverages = np.square(basis).sum(axis=1)
     squares = first_squares = float(residuals @ residuals)
-    followed = _likeliest(residuals, leverages)
+    count, followed = min(fit.n // 3, 64 + 3 * math.isqrt(fit.n)), np.zeros(fit.n, dtype=bool)
+    followed[np.argpartition(np.abs(residuals), -count)[-count:]] = True
+    followed[np.argpartition(leverages, -count // 4)[-count // 4 :]] = True
     largest, highest = np.abs(residuals[~followed]).max(), leverages[~followed].max()  # of the others, at the start
     points, sample = np.flatnonzero(followed), fit.sample.take(followed)
     basis, residuals, leverages = basis[followed], residuals[followed], leverages[followed]

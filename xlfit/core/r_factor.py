@@ -27,6 +27,8 @@ _TOO_ROUGH = 1e-5
 # Sums of squares beyond these have lost digits to underflow, or may overflow.
 _SMALLEST_SQUARE, _LARGEST_SQUARE = 1e-280, 1e280
 
+_lower_ones = cache(np.tri)
+
 
 def r_factor(matrix: Floats) -> Floats:
     """R, square and upper triangular. A matrix with fewer rows than columns counts as filled up with zeros."""
@@ -50,11 +52,6 @@ def r_factor_of_blocks(parts: Iterable[Floats]) -> Floats:
 def block_length(columns: int) -> int:
     """Rows for one QR: few enough that BLAS starts no threads, which cost more than they save on so narrow a matrix."""
     return max(8000 // columns, 8 * columns)
-
-
-@cache
-def _lower_ones(size: int) -> Floats:
-    return np.tri(size)
 
 
 class Factor(NamedTuple):

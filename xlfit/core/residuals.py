@@ -1,18 +1,14 @@
-"""What is left of a fit: its residuals as the checks examine them, their leverages, and the binary noise in them.
-
-Near its minimum every model is linear in its coefficients. So adding a term, or changing the weights, is a small linear
-fit to the residuals, and needs no new fit of the model.
+"""What is left of a fit: its studentized residuals, and the binary noise in them.
 
 Binary noise is no scatter: 0.1 and 0.3 are not stored exactly, yet y = 3x fits them exactly.
 """
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
-from xlfit.core.arrays import EPS, Flags, Floats, Indices
+from xlfit.core.arrays import EPS, Floats
 from xlfit.core.fit import Fit
 from xlfit.core.sample import Sample, norm, require_points
 from xlfit.core.solution import around
@@ -25,48 +21,6 @@ _NUDGE = 64
 _TEXT_MARGIN = 32
 # Readings with more significant digits than this were calculated, and not read off a scale.
 MOST_DIGITS = 12
-
-
-@dataclass(frozen=True, slots=True)
-class FitResiduals:
-    """Weighted residuals (n) in any unit, orthogonal to the orthonormal columns of `basis` (n × p)."""
-
-    values: Floats
-    basis: Floats
-
-    @classmethod
-    def of(cls, fit: Fit) -> "FitResiduals":
-        """The residuals of a fit that is not exact, in units of their own length."""
-        return cls(fit.sample.weigh(fit.residuals) / fit.solution.misfit, hat_basis(fit))
-
-    @property
-    def dof(self) -> int:
-        return len(self.values) - len(self.basis.T)
-
-    @property
-    def squares(self) -> float:
-        """Q, the sum of squares."""
-        return float(self.values @ self.values)
-
-    def with_term(self, column: Floats) -> "FitResiduals | None":
-        """What is left when the model also has this column; None if it has that freedom already."""
-        new = column - self.basis @ (column @ self.basis)
-        length = math.sqrt(new @ new)
-        if not length > 1e-7 * math.sqrt(column @ column):
-            return None
-        new /= length
-        return FitResiduals(self.values - new * (new @ self.values), np.vstack([self.basis.T, new]).T)
-
-    def refitted(self, chosen: Flags | Indices) -> "FitResiduals":
-        """What is left of the `chosen` points when they alone are fitted."""
-        basis, values = np.linalg.qr(self.basis[chosen]).Q, self.values[chosen]
-        return FitResiduals(values - basis @ (values @ basis), basis)
-
-
-def hat_basis(fit: Fit) -> Floats:
-    """B, with a row for each point and orthonormal columns, such that the hat matrix is B @ B.T."""
-    basis = fit.sample.weigh(fit.solution.model.prediction_root(fit.sample.x).T).T
-    return basis[:, basis.any(axis=0)] if fit.solution.fixed else basis
 
 
 def studentize(sizes: Floats, leverage: Floats) -> Floats:

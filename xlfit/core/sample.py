@@ -62,13 +62,6 @@ class Sample:
         return self.sigma is not None and self.weighting is None
 
     @property
-    def weighting_name(self) -> str:
-        """One of "none", "absolute", the `WEIGHTINGS`, and "auto" where weights were chosen from the data."""
-        if self.weighting:
-            return self.weighting.name
-        return "absolute" if self.absolute else "none"
-
-    @property
     def row_numbers(self) -> Indices:
         return np.arange(1, len(self.y) + 1) if self.rows is None else self.rows
 
@@ -82,9 +75,10 @@ class Sample:
 
     def mean(self, values: Floats) -> float:
         """The weighted mean, exact for equal values."""
-        weights = None if self.sigma is None else (self.sigma.min() / self.sigma) ** 2
-        first = values[0 if weights is None else weights.argmax()]
-        return float(first + np.average(values - first, weights=weights))
+        if self.sigma is None:
+            return float(values[0] + (values - values[0]).sum() / len(values))
+        weights, first = (self.sigma.min() / self.sigma) ** 2, values[self.sigma.argmin()]
+        return float(first + ((values - first) * weights).sum() / weights.sum())
 
     def refuse(self, faulty: Flags, message: Text, **values: object) -> None:
         """Raise a `MathError` that names the `{row}` of the first faulty point, if there is one."""
@@ -108,8 +102,14 @@ class Sample:
 
 def worst_point(sample: Sample, scores: Floats) -> int:
     """The index of the highest score. A tie goes to the larger x, then y, so that the rows' order plays no part."""
-    tied = np.flatnonzero(scores >= scores.max() * (1 - 1e-10))
+    tied = (scores >= scores.max() * (1 - 1e-10)).nonzero()[0]
     return int(tied[np.lexsort([sample.y[tied], *sample.x[tied].T])[-1]] if len(tied) > 1 else tied[0])
+
+
+def level_means(x: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """The different x from the lowest up, and the mean of the `values` at each."""
+    levels, level_of = np.unique(x, return_inverse=True)
+    return levels, np.bincount(level_of, values) / np.bincount(level_of)
 
 
 def require_points(n: int, needed: int) -> None:

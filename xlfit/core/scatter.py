@@ -19,8 +19,8 @@ from xlfit.core.arrays import Flags, Floats
 from xlfit.core.curves import CurveFit
 from xlfit.core.distributions import normal_critical
 from xlfit.core.fit import Fit
-from xlfit.core.residuals import EXACT_SHARE, FitResiduals, has_scatter
-from xlfit.core.sample import AUTO, Weighting
+from xlfit.core.residuals import EXACT_SHARE, has_scatter
+from xlfit.core.sample import AUTO, Weighting, norm
 
 # The values of c that are tried, half a decade apart.
 FLOORS = 10.0 ** (-np.arange(1, 9) / 2)
@@ -64,8 +64,8 @@ def uneven_scatter(fit: Fit, rest: Fit, far: Flags) -> UnevenScatter | None:
     Uneven scatter also leaves some points far out. They are set aside only if gross errors are the likelier cause.
     """
     line = fit.straight
-    scatter = _likeliest(fit, line, np.ones_like(far))
-    if not far.any() or (scatter and scatter.gain > _gross_error_gain(line, rest)):
+    scatter = _likeliest(fit, line, slice(None))
+    if rest is line or (scatter and scatter.gain > _gross_error_gain(line, rest)):
         return scatter
     scatter = _likeliest(fit, rest, ~far) if has_scatter(rest) else None
     return replace(scatter, beside_errors=True) if scatter and scatter.gain > AKAIKE_GAIN else None
@@ -81,23 +81,23 @@ def _gross_error_gain(line: Fit, rest: Fit) -> float:
     This is the variance shift outlier model of Cook, Holschuh and Weisberg (1982).
     """
     errors, left = line.n - rest.n, max((rest.solution.misfit / line.solution.misfit) ** 2, EXACT_SHARE)
-    before, after = line.dof * math.log(1 / line.dof), rest.dof * math.log(left / rest.dof)
+    before, after = line.dof * math.log(1 / line.dof), rest.dof * math.log(left / (rest.dof or 1))
     own = errors * math.log(max(1 - left, EXACT_SHARE) / errors)
     return (before - after - own) / 2 - errors * LOG_ODDS_AGAINST_ERROR
 
 
-def _likeliest(fit: Fit, part: Fit, is_part: Flags) -> UnevenScatter | None:
+def _likeliest(fit: Fit, part: Fit, is_part: Flags | slice) -> UnevenScatter | None:
     """What the residuals of `part`, a straight fit of some of the points, say of the scatter."""
     if part.dof < FEWEST_DOF:
         return None
     if isinstance(fit, CurveFit) and fit.form.changes_y:
         slopes = np.abs(fit.form.y.slope(fit.sample.y[is_part]))
-        [gain] = _gains(FitResiduals.of(part), slopes[None] / slopes.max()).tolist()
+        [gain] = _gains(part.hat_basis, part.unit_residuals, slopes[None] / slopes.max()).tolist()
         return UnevenScatter(Weighting(AUTO, lambda x, y: np.ones(len(y))), gain) if gain > SUSPECTED_GAIN else None
     return _growth(fit, part, is_part)
 
 
-def _growth(fit: Fit, part: Fit, is_part: Flags) -> UnevenScatter | None:
+def _growth(fit: Fit, part: Fit, is_part: Flags | slice) -> UnevenScatter | None:
     def signal(x: Floats) -> Floats:
         return part.solution.model.predict(fit.form.x.forward(x) if isinstance(fit, CurveFit) else x)
 
@@ -106,19 +106,22 @@ def _growth(fit: Fit, part: Fit, is_part: Flags) -> UnevenScatter | None:
     if not -math.inf < lowest < highest < math.inf:
         return None
     weakest, strongest = sorted([lowest, highest], key=abs)
-    residuals, position = FitResiduals.of(part), (fitted[is_part] - weakest) / (strongest - weakest)
+    basis, residuals = part.hat_basis, part.unit_residuals
+    position, judged = (fitted[is_part] - weakest) / (strongest - weakest), np.arange(part.n)
     # A point that no coefficient can move, as (0, 0) in a fit through the origin, is seldom a real reading.
-    if not part.solution.is_line or not part.solution.centred:
-        is_free = np.count_nonzero(residuals.basis, axis=1) > 0
-        if not is_free.all():
-            residuals, position = residuals.refitted(is_free), position[is_free]
-    if len(position) > _MOST_POINTS:
-        chosen = np.argsort(position, kind="stable")[:: math.ceil(len(position) / _MOST_POINTS)]
-        residuals, position = residuals.refitted(chosen), position[chosen]
+    if not (part.solution.is_line and part.solution.centred):
+        judged = judged[basis.any(axis=1)]
+    if len(judged) > _MOST_POINTS:
+        # Whole numbers that hold the position and then the row are sorted far more quickly than the rows themselves.
+        keys = (position[judged] * (2**62 // part.n)).astype(np.int64) * part.n + judged
+        judged = np.sort(keys)[:: math.ceil(len(keys) / _MOST_POINTS)] % part.n
+    if len(judged) < part.n:
+        basis, position = np.linalg.qr(basis[judged]).Q, position[judged]
+        residuals = residuals[judged] - basis @ (residuals[judged] @ basis)
     step = position[position > LEAST_STEP].min(initial=1.0)
     floors = FLOORS[LEAST_FLOOR_SHARE * step <= FLOORS]
-    gains = _gains(residuals, np.hypot(floors[:, None], position))
-    floor, gain = float(floors[gains.argmax()]), float(gains.max())
+    gains = _gains(basis, residuals, np.hypot(floors[:, None], position))
+    floor, gain = float(floors[best := gains.argmax()]), float(gains[best])
 
     def sigma(x: Floats, y: Floats) -> Floats:
         """Below the weakest signal nothing is known of the scatter, so it is taken not to fall."""
@@ -128,7 +131,7 @@ def _growth(fit: Fit, part: Fit, is_part: Flags) -> UnevenScatter | None:
 
 
 @np.errstate(all="ignore")
-def _gains(residuals: FitResiduals, sigmas: Floats) -> Floats:
+def _gains(basis: Floats, residuals: Floats, sigmas: Floats) -> Floats:
     """For each row of `sigmas`, the rise in restricted log likelihood over equal weights:
 
         −(f/2)·ln(Qw/Q) − Σ ln σ − ½·ln det(BᵀWB)
@@ -136,9 +139,8 @@ def _gains(residuals: FitResiduals, sigmas: Floats) -> Floats:
     with B the basis, W = 1/σ², and Qw the sum of squares of the weighted fit. The diagonal of R, in the QR
     decomposition of [B v]/σ, holds the determinant's factors and then √Qw.
     """
-    augmented = np.column_stack([residuals.basis, residuals.values])
-    r_factors = np.linalg.qr(augmented / sigmas[:, :, None], mode="raw")[0]
-    logs = np.log(np.abs(np.diagonal(r_factors, axis1=1, axis2=2)))
-    shrinkage = logs[:, -1] - np.log(residuals.squares) / 2
-    gains: Floats = -residuals.dof * shrinkage - np.log(sigmas).sum(axis=1) - logs[:, :-1].sum(axis=1)
+    augmented = np.concatenate([basis, residuals[:, None]], axis=1)
+    logs = np.log(np.abs(np.linalg.qr(augmented / sigmas[:, :, None], mode="raw")[0].diagonal(0, 1, 2)))
+    dof, shrinkage = len(basis) - len(basis.T), logs[:, -1] - np.log(norm(residuals))
+    gains: Floats = -dof * shrinkage - np.log(sigmas).sum(axis=1) - logs[:, :-1].sum(axis=1)
     return gains

@@ -211,7 +211,9 @@ class Estimates:
     @property
     def weighting(self) -> str:
         """How the points are weighted: "none", "absolute", a name such as "1/x", or "auto" if it chose weights."""
-        return self.sample.weighting_name
+        if self.sample.weighting:
+            return self.sample.weighting.name
+        return "absolute" if self.sample.absolute else "none"
 
     @property
     def s(self) -> float:
@@ -315,8 +317,7 @@ class Estimates:
     @property
     def _positive_dof(self) -> int:
         """The degrees of freedom, for a figure that needs at least one."""
-        dof = self.dof
-        if dof < 1:
+        if (dof := self.dof) < 1:
             require_points(self.n, self.n - dof + 1)
         return dof
 

@@ -11,7 +11,7 @@ from xlfit import notes
 from xlfit.core.arrays import EPS, Floats
 from xlfit.core.distributions import t_critical
 from xlfit.core.formula import Binary, Call, Formula, Name, Number, parse
-from xlfit.core.formula.tree import walk
+from xlfit.core.formula.tree import Value, walk
 from xlfit.core.linear import fit_linear
 from xlfit.core.sample import Sample, norm, require_points
 from xlfit.errors import InputError, MathError
@@ -104,7 +104,8 @@ def propagate(formula: str, inputs: Mapping[str, tuple[float, float]], cov: Arra
         u, correlation = _split_covariance(np.asarray(cov, dtype=float), len(names))
     _check_inputs(parsed, names, values, u)
 
-    value, slopes = parsed.evaluate(dict(zip(parsed.names, values[places], strict=True)), parsed.names)
+    point = dict(zip(parsed.names, values[places], strict=True))
+    value, slopes = parsed.evaluate(point, parsed.names)
     if not np.isfinite(value):
         raise MathError(_UNDEFINED)
     sensitivities = np.zeros(len(names))
@@ -121,8 +122,8 @@ def propagate(formula: str, inputs: Mapping[str, tuple[float, float]], cov: Arra
     shares = parts / variance if variance else np.zeros(len(names))
     result = Propagation(float(value), unit * math.sqrt(variance), names, values, u, sensitivities, shares)
     if notes.wanted():
-        _note_blind_spots(parsed, result, places)
-        _note_degrees(parsed, dict(zip(parsed.names, values[places], strict=True)))
+        _note_blind_spots(parsed, point, result, places)
+        _note_degrees(parsed, point)
         parsed.note_pitfalls()
     return result
 
@@ -146,9 +147,8 @@ def _check_inputs(formula: Formula, names: tuple[str, ...], values: Floats, u: F
             raise InputError(_CONSTANT.format(name=name, constant=constant))
 
 
-def _note_blind_spots(formula: Formula, result: Propagation, places: list[int]) -> None:
+def _note_blind_spots(formula: Formula, point: dict[str, Value], result: Propagation, places: list[int]) -> None:
     """Note each uncertain input whose effect the first order misses, by moving it one uncertainty either way."""
-    point = dict(zip(formula.names, result.values[places], strict=True))
     unused, flat, bending = [], [], []
     for place in np.flatnonzero(result.uncertainties).tolist():
         name, u = result.names[place], result.uncertainties[place]

@@ -13,7 +13,7 @@ from xlfit.core.arrays import EPS, Floats, blocks
 from xlfit.core.fit import Fit
 from xlfit.core.linear import fit_linear
 from xlfit.core.linear.design import LinearModel
-from xlfit.core.sample import Sample, require_points
+from xlfit.core.sample import Sample
 from xlfit.errors import MathError
 from xlfit.text import Text
 
@@ -41,7 +41,6 @@ def fit_york(sample: Sample, sigma_y: Floats, sigma_x: Floats, rho: Floats) -> F
     sample.refuse(sigma_x < 0, _NEGATIVE, name="sigma_x")
     sample.refuse((sigma_x == 0) & (sigma_y == 0), _BOTH_ZERO)
     sample.refuse(np.abs(rho) > 1, _RHO)
-    require_points(len(sample.y), 2)
     unweighted = fit_linear(sample)
     is_exact = not unweighted.solution.misfit
     slope = unweighted.slope if is_exact else _best_slope(sample, sigma_y, sigma_x, rho)

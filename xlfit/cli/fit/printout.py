@@ -132,7 +132,7 @@ def as_json(analysis: FittedTable, lang: Lang) -> dict[str, object]:
         "r": fit.r if fit.r2 >= 0 else None,
         "r0": fit.r0(procedure.alpha),
         "n": fit.n,
-        "weighting": fit.sample.weighting_name,
+        "weighting": fit.weighting,
         "bends": procedure.checks.bends,
         "uneven": procedure.checks.uneven,
         "findings": findings(procedure)[lang],

@@ -7,15 +7,11 @@ limits      detection limits and the control range of a line
 
 from dataclasses import dataclass
 
-from xlfit.core.calibration.limits import control_range, detection_limit, quantification_limit
-from xlfit.core.calibration.unknowns import inverse
 from xlfit.core.checks import Checks, examine
 from xlfit.core.fit import Fit
 from xlfit.core.fitters import MODELS, fitter_for, formula_of
 from xlfit.core.linearity import fails
 from xlfit.core.sample import Sample
-
-__all__ = ["Standards", "control_range", "detection_limit", "fit_standards", "inverse", "quantification_limit"]
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from xlfit.text import Text, sentences
 LEAST_RANDOM_SHARE = 0.5
 # Under weights chosen from the data, so many standards must scatter at most so many times as much as the blank.
 FEWEST_LIKE_THE_BLANK, LIKE_THE_BLANK = 3, 2
+_NOWHERE = math.inf, -math.inf  # the empty interval
 
 _NO_LINE = Text(
     "The standards follow no line: their bend hides the scatter at the blank. Use keep to take only the lowest ones.",
@@ -91,7 +92,7 @@ def quantification_limit(fit: Fit, method: str = "ich", alpha: float = 0.01) -> 
         raise InputError(_METHOD.format(method=method))
     x_mean = centre_of(fit)[0]
     span = _clear_of_band(fit, abs(fit.slope) * x_mean, abs(fit.slope), 3 * fit.quantile(alpha), blank_sd)
-    if span is None:
+    if span == _NOWHERE:
         raise MathError(_NO_LOQ)
     return x_mean + span[0]
 
@@ -124,8 +125,6 @@ def control_range(
             span = _not_negative(room - z * fit.s, slope)
         else:
             span = _clear_of_band(fit, room, slope, fit.quantile(1 - level), fit.s)
-        if span is None:
-            raise MathError(_NO_RANGE)
         lowest, highest = max(lowest, span[0]), min(highest, span[1])
     if lowest > highest:
         raise MathError(_NO_RANGE)
@@ -146,7 +145,10 @@ def _blank_sd(fit: Fit) -> float:
     _require_line_with_intercept(fit)
     if not fit.scale:
         raise MathError(_NO_SCATTER)
-    _require_random_scatter(fit)
+    # A limit rests on the scatter about the line, so most of that must be chance, and not the line's lack of fit.
+    checks = examine(fit_linear(fit.sample), fit_linear)
+    if checks.share_left < LEAST_RANDOM_SHARE:
+        raise MathError(_NO_LINE if checks.bends else sentences([_BAD_STANDARD, far_rows(checks.far, checks.rest)]))
     require_slope(fit, 0.05)
     x = fit.sample.x[:, 0]
     nearest = x[[np.abs(x).argmin()]]
@@ -168,22 +170,15 @@ def _shows_the_blank(fit: Fit, nearest: Floats, blank_sd: float) -> bool:
     return True
 
 
-def _require_random_scatter(fit: Fit) -> None:
-    """A limit rests on the scatter about the line, so most of that must be chance, and not the line's lack of fit."""
-    checks = examine(fit_linear(fit.sample), fit_linear)
-    if checks.share_left < LEAST_RANDOM_SHARE:
-        raise MathError(_NO_LINE if checks.bends else sentences([_BAD_STANDARD, far_rows(checks.far, checks.rest)]))
-
-
-def _not_negative(height: float, slope: float) -> tuple[float, float] | None:
-    """The interval of d in which height + slope·d ≥ 0, if there is one."""
+def _not_negative(height: float, slope: float) -> tuple[float, float]:
+    """The interval of d in which height + slope·d ≥ 0."""
     if not slope:
-        return (-math.inf, math.inf) if height >= 0 else None
+        return (-math.inf, math.inf) if height >= 0 else _NOWHERE
     return (-height / slope, math.inf) if slope > 0 else (-math.inf, -height / slope)
 
 
-def _clear_of_band(fit: Fit, height: float, slope: float, t: float, reading_sd: float) -> tuple[float, float] | None:
-    """The interval of d = x − x̄ in which height + slope·d ≥ t·√(reading_sd² + var ŷ(x)), if there is one.
+def _clear_of_band(fit: Fit, height: float, slope: float, t: float, reading_sd: float) -> tuple[float, float]:
+    """The interval of d = x − x̄ in which height + slope·d ≥ t·√(reading_sd² + var ŷ(x)).
 
     About the weighted mean, var ŷ(x) = var ŷ(x̄) + (σb·d)². With `waist` the root at d = 0, and u = σb·d/waist, the
     condition becomes c + b·u ≥ √(1 + u²). Its ends are roots of (b² − 1)·u² + 2bc·u + c² − 1.
@@ -195,7 +190,7 @@ def _clear_of_band(fit: Fit, height: float, slope: float, t: float, reading_sd: 
     leading = b * b - 1  # positive if the line is steeper than the band's edges
     discriminant = c * c + leading
     if leading <= 0 and (c <= 0 or discriminant < 0):
-        return None
+        return _NOWHERE
     # The form of the roots that does not cancel.
     q = -(b * c + math.copysign(math.sqrt(discriminant), b * c))
     roots = (q / leading if leading else math.copysign(math.inf, b), (c * c - 1) / q)

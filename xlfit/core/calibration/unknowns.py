@@ -25,7 +25,7 @@ from xlfit.core.checks import AS_IF_KNOWN
 from xlfit.core.distributions import f_critical
 from xlfit.core.fit import Fit
 from xlfit.core.rounding import figure
-from xlfit.core.sample import Weighting, norm, require_positive
+from xlfit.core.sample import Weighting, level_means, norm, require_positive
 from xlfit.core.solution import around
 from xlfit.errors import InputError, MathError
 from xlfit.text import Text
@@ -193,9 +193,8 @@ def sigma_between_standards(fit: Fit, x: Floats) -> Floats | None:
     sample = fit.sample
     if sample.sigma is None or not sample.absolute:
         return None
-    levels, level_of = np.unique(sample.x[:, 0], return_inverse=True)
     unit = sample.sigma.max()
-    variances = np.bincount(level_of, (sample.sigma / unit) ** 2) / np.bincount(level_of)
+    levels, variances = level_means(sample.x[:, 0], (sample.sigma / unit) ** 2)
     sigma: Floats = np.interp(x, levels, unit * np.sqrt(variances))
     return sigma
 
@@ -214,7 +213,7 @@ def require_slope(fit: Fit, alpha: float) -> None:
         rise, unit_sd = float(np.ptp(fitted)), norm(highest - lowest)
     # As many points as coefficients leave no scatter by which to doubt them.
     doubt = unit_sd * fit.scale * fit.quantile(alpha) if fit.dof or fit.sample.absolute else 0.0
-    is_nonlinear = fit.straight.solution.degree is None and not fit.solution.is_line
+    is_nonlinear = fit.straight.solution.degree is None
     can_test = fit.dof > 0 and fit.model_dof > 0 and not fit.sample.absolute
     if rise <= doubt or (is_nonlinear and can_test and not fit.is_significant(alpha)):
         raise MathError(_FLAT.format(alpha=alpha))
@@ -244,8 +243,7 @@ def recovery(fit: Fit) -> Floats:
 
 def lowest_reliable(fit: Fit) -> float:
     """The lowest standard above 0 whose readings come back within 20 % on average (ICH M10); NaN if none does."""
-    levels, level_of = np.unique(fit.sample.x[:, 0], return_inverse=True)
-    means = np.bincount(level_of, recovery(fit)) / np.bincount(level_of)
+    levels, means = level_means(fit.sample.x[:, 0], recovery(fit))
     return float(min(levels[(np.abs(means - 100) <= 20) & (levels.min() >= 0)], default=math.nan))
 
 

@@ -192,10 +192,8 @@ class LinearModel(FittedModel):
 
     def slope(self, x: Floats) -> Floats:
         scaled = (x[:, 0] - self.centre[0]) / self.unit[0]
-        slope = np.zeros(len(x))
-        for power in range(self.degree, 0, -1):  # Horner's rule
-            slope = slope * scaled + power * self.beta[self.constant + power - 1]
-        return slope / self.unit[0]
+        derivative = np.arange(1, self.degree + 1) * self.beta[self.constant : self.constant + self.degree]
+        return np.polyval(derivative[::-1], scaled) / self.unit[0]
 
     def prediction_root(self, x: Floats) -> Floats:
         # Transposed last, so that each column lies together in memory: sums along short rows are slow otherwise.

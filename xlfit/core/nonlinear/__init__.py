@@ -9,7 +9,3 @@ convergence            whether the end of a descent is a minimum, smooth or nons
 minimise               all these in turn
 profile                confidence limits that do not assume a linear model
 """
-
-from xlfit.core.nonlinear.start import Start
-
-__all__ = ["Start"]

@@ -44,9 +44,10 @@ def test_t_has_twelve_digits(dof):
             assert t_tail(-t, dof) == pytest.approx(float(true_f_tail(mp.mpf(t) ** 2, 1, dof)), rel=1e-12, abs=0)
 
 
-@pytest.mark.parametrize(
-    "dofs", [(1, 1), (2, 9), (7, 3), (30, 31), (5, 1e6), (1e6, 4), (200, 1e4), (1e4, 1e4), (1e6, 1e6)], ids=str
-)
+F_DOFS = [(1, 1), (2, 9), (7, 3), (30, 31), (5, 1e6), (1e6, 4), (200, 1e4), (1e4, 1e4)]
+
+
+@pytest.mark.parametrize("dofs", [*F_DOFS, pytest.param((1e6, 1e6), marks=pytest.mark.slow)], ids=str)
 def test_f_has_twelve_digits(dofs):
     for alpha in TAILS:
         f = f_critical(alpha, *dofs)

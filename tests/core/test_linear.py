@@ -17,9 +17,14 @@ seeds = st.integers(0, 2**32 - 1)
 
 
 def assert_exact(fit, rows, y, sigma=None):
+    """13 digits of every coefficient, and 12 of its uncertainty.
+
+    The one exception, which docs/accuracy.md states, is a line's intercept that cannot be told from zero. It may lie
+    as near to zero as chance puts it, so its own digits are no measure. It must have 13 of its uncertainty.
+    """
     coef, sd, _ = exact_fit(rows, y, sigma)
     if fit.names == ("a", "b") and abs(coef[0]) < 2.5 * fit.sd_scaled[0]:
-        assert abs(fit.intercept - coef[0]) <= 1e-13 * fit.sd_scaled[0]  # lost in its own uncertainty
+        assert abs(fit.intercept - coef[0]) <= 1e-13 * fit.sd_scaled[0]
         assert digits([fit.slope], coef[1:]) >= 13
     else:
         assert digits(fit.coef, coef) >= 13

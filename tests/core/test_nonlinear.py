@@ -237,11 +237,11 @@ def random_formula(generator, depth):
 
 def test_random_formulas_give_finite_numbers_or_a_clean_error():
     generator, solved = random.Random(0), 0
-    for _ in range(80):
+    for _ in range(110):
         x = (X + 1) * generator.choice([1, 1, 1e-200, 1e200])
         with contextlib.suppress(InputError, MathError):
             start = generator.choice([None, None, {"a": (None, 0, 2)}])
             found = solve(random_formula(generator, 3), x[:, None], FALLING + NOISE, start=start)
             assert np.isfinite([*found.coef, *np.ravel(found.solution.root), *found.residuals]).all()
             solved += 1
-    assert solved > 10
+    assert solved > 15  # most random formulas are rightly refused; enough must be left to show something

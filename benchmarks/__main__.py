@@ -5,7 +5,19 @@ from importlib import import_module
 
 from benchmarks.harness import Row
 
-NAMES = ("batch", "filled_down", "fits", "nonlinear", "cells", "calc", "excel", "commands", "reports", "marking")
+NAMES = (
+    "batch",
+    "filled_down",
+    "fits",
+    "nonlinear",
+    "release",
+    "cells",
+    "calc",
+    "excel",
+    "commands",
+    "reports",
+    "marking",
+)
 
 
 def _duration(seconds: float) -> str:

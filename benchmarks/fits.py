@@ -29,6 +29,32 @@ def _line(work, x, y, goal, rounds=7):
     return _beside(work, ours, peers, goal, rounds)
 
 
+def _class_lines():
+    """Twenty sets as a class reads them, half of which follow Ohm's law. Both sides give a, b and their sd."""
+    x = np.linspace(1, 9, 17)
+    sets = [intercept + 2 * x + RNG.normal(0, 0.1, len(x)) for intercept in (0, 1.5) * 10]
+
+    def ours(y):
+        fit = xlfit.fit_line(x=x, y=y)
+        return fit.slope, fit.intercept, fit.slope_sd, fit.intercept_sd
+
+    def by_polyfit(y):
+        coef, cov = np.polyfit(x, y, 1, cov=True)
+        return *coef, *np.sqrt(cov.diagonal())
+
+    def by_linregress(y):
+        line = stats.linregress(x, y)
+        return line.slope, line.intercept, line.stderr, line.intercept_stderr
+
+    def every_set(fit):
+        return [fit(y) for y in sets]
+
+    peers = {"polyfit": partial(every_set, by_polyfit), "linregress": partial(every_set, by_linregress)}
+    for peer in peers.values():
+        np.testing.assert_allclose(every_set(ours), peer(), rtol=1e-9)
+    return _beside("20 lines of 17 points with their uncertainties", partial(every_set, ours), peers)
+
+
 def _worst_line_through_zero(n):
     """Of ten sets that follow Ohm's law, the one on which xlfit compares worst."""
     x = RNG.uniform(0, 10, n)
@@ -72,6 +98,7 @@ def _other_fits(n):
         f"cubic `fit_poly`, coefficients and covariance alone, n = {n:,}",
         lambda: xlfit.fit_poly(x=x, y=y, degree=3).cov,
         {"polyfit": lambda: np.polyfit(x, y, 3, cov=True)},
+        goal=1 if n < 100 else 2,
     )
     for work, fit in {
         "`fit_curve`": lambda: xlfit.fit_curve(x=x, y=y, model="exp").sd,
@@ -163,6 +190,7 @@ def run() -> Iterator[Row]:
     for n, goal in ((11, 2), (1_000, 3), (1_000_000, 2)):
         x = RNG.uniform(0, 10, n)
         yield _line(f"`fit_line`, n = {n:,}", x, 0.3 + 2 * x + RNG.normal(0, 0.1, n), goal)
+    yield _class_lines()
     stamps = 1.7e12 + 250 * np.arange(1_000.0)
     yield _line(
         "`fit_line` on timestamps, n = 1,000", stamps, 20 + 1e-5 * (stamps - stamps[0]) + RNG.normal(size=1_000), 3

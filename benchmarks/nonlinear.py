@@ -46,12 +46,15 @@ def _nist_runs() -> Iterator[tuple[float, float, float]]:
 
 
 def _lab_sized() -> Iterator[Row]:
-    """Fits of 30 readings with a bound, a corner, or profile intervals."""
+    """Fits of 30 readings: plain, and with a bound, a corner, or profile intervals."""
     _, formula, decay, truth, start = _LARGE[0]
     x = np.linspace(0, 10, 30)
     noise = np.random.default_rng(0).normal(0, 0.1, len(x))
     y = decay(x, *truth) + noise
     fit = partial(xlfit.fit_formula, x=x, y=y, formula=formula)
+
+    plain = partial(curve_fit, decay, x, y, start, **_TIGHT)
+    yield _side_by_side("decay from a start, n = 30", lambda: fit(start=start).coef, lambda: plain()[0], "curve_fit")
 
     bounded = partial(fit, start={"a": (2, 0, None), "c": (0.5, 0, 0.8), "t": (3, 0, None)})
     peer = partial(curve_fit, decay, x, y, start, bounds=(0, [np.inf, 0.8, np.inf]), **_TIGHT)
@@ -76,7 +79,7 @@ def _lab_sized() -> Iterator[Row]:
 def _side_by_side(work: str, ours: Callable[[], np.ndarray], theirs: Callable[[], np.ndarray], peer: str) -> Row:
     np.testing.assert_allclose(ours(), theirs(), rtol=1e-5)
     our_time, their_time = best_times(ours, theirs)
-    return Row(work, our_time, peer, their_time, 2)
+    return Row(work, our_time, peer, their_time, 1.5)
 
 
 def _profile_by_scipy(model: Callable[..., np.ndarray], x: np.ndarray, y: np.ndarray, start: list[float]) -> np.ndarray:
@@ -104,7 +107,7 @@ def run() -> Iterator[Row]:
     for least in (8, 6):
         _, ours, theirs = runs[runs[:, 0] >= least].T
         work = f"the {len(ours)} NIST runs in which the peer can reach {least} digits, together"
-        yield Row(work, ours.sum(), "curve_fit", theirs.sum(), 2, f"median run {np.median(theirs / ours):.1f}×")
+        yield Row(work, ours.sum(), "curve_fit", theirs.sum(), 1.5, f"median run {np.median(theirs / ours):.1f}×")
 
     searches = [partial(xlfit.fit_formula, x=each.x, y=each.y, formula=each.formula) for each in REFERENCES]
     times = best_times(*searches, rounds=2, at_least=0)

@@ -68,7 +68,7 @@ def test_what_is_hidden_is_known():
     book.create_sheet().sheet_state = "veryHidden"
     book.save(buffer)
     shown, hidden = read_contents(buffer.getvalue()).sheets.values()
-    assert (shown.visible, shown.hidden_rows(), hidden.visible) == (True, {3}, False)
+    assert (shown.visible, shown.hidden_rows, hidden.visible) == (True, {3}, False)
 
 
 def test_other_formats_are_told_apart():

@@ -37,18 +37,18 @@ def test_a_bad_file_is_named_for_what_it_is(words):
         recalculate(BAD[words])
 
 
-@pytest.mark.parametrize(("limit", "most"), [("MOST_BYTES", 100_000), ("MOST_PARTS", 5), ("MOST_CELLS", 10)])
+@pytest.mark.parametrize(("limit", "most"), [("BYTES", 100_000), ("PARTS", 5), ("CELLS", 10)])
 def test_limits(monkeypatch, limit, most):
     swollen = packed(parts(GOOD) | {"xl/media/zeros": bytes(100_000)})
     assert len(swollen) < 100_000
-    monkeypatch.setattr(limits, limit, most)
+    monkeypatch.setattr(getattr(limits, limit), "most", most)
     with pytest.raises(InputError, match=f"more than {most:,}"):
         read_book(swollen)
 
 
 def test_a_file_beyond_the_limit_is_not_even_read(tmp_path):
     with (tmp_path / "huge.xlsx").open("wb") as stream:
-        stream.truncate(limits.MOST_BYTES + 1)
+        stream.truncate(limits.BYTES.most + 1)
     with pytest.raises(InputError, match="too large"):
         read_file(tmp_path / "huge.xlsx")
 

@@ -15,7 +15,7 @@ from xlfit.workbook import limits, markup, read_book, recalculate
 
 @pytest.fixture(autouse=True)
 def _batches_for_short_parts_too(monkeypatch):
-    monkeypatch.setattr(markup, "_FEWEST_BATCHES", 1)
+    monkeypatch.setattr(markup, "_LONG", 0)
 
 
 STRINGS = "xl/sharedStrings.xml"
@@ -89,9 +89,7 @@ OTHER_FORMS = {
     "alternative texts": (STRINGS, "<t>x</t>", _offered("<t>no</t>", "<t>x</t>")),
     "a phonetic guide": (STRINGS, "<t>x</t>", '<r><t>x</t></r><rPh sb="0" eb="1"><t>eks</t></rPh>'),
     "an empty value beside inline text": (SHEET, C1, '<c r="C1" t="inlineStr"><v></v><is><t>x</t></is></c>'),
-    "a row that misstates its number": (SHEET, '<row r="5"', '<row r="6"'),
     "a row with a leading zero": (SHEET, '<row r="5"', '<row r="05"'),
-    "cells out of order": (SHEET, A1 + B1, B1 + A1),
     "a small letter": (SHEET, 'r="B1"', 'r="b1"'),
     "spaces round a number": (SHEET, "<v>2.1</v>", "<v> +0.21E1\n</v>"),
     "no stored value": (SHEET, "<v>-999</v>", ""),
@@ -134,9 +132,10 @@ def test_a_prefix_that_is_only_named_in_an_attribute_stays_declared(monkeypatch)
     assert (xml.count('xmlns:q="urn:q"'), xml.count("xmlns="), xml.count('mc:Ignorable="q"')) == (1, 1, 1)
 
 
-def test_two_cells_with_one_address_are_damage():
+@pytest.mark.parametrize("change", [(B1, B1 + B1), (A1 + B1, B1 + A1), ('<row r="5"', '<row r="6"'), ('"B1"', '"B-1"')])
+def test_cells_that_are_out_of_their_places_are_damage(change):
     with pytest.raises(InputError, match="damaged"):
-        read_book(replaced(BOOK, SHEET, (B1, B1 + B1)))
+        read_book(replaced(BOOK, SHEET, change))
 
 
 @pytest.mark.parametrize("batch_bytes", [200, 10**6])
@@ -153,7 +152,7 @@ def test_an_entity_is_never_read(monkeypatch, tmp_path, encoding, batch_bytes):
 @pytest.mark.parametrize(("part", "end"), [(SHEET, "</worksheet>"), (SHEET, "</row>"), ("xl/workbook.xml", "<sheets>")])
 def test_too_many_elements_are_refused_before_they_fill_the_memory(monkeypatch, part, end):
     monkeypatch.setattr(markup, "_BATCH_BYTES", 1000)
-    monkeypatch.setattr(limits, "MOST_NODES", 2000)
+    monkeypatch.setattr(limits.NODES, "most", 2000)
     read_book(BOOK)
     with pytest.raises(InputError, match="more than 2,000 XML elements"):
         read_book(replaced(BOOK, part, (end, "<a/>" * 3000 + end)))

@@ -188,14 +188,7 @@ def _area(book: Book, reference: str, sheet: str, shift: Position = (0, 0)) -> A
     from xlfit.workbook.engine.refusals import Refusal  # the engine is slow to load
     from xlfit.workbook.engine.scope import Scope
 
-    sheets = tuple(book.sheets)
-    scope = Scope(sheets, book.names, book.tables, frozenset(), (1, 1), frozenset(), frozenset())
-    cell = Area(scope.aliases[sheet.casefold()], 1, 1, 1, 1)
     try:
-        found = scope.resolve(reference.strip(), cell, shift)
-        found = scope.resolve(found, cell) if isinstance(found, str) else found
+        return Scope(tuple(book.sheets), book.names, book.tables).area(reference, Area(sheet, 1, 1, 1, 1), shift)
     except Refusal:
         return None
-    if isinstance(found, str) or len(found) != 1:
-        return None
-    return found[0]._replace(sheet=sheets[list(scope.aliases.values()).index(found[0].sheet)])

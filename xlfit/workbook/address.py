@@ -67,9 +67,9 @@ class Area(NamedTuple):
 
 @cache
 def column_number(letters: str) -> int:
-    """A is 1, Z is 26 and AA is 27."""
+    """A is 1, Z is 26 and AA is 27. Any text but up to three letters is 0."""
     number = 0
-    for letter in letters.upper():
+    for letter in letters.upper() if re.fullmatch("[A-Za-z]{1,3}", letters) else "":
         number = number * 26 + ord(letter) - ord("A") + 1
     return number
 
@@ -99,11 +99,7 @@ def parse_area(sheet: str, ref: str, shift: Position = (0, 0)) -> Area | None:
         area = Area(sheet, int(top), column_number(left), int(bottom or top), column_number(right or left))
         if area.top <= area.bottom and area.left <= area.right:
             return area
-    return _parse_any_area(sheet, ref, shift)
-
-
-def _parse_any_area(sheet: str, ref: str, shift: Position) -> Area | None:
-    """As in Excel, the corners may come in any order, and a reference that is moved off the sheet wraps round."""
+    # As in Excel, the corners may come in any order, and a reference that is moved off the sheet wraps round.
     rows, columns = [], []
     corners = ref.split(":")
     for corner in corners:

@@ -66,7 +66,7 @@ class Book:
 
     def grid(self, area: Area) -> list[list[Value]]:
         """The stored values of an area, as a list of rows."""
-        limits.check_cells(area.size)
+        limits.CELLS.check(area.size)
         return self.sheets[area.sheet].grid(area)
 
     def saved_at(self) -> datetime | None:
@@ -80,7 +80,7 @@ class Book:
 def read_book(data: bytes, *, formats: bool = False) -> Book:
     """Open a workbook; raises InputError if it is none, is damaged or is beyond the limits.
 
-    With `formats`, each sheet also has those of its cells' number formats that may show a date or a time.
+    With `formats`, each sheet also has its cells' number formats, where they are not General.
     """
     package = Package(data)
     part = main_part(package)
@@ -130,10 +130,10 @@ def _shared_strings(package: Package, book_part: str) -> list[str]:
     def read(batch: Element) -> None:
         own = namespace(batch)
         strings.extend(rich_text(string, own) for string in children(batch, "si"))
-        limits.check_cells(len(strings))
+        limits.CELLS.check(len(strings))
 
     for part in package.related(book_part, "sharedStrings"):
-        package.read_in_batches(part, "sst", read)
+        package.document(part, "sst", read)
     return strings
 
 
@@ -147,16 +147,9 @@ def _table(sheet: str, table: Element) -> SheetTable:
 
 
 def _formats(package: Package, book_part: str) -> dict[str, str]:
-    """The format of each cell style that may show a date or a time, by the style's number as cells spell it."""
-    formats = {}
-    for part in package.related(book_part, "styles"):
-        if part not in package:
-            continue
-        styles = package.tree(part)
-        codes = {str(number): code for number, code in _BUILT_IN_FORMATS.items()}
+    """The number format of each cell style that is not General, by the style's number as cells spell it."""
+    codes, used = {str(number): code for number, code in _BUILT_IN_FORMATS.items()}, []
+    for styles in (package.tree(part) for part in package.related(book_part, "styles") if part in package):
         codes |= {own.get("numFmtId", ""): own.get("formatCode", "") for own in children(styles, "numFmts", "numFmt")}
-        for number, style in enumerate(children(styles, "cellXfs", "xf")):
-            code = codes.get(style.get("numFmtId", ""), "General")
-            if code.lower() != "general":
-                formats[str(number)] = code
-    return formats
+        used = [codes.get(style.get("numFmtId", ""), "General") for style in children(styles, "cellXfs", "xf")]
+    return {str(number): code for number, code in enumerate(used) if code.lower() != "general"}

@@ -46,7 +46,7 @@ def freeze_book(book: Book, result: Evaluation) -> None:
     stamp, page = book.area("xlfit_report"), book.area("student_name") or book.area("data")
     if stamp and page:
         frozen |= {(sheet, position) for sheet, position in result.values if sheet in (stamp.sheet, page.sheet)}
-    frozen |= result.readers_of(frozen)
+    frozen = result.readers_of(frozen)
     for (name, position), reason in result.skipped.items():
         if (name, position) in frozen:
             raise InputError(_HALF_LIVE.format(cell=f"{name}!{cell_name(*position)}", reason=reason))
@@ -100,7 +100,7 @@ def _mark_as_frozen(book: Book, sheet: StoredSheet, lang: Lang) -> None:
 
 def _write_notice(book: Book, sheet: StoredSheet, notice: str) -> None:
     """It goes in the first empty row, which is the gap under the title."""
-    used = {row for row, _ in sheet.values} | sheet.hidden_rows()
+    used = {row for row, _ in sheet.values} | sheet.hidden_rows
     used.update(row for area in sheet.merged() for row in range(area.top, area.bottom + 1))
     row = next(row for row in count(2) if row not in used)
     patch_sheet(sheet, {(row, 1): Edit(notice, frozen=True)})

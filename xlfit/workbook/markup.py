@@ -1,7 +1,7 @@
 """The XML of one part of a package, read and written with lxml. Entities and the network are off."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from lxml import etree
@@ -22,7 +22,7 @@ _PARSING: dict[str, Any] = {
 _DECLARATION = b'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
 _COMPATIBILITY = "{http://schemas.openxmlformats.org/markup-compatibility/2006}"
 _BATCH_BYTES = 250_000
-_FEWEST_BATCHES = 8  # a shorter part is quicker to keep whole
+_LONG = 2_000_000  # bytes; a shorter part is quicker to keep whole
 
 # Cell text spells a character that XML cannot hold as _x000D_, and so must protect such a spelling itself.
 _SPELLED = re.compile("_x([0-9A-Fa-f]{4})_")
@@ -32,44 +32,43 @@ _TO_SPELL = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A
 class XmlPart:
     """A parsed part. Whoever edits it sets `changed`, and only then is it written again.
 
-    A tree takes over ten times the memory of its XML. So the items of a long list, such as the rows of a sheet, are
-    parsed in batches. The last batch stays in the tree, and the earlier ones are set aside as XML.
+    A tree takes over ten times the memory of its XML. So the children of the element `list_name`, such as the rows of a
+    sheet, are parsed in batches, and `read` gets each in turn. The last batch stays in the tree, and the earlier ones
+    are set aside as XML.
     """
 
-    def __init__(self, root: Element, items: Element | None = None, set_aside: list[bytes] | None = None) -> None:
-        self.root = root
+    def __init__(self, xml: bytes, list_name: str = "", read: Callable[[Element], None] = lambda batch: None) -> None:
         self.changed = False
-        self._items = items
-        self._set_aside = set_aside or []
+        self._set_aside: list[bytes] = []
+        parser = etree.XMLParser(**_PARSING)
+        self.root = _checked(self._in_batches(xml, list_name, read) if len(xml) > _LONG else etree.XML(xml, parser))
+        self._items = next(self.root.iter(f"{{*}}{list_name}"), None) if list_name else None
+        if self._items is not None:
+            read(_without_alternatives(self._items))
 
-    @classmethod
-    def whole(cls, xml: bytes) -> "XmlPart":
-        if len(xml) > limits.MOST_NODES:
-            limits.check_nodes(_most_nodes(xml))
-        return cls(_parsed(xml))
-
-    @classmethod
-    def in_batches(cls, xml: bytes, list_name: str, read: Callable[[Element], None]) -> "XmlPart":
-        """Parse a part in which the element `list_name` may be long. `read` gets each batch of its children in turn."""
-        set_aside = []
-        if len(xml) <= _FEWEST_BATCHES * _BATCH_BYTES:
-            root = _parsed(xml)
-        else:
-            parser = etree.XMLPullParser(["start"], tag=f"{{*}}{list_name}", **_PARSING)
-            for batch in _finished_batches(parser, xml):
+    def _in_batches(self, xml: bytes, list_name: str, read: Callable[[Element], None]) -> Element:
+        """The root. After each piece that the parser is fed, the finished items are taken out of the list."""
+        parser = etree.XMLPullParser(["start"] if list_name else [], tag=f"{{*}}{list_name or '*'}", **_PARSING)
+        items, nodes = None, 0
+        for start in range(0, len(xml), _BATCH_BYTES):
+            parser.feed(piece := xml[start : start + _BATCH_BYTES])
+            if items is None:
+                items = next((_checked(element) for _, element in parser.read_events()), None)
+            if items is not None and len(items) > 1:
+                batch = items.makeelement(items.tag, nsmap=items.nsmap)
+                batch.extend(items[:-1])  # the parser may still be inside the last one
                 read(_without_alternatives(batch))
-                set_aside.append(_serialised(batch))
-            root = _checked(parser.close())
-        items = next(root.iter(f"{{*}}{list_name}"), None)
-        if items is not None:
-            read(_without_alternatives(items))
-        return cls(root, items, set_aside)
+                self._set_aside.append(_serialised(batch))
+            else:
+                nodes += piece.count(b"<") + piece.count(b"=")  # no fewer than its elements and attributes
+                limits.NODES.check(nodes)
+        return parser.close()
 
     def batch(self, index: int) -> Element:
         """A batch of the long list, numbered in the order in which they were read. After editing it, call `keep`."""
         if index == len(self._set_aside) and self._items is not None:
             return self._items
-        return _parsed(self._set_aside[index])
+        return etree.XML(self._set_aside[index])
 
     def keep(self, index: int, batch: Element) -> None:
         if index < len(self._set_aside):
@@ -94,10 +93,6 @@ class XmlPart:
         return b"".join([_DECLARATION, before, *children, after])
 
 
-def _parsed(xml: bytes) -> Element:
-    return _checked(etree.fromstring(xml, etree.XMLParser(**_PARSING)))
-
-
 def _checked(element: Element) -> Element:
     if element.getroottree().docinfo.doctype:
         raise ValueError("the format forbids a document type, whose entities could swell without bound")
@@ -108,39 +103,9 @@ def _serialised(element: Element) -> bytes:
     return etree.tostring(element, encoding="UTF-8", xml_declaration=False)
 
 
-def _most_nodes(xml: bytes) -> int:
-    """An upper bound on the elements and attributes, known before they take any memory."""
-    return xml.count(b"<") + xml.count(b"=")
-
-
-def _finished_batches(parser: "etree.XMLPullParser[Element]", xml: bytes) -> Iterator[Element]:
-    """Feed the parser. After each piece, take the finished items out of the list whose start it has reported."""
-    items, nodes = None, 0
-    for start in range(0, len(xml), _BATCH_BYTES):
-        piece = xml[start : start + _BATCH_BYTES]
-        parser.feed(piece)
-        for _, element in parser.read_events():
-            if items is None:
-                items = _checked(element)
-        if items is not None and len(items) > 1:
-            batch = items.makeelement(items.tag, nsmap=items.nsmap)
-            batch.extend(items[:-1])  # the parser may still be inside the last one
-            yield batch
-        else:
-            nodes += _most_nodes(piece)
-            limits.check_nodes(nodes)
-
-
 def _without_alternatives(batch: Element) -> Element:
     """Of content that is offered in several forms, keep the one that needs no extension (ECMA-376, part 3)."""
-    for offer in list(batch.iter(f"{_COMPATIBILITY}AlternateContent")):
-        understood = namespace(batch).strip("{}")
-        chosen = [
-            form
-            for form in offer
-            if all(form.nsmap.get(need) == understood for need in form.get("Requires", "").split())
-        ]
-        offer[:] = chosen[:1]
+    etree.strip_elements(batch, f"{_COMPATIBILITY}Choice")
     etree.strip_tags(batch, f"{_COMPATIBILITY}*")
     return batch
 
@@ -159,10 +124,6 @@ def children(parent: Element, *path: str) -> list[Element]:
     return found
 
 
-def child(parent: Element, *path: str) -> Element | None:
-    return next(iter(children(parent, *path)), None)
-
-
 def add_child(parent: Element, name: str, text: str | None = None, /, **attributes: str) -> Element:
     element = etree.SubElement(parent, namespace(parent) + name, attributes)
     element.text = text
@@ -171,12 +132,10 @@ def add_child(parent: Element, name: str, text: str | None = None, /, **attribut
 
 def ensure_child(parent: Element, name: str, after: tuple[str, ...]) -> Element:
     """The child of this name. A new one goes behind those named in `after`, since the format fixes their order."""
-    found = child(parent, name)
-    if found is None:
+    if not children(parent, name):
         places = [parent.index(element) for earlier in after for element in children(parent, earlier)]
-        found = add_child(parent, name)
-        parent.insert(max(places, default=-1) + 1, found)
-    return found
+        parent.insert(max(places, default=-1) + 1, add_child(parent, name))
+    return children(parent, name)[0]
 
 
 def relation_id(element: Element) -> str:
@@ -197,13 +156,6 @@ def read_text(stored: str) -> str:
 
 def write_text(text: str) -> str:
     return _TO_SPELL.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
-
-
-def set_text(element: Element, text: str) -> None:
-    """Store a cell's text in an element, with the spaces at its ends."""
-    element.text = write_text(text)
-    if text != text.strip():
-        element.set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
 
 
 def rich_text(string: Element, own: str) -> str:

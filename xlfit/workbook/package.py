@@ -40,7 +40,7 @@ class Relation(NamedTuple):
 
 def read_file(path: Path) -> bytes:
     """The bytes of a workbook, refused unread where the file alone is beyond the limit."""
-    limits.check_bytes(path.stat().st_size)
+    limits.BYTES.check(path.stat().st_size)
     return path.read_bytes()
 
 
@@ -51,8 +51,8 @@ class Package:
         self._data = data
         self._zip = _open(data)
         entries = self._zip.infolist()
-        limits.check_parts(len(entries))
-        limits.check_bytes(sum(max(entry.file_size, entry.compress_size) for entry in entries))
+        limits.PARTS.check(len(entries))
+        limits.BYTES.check(sum(max(entry.file_size, entry.compress_size) for entry in entries))
         if any(entry.flag_bits & 1 for entry in entries):
             raise InputError(_ENCRYPTED)
         self._entries = {_key(entry.filename): entry for entry in entries}
@@ -65,23 +65,16 @@ class Package:
     def parts(self) -> list[str]:
         return [entry.filename for key, entry in self._entries.items() if key not in self._removed]
 
-    def document(self, part: str) -> XmlPart:
-        """An XML part, parsed once."""
+    def document(self, part: str, list_name: str = "", read: Callable[[Element], None] = lambda batch: None) -> XmlPart:
+        """An XML part, parsed once. See `XmlPart` for one that may be long."""
         key = _key(part)
         if key not in self._documents:
             with reading(part):
-                self._documents[key] = XmlPart.whole(self._read(self._entries[key]))
+                self._documents[key] = XmlPart(self._read(self._entries[key]), list_name, read)
         return self._documents[key]
 
     def tree(self, part: str) -> Element:
         return self.document(part).root
-
-    def read_in_batches(self, part: str, list_name: str, read: Callable[[Element], None]) -> XmlPart:
-        """Parse a part that may be long: see `XmlPart.in_batches`."""
-        key = _key(part)
-        with reading(part):
-            self._documents[key] = XmlPart.in_batches(self._read(self._entries[key]), list_name, read)
-        return self._documents[key]
 
     def relations(self, part: str) -> list[Relation]:
         """What `part` links to; "" stands for the package itself."""

@@ -3,12 +3,15 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from string import digits
 from typing import NamedTuple
 
 from xlfit.values import CellError
-from xlfit.workbook.address import Area, Position, cell_name, parse_area
-from xlfit.workbook.markup import Element, add_child, children, namespace, set_text, write_text
-from xlfit.workbook.sheet import StoredSheet, Value, column_named, place_cells, place_rows
+from xlfit.workbook.address import Area, Position, cell_name, column_number, parse_area
+from xlfit.workbook.markup import Element, add_child, children, namespace, write_text
+from xlfit.workbook.sheet import StoredSheet, Value
+
+_CELL_TYPES: dict[type, str] = {str: "str", bool: "b", CellError: "e"}  # a number needs none
 
 
 class Edit(NamedTuple):
@@ -47,15 +50,14 @@ def cells_to_edit(sheet: StoredSheet, positions: Iterable[Position]) -> Iterator
         cell_tag = namespace(batch) + "c"
         rows = {int(row.attrib["r"]): row for row in children(batch, "row")}
         if new_rows := columns_by_row.keys() - rows.keys():
-            rows |= {row: add_child(batch, "row") for row in new_rows}
-            place_rows(batch, rows)
+            rows |= {row: add_child(batch, "row", r=str(row)) for row in new_rows}
+            batch[:] = [rows[row] for row in sorted(rows)]
         for row, columns in columns_by_row.items():
-            row_element = rows[row]
-            digits = row_element.attrib["r"]
-            cells = {column_named(c.get("r", "").removesuffix(digits)): c for c in row_element.iterchildren(cell_tag)}
+            cells = {column_number(cell.attrib["r"].rstrip(digits)): cell for cell in rows[row].iterchildren(cell_tag)}
             if missing := [column for column in columns if column not in cells]:
-                cells |= {column: add_child(row_element, "c", r=cell_name(row, column)) for column in missing}
-                place_cells(row_element, cells)
+                cells |= {column: add_child(rows[row], "c", r=cell_name(row, column)) for column in missing}
+                rows[row][:] = [cells[column] for column in sorted(cells)] + children(rows[row], "extLst")
+                rows[row].attrib.pop("spans", "")  # a hint at the row's columns, which may no longer hold
                 added += [(row, column) for column in missing]
             for column in columns:
                 yield (row, column), cells[column]
@@ -74,47 +76,37 @@ def _widen(sheet: StoredSheet, added: list[Position]) -> None:
 
 def _edit_cell(cell: Element, edit: Edit, own: str) -> None:
     """A cell's children are its formula `f`, its value `v` or inline string `is`, and extensions, in that order."""
-    value, stored, place = edit.value, None, 0
+    value, stored, has_formula = edit.value, None, False
     inline = edit.frozen and isinstance(value, str)
-    for content in list(cell):
+    for content in cell[:]:
         tag = content.tag
         if tag == own + "f" and not edit.frozen and value is not None:
-            place = 1
+            has_formula = True
             if edit.area:
                 content.set("ref", edit.area.ref)
         elif tag == own + "v" and not inline and value is not None:
             stored = content
         elif tag in (own + "f", own + "v", own + "is"):
             cell.remove(content)
-    kind = None
-    if value is not None:
-        if stored is None:
-            stored = add_child(cell, "is" if inline else "v")
-            cell.insert(place, stored)
-        kind = _store(stored, value, inline)
+    kind = "inlineStr" if inline else _CELL_TYPES.get(type(value))
     if kind:
         cell.set("t", kind)
     for name in cell.keys():  # noqa: SIM118 (an element is no dict)
         # `vm` points at details of the old value, and `cm` at those of the formula.
-        if name == "vm" or (name == "t" and not kind) or (name == "cm" and not place):
+        if name == "vm" or (name == "t" and not kind) or (name == "cm" and not has_formula):
             del cell.attrib[name]
+    if value is None:
+        return
+    if stored is None:
+        cell.insert(has_formula, stored := add_child(cell, "is" if inline else "v"))
+    holder = add_child(stored, "t") if inline else stored
+    holder.text = stored_text(value)
+    if isinstance(value, str) and value != value.strip():
+        holder.set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
 
 
-def _store(element: Element, value: float | str | bool | CellError, inline: bool) -> str | None:
-    """Write a value into its element, and return the type that its cell must have. A number needs none."""
-    if isinstance(value, str):
-        set_text(add_child(element, "t") if inline else element, value)
-        return "inlineStr" if inline else "str"
-    if isinstance(value, CellError):
-        element.text = value.code
-        return "e"
-    if isinstance(value, bool):
-        element.text = "1" if value else "0"
-        return "b"
-    element.text = number_text(value)
-    return None
-
-
-def number_text(number: float) -> str:
-    """The shortest digits that read back as the same number."""
-    return repr(float(number) + 0.0).removesuffix(".0").upper()  # adding 0 turns -0 into 0
+def stored_text(value: float | str | bool | CellError) -> str:
+    """A value as the XML spells it. A number has the shortest digits that read back as the same number."""
+    if isinstance(value, str | CellError):
+        return write_text(str(value))
+    return repr(float(value) + 0.0).removesuffix(".0").upper()  # adding 0 turns -0 into 0

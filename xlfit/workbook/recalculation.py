@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from xlfit.text import Text
 from xlfit.values import CellError
-from xlfit.workbook.address import Area, Position, cell_name
+from xlfit.workbook.address import Position, cell_name
 from xlfit.workbook.book import Book, read_book
-from xlfit.workbook.charts import Grid, chart_sources, refresh_cache
+from xlfit.workbook.charts import chart_references, refresh_caches
 from xlfit.workbook.links import mend_links
 from xlfit.workbook.markup import ensure_child
 from xlfit.workbook.patch import Edit, patch_sheet
@@ -65,40 +65,27 @@ def recalculate_book(book: Book, *, freeze: bool = False) -> Recalculation:
     """The same for a workbook that is open, and which then holds the new values too."""
     from xlfit.workbook.engine import evaluate  # those who only read a workbook need not load it
 
-    sources = chart_sources(book.package)
-    drawn = {reference: _drawn_area(book, reference) for source in sources for reference in source.references}
-    result = evaluate(book, [reference for reference, area in drawn.items() if not area])
+    areas = {reference: book.area(reference) for reference in chart_references(book.package)}
+    drawn = {reference: area for reference, area in areas.items() if area and area.size < _MOST_DRAWN_CELLS}
+    result = evaluate(book, [reference for reference in areas if reference not in drawn])
     _store(book, result)
     if freeze:
         from xlfit.workbook.freezing import freeze_book
 
         freeze_book(book, result)
-
-    def cells(reference: str) -> Grid | None:
-        return book.grid(area) if (area := drawn[reference]) else result.extras.get(reference)
-
-    for source in sources:
-        refresh_cache(source, cells)
+    refresh_caches(book.package, {reference: book.grid(area) for reference, area in drawn.items()} | result.extras)
     mend_links(book)
     if result.values and not result.skipped:
         _mark_as_computed(book)
-    failed = {
-        cell: value
-        for cell, value in result.values.items()
-        if isinstance(value, CellError) and (value.message or value.code not in _STORABLE_ERRORS)
-    }
+    failed = {cell: value for cell, value in result.values.items() if isinstance(value, CellError)}
     errors = tuple(
-        ErrorCell(name, cell_name(*at), failed[name, at].code, failed[name, at].message or _STORED_AS_VALUE)
+        ErrorCell(name, cell_name(*at), error.code, error.message or _STORED_AS_VALUE)
         for name in book.sheets
-        for at in sorted(at for sheet, at in failed if sheet == name)
+        for at, error in sorted((at, error) for (sheet, at), error in failed.items() if sheet == name)
+        if error.message or error.code not in _STORABLE_ERRORS
     )
     skipped = tuple(SkippedCell(sheet, cell_name(*at), reason) for (sheet, at), reason in result.skipped.items())
     return Recalculation(book.package.save(), len(result.values), errors, skipped)
-
-
-def _drawn_area(book: Book, reference: str) -> Area | None:
-    area = book.area(reference)
-    return area if area and area.size < _MOST_DRAWN_CELLS else None
 
 
 def _store(book: Book, result: "Evaluation") -> None:

@@ -84,7 +84,7 @@ def test_an_error_in_one_row_of_a_result_keeps_its_message(monkeypatch):
 def test_the_readers_of_a_cell_are_found_at_any_depth():
     cells = {"D1": "=A1", "D2": "=SUM(OFFSET(C1,0,1))", "E1:E2": "{=D2*{1;2}}", "F1": "=E2", "F2": "=A2"}
     found = evaluate(read_book(workbook(cells))).readers_of({("Data", (1, 4))})
-    assert found == {("Data", position) for position in [(2, 4), (1, 5), (2, 5), (1, 6)]}
+    assert found == {("Data", position) for position in [(1, 4), (2, 4), (1, 5), (2, 5), (1, 6)]}
 
 
 _MANY_CALLS = {f"D{row}": "=LSQ_SLOPE($B$1:$B$5,$A$1:$A$5)+0" for row in range(1, 21)}

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from xlfit.core.arrays import Floats
 from xlfit.values import CellError
+from xlfit.workbook import limits
 from xlfit.workbook.engine.refusals import DIV, NA, NUM, TOO_LARGE, Failure, Refusal, checked
-from xlfit.workbook.limits import MOST_CELLS
 
 # A number, text, a bool, None for an empty cell, a CellError, or an Array of these.
 Raw: TypeAlias = Any
@@ -110,7 +110,7 @@ def elementwise(
     """Apply a function to each element of the arguments whose places are in `repeated`."""
     arrays = {place: Array.of(arg) for place, arg in enumerate(args) if place in repeated}
     height, width = shape = max(a.height for a in arrays.values()), max(a.width for a in arrays.values())
-    if height * width > MOST_CELLS:
+    if height * width > limits.CELLS.most:
         raise Refusal(TOO_LARGE)
     arrays = {place: array.fitted(height, width) for place, array in arrays.items()}
     with np.errstate(all="ignore"):

@@ -8,13 +8,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from xlfit.registry import Memory
+from xlfit.workbook import limits
 from xlfit.workbook.address import Area
 from xlfit.workbook.engine import refusals
 from xlfit.workbook.engine.arrays import Array, Raw
 from xlfit.workbook.engine.refusals import VALUE, Refusal, unsupported
 from xlfit.workbook.engine.scope import Scope
 from xlfit.workbook.engine.signatures import ARRAYS, RANGES, Takes
-from xlfit.workbook.limits import MOST_CELLS
 from xlfit.workbook.sheet import StoredSheet
 
 Owners: TypeAlias = dict[tuple[str, int], dict[int, Any]]  # by sheet, column and row, the formula that fills a cell
@@ -54,7 +54,11 @@ class Cells:
 
     def __init__(self, scope: Scope, sheets: Mapping[str, StoredSheet], owners: Owners) -> None:
         self.scope = scope
-        self.sheets = {name: _without_results(sheet) for name, sheet in sheets.items()}
+        self.sheets = {name: copy(sheet) for name, sheet in sheets.items()}
+        for sheet in (sheet for sheet in self.sheets.values() if sheet.formulas):
+            sheet.values = sheet.values.copy()
+            for position in (position for area in sheet.arrays.values() for position in area.positions()):
+                sheet.values.pop(position, None)  # an array may now fill fewer cells
         self.waiting = {column: rows.copy() for column, rows in owners.items()}  # the cells that are not computed yet
         self.ready: set[Area] = set()  # the areas that are known to have no such cell
         self.single: dict[Area, Raw] = {}  # the single cells that were read or computed
@@ -80,7 +84,7 @@ class Cells:
     def cut(self, given: Area) -> Area:
         """The part of a range that is to be read now. Raises NotReady if that is too early."""
         area = self.scope.cut(given, self.longer)
-        if area.size > MOST_CELLS and not self.longer:
+        if area.size > limits.CELLS.most and not self.longer:
             raise Refusal(refusals.TOO_LARGE)
         self.reads.append(area)
         if area not in self.ready and self.missing(area):
@@ -129,14 +133,3 @@ class Cells:
     def _remembered(self, area: Area, array: Array) -> Array:
         self.memory.add(area, array, BYTES_OF_A_CELL * area.size)
         return array
-
-
-def _without_results(sheet: StoredSheet) -> StoredSheet:
-    """A sheet whose values may be changed, without those that its arrays filled."""
-    if sheet.formulas:
-        sheet = copy(sheet)
-        sheet.values = sheet.values.copy()
-        for formula in sheet.formulas.values():
-            for position in formula.area.positions() if formula.area else ():
-                sheet.values.pop(position, None)
-    return sheet

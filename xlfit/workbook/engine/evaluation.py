@@ -16,6 +16,7 @@ from xlfit.errors import XlfitError
 from xlfit.registry import Memory, functions
 from xlfit.text import Text
 from xlfit.values import CellError
+from xlfit.workbook import limits
 from xlfit.workbook.address import LAST_COLUMN, LAST_ROW, Area, Position, parse_area
 from xlfit.workbook.book import Book
 from xlfit.workbook.engine import refusals
@@ -25,7 +26,6 @@ from xlfit.workbook.engine.formulas import Formula, prepared
 from xlfit.workbook.engine.run import Cell, Run, Task, as_value
 from xlfit.workbook.engine.scope import Scope
 from xlfit.workbook.engine.values import SETTING, Setting
-from xlfit.workbook.limits import check_cells
 from xlfit.workbook.sheet import CellFormula, Value
 
 _Spills: TypeAlias = Mapping[Cell, Area | None]  # the cells that each dynamic array fills; None where it is blocked
@@ -60,12 +60,8 @@ def evaluate(book: Book, extras: Sequence[str] = ()) -> Evaluation:
     """
     if not extras and not any(sheet.formulas for sheet in book.sheets.values()):
         return Evaluation()
-    stored = {
-        (name, position): formula.area
-        for name, sheet in book.sheets.items()
-        for position, formula in sheet.formulas.items()
-        if formula.kind == "spill" and formula.area
-    }
+    arrays = {(name, at): area for name, sheet in book.sheets.items() for at, area in sheet.arrays.items()}
+    stored = {(name, at): area for (name, at), area in arrays.items() if book.sheets[name].formulas[at].kind == "spill"}
     spills: _Spills = stored
     refused: dict[Cell, Text] = {}
     SETTING.set(Setting("1904" if book.epoch.year == 1904 else "1900", _now(book), Random()))
@@ -131,7 +127,7 @@ def _lone_calls(book: Book) -> dict[Cell, float]:
     found = {}
     for name, sheet in book.sheets.items():
         computed = {column for _, column in sheet.formulas}
-        first_array = min((f.area.left for f in sheet.formulas.values() if f.area), default=LAST_COLUMN)  # it may grow
+        first_array = min((column for _, column in sheet.arrays), default=LAST_COLUMN)  # it may grow
         for (row, column), (text, origin, kind, _) in sheet.formulas.items():
             call = _LONE_CALL.fullmatch(text)
             if not call or kind != "plain" or call[1] not in functions():
@@ -154,8 +150,8 @@ def _lone_calls(book: Book) -> dict[Cell, float]:
 class _Plan:
     """The formulas that are not `known` already. `order` is one in which few of them must wait for others."""
 
-    def __init__(self, book: Book, spills: _Spills, known: frozenset[Cell], last: Position) -> None:
-        self.scope = _scope(book, spills, last)
+    def __init__(self, book: Book, scope: Scope, spills: _Spills, known: frozenset[Cell]) -> None:
+        self.scope = scope
         self.tasks: dict[Cell, Task] = {}
         self.owners: Owners = defaultdict(dict)
         for name, sheet in book.sheets.items():
@@ -174,37 +170,25 @@ class _Plan:
 
 
 def _plan(book: Book, spills: _Spills, known: frozenset[Cell]) -> _Plan:
-    last = _last([sheet.values for sheet in book.sheets.values()])
-    sheets = tuple((name, tuple(sheet.formulas.items()), sheet.hidden_rows()) for name, sheet in book.sheets.items())
-    key = sheets, book.names, book.tables, tuple(spills.items()), known, last
+    scope = _scope(book, frozenset(filter(None, spills.values())))
+    key = scope, tuple(tuple(sheet.formulas.items()) for sheet in book.sheets.values()), tuple(spills.items()), known
     plan: _Plan | None = _plans.get(key)
     if plan is None:
-        plan = _Plan(book, spills, known, last)
+        plan = _Plan(book, scope, spills, known)
         if (size := len(known) + sum(map(len, plan.owners.values()))) <= _MOST_KEPT_OF_ONE:
             _plans.add(key, plan, size)
     return plan
 
 
-def _scope(book: Book, spills: _Spills, last: Position) -> Scope:
-    rows: defaultdict[tuple[str, int], list[int]] = defaultdict(list)  # that formulas fill, by sheet and column
-    filled = frozenset(filter(None, spills.values()))
-    arrays = [formula.area for sheet in book.sheets.values() for formula in sheet.formulas.values() if formula.area]
-    for name, sheet in book.sheets.items():
-        for row, column in sheet.formulas:
-            rows[name, column].append(row)
-    for area in (*arrays, *filled):
-        for column in range(area.left, area.right + 1):
-            rows[area.sheet, column] += area.top, area.bottom
-    computed = frozenset(Area(name, min(found), column, max(found), column) for (name, column), found in rows.items())
-    height, width = _last([[last], [area[3:] for area in computed]])
-    hidden = frozenset((name, row) for name, sheet in book.sheets.items() for row in sheet.hidden_rows())
-    return _shared_scope(tuple(book.sheets), book.names, book.tables, filled, (height + 1, width + 1), hidden, computed)
-
-
-def _last(groups: Sequence[Iterable[Position]]) -> Position:
-    """The last row and column of these cells. Rounded up, so that workbooks which differ by a few cells agree."""
+def _scope(book: Book, spills: frozenset[Area]) -> Scope:
+    """Its extent is rounded up, so that workbooks which differ by a few cells have the same one."""
+    groups: list[Iterable[Position]] = [[area[3:] for area in spills]]
+    for sheet in book.sheets.values():
+        groups += sheet.values, sheet.formulas, [area[3:] for area in sheet.arrays.values()]
     rows, columns = (max(max(map(itemgetter(axis), group), default=0) for group in groups) for axis in (0, 1))
-    return rows // 32 * 32 + 31, columns // 32 * 32 + 31
+    extent = rows // 32 * 32 + 32, columns // 32 * 32 + 32
+    hidden = frozenset((name, row) for name, sheet in book.sheets.items() for row in sheet.hidden_rows)
+    return _shared_scope(tuple(book.sheets), book.names, book.tables, spills, extent, hidden)
 
 
 # Where dynamic arrays spill, and what blocks them
@@ -214,7 +198,7 @@ def _fit_spills(
     book: Book, stored: Mapping[Cell, Area], shapes: Mapping[Cell, tuple[int, int]]
 ) -> dict[Cell, Area | None]:
     """The cells that each dynamic array fills, or None if it is blocked. One with no shape stays as it is stored."""
-    check_cells(sum(height * width for height, width in shapes.values()))
+    limits.CELLS.check(sum(height * width for height, width in shapes.values()))
     free: defaultdict[str, set[Position]] = defaultdict(set)  # cells that hold only what a spill left there
     taken: defaultdict[str, set[Position]] = defaultdict(set)
     for cell, area in stored.items():
@@ -240,5 +224,5 @@ def _fit_spills(
 
 def _obstacles(book: Book, name: str) -> list[Area]:
     sheet = book.sheets[name]
-    arrays = [formula.area for formula in sheet.formulas.values() if formula.area and formula.kind != "spill"]
+    arrays = [area for at, area in sheet.arrays.items() if sheet.formulas[at].kind != "spill"]
     return [*sheet.merged(), *(table.area for table in book.tables), *arrays]

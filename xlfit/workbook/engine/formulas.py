@@ -21,6 +21,7 @@ import numpy as np
 from xlfit.registry import functions
 from xlfit.text import Text
 from xlfit.values import CellError
+from xlfit.workbook import limits
 from xlfit.workbook.address import Area, Position
 from xlfit.workbook.engine import references, refusals
 from xlfit.workbook.engine.arrays import Array, Raw, apply
@@ -31,7 +32,6 @@ from xlfit.workbook.engine.overrides.logic import TESTS
 from xlfit.workbook.engine.refusals import NA, VALUE, Refusal, unsupported
 from xlfit.workbook.engine.scope import Scope
 from xlfit.workbook.engine.signatures import ARRAYS, LISTS, RANGES, SCALARS, SIGNATURES, SKIPPED, Parameter, Takes
-from xlfit.workbook.limits import MOST_CELLS
 from xlfit.workbook.links import bare_names
 from xlfit.workbook.sheet import CellFormula
 
@@ -128,9 +128,8 @@ def _bound(scope: Scope, cell: Area, text: str, shift: Position, mode: Mode, nam
             reads += found
         elif use is not _Use.PLACE:
             # Of the formula's own column, or of a huge range, INDEX may well need a single cell.
-            for area in map(scope.cut, found):
-                if not (scope.is_constant(area) or area.size > MOST_CELLS or area.overlap(cell)):
-                    reads.append(area)
+            areas = map(scope.cut, found)
+            reads += [area for area in areas if area.size <= limits.CELLS.most and not area.overlap(cell)]
         targets.append(found[0] if len(found) == 1 else tuple(found) or VALUE)
     return Formula(compiled.expression, tuple(targets), tuple(dict.fromkeys(reads)), calls_lsq, is_random, nodes)
 

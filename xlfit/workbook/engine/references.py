@@ -83,16 +83,14 @@ def indirect(cells: Cells, reference: Raw, a1_style: Raw = True) -> Area:
     if Array in (type(reference), type(a1_style)) or not number(a1_style):
         raise unsupported("INDIRECT of an array or in R1C1 style", "数组或 R1C1 样式的 INDIRECT")
     try:
-        found = cells.scope.resolve(text(reference).strip(), cells.caller)
+        found = cells.scope.area(text(reference), cells.caller)
     except Refusal:
         if "[" in text(reference):
             raise
         raise Failure(REF) from None
-    if isinstance(found, str) and "(" not in found and "$" in found:
-        found = cells.scope.resolve(found, cells.caller)
-    if isinstance(found, str) or len(found) != 1:
+    if not found:
         raise unsupported("INDIRECT of this name", "此名称的 INDIRECT")
-    return found[0]
+    return found
 
 
 def places(axis: int, mode: Mode, cells: Cells, given: Raw = None) -> Raw:
@@ -113,7 +111,7 @@ def length(axis: int, cells: Cells, given: Raw) -> int:
 
 def spill(cells: Cells, anchor: Raw) -> Area:
     """`A1#`, the cells that a dynamic array fills."""
-    found = cells.scope.spill(_area(anchor))
+    found = cells.scope.spill_at.get(_area(anchor)[:3])
     if not found:  # what the cell's own array would be is not known
         raise unsupported("the spill of a cell that does not spill", "未溢出单元格的溢出区域")
     return found
@@ -134,7 +132,7 @@ def subtotalled(name: str, cells: Cells, given: Raw) -> Raw:
         return array
     formulas = cells.sheets[area.sheet].formulas
     rest = np.insert(array.cells, array.height, np.array(None), 0)  # the library takes a single cell for a typed value
-    for row, column in filter(formulas.__contains__, cells.scope.computed_in(area)):
+    for row, column in filter(formulas.__contains__, area.positions()):
         if nested := re.findall(r"(SUBTOTAL|AGGREGATE)\(", formulas[row, column].text.upper()):
             if "AGGREGATE" in (name, *nested):
                 raise unsupported("AGGREGATE together with other totals", "与其他汇总嵌套的 AGGREGATE")

@@ -1,6 +1,7 @@
 """Computes each formula of a workbook once, after the formulas that it reads."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -109,20 +110,24 @@ class Run:
             cells.ready.add(task.cell)
 
     def readers_of(self, cells: set[Cell]) -> set[Cell]:
-        """The computed cells that rest on these, at any depth, and the refused ones that may."""
-        found: set[Cell] = set()
+        """These cells, the computed cells that rest on them at any depth, and the refused ones that may."""
         scope = self._cells.scope
+        found: defaultdict[tuple[str, int], set[int]] = defaultdict(set)  # their rows, by sheet and column
+        for sheet, (row, column) in cells:
+            found[sheet, column].add(row)
 
         @cache  # all the formulas of an area come before the first that reads it
         def is_reached(area: Area) -> bool:
-            inside = ((area.sheet, position) for position in scope.computed_in(area))
-            return any(cell in cells or cell in found for cell in inside)
+            sheet, top, left, bottom, right = scope.cut(area)
+            columns = (rows for (name, column), rows in found.items() if name == sheet and left <= column <= right)
+            return not all(rows.isdisjoint(range(top, bottom + 1)) for rows in columns)
 
         for task in self.results:
-            if any(map(is_reached, self._started[task])):
-                found.update((task.cell.sheet, position) for position in task.fills)
+            for row, column in task.fills if any(map(is_reached, self._started[task])) else ():
+                found[task.cell.sheet, column].add(row)
         refused = (task for task in self.refused if any(map(is_reached, scope.mentioned(task.stored, task.cell))))
-        return found | {(task.cell.sheet, task.cell[1:3]) for task in refused}
+        computed = {(sheet, (row, column)) for (sheet, column), rows in found.items() for row in rows}
+        return computed | {(task.cell.sheet, task.cell[1:3]) for task in refused}
 
 
 def as_value(raw: Raw) -> Value:

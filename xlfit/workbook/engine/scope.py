@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
 
 import formualizer as fz
 
@@ -35,47 +35,26 @@ class Scope:
     sheets: tuple[str, ...]
     names: tuple[DefinedName, ...]
     tables: tuple[SheetTable, ...]
-    spills: frozenset[Area]
-    extent: Position
-    hidden_rows: frozenset[tuple[str, int]]
-    computed: frozenset[Area]  # of each column that has formulas, the stretch that they fill
+    spills: frozenset[Area] = frozenset()
+    extent: Position = (1, 1)
+    hidden_rows: frozenset[tuple[str, int]] = frozenset()
 
     @cached_property
-    def aliases(self) -> dict[str, str]:
-        """The sheets' names, by their spelling in lower case."""
-        return {name.casefold(): name for name in self.sheets}
+    def _sheet_places(self) -> dict[str, int]:
+        return {name.casefold(): place for place, name in enumerate(self.sheets)}
 
     @cached_property
     def _texts(self) -> dict[tuple[str | None, str], str]:
-        owner = self.aliases.get
-        return {
-            (name.sheet and owner(name.sheet.casefold(), "?"), name.name.casefold()): name.text for name in self.names
-        }
+        return {(name.sheet, name.name.casefold()): name.text for name in self.names}
 
     @cached_property
-    def _spills(self) -> dict[tuple[str, int, int], Area]:
+    def spill_at(self) -> dict[tuple[str, int, int], Area]:
+        """The `spills` by the sheet, row and column of their formulas."""
         return {area[:3]: area for area in self.spills}
-
-    @cached_property
-    def _stretches(self) -> dict[tuple[str, int], Area]:
-        return {(area.sheet, area.left): area for area in self.computed}
 
     @property
     def longer_extent(self) -> Position:
         return self.extent[0] + min(self.extent[0], 10_000), 2 * self.extent[1]
-
-    def spill(self, anchor: Area) -> Area | None:
-        return self._spills.get(anchor[:3])
-
-    def is_constant(self, area: Area) -> bool:
-        return not any(self.computed_in(area))
-
-    def computed_in(self, area: Area) -> Iterator[Position]:
-        """Cells of an area, among which are all that formulas fill."""
-        sheet, top, left, bottom, right = area
-        for column in range(left, min(right, self.extent[1]) + 1):
-            if stretch := self._stretches.get((sheet, column)):
-                yield from zip(range(max(top, stretch.top), min(bottom, stretch.bottom) + 1), repeat(column))
 
     def hides(self, area: Area | None) -> bool:
         """Whether an area has a hidden row; for an area that is not known, whether any sheet has one."""
@@ -113,17 +92,25 @@ class Scope:
         if area := parse_area(cell.sheet, reference, shift):
             return [area]
         sheet, ref = split_sheet(reference)
-        if sheet is not None and _OTHER_BOOK.search(sheet) and sheet.casefold() not in self.aliases:
+        if sheet is not None and _OTHER_BOOK.search(sheet) and sheet.casefold() not in self._sheet_places:
             raise Refusal(refusals.OUTSIDE, name=reference)
         sheets = [cell.sheet] if sheet is None or sheet == "[0]" else self._sheets(sheet)
         if area := parse_area(sheets[0], ref, shift):
-            return [area._replace(sheet=name) for name in sheets] if len(sheets) > 1 else [area]
+            return [Area(name, *area[1:]) for name in sheets]
         for owner in (sheets[0], None):
             if (text := self._texts.get((owner, ref.casefold()))) is not None:
                 return text
         if re.match(r"\[[1-9]\d*]!", reference):  # a table of another workbook
             raise Refusal(refusals.OUTSIDE, name=reference)
         return self._structured(ref, cell)
+
+    def area(self, reference: str, cell: Area, shift: Position = (0, 0)) -> Area | None:
+        """The cells of a range, of a table's column or of a name for fixed cells; None for any other name."""
+        found = self.resolve(reference.strip(), cell, shift)
+        if isinstance(found, str) and "(" not in found and ("$" in found or "[" in found):
+            with suppress(Refusal):
+                found = self.resolve(found, cell)
+        return found[0] if isinstance(found, list) and len(found) == 1 else None
 
     def mentioned(self, formula: CellFormula, cell: Area) -> Iterator[Area]:
         """The cells that a formula may read, found from its text alone. In doubt, that is all of them."""
@@ -147,10 +134,11 @@ class Scope:
                     texts.append(name)
 
     def _sheets(self, names: str) -> list[str]:
-        ends = [self.aliases.get(name.casefold()) for name in names.split(":")]
-        if None in ends:
-            raise Refusal(refusals.UNKNOWN_NAME, name=names)
-        places = [self.sheets.index(name) for name in ends if name]
+        """The sheet with this name, or all the sheets of `First:Last`."""
+        try:
+            places = [self._sheet_places[name.casefold()] for name in names.split(":")]
+        except KeyError:
+            raise Refusal(refusals.UNKNOWN_NAME, name=names) from None
         return list(self.sheets[min(places) : max(places) + 1])
 
     def _structured(self, reference: str, cell: Area) -> list[Area]:

@@ -14,10 +14,10 @@ from xlfit.workbook.engine.signatures import strict_number
 from xlfit.workbook.engine.values import LAST_DATE, builtin, number_in, text, wildcard_test
 
 _LITERAL = r'(?:"[^";]*"|\\[^;]|[-+ ()$=<>~]|[^\0-\x7f])*'
-_NUMBER_FORMAT = re.compile(
-    rf"(?P<before>{_LITERAL})(?:(?P<whole>#,##[#0]|#+0*|0+|(?=\.[0#]))(?:\.(?P<places>0*#*))?"
-    rf"(?:E\+(?P<power>0+)|(?P<percent> ?%))?(?P<after>{_LITERAL}))?"
-)
+_DIGITS = r"(?:(?:#,##[#0]|#+0*|0+)(?:\.0*#*)?|\.(?=[0#])0*#*)(?: ?%)?"
+# Up to three sections: for positive numbers, for negative ones and for zero.
+_NUMBER_FORMAT = re.compile(rf"{_LITERAL}{_DIGITS}{_LITERAL}(?:;{_LITERAL}(?:{_DIGITS}{_LITERAL})?){{0,2}}")
+_SCIENTIFIC = re.compile(rf"(?P<mantissa>{_LITERAL}0(?:\.(?P<places>0*#*))?)E\+(?P<power>0+)(?P<after>{_LITERAL})")
 _DATE_PART = r"(?:yy){1,2}(?!y)|m{1,4}(?!m)|d{1,4}(?!d)|hh?(?!h)|ss?(?!s)"
 _DATE_FORMAT = re.compile(rf'(?:(?:{_DATE_PART})(?:[-/:, 年月日]|"[^";]*")*)+(?:am/pm)?', re.IGNORECASE)
 _HALF_UP = Context(prec=1000, rounding=ROUND_HALF_UP)
@@ -43,53 +43,28 @@ def _general(value: float) -> str:
     return f"{digits}E{int(power):+03d}"
 
 
-def _digits(size: Decimal, layout: re.Match[str]) -> str:
-    """A number without its sign, in the digits of a format such as `#,##0.0#` or `0.00E+00`."""
-    places, suffix = layout["places"] or "", layout["percent"] or ""
-    if layout["percent"]:
-        size *= 100
-    if layout["power"]:
-        size = Context(len(places) + 1, ROUND_HALF_UP).plus(size)
-        power = size.adjusted() if size else 0
-        size, suffix = size.scaleb(-power), f"E{power:+0{len(layout['power']) + 1}d}"
-    whole, _, fraction = format(_rounded(size, len(places)), ",f" if "," in layout["whole"] else "f").partition(".")
-    digits = whole.lstrip("0").zfill(layout["whole"].count("0"))
-    if layout["places"] is not None:
-        digits += "." + fraction.rstrip("0").ljust(places.count("0"), "0")
-    return digits + suffix
-
-
-def _number_text(value: float, code: str) -> str | None:
-    """A format has up to three sections: for positive numbers, for negative ones and for zero."""
-    sections = code.split(";")
-    section = 1 if value < 0 and len(sections) > 1 else 2 if value == 0 and len(sections) > 2 else 0
-    layout = _NUMBER_FORMAT.fullmatch(sections[section])
-    if not layout or "[" in code or (layout["power"] and layout["whole"] != "0"):
-        return None
-    digits = _digits(_decimal(abs(value)), layout) if layout["whole"] is not None else ""
-    if value < 0 and section == 0 and layout["whole"] is None:
-        return None
-    sign = "-" if value < 0 and section == 0 and re.search("[1-9]", digits) else ""
-    before, after = (re.sub(r'"([^"]*)"|\\(.)', r"\1\2", layout[part] or "") for part in ("before", "after"))
-    return sign + before + digits + after
+def _scientific(value: float, layout: re.Match[str]) -> Raw:
+    """A format such as `0.00E+00`, which the library lacks. It is given the mantissa, and the exponent as a literal."""
+    rounded = Context(len(layout["places"] or "") + 1, ROUND_HALF_UP).plus(_decimal(value))
+    power = rounded.adjusted() if rounded else 0
+    code = f'{layout["mantissa"]}"E{power:+0{len(layout["power"]) + 1}d}"{layout["after"]}'
+    return builtin("TEXT", float(rounded.scaleb(-power)), code)
 
 
 def _text(given: Raw, code: str) -> Raw:
-    value = number_in(given) if type(given) is str else checked(given)
-    result: Raw
+    value = number_in(given) if type(given) is str else checked(given) or 0.0
     if code == "@" and type(given) is str:
-        result = given
-    elif type(given) is bool or (type(given) is str and value is None):  # text is left as it is
-        result = text(given) if "@" not in code and code.count(";") < 3 else None
+        return given
+    if value is None or type(given) is bool:  # text is left as it is
+        if "@" not in code and code.count(";") < 3:
+            return text(given)
     elif code.lower() in ("general", "@"):
-        result = _general(value or 0.0)
-    elif _DATE_FORMAT.fullmatch(code):
-        result = builtin("TEXT", value or 0.0, code) if 0 <= (value or 0) < LAST_DATE else None
-    else:
-        result = _number_text(value or 0.0, code)
-    if result is None:
-        raise unsupported(f"TEXT of this value with the format {code}", f"此值在格式 {code} 下的 TEXT")
-    return result
+        return _general(value)
+    elif layout := _SCIENTIFIC.fullmatch(code):
+        return _scientific(value, layout)
+    elif _NUMBER_FORMAT.fullmatch(code) or (_DATE_FORMAT.fullmatch(code) and 0 <= value < LAST_DATE):
+        return builtin("TEXT", value, code)
+    raise unsupported(f"TEXT of this value with the format {code}", f"此值在格式 {code} 下的 TEXT")
 
 
 def _fixed(value: float, places: int = 2, no_commas: bool = False) -> str:
@@ -141,11 +116,6 @@ def _number_value(spelled: str, point: str = ".", group: str | None = None) -> R
     return result
 
 
-def _half_width(value: str) -> str:
-    """As in a Chinese locale, which has no half-width kana."""
-    return re.sub("[\uff01-\uff5e]", lambda match: chr(ord(match[0]) - 0xFEE0), value.replace("\u3000", " "))
-
-
 FUNCTIONS: dict[str, Callable[..., Raw]] = {
     "CONCATENATE": lambda *parts: _joined(list(parts)),
     "CONCAT": lambda *ranges: _text_join("", False, *ranges),
@@ -154,7 +124,6 @@ FUNCTIONS: dict[str, Callable[..., Raw]] = {
     "LOWER": lambda value: "".join(letter.lower() for letter in value),
     "PROPER": str.title,
     "TRIM": lambda value: " ".join(filter(None, value.split(" "))),
-    "ASC": _half_width,
     "REPLACE": _replace,
     "VALUE": strict_number,
     "FIND": _find,

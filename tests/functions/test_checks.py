@@ -230,6 +230,17 @@ def test_a_hook_that_leaves_no_scatter_to_judge_by_is_refused():
         xlfit.procedure(x=x, y=y, model="4pl")
 
 
+@pytest.mark.parametrize("growth", [0, 1])
+def test_a_long_table_is_judged_alike_in_any_order_of_its_rows(growth):
+    rng = np.random.default_rng(2)
+    x = rng.uniform(0, 10, 12_000)
+    y = 5 * x + (1 + growth * x) * rng.uniform(-1, 1, len(x))
+    shuffled, in_order = (xlfit.procedure(x=x[rows], y=y[rows], sigma="auto") for rows in (slice(None), x.argsort()))
+    assert shuffled.uneven == in_order.uneven == bool(growth)
+    assert not shuffled.bends and not in_order.bends
+    assert shuffled.fit.sd == pytest.approx(in_order.fit.sd, rel=1e-9)
+
+
 def test_a_samples_slip_is_named():
     y, samples = STANDARDS / 10 + np.tile([0.002, -0.001], 4), [[0.184, 0.287, 0.184], [0.5, 0.501, 0.499]]
     assert flat("CALIBRATE", samples, y, STANDARDS, part="suspect") == [0.287, ""]

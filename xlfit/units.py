@@ -160,11 +160,6 @@ def conversion(typed: str, wanted: str) -> float | None:
     return None
 
 
-def same_unit(typed: str, wanted: str) -> bool:
-    """Whether two spellings mean one unit, as `milliamps` and `毫安` mean mA."""
-    return conversion(typed, wanted) == 1
-
-
 def other_multiple(typed: str, wanted: str) -> bool:
     """Whether a text is a multiple of the `wanted` unit, as `amps` is of mA and `cm` of m."""
     return conversion(typed, wanted) not in (None, 1)

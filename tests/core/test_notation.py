@@ -8,8 +8,8 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from tests.core.cell_functions import CELL_FUNCTIONS
 from xlfit.core.formula import (
-    CELL_FUNCTIONS,
     Binary,
     Call,
     Formula,

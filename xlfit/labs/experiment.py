@@ -32,7 +32,7 @@ from xlfit.steps.fitting import Fitting, Series
 from xlfit.steps.model import CellRef, Ref, Step, renamed
 from xlfit.steps.words import Filled, Words
 from xlfit.text import Text
-from xlfit.units import same_unit
+from xlfit.units import conversion
 from xlfit.values import Cell
 
 _Declared = TypeVar("_Declared")
@@ -196,7 +196,7 @@ class Experiment:
         units = {f"value_{constant.number}": constant.unit for constant in self.lab.all_constants}
         for part in self.parts:
             units |= {series.name: column.unit for column, series in part.columns_behind(part.readings)}
-        angles = {name for name, unit in units.items() if unit and same_unit(unit, "°")}
+        angles = {name for name, unit in units.items() if unit and conversion(unit, "°") == 1}
         declared: list[Series | Step] = [*self.series.values(), *self.steps.values()]
         for tree in (each.formula.tree for each in declared if each.formula):
             for node in walk(tree):

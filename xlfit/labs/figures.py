@@ -12,7 +12,7 @@ import numpy as np
 
 from xlfit.core.arrays import Floats
 from xlfit.core.formula import Call, Formula, Name, Node, on_paper
-from xlfit.core.formula.tree import children, with_children
+from xlfit.core.formula.tree import mapped
 from xlfit.labs.propagation import Estimate, chained
 from xlfit.labs.sections import QUANTITY, Guide, Item, Piece, Question, Table, Value
 from xlfit.steps.fitting import Series
@@ -150,7 +150,7 @@ class ColumnFigures:
                     raise fault(key, _BARE_COLUMN.format(symbol=node.name))
                 return Name(names[node.name])
             if not (isinstance(node, Call) and len(node.arguments) == FUNCTIONS.get(node.function)):
-                return with_children(node, tuple(map(spelt, children(node))))
+                return mapped(node, spelt)
             symbols = [each.name if isinstance(each, Name) else "" for each in node.arguments[:2]]
             if not all(symbol in columns for symbol in symbols):
                 raise fault(key, _NO_COLUMN.format(function=node.function))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from xlfit.core.formula import Formula, parse
-from xlfit.core.formula.parser import read
+from xlfit.core.formula.parser import ParsedText
 from xlfit.errors import InputError
 from xlfit.printable import printable
 from xlfit.tables.decoding import decode
@@ -178,7 +178,7 @@ class Section:
         self.need(key)
         text = text or self.string(key, LONGEST_FORMULA)
         try:
-            return Formula.of(read(text, functions).tree) if functions else parse(text)
+            return Formula.of(ParsedText(text, functions).tree) if functions else parse(text)
         except InputError as error:
             raise self.fault(key, _BAD_FORMULA.format(why=error.message)) from None
 

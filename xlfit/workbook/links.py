@@ -1,6 +1,7 @@
 """Calls that point at somebody's copy of the add-in get their bare names back, and the dead links go."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable
 
 from xlfit.registry import functions
@@ -49,55 +50,41 @@ def _bare(match: re.Match[str]) -> str:
 
 def mend_links(book: Book) -> None:
     """Write bare names throughout the package, then remove the add-in's links that nothing uses any more."""
-    # A formula names a link by its place in this list, counted from 1.
-    listed = children(book.package.tree(book.part), "externalReferences", "externalReference")
+    workbook = book.package.document(book.part)
+    # A formula names a link by its place in this list, counted from 1, so those after a dead one get new numbers.
+    listed = children(workbook.root, "externalReferences", "externalReference")
     texts = [formula.text for sheet in book.sheets.values() for formula in sheet.formulas.values()]
     all_text = "\n".join(texts + [name.text for name in book.names]).encode(errors="replace").lower()
     if not listed and not _PREFIXED.search(all_text):
         return
-    called: set[int] = set()
-    still_used: set[int] = set()
+    called: set[str] = set()
+    still_used: set[str] = set()
 
     def make_bare(formula: str) -> str:
-        called.update(_link_numbers(_CALL, formula))
-        formula = bare_names(formula)
-        still_used.update(_link_numbers(_LINK, formula))
-        return formula
+        called.update(match["link"] for match in _CALL.finditer(formula))
+        still_used.update(match["link"] for match in _LINK.finditer(bare_names(formula)))
+        return bare_names(formula)
+
+    def renumbered(match: re.Match[str]) -> str:
+        return f"[{int(match['link']) - bisect_left(dead, int(match['link']))}]" if match["link"] else match[0]
 
     _change_formulas(book, make_bare)
     links = {link.id: link for link in book.package.relations(book.part) if link.kind == "externalLink"}
-    dead = []
+    dead: list[int] = []
     for number, entry in enumerate(listed, 1):
         link = links.get(relation_id(entry))
-        if link is None or number in still_used:
+        if link is None or str(number) in still_used:
             continue
-        if number in called or any(_ADD_IN.search(file.target) for file in book.package.relations(link.target)):
+        if str(number) in called or any(_ADD_IN.search(file.target) for file in book.package.relations(link.target)):
             dead.append(number)
             book.package.remove(book.part, link)
     if dead:
-        _unlist(book, dead)
-
-
-def _link_numbers(pattern: re.Pattern[str], formula: str) -> list[int]:
-    return [int(match["link"]) for match in pattern.finditer(formula) if match["link"]]
-
-
-def _unlist(book: Book, dead: list[int]) -> None:
-    """Take links out of the workbook's list, and give the later ones their new numbers in every formula."""
-
-    def renumbered(match: re.Match[str]) -> str:
-        if not match["link"]:
-            return match[0]
-        number = int(match["link"])
-        return f"[{number - sum(gone < number for gone in dead)}]"
-
-    _change_formulas(book, lambda formula: _LINK.sub(renumbered, formula))
-    document = book.package.document(book.part)
-    for references in children(document.root, "externalReferences"):
-        references[:] = [entry for number, entry in enumerate(references, 1) if number not in dead]
-        if len(references) == 0:
-            document.root.remove(references)
-    document.changed = True
+        _change_formulas(book, lambda formula: _LINK.sub(renumbered, formula))
+        for references in children(workbook.root, "externalReferences"):
+            references[:] = [entry for number, entry in enumerate(listed, 1) if number not in dead]
+            if len(references) == 0:
+                workbook.root.remove(references)
+        workbook.changed = True
 
 
 def _change_formulas(book: Book, change: Callable[[str], str]) -> None:

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from openpyxl.formula.tokenizer import Token, Tokenizer
 
+from tests.core.cell_functions import CELL_FUNCTIONS
 from tests.reports.portable.agreement import NOISE, STEPS, with_readings
 from tests.reports.portable.editions import LABS, example
 from tests.reports.workbooks import Shown, lab_of
 from xlfit import InputError
-from xlfit.core.formula import CELL_FUNCTIONS
 from xlfit.labs import blank_report, load_lab
 from xlfit.labs.report import by_rows
 from xlfit.reports import lay_out, render

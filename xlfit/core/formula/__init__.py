@@ -11,13 +11,12 @@ import numpy as np
 from xlfit import notes
 from xlfit.core.arrays import Floats
 from xlfit.core.formula.graph import ExpressionGraph, Tape
-from xlfit.core.formula.notation import CELL_FUNCTIONS, as_text, in_cell, on_paper
-from xlfit.core.formula.parser import PI_NAMES, plain, read, tokenize
+from xlfit.core.formula.notation import as_text, in_cell, on_paper
+from xlfit.core.formula.parser import PI_NAMES, ParsedText, plain, tokenize
 from xlfit.core.formula.tree import Binary, Call, Name, Negate, Node, Number, names_in, substitute
 from xlfit.text import Text
 
 __all__ = [
-    "CELL_FUNCTIONS",
     "Binary",
     "Call",
     "Formula",
@@ -45,7 +44,7 @@ class Formula:
     text: str
     tree: Node
     left_side: tuple[str, ...] = ()  # the names before the = sign: one for `y =`, two for `f(x) =`
-    has_bare_log: bool = False
+    has_bare_log: bool = False  # LOG with no base, which some people mean as LN
 
     @staticmethod
     def of(tree: Node) -> "Formula":
@@ -98,7 +97,8 @@ class Formula:
 @lru_cache(maxsize=256)
 def parse(text: str) -> Formula:
     """Read a formula, or raise an InputError that names the place."""
-    return Formula(text, *read(text))
+    parsed = ParsedText(text)
+    return Formula(text, parsed.tree, parsed.left_side, parsed.has_bare_log)
 
 
 def _natural(name: str) -> tuple[list[str | int], str]:

@@ -6,16 +6,13 @@ from functools import cache, reduce
 
 import numpy as np
 
-from xlfit.core.formula.parser import read
+from xlfit.core.formula.parser import ParsedText
 from xlfit.core.formula.tree import FUNCTIONS, OPERATIONS, Binary, Call, Name, Negate, Node, Number, Value, children
 
 # What to compute, into which slot, and from which three; None stands for an argument that the operation lacks.
 _Step = tuple[Callable[..., Value], int, int, int | None, int | None]
 
-
-@cache
-def _rule(text: str) -> Node:
-    return read(text).tree
+_parsed_rule = cache(ParsedText)
 
 
 class ExpressionGraph:
@@ -111,7 +108,7 @@ class ExpressionGraph:
         is_square = operation == "*" and arguments[0] == arguments[1]
         for argument, rule in zip(arguments, ("2*g*u",) if is_square else OPERATIONS[operation].rules, strict=False):
             if not self.uses[argument].isdisjoint(names):
-                yield argument, self.add(_rule(rule), scope)
+                yield argument, self.add(_parsed_rule(rule).tree, scope)
 
     def tree(self, result: int) -> Node:
         """A node as a syntax tree again."""

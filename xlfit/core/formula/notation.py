@@ -3,19 +3,8 @@
 import math
 from collections.abc import Callable
 
-from xlfit.core.formula.parser import ARGUMENT_COUNTS, read
-from xlfit.core.formula.tree import (
-    COMPARISONS,
-    Binary,
-    Call,
-    Name,
-    Negate,
-    Node,
-    Number,
-    children,
-    substitute,
-    with_children,
-)
+from xlfit.core.formula.parser import ParsedText
+from xlfit.core.formula.tree import COMPARISONS, Binary, Call, Name, Negate, Node, Number, mapped, substitute
 
 # The functions that Excel 2010 lacks, in terms of those that it has.
 _WRITTEN_OUT = {
@@ -30,8 +19,6 @@ _WRITTEN_OUT = {
     "LOG2": "LN(u)/LN(2)",
     "SINC": "IF(u=0,1,SIN(u)/u)",
 }
-# Every function that `in_cell` may write.
-CELL_FUNCTIONS = frozenset(ARGUMENT_COUNTS.keys() - _WRITTEN_OUT.keys() - {"LOG", "POWER"})
 
 # How tightly each operator binds.
 _RANK = {**dict.fromkeys(COMPARISONS, 0), "+": 1, "-": 1, "*": 2, "/": 2, "^": 3}
@@ -69,12 +56,12 @@ def as_text(node: Node, spell: Callable[[str], str] = str) -> str:
 def _for_cell(node: Node, is_condition: bool = False) -> Node:
     """The tree with only a cell's functions, and with TRUE and FALSE made numbers wherever they are no condition."""
     if isinstance(node, Call) and node.function in _WRITTEN_OUT:
-        return substitute(read(_WRITTEN_OUT[node.function]).tree, {"u": _for_cell(node.arguments[0])})
+        return substitute(ParsedText(_WRITTEN_OUT[node.function]).tree, {"u": _for_cell(node.arguments[0])})
     if isinstance(node, Call) and node.function == "IF":
         condition, *branches = node.arguments
         return Call("IF", (_for_cell(condition, is_condition=True), *map(_for_cell, branches)))
     joins_conditions = isinstance(node, Call) and node.function in ("AND", "OR")
-    node = with_children(node, tuple(_for_cell(child, joins_conditions) for child in children(node)))
+    node = mapped(node, lambda operand: _for_cell(operand, joins_conditions))
     is_logical = joins_conditions or (isinstance(node, Binary) and node.operator in COMPARISONS)
     if is_logical and not is_condition:
         return Call("IF", (node, Number(1.0), Number(0.0)))

@@ -18,7 +18,7 @@ class Token(NamedTuple):
 
 
 _SIGNS = str.maketrans("−–—×·⋅∙∗÷∕⁄;【】。’′", "---*****///,[].''")
-_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻"
+_RAISED = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻]+")
 _TOKEN = re.compile(
     r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
     r"|(?P<name>[^\W\d]\w*'*)"
@@ -39,19 +39,12 @@ def plain(text: str) -> str:
 
 def tokenize(text: str) -> list[Token]:
     """The tokens, each with its 1-based place in `text`, and one more for the end."""
-    pieces: list[str] = []
-    places: list[int] = []
-    for index, character in enumerate(text):
-        piece = "" if unicodedata.category(character) == "Cf" else plain(character)
-        # Left to Unicode, x² would become the name x2.
-        if character in _RAISED:
-            if not index or text[index - 1] not in _RAISED:
-                piece = "^" + piece
-            if text[index + 1 : index + 2] not in tuple(_RAISED):
-                piece += " "
-        pieces.append(piece)
-        places += [index + 1] * len(piece)
-    found = _TOKEN.finditer("".join(pieces))
+    spelt = ["" if unicodedata.category(character) == "Cf" else plain(character) for character in text]
+    for raised in _RAISED.finditer(text):  # left to Unicode, x² would become the name x2
+        spelt[raised.start()] = "^" + spelt[raised.start()]
+        spelt[raised.end() - 1] += " "
+    places = [place for place, piece in enumerate(spelt, 1) for _ in piece]
+    found = _TOKEN.finditer("".join(spelt))
     tokens = [Token(str(match.lastgroup), match[0], places[match.start()]) for match in found]
     return [*tokens, Token("end", "", len(text) + 1)]
 
@@ -127,32 +120,6 @@ _TWO_POWERS = Text(
 )
 
 
-class ParsedText(NamedTuple):
-    """What a formula's text says."""
-
-    tree: Node
-    left_side: tuple[str, ...] = ()  # the names before the = sign: one for `y =`, two for `f(x) =`
-    has_bare_log: bool = False  # LOG with no base, which some people mean as LN
-
-
-def read(text: str, further: Mapping[str, int] | None = None) -> ParsedText:
-    """Parse `text`, or raise an InputError that names the place.
-
-    The caller may know `further` functions, each with its number of arguments. It must work those out itself.
-    """
-    if len(text) > MAX_LENGTH:
-        raise fault(MAX_LENGTH + 1, _TOO_LONG, most=MAX_LENGTH)
-    tokens = tokenize(text)
-    left_side = _left_side(tokens)
-    parser = _Parser(tokens[len(left_side) :], further or {})
-    tree = parser.sum()
-    if parser.next.kind != "end":
-        raise parser.stray()
-    if _depth(tree) > MAX_DEPTH:
-        raise fault(1, _TOO_DEEP, most=MAX_DEPTH)
-    return ParsedText(tree, tuple(token.text for token in left_side if token.kind == "name"), parser.has_bare_log)
-
-
 def _depth(tree: Node) -> int:
     depth, level = 0, [tree]
     while level := [child for node in level for child in children(node)]:
@@ -160,25 +127,33 @@ def _depth(tree: Node) -> int:
     return depth
 
 
-def _left_side(tokens: list[Token]) -> list[Token]:
-    """The tokens of a leading `=`, `y =` or `f(x) =`."""
+def _start_of_right_side(tokens: list[Token]) -> int:
+    """The number of tokens in a leading `=`, `y =` or `f(x) =`."""
     shape = ["name" if token.kind == "name" and not _is_reserved(token.text) else token.text for token in tokens[:5]]
-    if shape[:1] == ["="]:
-        return tokens[:1]
-    if shape[:2] == ["name", "="]:
-        return tokens[:2]
     if shape == ["name", "(", "name", ")", "="] and _function_named(tokens[0].text) is None:
-        return tokens[:5]
-    return []
+        return 5
+    return 2 if shape[:2] == ["name", "="] else 1 if shape[0] == "=" else 0
 
 
-class _Parser:
-    """Each method from `comparison` to `atom` reads one level of precedence, the loosest first."""
+class ParsedText:
+    """What a formula's text says. Raises an InputError that names the place of any fault.
 
-    def __init__(self, tokens: list[Token], further: Mapping[str, int]) -> None:
-        self.tokens, self.further = tokens, further
-        self.at = self.nesting = 0
+    The caller may know `further` functions, each with its number of arguments. It must work those out itself.
+    Each method from `comparison` to `atom` reads one level of precedence, the loosest first.
+    """
+
+    def __init__(self, text: str, further: Mapping[str, int] | None = None) -> None:
+        if len(text) > MAX_LENGTH:
+            raise fault(MAX_LENGTH + 1, _TOO_LONG, most=MAX_LENGTH)
+        self.tokens, self.further = tokenize(text), further or {}
+        self.at, self.nesting = _start_of_right_side(self.tokens), 0
+        self.left_side = tuple(token.text for token in self.tokens[: self.at] if token.kind == "name")
         self.has_bare_log = False
+        self.tree = self.sum()
+        if self.next.kind != "end":
+            raise self.stray()
+        if _depth(self.tree) > MAX_DEPTH:
+            raise fault(1, _TOO_DEEP, most=MAX_DEPTH)
 
     @property
     def next(self) -> Token:

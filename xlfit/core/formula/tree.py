@@ -1,9 +1,10 @@
 """The syntax tree of a formula, and the operations that its nodes stand for, each with its derivatives."""
 
 import math
-import operator
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
+from operator import add, eq, ge, gt, le, lt, mul, ne, neg, sub, truediv
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -56,15 +57,15 @@ def children(node: Node) -> tuple[Node, ...]:
     return ()
 
 
-def with_children(node: Node, parts: tuple[Node, ...]) -> Node:
-    """The same operation on other operands."""
+def mapped(node: Node, change: Callable[[Node], Node]) -> Node:
+    """The same operation on what `change` makes of each of its operands."""
     match node:
-        case Negate():
-            return Negate(*parts)
-        case Binary(operator):
-            return Binary(operator, *parts)
-        case Call(function):
-            return Call(function, parts)
+        case Negate(operand):
+            return Negate(change(operand))
+        case Binary(operator, left, right):
+            return Binary(operator, change(left), change(right))
+        case Call(function, arguments):
+            return Call(function, tuple(map(change, arguments)))
     return node
 
 
@@ -72,7 +73,7 @@ def substitute(node: Node, replacements: Mapping[str, Node]) -> Node:
     """The tree with other trees in the places of some of its names."""
     if isinstance(node, Name):
         return replacements.get(node.name, node)
-    return with_children(node, tuple(substitute(child, replacements) for child in children(node)))
+    return mapped(node, partial(substitute, replacements=replacements))
 
 
 def walk(node: Node) -> Iterator[Node]:
@@ -106,22 +107,14 @@ class Operation:
     def __init__(self, compute: Callable[..., Value], *rules: str) -> None:
         self.compute = compute
         self.rules = rules
-
-    @property
-    def is_step(self) -> bool:
-        """Whether the result changes only in jumps."""
-        return set(self.rules) == {"0"}
+        self.is_step = set(rules) == {"0"}  # the result changes only in jumps
 
 
-def _comparison(holds: Callable[[Value, float], Value]) -> Operation:
+def _compare(holds: Callable[[Value, float], Value], u: Value, v: Value) -> Value:
     """1 where the comparison holds, 0 where it does not, and NaN where a side is undefined."""
-
-    def compare(u: Value, v: Value) -> Value:
-        difference = u - v
-        difference = np.where(np.abs(difference) < _LAST_DIGITS * np.abs(u), 0.0, difference)
-        return np.where(np.isnan(difference), np.nan, holds(difference, 0.0))
-
-    return Operation(compare, "0", "0")
+    difference = u - v
+    difference = np.where(np.abs(difference) < _LAST_DIGITS * np.abs(u), 0.0, difference)
+    return np.where(np.isnan(difference), np.nan, holds(difference, 0.0))
 
 
 def _choose(condition: Value, if_true: Value, if_false: Value) -> Value:
@@ -188,22 +181,16 @@ FUNCTIONS = {
     "IF": Operation(_choose),
 }
 
-COMPARISONS = {
-    "<": _comparison(operator.lt),
-    "<=": _comparison(operator.le),
-    ">": _comparison(operator.gt),
-    ">=": _comparison(operator.ge),
-    "=": _comparison(operator.eq),
-    "<>": _comparison(operator.ne),
-}
+# A sign stands before any that it begins with.
+COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {"<>": ne, "<=": le, ">=": ge, "=": eq, "<": lt, ">": gt}
 
 OPERATIONS = {
     **FUNCTIONS,
-    **COMPARISONS,
-    "+": Operation(operator.add, "g", "g"),
-    "-": Operation(operator.sub, "g", "-g"),
-    "*": Operation(operator.mul, "g*v", "g*u"),
-    "/": Operation(operator.truediv, "g/v", "-(g/v*f)"),
-    "^": Operation(operator.pow, "g*v*u^(v-1)", "g*f*LN(u)"),
-    "negate": Operation(operator.neg, "-g"),
+    **{sign: Operation(partial(_compare, holds), "0", "0") for sign, holds in COMPARISONS.items()},
+    "+": Operation(add, "g", "g"),
+    "-": Operation(sub, "g", "-g"),
+    "*": Operation(mul, "g*v", "g*u"),
+    "/": Operation(truediv, "g/v", "-(g/v*f)"),
+    "^": Operation(pow, "g*v*u^(v-1)", "g*f*LN(u)"),
+    "negate": Operation(neg, "-g"),
 }

@@ -30,7 +30,6 @@ class Array:
     def __init__(self, cells: NDArray[Any]) -> None:
         self.cells = cells.astype(object, copy=False)
         self.height, self.width = self.shape = cells.shape
-        self.indexes: dict[object, Any] = {}  # what searches have built
         if cells.dtype != object:  # all numbers, or all logical values
             self.types = np.full(self.shape, LOGICAL if cells.dtype == bool else NUMBER, np.int8)
             self.numbers = cells.astype(float)

@@ -28,7 +28,7 @@ from xlfit.workbook.engine.arrays import Array, Raw, apply
 from xlfit.workbook.engine.calls import call_lsq, caller
 from xlfit.workbook.engine.cells import Cells, Mode
 from xlfit.workbook.engine.overrides import OVERRIDES
-from xlfit.workbook.engine.overrides.logic import TESTS
+from xlfit.workbook.engine.overrides.maths import TESTS
 from xlfit.workbook.engine.refusals import NA, VALUE, Refusal, unsupported
 from xlfit.workbook.engine.scope import Scope
 from xlfit.workbook.engine.signatures import ARRAYS, LISTS, RANGES, SCALARS, SIGNATURES, SKIPPED, Parameter, Takes

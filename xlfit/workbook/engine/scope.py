@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 
 import formualizer as fz
 
@@ -25,7 +24,7 @@ def _heading(spelled: str) -> str:
     return re.sub(r"(\r|_x000d_)?(\n|_x000a_)", "\n", spelled.casefold())
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Scope:
     """All that a formula's meaning depends on, so that the workbooks of a class can share one scope.
 
@@ -39,22 +38,11 @@ class Scope:
     extent: Position = (1, 1)
     hidden_rows: frozenset[tuple[str, int]] = frozenset()
 
-    @cached_property
-    def _sheet_places(self) -> dict[str, int]:
-        return {name.casefold(): place for place, name in enumerate(self.sheets)}
-
-    @cached_property
-    def _texts(self) -> dict[tuple[str | None, str], str]:
-        return {(name.sheet, name.name.casefold()): name.text for name in self.names}
-
-    @cached_property
-    def spill_at(self) -> dict[tuple[str, int, int], Area]:
-        """The `spills` by the sheet, row and column of their formulas."""
-        return {area[:3]: area for area in self.spills}
-
-    @property
-    def longer_extent(self) -> Position:
-        return self.extent[0] + min(self.extent[0], 10_000), 2 * self.extent[1]
+    def __post_init__(self) -> None:
+        self._sheet_places = {name.casefold(): place for place, name in enumerate(self.sheets)}
+        self._texts = {(name.sheet, name.name.casefold()): name.text for name in self.names}
+        self.spill_at = {area[:3]: area for area in self.spills}  # by the sheet, row and column of their formulas
+        self.longer_extent = self.extent[0] + min(self.extent[0], 10_000), 2 * self.extent[1]
 
     def hides(self, area: Area | None) -> bool:
         """Whether an area has a hidden row; for an area that is not known, whether any sheet has one."""

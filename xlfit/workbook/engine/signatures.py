@@ -165,25 +165,18 @@ class Parameter(NamedTuple):
     optional: bool
 
 
-class Signature(NamedTuple):
-    fixed: tuple[Parameter, ...]
-    repeated: tuple[Parameter, ...]
-    returns_array: bool
+class Signature:
+    """The arguments of a function, from its letters in the table."""
 
-    @classmethod
-    def parse(cls, letters: str) -> "Signature":
-        def read(part: str) -> tuple[Parameter, ...]:
-            return tuple(Parameter(Takes(letter.lower()), optional=letter.isupper()) for letter in part)
+    def __init__(self, letters: str) -> None:
+        parameters = [Parameter(Takes(letter.lower()), letter.isupper()) for letter in letters if letter.isalpha()]
+        count = len(letters.removeprefix("#").partition("+")[0])
+        self.fixed, self.repeated = parameters[:count], parameters[count:]
+        self.returns_array = letters.startswith("#")
+        # As with SUM and COUNTA, it takes any number of ranges and nothing else.
+        self.is_list_of_ranges = count == 1 and self.fixed[0].kind in RANGES and bool(self.repeated)
 
-        fixed, _, repeated = letters.removeprefix("#").partition("+")
-        return cls(read(fixed), read(repeated), returns_array=letters.startswith("#"))
-
-    @property
-    def is_list_of_ranges(self) -> bool:
-        """As with SUM and COUNTA, it takes any number of ranges and nothing else."""
-        return len(self.fixed) == 1 and self.fixed[0].kind in RANGES and bool(self.repeated)
-
-    def parameters(self, count: int) -> tuple[Parameter, ...] | None:
+    def parameters(self, count: int) -> list[Parameter] | None:
         """Those of so many arguments, or None if the function takes more or fewer."""
         possible = self.fixed + self.repeated * count
         if count > len(possible) or (count < len(possible) and not possible[count].optional):
@@ -191,7 +184,7 @@ class Signature(NamedTuple):
         return possible[:count]
 
 
-SIGNATURES = {name: Signature.parse(letters) for letters, names in _BY_ARGUMENTS.items() for name in names.split()}
+SIGNATURES = by_name({names: Signature(letters) for letters, names in _BY_ARGUMENTS.items()})
 
 
 # The one gate through which every argument passes

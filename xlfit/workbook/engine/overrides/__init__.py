@@ -3,6 +3,6 @@
 Each gets its arguments converted as `signatures` lists them, and need not care about arrays in place of single values.
 """
 
-from xlfit.workbook.engine.overrides import logic, lookups, maths, statistics, texts
+from xlfit.workbook.engine.overrides import lookups, maths, statistics, texts
 
-OVERRIDES = logic.FUNCTIONS | lookups.FUNCTIONS | maths.FUNCTIONS | statistics.FUNCTIONS | texts.FUNCTIONS
+OVERRIDES = lookups.FUNCTIONS | maths.FUNCTIONS | statistics.FUNCTIONS | texts.FUNCTIONS

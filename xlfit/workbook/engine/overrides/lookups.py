@@ -9,14 +9,15 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
 from xlfit.core.arrays import Floats
+from xlfit.core.formula.tree import COMPARISONS
 from xlfit.values import CellError
 from xlfit.workbook.engine.arrays import EMPTY, ERROR, TEXT, TYPES, Array, Mask, Raw
-from xlfit.workbook.engine.overrides.maths import COMPARISONS, EQUALITIES, REDUCTIONS
+from xlfit.workbook.engine.overrides.maths import EQUALITIES, REDUCTIONS
 from xlfit.workbook.engine.refusals import CALC, NA, NUM, REF, VALUE, Failure, checked, unsupported
 from xlfit.workbook.engine.values import is_plain, number_in, order, truth, wildcard_test
 
@@ -46,11 +47,7 @@ class _Candidates:
         return self.values == sorted(self.values)
 
 
-def _candidates(array: Array, down: bool, cell_type: int) -> _Candidates:
-    if (down, cell_type) not in array.indexes:
-        array.indexes[down, cell_type] = _Candidates(array, down, cell_type)
-    found: _Candidates = array.indexes[down, cell_type]
-    return found
+_candidates = lru_cache(maxsize=32)(_Candidates)  # the formulas down a column search the very same array
 
 
 def _exact(wanted: Raw, array: Array, down: bool, wildcards: bool = True) -> int:

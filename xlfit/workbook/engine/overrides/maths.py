@@ -1,27 +1,22 @@
-"""Operators and arithmetic. The library knows nothing of a spreadsheet's 15 digits, and has no matrices."""
+"""Operators, logic and arithmetic. The library knows nothing of a spreadsheet's 15 digits, and has no matrices."""
 
 import math
 import operator
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from xlfit.core.arrays import Floats
+from xlfit.core.formula.tree import COMPARISONS
+from xlfit.values import CellError
 from xlfit.workbook.engine.arrays import EMPTY, ERROR, NUMBER, TEXT, Array, Mask, Raw, Vectorised
-from xlfit.workbook.engine.refusals import DIV, NUM, VALUE, Failure, unsupported
+from xlfit.workbook.engine.refusals import DIV, NA, NUM, VALUE, Failure, unsupported
 from xlfit.workbook.engine.signatures import SIGNATURES, Takes
 from xlfit.workbook.engine.values import SAME_15_DIGITS, SETTING, builtin, order, trimmed, whole
 
 Comparison = Callable[[Raw, Raw], Raw]
-COMPARISONS: dict[str, Comparison] = {
-    "<>": operator.ne,
-    "<=": operator.le,
-    ">=": operator.ge,
-    "=": operator.eq,
-    "<": operator.lt,
-    ">": operator.gt,
-}
 EQUALITIES = (operator.eq, operator.ne)
 
 
@@ -177,7 +172,27 @@ def _of_square(function: Callable[..., Raw], given: Array) -> Raw:
     return result.tolist()
 
 
+def _of_truths(combine: Callable[[list[bool]], bool], *lists: list[bool]) -> Raw:
+    truths = list(chain(*lists))
+    return combine(truths) if truths else VALUE
+
+
+TESTS: dict[str, Callable[[Raw], bool]] = {
+    "ISNUMBER": lambda value: type(value) is float or type(value) is int,
+    "ISBLANK": lambda value: value is None,
+    "ISERROR": lambda value: type(value) is CellError,
+}
 FUNCTIONS: dict[str, Callable[..., Raw]] = {
+    # A branch is handed on as it comes, which may be before it is computed.
+    "IF": lambda test, yes, no=False: yes if test else no,
+    "IFERROR": lambda value, fallback: fallback if type(value) is CellError else value,
+    "IFNA": lambda value, fallback: fallback if value == NA else value,
+    "CHOOSE": lambda index, *choices: choices[index - 1] if 1 <= index <= len(choices) else VALUE,
+    "AND": partial(_of_truths, all),
+    "OR": partial(_of_truths, any),
+    "XOR": partial(_of_truths, lambda truths: sum(truths) % 2 == 1),
+    "NOT": lambda test: not test,
+    **TESTS,
     **{sign: partial(_compare, test) for sign, test in COMPARISONS.items()},
     **{"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "^": _power, "POWER": _power},
     "last +": _last_sum,

@@ -69,6 +69,11 @@ def test_a_workbook_is_not_frozen_if_such_a_cell_cannot_be_computed(formula):
         recalculate(workbook({"D1": SLOPE, "E1": f"=NOSUCH({formula})", "E2": "=D1"}, extend=extend), freeze=True)
 
 
+def test_a_branch_that_is_not_taken_rests_on_a_frozen_cell_too():
+    cells = {"C1": "=IF(A1>0,1,C2)", "C2": "=IF(A1>0,2,D1)", "C3": "=IF(A1>0,3,C4)", "D1": SLOPE}
+    assert list(_formulas(recalculate(workbook(cells), freeze=True).data)) == ["C3"]
+
+
 def test_a_cell_that_stays_keeps_a_formula_that_it_shared_with_a_frozen_one():
     data = workbook({"C1": SLOPE, "C2": 5, "D1": "=C1*$A$2", "D2": "=second"})
     shared = ("<f>C1", '<f t="shared" ref="D1:D2" si="0">C1'), ("<f>second</f>", '<f t="shared" si="0"/>')

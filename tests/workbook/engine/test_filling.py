@@ -96,6 +96,7 @@ def test_a_shared_formula():
 
 
 def test_the_one_row_that_reads_itself_is_refused():
-    result = recalculate(workbook({f"D{row}": f"=IF(A{row}>0,1,$D$4)" for row in range(1, 6)}))
+    result = recalculate(workbook({f"D{row}": f"=IF(A{row}>3,$D$4,1)" for row in range(1, 6)}))
     assert "Data!D4" in reasons(result)["D5"]
     assert "Data!D4" not in reasons(result)["D4"]
+    assert stored(result.data, "D1:D3") == [1, 1, 1]  # their branches lead to no circle

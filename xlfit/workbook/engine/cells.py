@@ -46,7 +46,7 @@ class Mode(Enum):
 
 
 class NotReady(Exception):
-    """A formula was led to cells that are not computed yet, as by OFFSET. It is tried again once they are."""
+    """A formula needs cells that the formulas in `args` have yet to fill. It is tried again once they have."""
 
 
 class Cells:
@@ -66,7 +66,7 @@ class Cells:
 
         self.caller = Area("", 1, 1, 1, 1)  # the formula's cell; all of a legacy array's range
         self.targets: tuple[Raw, ...] = ()  # what its references stand for
-        self.reads: list[Area] = []  # the areas that it needs
+        self.reads: list[Area] = []  # the areas that it has read
         self.cuts = 0  # how many whole columns were cut short where that might show in the result
         self.longer = False  # whether they are now being cut further down, to see if it does
 
@@ -87,8 +87,8 @@ class Cells:
         if area.size > limits.CELLS.most and not self.longer:
             raise Refusal(refusals.TOO_LARGE)
         self.reads.append(area)
-        if area not in self.ready and self.missing(area):
-            raise NotReady
+        if area not in self.ready and (needed := self.missing(area)):
+            raise NotReady(*needed)
         return area
 
     def value(self, found: Raw, mode: Mode, ignores_empties: bool = False) -> Raw:

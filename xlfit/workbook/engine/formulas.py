@@ -11,7 +11,6 @@ stand for are its *targets*.
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from enum import Enum, auto
 from functools import lru_cache, partial
 from typing import NamedTuple, TypeAlias
 
@@ -21,7 +20,6 @@ import numpy as np
 from xlfit.registry import functions
 from xlfit.text import Text
 from xlfit.values import CellError
-from xlfit.workbook import limits
 from xlfit.workbook.address import Area, Position
 from xlfit.workbook.engine import references, refusals
 from xlfit.workbook.engine.arrays import Array, Raw, apply
@@ -55,11 +53,10 @@ _GIVE_A_CELL = ("INDEX", "VLOOKUP", "HLOOKUP", "LOOKUP", "XLOOKUP", "SWITCH", "F
 
 
 class Formula(NamedTuple):
-    """A formula in its cell. `reads` are the areas that it is known to need before it is computed."""
+    """A formula in its cell."""
 
     expression: Expression
     targets: tuple[Raw, ...]
-    reads: tuple[Area, ...]
     calls_lsq: bool
     is_random: bool
     nodes: int
@@ -71,13 +68,13 @@ class Formula(NamedTuple):
         cells.targets = outer
         return result
 
-
-class _Use(Enum):
-    """What a formula needs of a reference."""
-
-    PLACE = auto()
-    ONE_CELL = auto()  # the one in the formula's own row or column
-    CELLS = auto()
+    def areas(self) -> Iterator[Area]:
+        """The cells that it names, itself or through defined names."""
+        for target in self.targets:
+            if type(target) is Formula:
+                yield from target.areas()
+            elif target is not VALUE:
+                yield from [target] if type(target) is Area else target
 
 
 @lru_cache(maxsize=50_000)
@@ -107,10 +104,9 @@ def _bound(scope: Scope, cell: Area, text: str, shift: Position, mode: Mode, nam
     pattern = _BARE_COLUMN.sub(r"\1[\2]", text) if "[" in text else _CELLS.sub(stand_in, text)
     compiled = _compiled(pattern, mode, is_name=bool(names))
     targets: list[Raw] = []
-    reads: list[Area] = []
     calls_lsq, is_random, nodes = compiled.calls_lsq, bool(_RANDOM.search(text)), compiled.nodes
     own_place = cell.top - 1, cell.left - 1  # a name's relative references are stored as seen from A1
-    for reference, use in compiled.references:
+    for reference in compiled.references:
         found = scope.resolve(taken_out[reference] if isinstance(reference, int) else reference, cell, shift)
         if isinstance(found, str) and (plain := _CELLS.fullmatch(found)) and plain[1] and found not in names:
             found = scope.resolve(found, cell, own_place)
@@ -119,19 +115,11 @@ def _bound(scope: Scope, cell: Area, text: str, shift: Position, mode: Mode, nam
                 raise Refusal(refusals.CYCLE)
             name = _bound(scope, cell, found, own_place, Mode.ARRAY, (*names, found))
             targets.append(name)
-            reads += name.reads
             calls_lsq, is_random = calls_lsq or name.calls_lsq, is_random or name.is_random
             nodes = _counted(nodes + name.nodes)
-            continue
-        if use is _Use.ONE_CELL and len(found) == 1:
-            found = list(filter(None, [found[0].crossing(cell)]))
-            reads += found
-        elif use is not _Use.PLACE:
-            # Of the formula's own column, or of a huge range, INDEX may well need a single cell.
-            areas = map(scope.cut, found)
-            reads += [area for area in areas if area.size <= limits.CELLS.most and not area.overlap(cell)]
-        targets.append(found[0] if len(found) == 1 else tuple(found) or VALUE)
-    return Formula(compiled.expression, tuple(targets), tuple(dict.fromkeys(reads)), calls_lsq, is_random, nodes)
+        else:
+            targets.append(found[0] if len(found) == 1 else tuple(found) or VALUE)
+    return Formula(compiled.expression, tuple(targets), calls_lsq, is_random, nodes)
 
 
 def _counted(nodes: int) -> int:
@@ -144,7 +132,7 @@ class _Compiled:
     """The function of a formula. `references` has, for each target, its text or the place of its stand-in."""
 
     def __init__(self, pattern: str, mode: Mode, is_name: bool) -> None:
-        self.references: list[tuple[str | int, _Use]] = []
+        self.references: list[str | int] = []
         self.calls_lsq, self.nodes = False, 0
         self._variables: _Variables = {}
         node = fz.parse(f"={pattern}")
@@ -157,12 +145,12 @@ class _Compiled:
         else:
             self.expression = _checked(self._value(node, mode), arrays_too=True)
 
-    def _expression(self, node: fz.ASTNode, mode: Mode, use: _Use = _Use.CELLS) -> Expression:
+    def _expression(self, node: fz.ASTNode, mode: Mode) -> Expression:
         """Any expression. A reference comes back as it is."""
         self.nodes = _counted(self.nodes + 1)
         match node.node_type():
             case "Reference":
-                return self._reference(node.get_reference_string() or "", use)
+                return self._reference(node.get_reference_string() or "")
             case "Literal" | "Omitted":
                 return _constant(_literal(node))
             case "Array":
@@ -177,7 +165,7 @@ class _Compiled:
 
     def _value(self, node: fz.ASTNode, mode: Mode, ignores_empties: bool = False) -> Expression:
         """An expression whose value is needed."""
-        expression = self._expression(node, mode, _Use.ONE_CELL if mode.intersects else _Use.CELLS)
+        expression = self._expression(node, mode)
         reference, slot = node.get_reference_string(), len(self.references) - 1
 
         def value(cells: Cells) -> Raw:
@@ -194,11 +182,11 @@ class _Compiled:
             return cell
         return expression if _gives_a_value(node, mode) else value
 
-    def _reference(self, reference: str, use: _Use) -> Expression:
+    def _reference(self, reference: str) -> Expression:
         if variable := self._variables.get(reference.upper()):
             return self._within(*variable)
         slot, place = len(self.references), reference.removeprefix(_STAND_IN)
-        self.references.append((int(place) - 1 if place.isdecimal() else reference, use))
+        self.references.append(int(place) - 1 if place.isdecimal() else reference)
 
         def target(cells: Cells) -> Raw:
             found = cells.targets[slot]
@@ -212,10 +200,6 @@ class _Compiled:
         expression = self._expression(node, Mode.ARRAY)
         self._variables = outer
         return expression
-
-    def _located(self, node: fz.ASTNode, mode: Mode) -> Expression:
-        """An argument whose cells are not read."""
-        return self._expression(node, mode.of(Takes.RANGE), _Use.PLACE)
 
     def _unary(self, sign: str, nodes: _Nodes, mode: Mode) -> Expression:
         if sign in "@#":  # a file spells these operators as functions
@@ -234,7 +218,7 @@ class _Compiled:
             raise unsupported("a union of ranges in this place", "此处区域的并集")
         if sign in (":", " "):
             join = references.span if sign == ":" else references.intersection
-            return _of_references(join, *(self._located(node, mode) for node in nodes))
+            return _of_references(join, *(self._expression(node, mode.of(Takes.RANGE)) for node in nodes))
         return _operation(sign, *(self._value(node, mode.of(Takes.VALUE)) for node in nodes))
 
     def _function(self, name: str, nodes: _Nodes, mode: Mode) -> Expression:
@@ -253,19 +237,19 @@ class _Compiled:
             case "INDEX", 4:
                 raise unsupported("INDEX with an area number", "带区域序号的 INDEX")
             case "INDEX", 2 | 3:
-                array = self._expression(nodes[0], Mode.ARRAY, _Use.PLACE if mode is Mode.RANGE else _Use.CELLS)
+                array = self._expression(nodes[0], Mode.ARRAY)
                 return _of_references(references.index, array, *values(nodes[1:], 0.0, 0.0))
             case "OFFSET", 3 | 4 | 5:
                 moves = values(nodes[1:], 0.0, 0.0, "", "")
-                return _of_references(references.offset, self._located(nodes[0], mode), *moves)
+                return _of_references(references.offset, self._expression(nodes[0], mode.of(Takes.RANGE)), *moves)
             case "INDIRECT", 1 | 2:
                 return _of_references(references.indirect, *values(nodes, "", True))
             case "ROW" | "COLUMN", 0 | 1:
                 places = partial(references.places, int(name == "COLUMN"), mode)
-                return _of_references(places, *(self._located(node, mode) for node in nodes))
+                return _of_references(places, *(self._expression(node, mode.of(Takes.RANGE)) for node in nodes))
             case "ROWS" | "COLUMNS", 1:
                 length = partial(references.length, int(name == "COLUMNS"))
-                return _of_references(length, self._located(nodes[0], Mode.ARRAY))
+                return _of_references(length, self._expression(nodes[0], Mode.ARRAY))
             case "SINGLE", 1:
                 return self._value(nodes[0], Mode.ONE)
             case "ANCHORARRAY", 1:
@@ -296,7 +280,8 @@ class _Compiled:
                 args.append(self._argument(name, node, kind, mode.of(kind)))
             kinds.append(kind)
         if name in ("SUMIF", "AVERAGEIF") and len(nodes) == 3 and not _is_skipped(nodes[2]):
-            summed = _of_references(references.summed, self._located(nodes[0], mode), self._located(nodes[2], mode))
+            ranges = (self._expression(node, mode.of(Takes.RANGE)) for node in nodes[::2])
+            summed = _of_references(references.summed, *ranges)
             args[2] = lambda cells: cells.value(summed(cells), Mode.ARRAY)
         if name == "IFS":
             otherwise = _constant(NA)

@@ -2,10 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import filterfalse
 from typing import TypeAlias
 
 from xlfit.text import Text
@@ -42,7 +41,7 @@ class Run:
         self.refused: dict[Task, Text] = {}
         self._cells = cells
         self._causes: dict[Task, Text] = {}  # what the readers of a refused formula are refused for
-        self._started: dict[Task, list[Area]] = {}  # with the areas that each is known to read
+        self._started: dict[Task, list[Area]] = {}  # with the areas that each has read
 
     def compute(self, tasks: Iterable[Task]) -> None:
         """Compute formulas, and first all that they rest on. That chain may be far too long for recursion."""
@@ -52,8 +51,9 @@ class Run:
             if task in self.results or task in self.refused:
                 continue
             try:
-                if needed := self._attempt(task):
-                    stack += [task, *reversed(needed)]
+                self._store(task, self._result(task))
+            except NotReady as needed:
+                stack += self._after(task, needed.args)
             except Refusal as refusal:
                 self.refuse(task, refusal.reason)
             except MemoryError:
@@ -61,31 +61,26 @@ class Run:
             except Exception as fault:  # one formula's fault must not cost the whole workbook
                 self.refuse(task, refusals.FAILED.format(error=repr(fault)))
 
-    def _attempt(self, task: Task) -> list[Task]:
-        """Compute a formula, or else return the formulas that must come first."""
+    def _result(self, task: Task) -> Raw:
         cells, formula = self._cells, task.formula
         if not isinstance(formula, Formula):
             raise Refusal(formula)
-        reads = self._started.setdefault(task, list(formula.reads))
-        needed = []
-        for area in filterfalse(cells.ready.__contains__, reads):
-            for other in cells.missing(area):
-                if other in self.refused:
-                    self.refused[task] = self._causes[task] = self._causes[other]
-                    return []
-                if other in self._started:
-                    raise Refusal(refusals.CYCLE)
-                needed.append(other)
-        if needed:
-            return needed
-        cells.caller, cells.targets, cells.reads, cells.longer = task.cell, formula.targets, reads, False
+        self._started[task] = cells.reads = []
+        cells.caller, cells.targets, cells.longer = task.cell, formula.targets, False
         if formula.is_random:  # so that its numbers do not depend on the order of the formulas
             SETTING.get().random.seed(str(task.cell))
-        try:
-            self._store(task, formula.expression(cells))
-        except NotReady:
-            return [task]
-        return []
+        return formula.expression(cells)
+
+    def _after(self, task: Task, needed: Sequence[Task]) -> list[Task]:
+        """What to put on the stack, so that a formula comes after those that it needs; nothing if it is refused."""
+        for other in needed:
+            if other in self.refused:
+                self.refused[task] = self._causes[task] = self._causes[other]
+                return []
+            if other in self._started:
+                self.refuse(task, refusals.CYCLE)
+                return []
+        return [task, *reversed(needed)]
 
     def refuse(self, task: Task, reason: Text) -> None:
         sheet, row, column, _, _ = task.cell
@@ -107,7 +102,6 @@ class Run:
             del cells.waiting[sheet, position[1]][position[0]]
         if len(task.fills) == 1 and task.cell[1:3] == task.cell[3:]:
             cells.single[task.cell] = value
-            cells.ready.add(task.cell)
 
     def readers_of(self, cells: set[Cell]) -> set[Cell]:
         """These cells, the computed cells that rest on them at any depth, and the refused ones that may."""
@@ -116,18 +110,28 @@ class Run:
         for sheet, (row, column) in cells:
             found[sheet, column].add(row)
 
-        @cache  # all the formulas of an area come before the first that reads it
+        @cache
         def is_reached(area: Area) -> bool:
             sheet, top, left, bottom, right = scope.cut(area)
             columns = (rows for (name, column), rows in found.items() if name == sheet and left <= column <= right)
             return not all(rows.isdisjoint(range(top, bottom + 1)) for rows in columns)
 
-        for task in self.results:
-            for row, column in task.fills if any(map(is_reached, self._started[task])) else ():
-                found[task.cell.sheet, column].add(row)
-        refused = (task for task in self.refused if any(map(is_reached, scope.mentioned(task.stored, task.cell))))
-        computed = {(sheet, (row, column)) for (sheet, column), rows in found.items() for row in rows}
-        return computed | {(task.cell.sheet, task.cell[1:3]) for task in refused}
+        def areas(task: Task) -> set[Area]:
+            """A branch of IF that is not taken now may be taken later, so all that a formula names counts."""
+            if isinstance(task.formula, Formula) and task in self.results:
+                return {*task.formula.areas(), *self._started[task]}
+            return set(scope.mentioned(task.stored, task.cell))
+
+        others, count = {task: areas(task) for task in (*self.results, *self.refused)}, -1
+        while len(others) != count:
+            count = len(others)
+            is_reached.cache_clear()
+            for task in list(others):
+                if any(map(is_reached, others[task])):
+                    del others[task]
+                    for row, column in task.fills:
+                        found[task.cell.sheet, column].add(row)
+        return {(sheet, (row, column)) for (sheet, column), rows in found.items() for row in rows}
 
 
 def as_value(raw: Raw) -> Value:

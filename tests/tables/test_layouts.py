@@ -291,7 +291,7 @@ def test_ranges_need_not_line_up(save):
     [
         ({"x": "A2:A6", "y": "B2:B5"}, "equally long"),
         ({"x": "A2:A6", "y": "F2:F6"}, "no numbers in F2:F6"),
-        ({"x": "A2:A6", "y": "A2:B6"}, "one column or one row"),
+        ({"x": "A2:A6", "sigma": "A2:B6"}, "one column or one row"),
         ({"x": "A2:A6", "y": "A2:A6"}, "the same column"),
         ({"x": "A2:A11", "y": "B2:B11"}, 'line 8, column A .* is "m"'),
     ],

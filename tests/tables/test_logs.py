@@ -247,8 +247,8 @@ def test_words_beside_an_x_do_not_end_the_table(fit):
     assert 'line 5, column B (A1) is "OVER"' in fit(text, "--x t --y A1", status=1)
 
 
-def test_replicates_side_by_side_are_told_how_to_lie(fit):
-    assert "one under another" in fit("c,a,b\n" + lines("{x},{y},{y}"), "--x A2:A7 --y B2:C7", status=2)
+def test_replicates_side_by_side_are_a_point_each(fit):
+    assert "from 12 readings" in fit("c,a,b\n" + lines("{x},{y},{y}"), "--x A2:A7 --y B2:C7")
 
 
 def test_a_running_number_beside_a_clock_is_not_taken_for_x(fit):

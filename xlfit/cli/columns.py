@@ -2,23 +2,31 @@
 
 import argparse
 from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+
+import numpy as np
 
 from xlfit.cells.numerals import plain, to_number
 from xlfit.cli.options import UsageError, counting_number
+from xlfit.core.arrays import Floats, Indices
 from xlfit.core.sample import AUTO, NONE, WEIGHTINGS
-from xlfit.tables import ChoiceError, DataTable, read_table
-from xlfit.text import Text
+from xlfit.errors import InputError
+from xlfit.tables import ChoiceError, DataColumn, DataTable, read_table, x_and_y
+from xlfit.text import Text, listing
+from xlfit.units import parse_unit
 
 _CHART_AND_CELLS = Text(
     "--chart names the cells itself, so leave out --x, --y and --range.",
     "--chart 已指定了单元格，请去掉 --x、--y 和 --range。",
 )
+_UNITS_DIFFER = Text("Replicates need one unit, unlike {labels}.", "平行读数 {labels} 的单位应相同。")
 
 
 def add_selection(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--x", metavar="COL", help="x: a heading, a column's letter, or a range such as A2:A9 or C4:K4")
-    parser.add_argument("--y", metavar="COL", help="y, in the same way")
+    parser.add_argument("--y", metavar="COL", help="y, in the same way; a wider range such as B2:D9 holds replicates")
     parser.add_argument(
         "--sigma",
         metavar="COL",
@@ -41,11 +49,59 @@ def read_selected(path: Path, args: argparse.Namespace, suits: Callable[[DataTab
     if args.chart and (args.x or args.y or args.range):
         raise UsageError(_CHART_AND_CELLS)
     choices = {"x": args.x, "y": args.y, "sigma": args.sigma if typed_sigma(args.sigma) is None else None}
+    choices["by"] = vars(args).get("by")
     given = {role: typed for role, typed in choices.items() if typed is not None}
     try:
-        return read_table(path, args.encoding, args.sheet, given, args.range, args.chart, suits, suits is None)
+        table = read_table(path, args.encoding, args.sheet, given, args.range, args.chart, suits, suits is None)
     except ChoiceError as error:
         raise UsageError(error.message, error.details) from None
+    replicates = [column for column in table.columns if column.role == "y"]
+    return _stacked(table, replicates) if len(replicates) > 1 else table
+
+
+@dataclass(frozen=True, eq=False)
+class _Stacked(DataColumn):
+    """Columns that stand side by side, as one: the readings run along each row in turn."""
+
+    parts: tuple[DataColumn, ...] = ()
+
+    @cached_property
+    def heading(self) -> str:
+        first, last = self.parts[0], self.parts[-1]
+        return first.heading if first.name == last.name else f"{first.name}…{last.heading}"
+
+    @property
+    def range(self) -> str:
+        return self.region.grid.range(self.region.rows, self.index, self.parts[-1].index)
+
+    @cached_property
+    def filled(self) -> Indices:
+        return np.sort(np.concatenate([part.filled * len(self.parts) + k for k, part in enumerate(self.parts)]))
+
+    @cached_property
+    def _reading(self) -> tuple[Floats, list[Text]]:
+        notes = dict.fromkeys(note for part in self.parts for note in part.notes)
+        return np.column_stack([part.numbers() for part in self.parts]).ravel(), list(notes)
+
+    def place(self, reading: int) -> Text:
+        return self.parts[reading % len(self.parts)].place(reading // len(self.parts))
+
+
+def _stacked(table: DataTable, replicates: list[DataColumn]) -> DataTable:
+    """The table with a row for each reading, in which the other chosen columns repeat."""
+    if len({column.unit for column in replicates if parse_unit(column.unit)}) > 1:
+        raise InputError(_UNITS_DIFFER.format(labels=listing(column.label for column in replicates)))
+
+    def stack(role: str, parts: list[DataColumn]) -> DataColumn:
+        region = replace(parts[0].region, rows=np.repeat(parts[0].region.rows, len(parts)))
+        return _Stacked(region, parts[0].index, role, parts=tuple(parts))
+
+    with_y = np.unique(np.concatenate([column.filled for column in replicates]))
+    xs = [x if x.log_of is None else replace(x, log_of=with_y) for x in x_and_y(table)[0]]
+    others = [column for column in table.columns if column.role in ("sigma", "by")]
+    columns = [stack(column.role or "x", [column] * len(replicates)) for column in xs + others]
+    columns.insert(len(xs), stack("y", replicates))
+    return replace(table, region=columns[0].region, columns=columns)
 
 
 def typed_sigma(typed: str | None) -> str | float | None:

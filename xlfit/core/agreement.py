@@ -15,7 +15,12 @@ from xlfit.core.solution import around
 from xlfit.errors import MathError
 from xlfit.text import NO_NAME, Text, sentences
 
-AGREEMENT_METHODS = ("passing-bablok", "deming", "weighted-deming", "bland-altman")
+AGREEMENT_METHODS = {
+    "passing-bablok": "Passing–Bablok",
+    "deming": "Deming",
+    "weighted-deming": "weighted Deming",
+    "bland-altman": "Bland–Altman",
+}
 
 _LIMIT_OF_AGREEMENT = 1.96  # standard deviations, which hold 95 % of the differences
 _MOST_REFITS = 500  # of a jackknife; of more samples, several are left out at a time

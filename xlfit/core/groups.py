@@ -11,6 +11,7 @@ from dataclasses import asdict, replace
 from functools import cached_property, partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xlfit import notes
 from xlfit.core.any_formula import fit_formula
@@ -87,6 +88,11 @@ class Groups:
     @property
     def sd(self) -> Floats:
         return self._by_group(self.fit, self.fit.sd)
+
+    def predict(self, x: ArrayLike) -> Floats:
+        """ŷ at each x, with a row for each group."""
+        each = np.identity(len(self.labels))
+        return np.array([self.fit.predict([[value, *flags] for value in np.ravel(x)]) for flags in each])
 
     @cached_property
     def checks(self) -> Checks:

@@ -6,6 +6,7 @@ Graph. Stat. 15, 414, 2006). It then keeps that s and widens c, to lose only 5 %
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,7 +20,7 @@ from xlfit.core.solution import around, row_lengths
 from xlfit.errors import InputError
 from xlfit.text import NO_NAME, Text, listing, sentences
 
-ROBUST_METHODS = {"mm": Text("MM estimator", "MM 估计"), "theil-sen": Text("Theil–Sen", "Theil–Sen 估计")}
+ROBUST_METHODS = {"mm": "MM", "theil-sen": "Theil–Sen"}
 
 _C_OF_SCALE, _C_OF_FIT = 1.54764, 4.685061
 # The search starts from exact fits of a few points each, and follows the best of them on so many rows.
@@ -27,7 +28,7 @@ _STARTS, _FOLLOWED, _ROWS = 500, 10, 1000
 _MOST_STEPS = 1000
 _LEAST_SCALE = 1e-11  # as a share of a typical y; a scatter below it is rounding
 
-_ONE_X = Text('method "{name}" needs an x of one column.', "method “{name}” 要求 x 只有一列。")
+ONE_X = Text("{name} needs an x of one column.", "{name} 要求 x 只有一列。")
 _IGNORED = Text("These rows lie so far out that they have no weight: {rows}.", "这些行偏离太远，权重为零：{rows}。")
 _EXACT = Text(
     "Most points lie exactly on the fit, so there is no scatter to give an uncertainty.",
@@ -47,12 +48,17 @@ class Coefficients:
     finding: Text = NO_NAME
     weights: Floats | None = None  # the MM estimator's, from 0 to 1, for each point that was fitted
 
+    def rows(self) -> Iterator[tuple[str, float, float | None, Floats]]:
+        """Each coefficient's name, value, uncertainty and limits."""
+        sd = [None] * len(self.names) if self.sd is None else self.sd.tolist()
+        return zip(self.names, self.coef.tolist(), sd, self.interval, strict=True)
+
 
 @np.errstate(all="ignore")
 def fit_robust(sample: Sample, method: str, alpha: float) -> Coefficients:
     """A line or a regression by one of the `ROBUST_METHODS`."""
     if method != "mm" and sample.x.shape[1] > 1:
-        raise InputError(_ONE_X.format(name=method))
+        raise InputError(ONE_X.format(name=method))
     names = fit_linear(sample).names  # which also refuses an x that cannot decide the coefficients
     n, p = len(sample.y), len(names)
     if method != "mm":

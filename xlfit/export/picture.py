@@ -15,13 +15,12 @@ from matplotlib.figure import Figure
 from xlfit.core.arrays import Floats
 from xlfit.export.fonts import families_for
 from xlfit.printable import printable
-from xlfit.steps.document import Diagram, Marks, display_width
+from xlfit.steps.document import MOST_BARS, Diagram, Marks, display_width
 
 _COLOURS = ("#1b5a94", "#d97706", "#2e8540", "#8e44ad", "#555555", "#0e9aa7")
 _MARKERS = "os^Dv<>"  # so that series can be told apart in black and white too
 _RED, _FAINT = "#c4321f", "#555555"
 _LINES = {"dashes": "--", "dots": ":"}
-MOST_BARS = 300  # more error bars than this hide the points
 _MOST_VECTOR_POINTS = 5000  # more are drawn as one picture, to keep an svg or pdf file small
 _STYLE: dict[Any, Any] = {
     "font.size": 10,
@@ -56,7 +55,10 @@ def draw(diagram: Diagram) -> Figure:
     figure.subplots(len(heights), sharex=True, height_ratios=heights)
     main, lowest = figure.axes[0], figure.axes[-1]
     main.set(xscale="log" if diagram.log_x else "linear", yscale="log" if diagram.log_y else "linear")
-    for axis in (axis for axis in (main.xaxis, main.yaxis) if axis.get_scale() == "log"):
+    doses = np.concatenate([[], *(marks.x for marks in diagram.marks if marks.kind == "points")])
+    if diagram.log_x and 0 in doses and (doses > 0).any():  # the blank stands before the lowest dose
+        main.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(doses[doses > 0].min())), linscale=0.6)
+    for axis in (axis for axis in (main.xaxis, main.yaxis) if axis.get_scale() != "linear"):
         axis.set_major_formatter("{x:g}")
         axis.set_minor_formatter(ticker.LogFormatter())
     if diagram.time_format:

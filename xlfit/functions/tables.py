@@ -82,9 +82,7 @@ def summary_table(checks: Checks, alpha: float, lang: Lang) -> Table:
 
 
 def coefficients_table(found: Coefficients, alpha: float) -> Table:
-    sd = [None] * len(found.names) if found.sd is None else found.sd
-    columns = zip(found.names, found.coef, sd, limit_cells(found.interval), strict=True)
-    rows = [[*cells, *limits] for *cells, limits in columns]
+    rows = [[*cells, *limit_cells(limits[None])[0]] for *cells, limits in found.rows()]
     return [[*_COEFFICIENT, *estimate_heading(alpha)], *rows, [_POINTS, found.n], [_REMARK, found.finding]]
 
 

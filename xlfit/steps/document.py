@@ -17,6 +17,8 @@ from xlfit.steps.model import Step
 from xlfit.steps.words import Equation
 from xlfit.text import Lang
 
+MOST_BARS = 300  # more error bars than this hide the points
+
 
 @dataclass(frozen=True)
 class WorkedOut:

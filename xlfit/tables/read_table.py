@@ -19,7 +19,7 @@ from xlfit.text import Text, listing
 from xlfit.workbook.address import LAST_COLUMN, LAST_ROW, Area, column_letters, parse_area, split_sheet
 
 _WHOLE = ((LAST_ROW, 1), (1, LAST_COLUMN))  # B:B names a column, and says nothing of its length
-_ROLES = ("x", "y", "sigma")
+_ROLES = ("x", "y", "sigma", "by")
 
 _NOT_A_RANGE = Text("--range {typed} is not a range such as A1:D9.", "--range {typed} 不是 A1:D9 这样的区域。")
 _SEVERAL_TABLES = Text("{path} has several tables. Choose one:", "{path} 中有多个表格。请选择一个：")
@@ -50,7 +50,7 @@ def read_table(
 ) -> DataTable:
     """The table in a text file, or on a workbook's `sheet`: by default the first with two columns of numbers.
 
-    `choices` gives a name or a range for any of "x", "y" and "sigma". The columns so chosen come first and carry their
+    `choices` gives a name or a range for "x", "y", "sigma" or "by". The columns so chosen come first and carry their
     role, and beside both x and y there are no others. `within` is a range outside which no table is looked for.
     Without those, a series of the workbook's own is taken: number `chart`, or the only one if it `suits` the caller.
     Raises ChoiceError where nothing tells which rows are meant, or which columns if the caller `needs_x_and_y`.
@@ -126,7 +126,7 @@ def _chosen_table(
         check_widths(table.region)
         table.notes += _left_out(table.region, [] if within else file.first_tab.regions)
     pairs = _settle_x_and_y(table, needs_x_and_y)
-    if not ranges and not within:
+    if not ranges and not within and "by" not in names:
         for pair in pairs:
             check_one_table(table, pair)
     return table

@@ -41,10 +41,7 @@ _MANY_COLUMNS = Text(
 )
 _FEW_COLUMNS = Text("{path} needs two columns of numbers, and has {count}.", "{path} 需要两列数值，现有 {count} 列。")
 NO_NUMBERS = Text("There are no numbers in {range}.", "{range} 中没有数值。")
-_NOT_A_LINE = Text(
-    "--{role} {range} must be part of one column or one row. Put replicates one under another, each beside its x.",
-    "--{role} {range} 应在同一列或同一行内。重复测量值请上下排列，每个旁边写上对应的 x。",
-)
+_NOT_A_LINE = Text("--{role} {range} must lie in one column or one row.", "--{role} {range} 应在同一列或同一行内。")
 _UNEQUAL = Text("The ranges must be equally long, and {ranges} are not.", "各区域应等长，而 {ranges} 不等长。")
 _PASSED_OVER = Text(
     "Series that are not plain ranges of readings, and are passed over: {titles}.",
@@ -156,7 +153,7 @@ def _listed(columns: list[DataColumn]) -> Text:
 
 
 def columns_in(file: TableFile, ranges: dict[str, Area]) -> list[DataColumn]:
-    """A column for the range of each role, such as `B2:B9` or `C4:K4`. A wide range for "x" gives several.
+    """A column for the range of each role, such as `B2:B9` or `C4:K4`. A wide "x" or "y" gives several.
 
     Headings at the start of the ranges are left out, and so are empty rows and remarks.
     """
@@ -178,12 +175,12 @@ def columns_in(file: TableFile, ranges: dict[str, Area]) -> list[DataColumn]:
 
 def _region_in(ranges: dict[str, Area], role: str, grid: Grid) -> Region:
     area = ranges[role]
-    if min(area.shape) > 1 and role != "x":
+    if min(area.shape) > 1 and role not in ("x", "y"):
         raise ChoiceError(_NOT_A_LINE.format(role=role, range=area.ref))
-    across = (ranges.get("y", area) if min(area.shape) > 1 else area).shape[0] == 1
+    across = next((each for each in (area, *ranges.values()) if 1 in each.shape), area).shape[0] == 1
     rows = np.arange(area.top - 1, min(area.bottom, grid.kinds.shape[0]))
     columns = np.arange(area.left - 1, min(area.right, grid.kinds.shape[1]))
-    if not (grid.kinds[np.ix_(rows, columns)] >= Kind.SLIP).any():
+    if not (grid.kinds[np.ix_(rows, columns)] >= (Kind.WORDS if role == "by" else Kind.SLIP)).any():
         raise ChoiceError(NO_NUMBERS.format(range=area.ref))
     return Region(grid.flipped, columns, rows.tolist(), []) if across else Region(grid, rows, columns.tolist(), [])
 

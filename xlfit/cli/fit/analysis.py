@@ -12,12 +12,11 @@ from xlfit.core.fitters import MODELS, fitter_for
 from xlfit.core.outliers import Rule
 from xlfit.core.procedure import Procedure, run_procedure
 from xlfit.core.sample import AUTO, Sample
-from xlfit.errors import InputError, MathError
+from xlfit.errors import InputError
 from xlfit.tables import DataColumn, DataTable, x_and_y
 from xlfit.text import Text
 from xlfit.units import conversion, parse_unit
 
-_IN_FILE = Text("{path}: {problem}", "{path}：{problem}")
 _NOT_POSITIVE = Text(
     "{place} is {value:g}, but an uncertainty must be greater than zero.", "{place}是 {value:g}，而不确定度应大于零。"
 )
@@ -30,17 +29,20 @@ _UNUSED_TIMES = Text(
 
 
 @dataclass(frozen=True)
-class FittedTable:
-    """A table's readings and what the procedure made of them. Rows count the readings from 1."""
+class Readings:
+    """The chosen columns of a table. Rows count the readings from 1."""
 
     table: DataTable
     xs: list[DataColumn]  # several only in a multiple regression, or for a formula in x1, x2, …
     y: DataColumn
     sigma: DataColumn | float | str  # uncertainties, one for all, or a weighting's name
-    model: str
     sample: Sample  # every reading that has no gap, the rejected ones included
-    gaps: list[int]
-    procedure: Procedure
+    labels: list[str]  # of each point's group
+
+    @property
+    def gaps(self) -> list[int]:
+        gaps: list[int] = (np.delete(np.arange(len(self.y.numbers())), self.sample.row_numbers - 1) + 1).tolist()
+        return gaps
 
     @property
     def columns(self) -> list[DataColumn]:
@@ -53,6 +55,14 @@ class FittedTable:
         if clocks and not any(column.holds_times for column in self.columns):
             notes.append(_UNUSED_TIMES.format(label=clocks[-1].label, range=clocks[-1].range))
         return notes
+
+
+@dataclass(frozen=True)
+class FittedTable(Readings):
+    """The readings, and what the procedure made of them."""
+
+    model: str
+    procedure: Procedure
 
     @property
     def form(self) -> str:
@@ -80,18 +90,23 @@ def analyse(args: argparse.Namespace) -> FittedTable:
         fitter = fitter_for(args.model, args.origin, args.start or None)
     except InputError as error:
         raise UsageError(error.message) from None
+    readings = read_readings(args, AUTO)
+    procedure = run_procedure(readings.sample, fitter, Rule(args.outliers), args.alpha)
+    return FittedTable(**vars(readings), model=args.model, procedure=procedure)
+
+
+def read_readings(args: argparse.Namespace, usual_sigma: str) -> Readings:
     table = read_selected(args.file, args)
-    xs, y = x_and_y(table)
-    sigma = next((column for column in table.columns if column.role == "sigma"), typed_sigma(args.sigma or AUTO))
+    (xs, y), by_role = x_and_y(table), {column.role: column for column in table.columns}
+    sigma = by_role.get("sigma", typed_sigma(args.sigma or usual_sigma))
     if not sigma or (isinstance(sigma, float) and sigma < 0):
         raise UsageError(_SIGMA)
-    try:
-        sample = _sample(xs, y, sigma)
-        procedure = run_procedure(sample, fitter, Rule(args.outliers), args.alpha)
-    except MathError as error:
-        raise InputError(_IN_FILE.format(path=args.file, problem=error.message)) from None
-    gaps = np.delete(np.arange(len(y.numbers())), sample.row_numbers - 1) + 1
-    return FittedTable(table, xs, y, sigma, args.model, sample, gaps.tolist(), procedure)
+    sample, labels = _sample(xs, y, sigma), []
+    if args.by:
+        texts = np.array(by_role["by"].texts())
+        sample = sample.take(texts[sample.row_numbers - 1] != "")
+        labels = texts[sample.row_numbers - 1].tolist()
+    return Readings(table, xs, y, sigma, sample, labels)
 
 
 def _sample(xs: list[DataColumn], y: DataColumn, sigma: DataColumn | float | str) -> Sample:

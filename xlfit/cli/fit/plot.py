@@ -1,18 +1,20 @@
 """A fit as a diagram: the points, the curve with its band, the residuals, and the result."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from xlfit.cli.fit.analysis import FittedTable
+from xlfit.cli.fit.analysis import FittedTable, Readings
+from xlfit.core.arrays import Floats
 from xlfit.core.curves import CurveFit
 from xlfit.core.findings import findings
-from xlfit.export.picture import MOST_BARS
-from xlfit.steps.document import Diagram, Marks
+from xlfit.steps.document import MOST_BARS, Diagram, Marks
 from xlfit.steps.rounds import equation
 from xlfit.text import Lang, Text
 
 _SERIAL_1970 = 25569  # the spreadsheet's number of 1 January 1970
 
-_READINGS = Text("readings", "测量点")
+READINGS = Text("readings", "测量点")
 _WITH_GIVEN_BARS = Text("readings ± uncertainty", "测量点 ± 不确定度")
 _WITH_SCATTER_BARS = Text("readings ± scatter", "测量点 ± 剩余标准差")
 _REJECTED, _FIT, _RESIDUAL = Text("rejected", "已剔除的点"), Text("fit", "拟合"), Text("residual", "残差")
@@ -26,20 +28,13 @@ _COUNTS = Text("n = {n}, R² = {r2}; ± is one standard uncertainty", "n = {n}, 
 def diagram(analysis: FittedTable, lang: Lang) -> Diagram:
     """Where there are several x, the readings are drawn against their fitted values."""
     procedure, fit, sample = analysis.procedure, analysis.procedure.fit, analysis.sample
-    [column, *others], y = analysis.xs, analysis.y
-    predicted = fit.predict(sample.x)
-    x = predicted if others else sample.x[:, 0]
-    # Doses and dilutions that span decades would crowd at one end of an even axis.
-    spans_decades = x.min() > 0 and np.median(x) < x.max() / 20 and x.max() >= 1000 * x.min()
-    log_x = bool(spans_decades and not others and not fit.solution.is_line)
-    along = (np.geomspace if log_x else np.linspace)(x.min(), x.max(), 400)
-    time_format = _time_format(x.min(), x.max()) if column.holds_times and not others else ""
-    shift = _SERIAL_1970 if time_format else 0
+    predicted, others = fit.predict(sample.x), analysis.xs[1:]
+    axes, x, along, shift = frame(analysis, predicted, fit.solution.is_line, lang)
 
     # A straightened curve has the scatter of its line, carried back.
     sd = fit.straight.point_sd * fit.form.y.stretch(fit.sample.y) if isinstance(fit, CurveFit) else fit.point_sd
     bars = sd if sd.any() and fit.n <= MOST_BARS else None
-    name = _READINGS if bars is None else _WITH_GIVEN_BARS if sample.absolute else _WITH_SCATTER_BARS
+    name = READINGS if bars is None else _WITH_GIVEN_BARS if sample.absolute else _WITH_SCATTER_BARS
     kept, rejected = analysis.points(fit.sample.row_numbers), analysis.points(procedure.rejected)
     marks, residuals = (
         [
@@ -61,11 +56,23 @@ def diagram(analysis: FittedTable, lang: Lang) -> Diagram:
     digits = 4 if fit.r2 >= 1 else int(np.clip(2 - np.log10(1 - fit.r2), 3, 9))  # enough to tell R² from 1
     notes = [_COUNTS.format(n=fit.n, r2=f"{fit.r2:.{digits}f}")]
     notes += [*(note for each in analysis.columns for note in each.notes[-1:]), findings(procedure)]
+    return replace(axes, title=title, marks=marks, residuals=residuals, note="\n".join(each[lang] for each in notes))
+
+
+def frame(readings: Readings, predicted: Floats, is_line: bool, lang: Lang) -> tuple[Diagram, Floats, Floats, float]:
+    """An empty diagram with its axes, each point's x, the x along a curve, and the x from which the axis counts."""
+    [column, *others], y = readings.xs, readings.y
+    x = predicted if others else readings.sample.x[:, 0]
+    # Doses and dilutions that span decades would crowd at one end of an even axis.
+    least = x[x != 0].min(initial=x.max())
+    log_x = bool(0 < 1000 * least <= x.max() and np.median(x) < x.max() / 20 and not others and not is_line)
+    along = np.union1d(np.linspace(x.min(), x.max(), 400), np.geomspace(least / 100, x.max(), 400) if log_x else [])
+    time_format = _time_format(x.min(), x.max()) if column.holds_times and not others else ""
     y_title, in_days = y.heading or "y", " (d)" if column.holds_times and not time_format else ""
     x_title = _FITTED.format(y=y_title)[lang] if others else (column.heading or "x") + in_days
     residual_title = f"{_RESIDUAL[lang]} ({y.unit})" if y.unit else _RESIDUAL[lang]
-    note = "\n".join(each[lang] for each in notes)
-    return Diagram(title, x_title, y_title, marks, residual_title, residuals, log_x, note=note, time_format=time_format)
+    axes = Diagram("", x_title, y_title, [], residual_title, [], log_x, time_format=time_format)
+    return axes, x, along[along >= x.min()], _SERIAL_1970 if time_format else 0
 
 
 def _time_format(first: float, last: float) -> str:

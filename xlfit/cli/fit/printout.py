@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from xlfit.cli.fit.analysis import FittedTable
+from xlfit.cli.fit.analysis import FittedTable, Readings
 from xlfit.core.findings import findings
 from xlfit.core.procedure import Procedure
 from xlfit.core.rounding import figure, format_result
@@ -36,8 +36,8 @@ _MOST_SHOWN = 12
 
 def as_lines(analysis: FittedTable, lang: Lang) -> list[str]:
     """What was read, the working round by round, and the result."""
-    opening, closing = ([line[lang] for line in part] for part in (_opening(analysis, lang), _closing(analysis)))
-    return [*opening, *_working(analysis.procedure, lang), "", *closing]
+    first, last = ([line[lang] for line in part] for part in (opening(analysis, lang), _closing(analysis)))
+    return [*first, *_working(analysis.procedure, lang), "", *last]
 
 
 def stated(analysis: FittedTable) -> str:
@@ -46,7 +46,7 @@ def stated(analysis: FittedTable) -> str:
     return equation(fit) if fit.solution.is_line else f"{analysis.form}; {equation(fit)}"
 
 
-def _opening(analysis: FittedTable, lang: Lang) -> Iterator[Text]:
+def opening(analysis: Readings, lang: Lang) -> Iterator[Text]:
     def described(column: DataColumn) -> str:
         return _COLUMN.format(heading=column.heading, range=column.range)[lang] if column.heading else column.range
 
@@ -119,10 +119,7 @@ def as_json(analysis: FittedTable, lang: Lang) -> dict[str, object]:
         }
         for row, point in zip(procedure.rejected, analysis.points(procedure.rejected), strict=True)
     ]
-    return {
-        "x": ", ".join(x.label for x in analysis.xs),
-        "y": analysis.y.label,
-        "ranges": {"x": ", ".join(x.range for x in analysis.xs), "y": analysis.y.range},
+    return source_json(analysis, lang) | {
         "model": analysis.form,
         "passed": procedure.passed,
         "parameters": {name: {"value": value, "sd": sd} for name, value, sd in parameters},
@@ -140,6 +137,15 @@ def as_json(analysis: FittedTable, lang: Lang) -> dict[str, object]:
         "rejected_points": rejected_points,
         "suspect": procedure.suspects[0] if procedure.suspects else None,
         "suspects": procedure.suspects,
-        "gaps": analysis.gaps,
-        "notes": [note[lang] for note in analysis.notes],
+    }
+
+
+def source_json(readings: Readings, lang: Lang) -> dict[str, object]:
+    """What was read, and what was left out."""
+    return {
+        "x": ", ".join(x.label for x in readings.xs),
+        "y": readings.y.label,
+        "ranges": {"x": ", ".join(x.range for x in readings.xs), "y": readings.y.range},
+        "gaps": readings.gaps,
+        "notes": [note[lang] for note in readings.notes],
     }

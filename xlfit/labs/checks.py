@@ -1,14 +1,19 @@
 """What a report says of the procedure's checks of one fitting."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
+
+from xlfit.core.findings import MOST_NAMED
 from xlfit.core.outliers import RULES
 from xlfit.labs.sections import Item, Styled
 from xlfit.steps.fitting import Fitting, Linear, Series
-from xlfit.steps.model import Step, conditions, known
+from xlfit.steps.model import Ref, Source, Step, conditions, known
 from xlfit.steps.rounds import Screened
 from xlfit.steps.words import Case, Filled, FirstOf, Named, Spaced, Words
-from xlfit.text import Text
+from xlfit.text import Text, listing
 
 _R0_CHECK, _GROSS, _REFIT = Text("R0 check", "R0 检验"), Text("Gross errors", "粗差判别"), Text("Refit", "重新拟合")
 _R0_NUMBERS = Text(
@@ -23,7 +28,7 @@ _NO_RESULT = Text(
     "The R0 check fails{which}: the readings do not show that y depends on x, so no result is stated. ",
     "R0 检验未通过{which}：数据不能表明 y 与 x 相关，不给出结果。",
 )
-_NO_RULE = Text("No reading is rejected, since the rule is set to none.", "粗差准则设为 none，不剔除数据。")
+_NO_RULE = Text("No reading is rejected, since the rule is set to none.", "粗差准则设为“无”，不剔除数据。")
 _RULE_NAMES = {
     "chauvenet": Text("Chauvenet’s criterion", "按肖维涅准则"),
     "grubbs": Text("Grubbs’s test", "按格拉布斯准则"),
@@ -44,6 +49,30 @@ _F_FAIL = Text(
     "F = {{{tag}f}} ≤ Fα = {{{tag}f_critical}}，回归不显著。",
 )
 _F_EXACT = Text("The readings fit exactly, so F is infinite.", "数据与方程完全吻合，F 为无穷大。")
+_LEFT_OUT = (
+    (Text("Reading No. ", "第 "), Text(" is rejected as a gross error{which}. ", " 号数据是粗差，已剔除{which}。")),
+    (Text("Readings No. ", "第 "), Text(" are rejected as gross errors{which}. ", " 号数据是粗差，已剔除{which}。")),
+)
+_HALF_FILLED = Text(
+    "Half filled, and left out wherever the missing reading is needed: No. {rows}. ",
+    "第 {rows} 号数据不完整，在用到所缺读数的计算中未予采用。",
+)
+
+
+@dataclass(frozen=True)
+class HalfFilled(Source):
+    """The words that name the rows in which some of these `columns` have a reading, and others have none."""
+
+    columns: tuple[Ref, ...]
+
+    def value(self, working: Any) -> Text | str:
+        gaps = np.isnan([working.column(name) for name in self.columns])
+        rows = np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0)) + 1
+        return _HALF_FILLED.format(rows=listing(rows, MOST_NAMED)) if len(rows) else ""
+
+    def plain(self, cells: Any) -> str:
+        count = f"COUNT({','.join(f'[@{name}]' for name in self.columns)})"
+        return str(cells.rows.naming("half_filled", f"AND({count}>0,{count}<{len(self.columns)})", _HALF_FILLED))
 
 
 def screening_steps(fitting: Fitting, column: Series) -> Iterator[Step | Series]:
@@ -63,11 +92,14 @@ def failure(fitting: Fitting) -> Case:
     return Case(conditions(f"{fitting.tag}passed=0", "r0_check=1"), words)
 
 
-def finding(fitting: Fitting) -> Case:
+def finding(fitting: Fitting) -> Words:
     """What the result's own line adds."""
     failed = Case(conditions(f"{fitting.tag}passed=0"), _NOTED.format(which=fitting.which))
     words = FirstOf((failed,), f"{fitting.which} ".lstrip()), Named(f"{fitting.tag}finding"), " "
-    return Case(conditions(f"{fitting.tag}has_finding=1"), words)
+    count, rows = f"{fitting.tag}rejected_count", Named(f"{fitting.tag}rejected")
+    one, several = ((before, rows, after.format(which=fitting.which)) for before, after in _LEFT_OUT)
+    rejected = FirstOf((Case(conditions(f"{count}=1"), one), Case(conditions(f"{count}>1"), several)))
+    return rejected, Case(conditions(f"{fitting.tag}has_finding=1"), words)
 
 
 def check_rows(fitting: Fitting, column: Series, lines: int) -> Iterator[list[Item]]:
@@ -90,15 +122,15 @@ def _r0_check(tag: str) -> FirstOf:
 
 def _gross_errors(fitting: Fitting, column: Series) -> FirstOf:
     tag, place = fitting.tag, {name: number for number, name in enumerate(RULES, 1)}
-    rule = FirstOf(tuple(Case(conditions(f"rule={place[name]}"), words) for name, words in _RULE_NAMES.items()))
+    rule = FirstOf(tuple(Case(conditions(f"outlier_rule={place[name]}"), words) for name, words in _RULE_NAMES.items()))
     rows, tests = Named(f"{tag}rejected"), Named(f"{tag}tests")
     reading = column.symbol, " = ", Filled(f"{{{tag}first_reading}}"), Spaced(column.unit)
     powerless: Words = ""
     if isinstance(fitting.model, Linear) and not fitting.absolute and not fitting.origin:
-        powerless = Case(conditions(f"{tag}n<=5", f"rule={place['chauvenet']}"), _POWERLESS)
+        powerless = Case(conditions(f"{tag}n<=5", f"outlier_rule={place['chauvenet']}"), _POWERLESS)
     one = rule, _ONE, rows, Text(" (", " 号数据（"), reading, Text("). ", "）。"), tests
     cases = (
-        Case(conditions(f"rule={place['none']}"), _NO_RULE),
+        Case(conditions(f"outlier_rule={place['none']}"), _NO_RULE),
         Case(conditions(f"{tag}rejected_count=1"), one),
         Case(conditions(f"{tag}rejected_count>1"), (rule, _SEVERAL, rows, Text(". ", " 号数据。"), tests)),
         Case(conditions(f"{tag}has_finding=1"), (_HELD_BACK, Named(f"{tag}finding"))),

@@ -109,18 +109,18 @@ def type_b_steps(quantity: Constant | LabColumn, n: str) -> Iterator[Step]:
     yield Step(f"type_b_{n}", label, type_b, kind="uncertainty", when=known(f"value_{n}"))
 
 
-def column_limit_table(columns: Sequence[LabColumn]) -> Table:
-    """Each instrument's limits, which bound an error that is common to the rows of its column."""
+def column_limit_table(columns: Sequence[LabColumn], exercise: bool) -> Table:
+    """Each instrument's limits, which bound an error that is common to the rows of its column. 0 is an empty cell."""
     most = max(len(column.limits) for column in columns)
     rows: list[list[Item]] = []
     for column in columns:
         n, label = f"column_{column.number}", _LIMIT_OF.format(label=column.label)
-        cells = [Entry(f"limit_{n}", label, column.limits, least=0)] * len(column.limits)
+        cells = [Entry(f"limit_{n}", label, column.limits if any(column.limits) else (), least=0)] * len(column.limits)
         divisor = Styled(_DIVISORS_SHOWN[column.distribution], "value")
-        rows.append(
-            [PerUnit(column.label, column.unit), *cells, *[""] * (most - len(cells)), divisor, Value(f"type_b_{n}")]
-        )
-    return Table((), (_COMMON, *[_LIMIT_HEAD] * most, "C", _B_HEAD.format(divisor="C")), rows)
+        rows.append([PerUnit(column.label, column.unit), *cells, *[""] * (most - len(cells)), divisor])
+        rows[-1] += [] if exercise else [Value(f"type_b_{n}")]
+    heads = (_COMMON, *[_LIMIT_HEAD] * most, "C", _B_HEAD.format(divisor="C"))
+    return Table((), heads[: len(rows[0])], rows)
 
 
 def constant_tables(constants: Sequence[Constant]) -> list[Table]:

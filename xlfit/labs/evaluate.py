@@ -51,7 +51,7 @@ from xlfit.steps.document import (
     rounded,
 )
 from xlfit.steps.fitting import FitFigure, Fitting, Series
-from xlfit.steps.model import Choice, Source, Step, holds, value_of
+from xlfit.steps.model import Choice, Source, Step, holds, option_words, value_of
 from xlfit.steps.words import (
     Case,
     Digits,
@@ -128,7 +128,7 @@ class _Shown(Working):
 
     def statement(self, part: Part) -> list[str]:
         if obstacle := self._obstacle(part):
-            return [self.text((part.titled(Text("", "")), obstacle.words))]
+            return [self.text((part.titled(Text("", "")), obstacle.words, " ", part.half_filled))]
         return [self.text(words) for words in part.statement]
 
     # Words
@@ -202,7 +202,7 @@ class _Shown(Working):
             case Field():
                 return (self.report.typed(item),)
             case Choice():
-                return (self.measured.chosen(item),)
+                return (option_words(self.measured.chosen(item), self.lang),)
             case Styled(words):
                 return self.line(words)
         return self.line(item) if not isinstance(item, Question) else ()

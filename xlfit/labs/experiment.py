@@ -12,7 +12,7 @@ from typing import Any, TypeVar, get_args
 
 from xlfit.core.formula import Call, Formula
 from xlfit.core.formula.tree import names_in, walk
-from xlfit.labs.checks import failure, finding
+from xlfit.labs.checks import HalfFilled, failure, finding
 from xlfit.labs.constants import (
     FarReadings,
     column_limit_table,
@@ -92,7 +92,7 @@ class Part:
     def __init__(self, method: Method, shared: Collection[str], constants: Mapping[str, Step]) -> None:
         self.method, self.lab = method, method.lab
         limited = [column for column in self.lab.columns if column.limits]
-        limit_tables = [column_limit_table(limited)] if limited else []
+        limit_tables = [column_limit_table(limited, method.exercise)] if limited else []
         further = [piece for chapter in method.input_chapters() for piece in chapter.pieces]
         own_entries = _entries_in([*limit_tables, *further])
         self.scope = scope = PartScope(self.lab, shared, own_entries)
@@ -110,11 +110,12 @@ class Part:
         self.obstacles = scope([*map(failure, method.fittings), *method.obstacles])
         repeated = (constant for constant in self.lab.constants if constant.readings > 2)
         far: list[Words] = [FarReadings(f"constant_{each.number}", each.label) for each in repeated]
+        self.half_filled: Words = HalfFilled(tuple(each.name for each in self.readings)) if self.readings[1:] else ""
         self.remarks: Words = (*scope([*map(finding, method.fittings)]), *far, *scope(method.cautions))
 
     @cached_property
     def statement(self) -> list[Words]:
-        return [*self.scope(self.method.statement()), self.remarks]
+        return [*self.scope(self.method.statement()), (self.remarks, self.half_filled)]
 
     def titled(self, title: Text) -> Text:
         """A title or a label that tells this part from the others."""

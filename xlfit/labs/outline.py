@@ -39,7 +39,7 @@ _READINGS, _OTHERS = Text("Readings", "测量数据"), Text("Other quantities", 
 _NOTES = Text("Notes", "备注")
 _LEGEND = Text("Type in the shaded cells only. ", "只需填写带底色的单元格。")
 _TOO_LONG = Text("A table this long shows no working.", "数据很多，表中不列出逐行的计算。")
-_BOOK = Text("Beside the textbook", "与教材对照")
+_BOOK = Text("Beside the textbook (not printed)", "与教材对照（不打印）")
 _BOOK_HEADS = (QUANTITY, Text("In the book", "教材数值"), Text("Exact", "准确值"))
 _LIVE = Text(
     "The exact figures are this report’s own, so the comparison holds for the book’s readings alone.",
@@ -68,8 +68,6 @@ def outline(report: Report) -> list[tuple[Part, Chapter]]:
         chapters.append((whole, _results_asked(experiment)))
     elif report.lab.parts and experiment.results:
         chapters.append((whole, experiment.closing_chapter()))
-    for part in () if report.exercise else experiment.parts:
-        chapters += [(part, chapter) for chapter in _book(part)]
     for number, essay in enumerate(report.lab.essays, 1):
         prompt = [Styled(essay.prompt, "note")] if essay.prompt.en else []
         room = Field(f"section_{number}", NO_NAME, f"section_{number}", lines=essay.lines)
@@ -85,10 +83,10 @@ def _inputs(report: Report, part: Part) -> list[Chapter]:
         is_worked = report.rows_of(lab) <= _MOST_ROWS_WORKED
         symbols = [method.column_symbol(column) for column in lab.columns]
         pieces.append(ReadingsTable(symbols, _calculated(part) if is_worked else ()))
+        legend = "" if report.exercise else method.legend if is_worked else _TOO_LONG
+        pieces.append(Styled((_LEGEND, legend), "note"))
         if method.calculated:
             pieces.append(Styled(";    ".join(method.calculated.values()), "text"))
-        if not report.exercise:
-            pieces.append(Styled((_LEGEND, method.legend if is_worked else _TOO_LONG), "note"))
         pieces += part.limit_tables
     else:
         pieces += part.constant_tables
@@ -140,8 +138,8 @@ def _results_asked(experiment: Experiment) -> Chapter:
     return Chapter(RESULT, pieces)
 
 
-def _book(part: Part) -> Iterator[Chapter]:
-    """A book's figures, two to a row, each beside the report's own."""
+def beside_the_book(part: Part) -> Iterator[Chapter]:
+    """A book's figures, two to a row, each beside the report's own. They are for the screen, and are not printed."""
     lab = part.lab
     items: list[list[Item]] = []
     for printed in lab.book_figures:

@@ -11,13 +11,18 @@ from itertools import combinations, groupby
 from typing import TypeAlias
 
 from xlfit.core.formula import Formula
-from xlfit.core.outliers import RULES
+from xlfit.labs.profile import OPTIONS, Profile
 from xlfit.labs.sections import Result
 from xlfit.steps.model import ENDLESS_DOF, Choice, Ref, Step, StudentsT, Typed, conditions, formula, known
 
 # The derivative of a step by each estimate that it rests on, under the name of that estimate's step.
 Gradient: TypeAlias = Mapping[Ref, Formula]
 
+# The settings that are picked from a list. Each one's step is its place there, counted from 1.
+CHOICES = {
+    key: Choice(f"profile_{key}", tuple(map(str, options)), str(getattr(Profile(), key)))
+    for key, options in OPTIONS.items()
+}
 SETTING_STEPS = (
     Step("alpha", source=Typed("profile_alpha", default=0.01)),
     Step("typed_coverage", source=Typed("profile_coverage", default=1)),
@@ -25,9 +30,8 @@ SETTING_STEPS = (
     # Student's t is worked out even where the coverage is a factor, and then goes unused.
     Step("probability", formula=formula("IF(coverage<1,coverage,0.95)")),
     Step("normal_factor", source=StudentsT("probability")),
-    Step("combine", source=Choice("profile_combine", ("welch", "separate"), "welch")),
-    Step("r0_check", source=Choice("profile_r0_check", ("stop", "warn"), "stop")),
-    Step("rule", source=Choice("profile_outlier_rule", RULES, RULES[0])),
+    Step("rule_alpha", source=Typed("profile_outlier_alpha", default=0.05)),
+    *(Step(key, source=choice) for key, choice in CHOICES.items()),
 )
 
 
@@ -175,4 +179,17 @@ def stating_steps(result: Result, components: Sequence[Component]) -> Iterator[S
     factor = f"IF(coverage<1,{at_probability},coverage)"
     yield Step(result.factor, formula=formula(factor), kind="factor", when=conditions(f"{u}>=0"))
     yield Step(result.expanded, formula=formula(f"{result.factor}*{u}"), kind="uncertainty")
-    yield Step(result.relative, formula=formula(f"100*{result.expanded}/ABS({result.value})"))
+    yield from _relative_steps(result)
+
+
+def _relative_steps(result: Result) -> Iterator[Step]:
+    """The relative uncertainty is that of the two numbers as they are stated, so that a reader can check it."""
+    names = {"U": result.expanded, "value": result.value} | {
+        name: f"{result.value}_{name}" for name in ("exponent", "place", "units")
+    }
+    count = "IF(digits<3,digits,IF(ROUND(U/10^exponent,9)<3,2,1))"
+    rounded = "IF(rounding=1,-INT(-units),IF(MOD(units,2)=0.5,units-0.5,ROUND(units,0)))"
+    yield Step(names["exponent"], formula=formula("INT(LOG10(U)+1E-10)", **names))
+    yield Step(names["place"], formula=formula(f"10^(exponent+1-{count})", **names))
+    yield Step(names["units"], formula=formula("ROUND(U/place,8)", **names))
+    yield Step(result.relative, formula=formula(f"100*{rounded}/ABS(ROUND(value/place,0))", **names))

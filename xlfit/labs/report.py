@@ -27,7 +27,8 @@ from xlfit.workbook import Book
 _NUMBERS = Text("a list of at most {most} numbers", "最多 {most} 个数组成的列表")
 _UNEVEN = Text("has {count} readings, but {other} has {wanted}.", "有 {count} 个数据，而 {other} 有 {wanted} 个。")
 
-STAMP = "xlfit_report"
+STAMP, PLACES = "xlfit_report", "xlfit_places"
+_PLACE = re.compile(r"\(ROWS\((.+)\)-([02])\)\*COLUMNS\((.+)\)")
 # Release 0.1.0 wrote format 1, which has no `name`. Release 0.2.0 wrote format 2, whose labs have no parts, and whose
 # portable reports make other checks. Both are otherwise read as they are.
 FORMAT = 3
@@ -52,6 +53,7 @@ class Report:
     exercise: bool
     rows: int
     entries: Entries
+    is_example: bool = False
 
     @property
     def experiment(self) -> Experiment:
@@ -83,7 +85,7 @@ class Report:
     def filled(self, entries: Entries) -> "Report":
         """The report with these entries, and with room for all their readings."""
         rows = len(entries.get("data", ())) // max(1, len(self.lab.columns))
-        return replace(self, rows=max(self.rows, rows), entries=entries)
+        return replace(self, rows=max(self.rows, rows), entries=entries, is_example=False)
 
     def typed(self, field: Field) -> str:
         cells = self.entries.get(field.group, ())
@@ -110,7 +112,8 @@ def blank_report(lab: Lab, lang: Lang = "en", exercise: bool = False) -> Report:
 def example_report(lab: Lab, lang: Lang = "en", exercise: bool = False) -> Report:
     report = blank_report(lab, lang, exercise) if exercise else Report(lab, lang, exercise, lab.rows, {})
     parts = declared(lab).parts
-    return report.filled({name: cells for part in parts for name, cells in _example_entries(part, lang).items()})
+    entries = {name: cells for part in parts for name, cells in _example_entries(part, lang).items()}
+    return replace(report.filled(entries), is_example=True)
 
 
 def _without_answers(definition: Mapping[str, Any], exercise: bool) -> dict[str, Any]:
@@ -225,8 +228,28 @@ def read_stamp(book: Book) -> Stamp:
     return Stamp(version, str(facts.get("name", "")), lang, bool(exercise), rows, lab)
 
 
+def names_in_place(book: Book) -> Book:
+    """The workbook with the name of each input back on the cells that its page shows and its formulas read.
+
+    A name goes along with cells that are cut and pasted, and misses a row that is inserted at the end of a table. So
+    the hidden sheet has a formula beside each name, with its rows and its columns as ranges that nobody can cut.
+    """
+    listed, places = book.area(PLACES), {}
+    for row in range(listed.top, listed.bottom + 1) if listed else ():
+        assert listed
+        sheet = book.sheets[listed.sheet]
+        formula = sheet.formulas.get((row, listed.right))
+        found = _PLACE.fullmatch(formula.text if formula else "")
+        if found and (rows := book.area(found[1])) and (columns := book.area(found[3])):
+            ends = int(found[2]) // 2
+            area = columns._replace(top=rows.top + ends, bottom=rows.bottom - ends)
+            places[sheet.values.get((row, listed.left))] = f"{found[1].rpartition('!')[0]}!{area.ref}"
+    return replace(book, names=tuple(each._replace(text=places.get(each.name, each.text)) for each in book.names))
+
+
 def read_entries(book: Book) -> Entries:
     """What now stands in a report's named cells: its inputs, its answers and its results."""
+    book = names_in_place(book)
     return {name.name: named_cells(book, name.name) for name in book.names if _OWN_NAME.fullmatch(name.name)}
 
 

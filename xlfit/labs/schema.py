@@ -13,6 +13,7 @@ from xlfit.core.formula import Formula, parse
 from xlfit.core.formula.parser import ParsedText
 from xlfit.errors import InputError
 from xlfit.printable import printable
+from xlfit.steps.model import option_words
 from xlfit.tables.decoding import decode
 from xlfit.text import Text, listing
 
@@ -156,11 +157,11 @@ class Section:
         return name
 
     def option(self, key: str, options: Collection[object]) -> Any:
-        """One of `options`, in any letter case."""
+        """One of `options`, in any letter case or by its Chinese name."""
         known = {repr(option): option for option in options}
 
         def spelt(value: object) -> str:
-            return repr(value.strip().lower() if isinstance(value, str) else value).removesuffix(".0")
+            return repr(option_words(value.strip().lower(), "en") if isinstance(value, str) else value).removesuffix(".0")
 
         value = self.get(key, _ONE_OF.format(options=listing(known)), lambda value: spelt(value) in known)
         return known.get(spelt(value))

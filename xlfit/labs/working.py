@@ -23,13 +23,14 @@ from xlfit.labs.experiment import Experiment, Part
 from xlfit.labs.lab import Entries
 from xlfit.labs.profile import Profile
 from xlfit.steps.fitting import CalibrationCurve, Fitting, Linear, Series
-from xlfit.steps.model import Choice, Step, StudentsT, Summary, formula, holds, known
+from xlfit.steps.model import Choice, Step, StudentsT, Summary, formula, holds, known, option_words
 from xlfit.text import Text, listing
 from xlfit.values import Cell
 
 _READING = Text("Reading No. {number} of {name}", "{name} 的第 {number} 号数据")
 _NO_READINGS = Text("There are no readings in the workbook.", "工作簿中没有测量数据。")
 _MISSING = Text("A number is missing for {name}.", "缺少 {name} 的数值。")
+EMPTY_COLUMN = Text("The fit needs the column {symbol}, which is empty.", "拟合需要 {symbol} 列，但该列是空的。")
 _NO_OPTION = Text("The cell {name} is not one of {options}.", "单元格 {name} 不是 {options} 之一。")
 _NO_VALUE = Text("{symbol} has no value for reading No. {row}.", "第 {row} 号数据无法算出 {symbol}。")
 _NOT_POSITIVE = Text("The uncertainty of reading No. {row} is not above zero.", "第 {row} 号数据的不确定度不大于零。")
@@ -53,7 +54,7 @@ class Measured:
         cell = next(iter(self.entries.get(choice.entry, ())), None)
         if is_blank(cell):
             return choice.default
-        option = plain(str(cell)).lower()
+        option: str = option_words(plain(str(cell)).lower(), "en")
         if option not in choice.options:
             raise InputError(_NO_OPTION.format(name=choice.entry, options=listing(choice.options)))
         return option
@@ -68,7 +69,7 @@ def measure(experiment: Experiment, entries: Entries, profile: Profile) -> Measu
         if own and all(np.isnan(values).all() for values in own.values()):
             raise InputError(part.titled(_NO_READINGS))
         columns |= own
-    typed = {"profile_alpha": np.array([profile.alpha]), "profile_coverage": np.array([profile.coverage])}
+    typed = {f"profile_{key}": np.array([getattr(profile, key)]) for key in ("alpha", "outlier_alpha", "coverage")}
     for entry in experiment.entries.values():
         typed[entry.name] = _numbers(experiment.cells_of(entry, entries), entry.label)
         if np.count_nonzero(~np.isnan(typed[entry.name])) < entry.needed:
@@ -130,6 +131,9 @@ class Working(Mapping[str, float]):
         for series in part.inputs:
             self._complete_rows(series)
         for fitting in part.fittings:
+            for column, series in part.columns_behind(fitting.inputs):
+                if not len(self.numbers(series.name)):
+                    raise MathError(EMPTY_COLUMN.format(symbol=column.symbol))
             self.procedure(fitting)
 
     def _complete_rows(self, series: Series) -> Flags:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from openpyxl.worksheet.datavalidation import DataValidation
 
@@ -25,13 +26,10 @@ from xlfit.reports import fields
 from xlfit.reports.charts import draw_graph_paper, draw_graphs
 from xlfit.reports.formulas.calc import Calc
 from xlfit.reports.formulas.cells import Cells
-from xlfit.reports.page import LINE_HEIGHT, Box
+from xlfit.reports.page import Box
 from xlfit.reports.styles import Style
 from xlfit.reports.table import write_table
 from xlfit.steps.model import Choice
-
-# Excel's limit.
-_TALLEST_ROW = 409
 
 
 class ChapterWriter:
@@ -47,9 +45,10 @@ class ChapterWriter:
     def write(self, part: Part, chapter: Chapter) -> None:
         self.cells = next(cells for cells in self.parts if cells.part is part)
         self.page.section(chapter.title)
-        for number, piece in enumerate(chapter.pieces):
-            if number and isinstance(piece, Table) and piece.heads:
-                self.page.row(height=4)
+        for before, piece in pairwise([None, *chapter.pieces]):
+            # This also keeps formulas out of the range in which an input is looked up, which would be circular.
+            if before and (isinstance(piece, Table) or isinstance(before, Table)):
+                self.page.row(height=3)
             self._write_piece(piece)
 
     def _write_piece(self, piece: Piece) -> None:
@@ -66,9 +65,7 @@ class ChapterWriter:
             case GraphPaper(x, y):
                 draw_graph_paper(page, self.cells.words(x), self.cells.words(y))
             case Field(group=name, lines=lines):
-                height = min(lines * LINE_HEIGHT, _TALLEST_ROW)
-                page.row(Box(None, "essay", name), height=height)
-                page.stretchable[page.last_row] = min(3 * height, _TALLEST_ROW + 1) - 1
+                page.essay(name, lines)
 
     def _write_table(self, table: Table) -> None:
         page = self.page

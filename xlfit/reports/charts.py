@@ -2,13 +2,13 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 from openpyxl.chart import ScatterChart
 from openpyxl.chart.axis import ChartLines
-from openpyxl.chart.data_source import AxDataSource, NumDataSource, NumRef, StrRef
+from openpyxl.chart.data_source import AxDataSource, NumDataSource, NumRef
 from openpyxl.chart.error_bar import ErrorBars
 from openpyxl.chart.layout import Layout, ManualLayout
 from openpyxl.chart.legend import Legend, LegendEntry
@@ -20,19 +20,19 @@ from openpyxl.chart.text import Text as TitleText
 from openpyxl.chart.title import Title
 from openpyxl.drawing.line import LineProperties
 from openpyxl.drawing.spreadsheet_drawing import AnchorMarker, TwoCellAnchor
-from openpyxl.drawing.text import CharacterProperties, Paragraph, ParagraphProperties, RegularTextRun
+from openpyxl.drawing.text import CharacterProperties, Font, Paragraph, ParagraphProperties, RegularTextRun
 
 from xlfit.core.formula import Formula
 from xlfit.labs.sections import CROSSES, Graph, Guide, Plotted
 from xlfit.reports.formulas.calc import Calc
 from xlfit.reports.formulas.cells import Cells
-from xlfit.reports.page import WIDTH, Page
-from xlfit.reports.styles import ALARM, GREY, INK
+from xlfit.reports.page import WIDTH, Box, Page
+from xlfit.reports.styles import ALARM, GREY, INK, TYPEFACE
 from xlfit.steps.fitting import Series
 from xlfit.steps.model import known
 from xlfit.text import Text
 
-_EMU_PER_POINT, _EMU_PER_CHARACTER = 12_700, 66_675
+_EMU_PER_POINT, _EMU_PER_CHARACTER = 12_700, 76_200
 
 # The colour of each set of readings and of its line, and its marker, which tells it from the others in black and white.
 _LOOKS: tuple[tuple[str, str, Any], ...] = (
@@ -44,8 +44,11 @@ _LOOKS: tuple[tuple[str, str, Any], ...] = (
     ("7F6000", "7F6000", "plus"),
 )
 
+# As ISO 29500 has it. openpyxl would write minus before plus.
+_ERROR_BAR_ORDER = ("errDir", "errBarType", "errValType", "noEndCap", "plus", "minus", "spPr")
+
 # The least and the greatest height, in points. A graph grows to fill its page.
-_HEIGHTS, _RESIDUAL_HEIGHTS = (245, 400), (120, 170)
+_HEIGHTS, _RESIDUAL_HEIGHTS = (165, 330), (85, 150)
 
 
 @dataclass(frozen=True)
@@ -75,13 +78,13 @@ class Plot:
     logarithmic: tuple[bool, bool] = (False, False)
 
 
-def draw(page: Page, *plots: Plot, height: float = 185) -> list[Any]:
-    """Add a row with the plots side by side, and return their charts."""
-    page.row(height=2)
-    page.row(height=height)
+def draw(page: Page, *plots: Plot, height: float = 185, beside: str = "") -> list[Any]:
+    """Add a row with the plots side by side, and return their charts. Words `beside` them stand in the first column."""
+    page.row(Box(beside, "upright"), Box(None, "text"), height=height)
+    start = page.edges[1] if beside else 0
     charts = [_chart(page, plot) for plot in plots]
     for number, chart in enumerate(charts):
-        left, right = (WIDTH * edge / len(plots) for edge in (number, number + 1))
+        left, right = (start + (WIDTH - start) * edge / len(plots) for edge in (number, number + 1))
         corners = _corner(page, left, page.last_row - 1), _corner(page, right, page.last_row)
         chart.anchor = TwoCellAnchor("twoCell", *corners)
         page.sheet.add_chart(chart)
@@ -91,9 +94,9 @@ def draw(page: Page, *plots: Plot, height: float = 185) -> list[Any]:
 def draw_graph_paper(page: Page, x_title: str, y_title: str) -> None:
     """An empty grid with no scales, to draw on by hand."""
     page.hidden("paper", [0, 1])
-    paper = Plot(x_title, y_title, [Trace("nothing", "", "paper", "paper")], frame=(0.09, 0.02, 0.89, 0.85))
-    [chart] = draw(page, paper, height=330)
-    page.stretchable[page.last_row] = 405
+    paper = Plot(x_title, y_title, [Trace("nothing", "", "paper", "paper")], frame=(0.06, 0.02, 0.92, 0.88))
+    [chart] = _draw_live(page, paper, 300)
+    page.stretchable[chart.anchor.to.row] = 405
     chart.legend = None
     for axis, squares in ((chart.x_axis, 15), (chart.y_axis, 10)):
         axis.scaling.min, axis.scaling.max, axis.majorUnit, axis.minorUnit = 0, squares, 1, 0.2
@@ -109,7 +112,7 @@ def _chart(page: Page, plot: Plot) -> Any:
     has_names = len(unnamed) < len(plot.traces)
     chart.legend = Legend("t", unnamed, overlay=False, txPr=_lettering(9)) if has_names else None
     if plot.title:
-        chart.title = _title(page, plot.title, 12)
+        chart.title = _title(plot.title, 10)
     if plot.frame:
         x, y, w, h = plot.frame
         chart.layout = Layout(ManualLayout("inner", xMode="edge", yMode="edge", x=x, y=y, w=w, h=h))
@@ -119,7 +122,7 @@ def _chart(page: Page, plot: Plot) -> Any:
     for axis, place, title in ((chart.x_axis, "b", plot.x_title), (chart.y_axis, "l", plot.y_title)):
         axis.delete, axis.axPos, axis.tickLblPos, axis.majorTickMark = False, place, "low", "none"
         axis.numFmt = "General"
-        axis.title = _title(page, title, 10)
+        axis.title = _title(title, 9)
         axis.txPr = _lettering(9)
         axis.spPr = GraphicalProperties(ln=_stroke("8C8C8C", 0.5))
         axis.majorGridlines = ChartLines(GraphicalProperties(ln=_stroke("E4E4E4", 0.5)))
@@ -146,6 +149,7 @@ def _series(page: Page, trace: Trace) -> XYSeries:
         lengths = NumDataSource(NumRef(page.address(trace.error_bars)))
         look = GraphicalProperties(ln=_stroke(ink, 0.75))
         series.errBars = ErrorBars("y", "both", "cust", noEndCap=False, plus=lengths, minus=lengths, spPr=look)
+        series.errBars.__elements__ = _ERROR_BAR_ORDER  # type: ignore[misc]
     if trace.kind == "points":
         series.marker = Marker(marker, 5, GraphicalProperties(solidFill=ink, ln=_stroke(ink, 0.5)))
     elif trace.kind == "pin":
@@ -170,36 +174,50 @@ def _stroke(colour: str, points: float, dash: Any = "solid") -> LineProperties:
 
 
 def _lettering(size: int, text: str = "") -> RichText:
-    letters = CharacterProperties(sz=100 * size, b=False)
+    letters = CharacterProperties(sz=100 * size, b=False, latin=Font(typeface=TYPEFACE))
     paragraph = Paragraph(ParagraphProperties(defRPr=letters))
     paragraph.r = [RegularTextRun(letters, text)] if text else []
     return RichText(p=[paragraph])
 
 
-def _title(page: Page, title: str, size: int) -> Title:
-    if not isinstance(title, Calc):
-        return Title(TitleText(rich=_lettering(size, title)), overlay=False)
-    name = f"title_{len(page.areas)}"
-    page.hidden(name, [title])
-    return Title(TitleText(StrRef(page.address(name))), overlay=False, txPr=_lettering(size))
+def _title(title: str, size: int) -> Title:
+    return Title(TitleText(rich=_lettering(size, title)), overlay=False)
+
+
+def _draw_live(page: Page, plot: Plot, height: float, y_symbol: str = "y") -> list[Any]:
+    """Titles that follow what is typed stand in cells around the chart, since LibreOffice never renews a chart's."""
+    if isinstance(plot.title, Calc):
+        page.row(Box(plot.title, "centred"))
+        plot = replace(plot, title="")
+    x_title, y_title = (title if isinstance(title, Calc) else "" for title in (plot.x_title, plot.y_title))
+    plot = replace(plot, x_title="x" if x_title else plot.x_title, y_title=y_symbol if y_title else plot.y_title)
+    charts = draw(page, plot, height=height, beside=y_title)
+    if x_title:
+        page.row(Box(x_title, "centred"))
+    return charts
 
 
 def draw_graphs(cells: Cells, graphs: Sequence[Graph]) -> None:
-    page = cells.page
+    """Graphs whose titles never change may stand side by side."""
+    page, upper, lower = cells.page, [], []
+    if cells.part.lab.general and len(graphs) > 1:
+        for graph in graphs:
+            draw_graphs(cells, [graph])
+        return
     # Both plots of a graph have the same left and right edge, so that each residual lies below its reading.
-    left, width, top = (0.11, 0.86, 0.2) if len(graphs) == 1 else (0.17, 0.78, 0.26)
-    upper, lower = [], []
+    left, width, top = (0.12, 0.85, 0.2) if len(graphs) == 1 else (0.2, 0.75, 0.3)
     for graph in graphs:
         x_title, y_title, title = map(cells.words, (graph.x_title, graph.y_title, graph.title))
-        traces, frame = _traces(cells, graph, graph.plotted, graph.guides), (left, top, width, 0.87 - top)
+        top -= 0.09 * isinstance(title, Calc)
+        traces, frame = _traces(cells, graph, graph.plotted, graph.guides), (left, top, width, 0.82 - top)
         upper.append(Plot(x_title, y_title, traces, title, frame, (graph.log_x, graph.log_y)))
         if graph.residuals:
             traces = _traces(cells, graph, graph.residuals, graph.limits)
-            lower.append(Plot(x_title, cells.words(graph.residual_title), traces, "", (left, 0.15, width, 0.58)))
-    for plots, (least, most) in ((upper, _HEIGHTS), (lower, _RESIDUAL_HEIGHTS)):
+            lower.append(Plot(x_title, cells.words(graph.residual_title), traces, "", (left, 0.17, width, 0.48)))
+    for plots, symbol, (least, most) in ((upper, "y", _HEIGHTS), (lower, "v", _RESIDUAL_HEIGHTS)):
         if plots:
-            draw(page, *plots, height=least)
-            page.stretchable[page.last_row] = most
+            charts = draw(page, *plots, height=least) if plots[1:] else _draw_live(page, plots[0], least, symbol)
+            page.stretchable[charts[0].anchor.to.row] = most
 
 
 def _traces(cells: Cells, graph: Graph, plotted: Sequence[Plotted], guides: Sequence[Guide]) -> list[Trace]:

@@ -7,6 +7,7 @@ from openpyxl.worksheet.datavalidation import DataValidation
 
 from xlfit.reports import styles
 from xlfit.reports.page import Box
+from xlfit.steps.model import option_words
 from xlfit.text import Lang, Text
 
 _NUMBER = Text("Type a number, without its unit.", "请输入数值，不要带单位。")
@@ -35,7 +36,7 @@ def places(decimals: int | None) -> str:
 
 
 def choice(name: str, lang: Lang, options: Iterable[object], value: str | float | None = None) -> Box:
-    listed = ",".join(map(str, options))
+    listed = ",".join(str(option_words(option, lang)) for option in options)
     return Box(value, "input", name, validation=_validation("list", _PICK[lang], formula1=f'"{listed}"'))
 
 

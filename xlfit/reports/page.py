@@ -1,4 +1,8 @@
-"""A report sheet, written from the top down, with a hidden sheet for what serves the formulas and charts."""
+"""A report sheet, written from the top down, with a hidden sheet for what serves the formulas and charts.
+
+Cutting and pasting a cell takes every reference to it along, even on a protected sheet. So no formula refers to an
+input cell. It reads what stands at that cell's place, in a range whose ends are locked and cannot be cut.
+"""
 
 import math
 import re
@@ -6,9 +10,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate, pairwise, product
 from typing import Any
-from unicodedata import east_asian_width
 
 from openpyxl import Workbook
 from openpyxl.utils import absolute_coordinate, get_column_letter, quote_sheetname
@@ -18,19 +22,24 @@ from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.worksheet import Worksheet
 
 from xlfit.labs.lab import Entries
+from xlfit.labs.report import PLACES
 from xlfit.reports import styles
 from xlfit.reports.formulas.calc import Calc, first
 from xlfit.reports.styles import Style
+from xlfit.steps.document import display_width
+from xlfit.steps.model import option_words
 from xlfit.text import Lang, Text
 from xlfit.values import CellError
 
-# The sheet's width in characters.
-WIDTH = 108
-LINE_HEIGHT = 13.5
+# The sheet's width and that of its first column, in digits of `styles.COLUMN_FONT`; and such a digit's in points.
+WIDTH, _FIRST_WIDTH, DIGIT_WIDTH = 81, 5, 6.36
+LINE_HEIGHT = 12.0
+# On the hidden sheet, a block of one row stands beside its name. The blocks that are columns come after the longest.
+_LONGEST_ROW = 30
 # A formula tests this many cases, and leaves the rest to another cell.
 _CASES_IN_A_CELL = 12
 
-_PLACEHOLDER = re.compile(r'"[^"]*"|\[(@?)(\w+)(?:#(\d+))?\]')
+_PLACEHOLDER = re.compile(r'"[^"]*"|\[(@?)(\w+)\]')
 
 
 @dataclass(frozen=True)
@@ -61,9 +70,12 @@ class Page:
         self.areas: dict[str, CellRange] = {}
         self.last_row = self.longest_formula = 0
         self.longest_run = 0  # if set, a filled-down formula gains or loses its brackets after so many rows
-        self.edges = [0.0, *accumulate([6.0] + [(WIDTH - 6) / (columns - 1)] * (columns - 1))]
+        self.edges = [0.0, *accumulate([_FIRST_WIDTH] + [(WIDTH - _FIRST_WIDTH) / (columns - 1)] * (columns - 1))]
         self._entries = entries
-        self._taken: Counter[str] = Counter()
+        self._taken: Counter[str] = Counter()  # the cells so far of each input that has a defined name
+        self._inputs: dict[str, list[tuple[int, int]]] = defaultdict(list)
+        self._unlocked: set[tuple[int, int]] = set()
+        self._table_rows: set[int] = set()
         self._styles = styles.named_styles()
         self._formulas: list[tuple[Any, str, int]] = []
         self._templates: dict[tuple[str, str], list[str | int]] = {}
@@ -71,9 +83,11 @@ class Page:
         self._digits: dict[str, list[str]] = defaultdict(list)
         self._alarms: list[tuple[str, str]] = []
         self.sections: list[int] = []
+        self.heights: dict[int, float] = {}  # of the rows that are printed, in points
+        self.growing: set[int] = set()  # rows whose height the spreadsheet sets
         self.stretchable: dict[int, float] = {}  # rows that may grow to fill a page, each up to this height
         self._definitions: dict[str, Callable[[], object]] = {}
-        self._helper_rows, self._helper_columns = 2, 2
+        self._helper_rows, self._helper_columns, self._beside = 2, _LONGEST_ROW + 1, columns + 3
         self._validations: dict[str, DataValidation] = {}
         self._set_up()
 
@@ -93,9 +107,9 @@ class Page:
 
     def section(self, title: Text) -> None:
         """Begin a numbered section, which a page break does not split."""
-        self.row(height=7)
+        self.row(height=6)
         self.sections.append(self.last_row)
-        self.row(Box(f"{len(self.sections)}  {title[self.lang]}", "section"), height=18)
+        self.row(Box(f"{len(self.sections)}  {title[self.lang]}", "section"), height=16.5)
 
     def row(self, *boxes: Box, shares: Sequence[float] = (), starts: Sequence[int] = (), height: float = 0) -> None:
         """Add a row. Its boxes divide it by `shares`, or begin at the columns `starts`.
@@ -109,29 +123,41 @@ class Page:
             cell = self._place(box, self.last_row, start + 1)
             if end - start > 1:
                 self.sheet.merge_cells(None, self.last_row, start + 1, self.last_row, end)
-            size = styles.FONT_SIZES.get(box.style, styles.BODY_SIZE)
-            lines = box.lines
+            size, lines = styles.FONT_SIZES.get(box.style, styles.BODY_SIZE), box.lines
             if isinstance(cell.value, str) and self._styles[box.style].alignment.wrap_text:
-                lines = line_count(cell.value, (self.edges[end] - self.edges[start] - 1) * 12 / size)
-            heights.append(lines * size * 1.5 - 1.5 + 4 * (box.style == "banner"))
-        self.sheet.row_dimensions[self.last_row].height = height or round(max(heights) * 4 / 3) * 0.75  # whole pixels
+                # Half an em to a letter leaves room for a wider font, where the one asked for is missing.
+                lines = line_count(cell.value, (self.edges[end] - self.edges[start] - 0.5) * DIGIT_WIDTH / (size / 2))
+            heights.append(size * (1.33 + (lines - 1) * (1.45 if self.lang == "zh" else 1.2)))
+        self.heights[self.last_row] = height or math.ceil(max(heights) / 0.75) * 0.75  # whole pixels
 
-    def fill_down(self, boxes: Sequence[Box], count: int, spread: bool) -> None:
-        """Add the rows of readings, a box to a column. With `spread`, the last takes all the columns that are left."""
-        top = self.last_row + 1
+    def essay(self, name: str, lines: int) -> None:
+        """Add a box that grows with its text.
+
+        A program fits a row to its unmerged cells. So two stand beside it, unseen: one that has the least number of
+        lines, and one as wide as the box that repeats its text.
+        """
+        self.row(Box(None, "essay", name), height=lines * LINE_HEIGHT)
+        self.growing.add(self.last_row)
+        for column, value in enumerate(("\n" * (lines - 1) + " ", Calc(f'A{self.last_row}&""')), self.columns + 2):
+            self._place(Box(value, "unseen"), self.last_row, column)
+        self.sheet.column_dimensions[get_column_letter(self.columns + 3)].width = WIDTH - 2
+
+    def fill_down(self, boxes: Sequence[Box], count: int) -> None:
+        """Add the rows of readings, a box to a column."""
+        rows = range(self.last_row + 1, self.last_row + count + 1)
         self.last_row += count
+        self._table_rows.update(rows)
+        self.heights |= dict.fromkeys(rows, LINE_HEIGHT)
         for column, box in enumerate(boxes, 1):
-            first_cell = self._place(box, top, column)
+            first_cell = self._place(box, rows[0], column)
             for index in range(1, count):
-                cell: Any = self.sheet.cell(top + index, column)
+                cell: Any = self.sheet.cell(rows[index], column)
                 cell._style = copy(first_cell._style)  # far quicker than setting a style by its name
                 self._write(cell, box.value, index)
             for name in _names(box):
                 self._extend(name, self.sheet.cell(self.last_row, column))
-        for row in range(top, self.last_row + 1):
-            if spread and len(boxes) < self.columns:
-                self.sheet.merge_cells(None, row, len(boxes), row, self.columns)
-            self.sheet.row_dimensions[row].height = LINE_HEIGHT
+            if box.style == "input":
+                self._unlocked.update(product(rows, [column]))
 
     def put(self, name: str, values: Iterable[object]) -> None:
         """Write values into a block, row by row."""
@@ -149,14 +175,14 @@ class Page:
     def hidden(self, name: str, *columns: Sequence[str | float]) -> Calc:
         """Put formulas and values on the hidden sheet, side by side under `name`, and return their reference.
 
-        A single cell stands beside its name in the first two columns. A name that is there already stays as it is.
+        A single row stands beside its name. A name that is there already stays as it is.
         """
         if name in self.areas:
             return Calc(f"[{name}]")
-        if len(columns) == len(columns[0]) == 1:
+        if len(columns[0]) == 1:
             self._helper_rows += 1
             self.helper.cell(self._helper_rows, 1, name)
-            corners = [(self._helper_rows, 2)]
+            corners = [(self._helper_rows, 2 + number) for number in range(len(columns))]
         else:
             corners = [(3, self._helper_columns + number) for number in range(1, len(columns) + 1)]
             self._helper_columns += len(columns)
@@ -169,9 +195,9 @@ class Page:
                     self._extend(name, cell)
         return Calc(f"[{name}]")
 
-    def define(self, name: str, *cells: str, text: bool = False) -> None:
+    def define(self, name: str, *cells: str) -> None:
         """Declare a hidden cell, or a column of them, to be written if a formula refers to it and it is not placed."""
-        self.define_later(name, lambda: self.hidden(name, cells if text else [Calc(cell) for cell in cells]))
+        self.define_later(name, lambda: self.hidden(name, [Calc(cell) for cell in cells]))
 
     def define_later(self, name: str, write: Callable[[], object]) -> None:
         """`write` is called if the name is needed, and must write or define it."""
@@ -188,14 +214,67 @@ class Page:
         """Declare another name for a block."""
         self.define_later(name, lambda: self.areas.setdefault(name, self.area(block)))
 
-    def name_row(self, name: str) -> None:
-        """Give a name to the first cell of the last row."""
-        self._extend(name, self.sheet.cell(self.last_row, 1))
+    # Reading the inputs
+
+    def _frame(self, row: int, column: int) -> tuple[int, int]:
+        """The nearest rows above and below an input cell in which its column is locked."""
+        top = bottom = row
+        while (top, column) in self._unlocked:
+            top -= 1
+        while (bottom, column) in self._unlocked:
+            bottom += 1
+        return top, bottom
+
+    def _span(self, top: int, bottom: int, column: int = 0) -> str:
+        """Some rows of a column, or else of the empty margin, which follow any that are inserted between them."""
+        letter = get_column_letter(column or self.columns + 1)
+        return f"{quote_sheetname(self.sheet.title)}!${letter}${top}" + f":${letter}${bottom}" * (bottom > top)
+
+    def at(self, row: int, column: int, further: str = "") -> str:
+        """What stands at the place of an input cell, or some rows `further` down than the row above it."""
+        top, bottom = self._frame(row, column)
+        anchor = row - 1 if further else row
+        place = f"ROW({self._span(anchor, anchor)})-ROW({self._span(top, top)})+1"
+        return f"INDEX({self._span(top, bottom, column)},{place}{further and '+'}{further})"
+
+    def length_of(self, name: str) -> str:
+        """How many rows a table now has, those that were inserted at its ends included."""
+        above, below = self.areas[name].min_row - 1, self.areas[name].max_row + 1
+        return f"(ROW({self._span(below, below)})-ROW({self._span(above, above)})-1)"
+
+    def _copy(self, name: str) -> None:
+        """An input's cells in one row, with empty text at a gap."""
+        cells = (self.at(*place) for place in self._inputs[name])
+        self.hidden(f"typed_{name}", *([Calc(f'IFERROR(IF(TRIM({cell})="","",{cell}),"?")')] for cell in cells))
+
+    def size_of(self, name: str) -> int:
+        """How many cells an input has."""
+        return len(self._inputs[name])
+
+    def disturbed(self, names: Iterable[str]) -> str:
+        """The condition that rows were inserted among the cells of some inputs, or deleted there."""
+        frames = {self._frame(*self._inputs[name][0]) for name in names}
+        tests = (f"ROWS({self._span(top, bottom)})<>{bottom - top + 1}" for top, bottom in sorted(frames))
+        return f"IFERROR(OR({','.join(tests)}),TRUE)"
 
     @property
     def inputs(self) -> list[str]:
-        """The names of the blocks of input cells."""
-        return list(self._taken)
+        """The addresses of the blocks of input cells."""
+        return [self.address(name) for name in self._taken]
+
+    def _record_places(self) -> None:
+        """Each input's rows and columns, by ranges that cannot be cut; see `xlfit.labs.report.names_in_place`."""
+        places = []
+        for area in (self.areas[name] for name in self._taken):
+            ends = int(area.min_row in self._table_rows)
+            columns = f"${get_column_letter(area.min_col)}$2:${get_column_letter(area.max_col)}$2"
+            rows = self._span(area.min_row - ends, area.max_row + ends)
+            places.append(Calc(f"(ROWS({rows})-{2 * ends})*COLUMNS({quote_sheetname(self.sheet.title)}!{columns})"))
+        if places:
+            self.hidden("places", list(self._taken), places)
+            self.publish(**{PLACES: "places"})
+
+    # Names and formats
 
     def area(self, name: str) -> CellRange:
         """Where a block lies. One that was only declared is written now."""
@@ -207,13 +286,21 @@ class Page:
         """Make defined names of blocks."""
         self._published |= names
 
-    def digits(self, name: str, scatter: str = "") -> None:
-        """Show a block's numbers to the decimal places that suit the cell named `scatter`, or else to six digits."""
-        self._digits[scatter].append(self.areas[name].coord)
+    def digits(self, name: str, places: str = "") -> None:
+        """Show a block's numbers to as many decimal places as a formula gives, or else to six digits."""
+        self._digits[places and self._on_the_page(places)].append(self.areas[name].coord)
 
     def alarm(self, name: str, condition: str) -> None:
-        """Make a block stand out where a condition holds."""
-        self._alarms.append((name, condition))
+        """Make a block stand out where a condition holds. One that is the same in all rows may name hidden cells."""
+        self._alarms.append((name, condition if "[@" in condition else self._on_the_page(condition)))
+
+    def _on_the_page(self, formula: str) -> str:
+        """A hidden cell of the page itself, since in Google Sheets no format may refer to another sheet."""
+        self._beside += 1
+        letter = get_column_letter(self._beside)
+        self._write(self.sheet.cell(1, self._beside), Calc(formula), 0)
+        self.sheet.column_dimensions[letter].hidden = True
+        return f"${letter}$1"
 
     def address(self, name: str) -> str:
         """A block's full address."""
@@ -222,7 +309,10 @@ class Page:
 
     def finish(self) -> Workbook:
         """Put the addresses into the formulas, and write every declared block that they need."""
-        for name in (*self._published.values(), *filter(None, self._digits)):
+        self._record_places()
+        for row in self.heights.keys() - self.growing:
+            self.sheet.row_dimensions[row].height = self.heights[row]
+        for name in self._published.values():
             self.area(name)
         alarms = [(name, self._resolved(condition, self.sheet.title, 0)) for name, condition in self._alarms]
         for cell, formula, index in self._formulas:  # the list grows as declared blocks are written
@@ -237,13 +327,8 @@ class Page:
         formats = self.sheet.conditional_formatting
         for name, condition in alarms:
             formats.add(self.areas[name].coord, styles.alarm(condition))
-        for scatter, cells in self._digits.items():
-            rules = (
-                styles.places_of(self._resolved(f"[{scatter}]", self.sheet.title, 0))
-                if scatter
-                else styles.six_digits()
-            )
-            for rule in rules:
+        for places, cells in self._digits.items():
+            for rule in styles.places_of(places) if places else styles.six_digits():
                 formats.add(" ".join(cells), rule)
         return self.book
 
@@ -263,11 +348,11 @@ class Page:
         names = box.names.split()
         value: object = self.words(box.value) if isinstance(box.value, Text) else box.value
         if box.style in ("input", "field", "essay") and names:
-            given, place = self._entries.get(names[0]), self._taken[names[0]]
-            self._taken[names[0]] += 1
-            self._published[names[0]] = names[0]
-            if given is not None and (place < len(given) or box.style != "field"):
-                value = given[place] if place < len(given) else None
+            value = self._entered(box, value)
+            self._unlocked.add((row, column))
+            for name in names:
+                self._inputs[name].append((row, column))
+                self.define_later(f"typed_{name}", partial(self._copy, name))
         self._write(cell, value, 0)
         for name in _names(box):
             self._extend(name, cell)
@@ -276,6 +361,16 @@ class Page:
         if box.validation is not None:
             self._validations[_names(box)[-1]] = box.validation
         return cell
+
+    def _entered(self, box: Box, default: object) -> object:
+        """What the entries have for the next cell of an input. A formula of the report's own stays."""
+        name, value = box.names.split()[0], default
+        given, place = self._entries.get(name), self._taken[name]
+        self._taken[name] += 1
+        self._published[name] = name
+        if given is not None and not isinstance(default, Calc) and (place < len(given) or box.style != "field"):
+            value = given[place] if place < len(given) else None
+        return option_words(value, self.lang) if box.validation and box.validation.type == "list" else value
 
     def _write(self, cell: Any, value: object, index: int) -> None:
         if isinstance(value, Calc):
@@ -305,18 +400,21 @@ class Page:
         """The formula's text, with a number wherever a row number moves as the formula is filled down."""
         end = 0
         for match in _PLACEHOLDER.finditer(formula):
-            in_row, name, place = match.groups()
+            in_row, name = match.groups()
             if name is None:
                 continue  # a text, which stays as it is
-            area = self.area(name)
+            area = self.area(f"typed_{name}" if name in self._inputs else name)
             yield formula[end : match.start()]
             end = match.end()
+            if in_row and area.title == self.sheet.title and (area.min_row, area.min_col) in self._unlocked:
+                yield from (f"INDEX({self.address(name)},", 1, ")")  # a very long table; see `readings`
+                continue
             if area.title != sheet:
                 yield f"{quote_sheetname(area.title or '')}!"
-            if in_row or place:
+            if in_row:
                 for number, column in enumerate(dict.fromkeys((area.min_col, area.max_col))):
                     yield f"{':' if number else ''}${get_column_letter(column)}"
-                    yield str(area.min_row + int(place)) if place else area.min_row
+                    yield area.min_row
             else:
                 yield absolute_coordinate(area.coord)
         yield formula[end:]
@@ -329,5 +427,4 @@ def _names(box: Box) -> list[str]:
 
 def line_count(text: str, room: float) -> int:
     """How many lines a text needs where a line has `room` for so many average letters."""
-    widths = (sum(2.3 if east_asian_width(letter) in "WF" else 1 for letter in line) for line in text.split("\n"))
-    return sum(max(1, math.ceil(width / room)) for width in widths)
+    return sum(max(1, math.ceil(display_width(line) / room)) for line in text.split("\n"))

@@ -8,15 +8,18 @@ from openpyxl.styles.differential import DifferentialStyle
 from openpyxl.styles.numbers import NumberFormat
 
 # A stub heads a column of labels, a figure is a value shown to six digits, a field is an input for words,
-# and an essay one for sentences.
+# and an essay one for sentences. What is upright stands beside a graph.
 Style = Literal[
-    "title", "section", "text", "note", "banner", "caption",
+    "title", "section", "text", "note", "banner", "caption", "link", "centred", "upright", "unseen",
     "head", "stub", "label", "value", "figure", "strong", "input", "field", "essay",
 ]  # fmt: skip
 
 INK, ALARM, GREY = "1F3864", "B02418", "595959"
-FONT_SIZES: dict[Style, int] = {"title": 17, "section": 12, "banner": 11, "note": 9}
-BODY_SIZE = 10
+FONT_SIZES: dict[Style, int] = {"title": 15, "section": 11, "banner": 10}
+BODY_SIZE, TYPEFACE, MOST_PLACES = 9, "Arial", 6
+# A workbook's default font sets the width of its columns. This one has the widest digits of the common ones, and so
+# has its stand-in. So whichever fonts a machine lacks, the page is never too wide for the paper.
+COLUMN_FONT = Font(name="Verdana", size=10)
 
 _HAIR, _THIN, _BOLD = Side("thin", "D9D9D9"), Side("thin", "8C8C8C"), Side("medium", INK)
 _ALARM_FILL = PatternFill("solid", bgColor="FBE5E1")
@@ -30,7 +33,7 @@ def named_styles() -> dict[Style, NamedStyle]:
         shrinks = name in ("value", "figure", "strong", "input", "field")
         return name, NamedStyle(
             name=f"Report {name}",
-            font=Font(name="Calibri", size=FONT_SIZES.get(name, BODY_SIZE), **font),
+            font=Font(name=TYPEFACE, size=FONT_SIZES.get(name, BODY_SIZE), **font),
             fill=PatternFill("solid", fill) if fill else None,
             border=border,
             alignment=Alignment(
@@ -39,6 +42,7 @@ def named_styles() -> dict[Style, NamedStyle]:
                 wrap_text=not shrinks,
                 shrink_to_fit=shrinks,
                 indent=int(name == "caption"),
+                text_rotation=90 * (name == "upright"),
             ),
             protection=Protection(locked=name not in ("input", "field", "essay")),
         )
@@ -52,6 +56,10 @@ def named_styles() -> dict[Style, NamedStyle]:
             style("note", color=GREY),
             style("banner", "center", "EAF0F9", Border(_BOLD, _BOLD, _BOLD, _BOLD), bold=True, color=INK),
             style("caption", "right", color=GREY),
+            style("link", "center", color=INK, underline="single"),
+            style("centred", "center"),
+            style("upright", "right"),
+            style("unseen", color="FFFFFF"),
             style("head", "center", "EAF0F9", bold=True, color=INK),
             style("stub", "left", "EAF0F9", bold=True, color=INK),
             style("label", border=ruled),
@@ -81,10 +89,10 @@ def six_digits() -> list[Rule]:
     return [*rules, _shown_as("0.00000E+00", "cellIs", ["0"], operator="notEqual")]
 
 
-def places_of(scatter: str) -> list[Rule]:
-    """Show as many decimals as give the number in the cell `scatter` three digits."""
-    formats = [*((10.0 ** (2 - places), decimals(places)) for places in range(7)), (0, "0.00000E+00")]
-    return [_shown_as(code, "expression", [f"N({scatter})>{size!r}"]) for size, code in formats]
+def places_of(cell: str) -> list[Rule]:
+    """Show as many decimals as a cell says, up to MOST_PLACES. For more, a power of ten is shown."""
+    formats = [*map(decimals, range(MOST_PLACES + 1)), "0.00000E+00"]
+    return [_shown_as(code, "expression", [f"{cell}={places}"]) for places, code in enumerate(formats)]
 
 
 def _shown_as(code: str, kind: Any, formula: list[str], **more: Any) -> Rule:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from xlfit.labs.lab import Entries, LabColumn
 from xlfit.labs.sections import INCOMPLETE, KEPT, NUMBER, REJECTED, ReadingsTable, TableColumn, Verdicts, heads_of
 from xlfit.reports import fields, styles
-from xlfit.reports.formulas.calc import Calc, first, when
+from xlfit.reports.formulas.calc import Calc, all_of, first, when
 from xlfit.reports.formulas.cells import Cells
 from xlfit.reports.page import Box
 from xlfit.steps.fitting import Fitting, Series
@@ -23,19 +23,22 @@ def write_table(cells: Cells, table: ReadingsTable, entries: Entries) -> None:
     inputs += [_input(cells, column, series) for column, series in zip(lab.columns, cells.part.readings, strict=True)]
     # Where rows can be inserted or deleted, they are numbered by their place, which is how messages name them.
     renumbers = rows.spare and not exercise
-    number = Box(Calc(f"ABS(ROW()-ROW([{rows.name('table_head')}]))") if renumbers else None, "value", rows.number)
+    number = Box(Calc(f"ABS(ROW()-ROW($A${page.last_row}))") if renumbers else None, "value", rows.number)
     outputs = [
         _for_working(cells, column) if exercise else _output(cells, column, table) for column in table.calculated
     ]
-    page.fill_down([number, *inputs, *outputs], rows.count, spread=bool(outputs))
+    page.fill_down([number, *inputs, *outputs], rows.count)
     if not renumbers:
         page.put(rows.number, range(1, rows.count + 1))
-    for name in (rows.data, *labels, *(box.names for box in outputs if exercise and box.names)):
+    for name in (rows.data, *labels, *(box.names.split()[0] for box in outputs if box.style == "input" and box.names)):
         page.put(name, entries.get(name, ()))
     if exercise:
         return
-    for column in table.calculated:
-        _format(cells, column)
+    for column, series in zip(lab.columns, cells.part.readings, strict=True):
+        if column.decimals is None and rows.spare:
+            page.digits(f"cells_{series.name}", _places_typed(cells, series))
+    for calculated in table.calculated:
+        _format(cells, calculated)
     for fitting in () if outputs else cells.part.fittings:
         page.alarm(rows.number, f"[@{fitting.keep}]=0")
 
@@ -51,20 +54,19 @@ def _write_heads(cells: Cells, table: ReadingsTable) -> None:
         unit = Box(column.unit, style, f"{lab.cells('column_units')} {series.name}_unit")
         columns.append([name, Box(symbol, "head"), unit])
     columns += [[Box(cells.words(head), "head") for head in heads_of(column)] for column in table.calculated]
-    if not table.calculated:
+    if len(columns) < cells.page.columns:
         columns.append([Box(None, "text")] * 3)  # which takes the columns that are left
     names, symbols, units = zip(*columns, strict=True)
     cells.page.row(*names)
     cells.page.row(*symbols)
     if lab.general or any(box.value for box in units):
         cells.page.row(*units)
-    cells.page.name_row(cells.rows.name("table_head"))
 
 
 def _input(cells: Cells, column: LabColumn, series: Series) -> Box:
     # An angle in degrees and minutes is text, which a check for numbers would turn away.
     check = None if series.name in cells.experiment.angles else fields.numbers(cells.lang, column.least, column.most)
-    names = f"{cells.rows.data} typed_{series.name}"
+    names = f"{cells.rows.data} cells_{series.name}"
     return Box(None, "input", names, number_format=fields.places(column.decimals), validation=check)
 
 
@@ -94,8 +96,6 @@ def _series_cell(cells: Cells, series: Series, shown: Collection[str]) -> Calc:
     def refer(name: str) -> str:
         if name in cells.experiment.steps:
             return f"[{name}]"
-        if cells.part.series[name].is_typed:
-            return f"[@typed_{name}]"
         return f"[@shown_{name}]" if name in shown else cells.rows.in_table(name)
 
     return cells.series(series, refer)
@@ -103,23 +103,32 @@ def _series_cell(cells: Cells, series: Series, shown: Collection[str]) -> Calc:
 
 def _verdict(cells: Cells, fitting: Fitting) -> Calc:
     lang, rows = cells.lang, cells.rows
-    typed = [f"[@typed_{series.name}]" for _, series in cells.part.columns_behind(fitting.inputs)]
+    typed = [rows.in_table(series.name) for _, series in cells.part.columns_behind(fitting.inputs)]
     fitted = ",".join(f"ISNUMBER({rows.in_table(series.name)})" for series in fitting.inputs)
     cases = (
-        (f'{rows.in_table(fitting.rows)}=""' if fitting.rows else f"COUNTA({','.join(typed)})=0", ""),
+        (f'{rows.in_table(fitting.rows)}=""' if fitting.rows else "&".join(typed) + '=""', ""),
         (f"{rows.in_table(fitting.keep)}=0", REJECTED[lang]),
         (f"AND({fitted})", first((f"ISNUMBER([{fitting.tag}passed])", KEPT[lang]))),
-        (f"COUNTA({','.join(typed)})={len(typed)}", _CHECK[lang]),
+        (all_of(*(f'{cell}<>""' for cell in typed)), _CHECK[lang]),
     )
     return when("", first(*cases, otherwise=INCOMPLETE[lang]))
 
 
+def _places_typed(cells: Cells, series: Series) -> str:
+    """The most decimal places that a reading of the column has. Where those are too many, no format applies."""
+    size, name = f"ABS([@{series.name}])", f"{series.name}_places"
+    cases = ((f"ABS({size}-ROUND({size},{n}))<=1E-14*{size}", Calc(n)) for n in range(styles.MOST_PLACES + 1))
+    cells.rows.column(name, f"IF(ISNUMBER([@{series.name}]),{first(*cases, otherwise=Calc(99))},0)")
+    return f"MAX([{name}])"
+
+
 def _format(cells: Cells, column: TableColumn) -> None:
     match column:
-        case Series(decimals=None):
-            cells.page.digits(f"shown_{column.name}", column.scatter)
+        case Series(decimals=None, scatter=""):
+            cells.page.digits(f"shown_{column.name}")
+        case Series(decimals=None, scatter=scatter):  # which is to have three digits
+            places = f"MAX(0,MIN(2-INT(LOG10([{scatter}])),{styles.MOST_PLACES + 1}))"
+            cells.page.digits(f"shown_{column.name}", f"IFERROR({places},-1)")
         case Verdicts(fitting):
-            # A calculated y has formats for its digits, and LibreOffice applies only one set of formats to a cell.
-            typed = [] if fitting.y.formula else [f"typed_{fitting.y.name}"]
-            for name in (cells.rows.number, *typed, f"{fitting.tag}verdict"):
+            for name in (cells.rows.number, f"{fitting.tag}verdict"):
                 cells.page.alarm(name, f'[@{fitting.tag}verdict]="{REJECTED[cells.lang]}"')

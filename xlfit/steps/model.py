@@ -19,7 +19,7 @@ from xlfit.core.arrays import Floats
 from xlfit.core.distributions import normal_critical, t_critical
 from xlfit.core.formula import Formula, Name, Node, parse, substitute
 from xlfit.errors import InputError
-from xlfit.text import NO_NAME, Text
+from xlfit.text import NO_NAME, Lang, Text
 
 # The name of a step, a series or some words, and the defined name of some input cells. In a lab of several parts, each
 # part's names are made its own: that is done to every Formula, and to every field of these two types.
@@ -36,7 +36,7 @@ class Source:
     """What no formula in earlier steps can give: a number, a column of numbers, or words.
 
     It knows its `value` in Python, from a `xlfit.labs.Working`, and its formula in each edition of the workbook, from
-    that edition's `xlfit.reports.formulas.Spelling`. A formula may give an error where there is no value. Those who ask
+    that edition's `xlfit.reports.formulas.cells.Cells`. A formula may give an error where there is no value. Those who ask
     lie in later layers, so their types cannot be named here.
     """
 
@@ -68,6 +68,22 @@ class Typed(Source):
     def plain(self, cells: Any) -> str:
         empty = '""' if self.default is None else repr(self.default)
         return f'IF(ISNUMBER([{self.entry}]),[{self.entry}],IF([{self.entry}]="",{empty},""))'
+
+
+# What a Chinese report calls the options. Either name may be typed.
+_IN_CHINESE = {
+    **{"chauvenet": "肖维涅", "grubbs": "格拉布斯", "3sigma": "拉依达", "none": "无", "auto": "自动"},
+    **{"up": "只进不舍", "nearest": "四舍六入", "welch": "有效自由度", "separate": "分别扩展"},
+    **{"stop": "不给结果", "warn": "仅作提示", "line": "直线", "quadratic": "二次曲线", "parabola": "抛物线"},
+    **{"power": "幂函数", "exp": "指数", "exp_inverse": "倒指数", "log": "对数", "inverse": "倒数"},
+    **{"hyperbola": "双曲线", "logistic": "逻辑斯蒂"},
+}
+
+
+def option_words(option: Any, lang: Lang) -> Any:
+    """An option as a report in this language shows it, by whichever name it is given."""
+    names = _IN_CHINESE if lang == "zh" else {chinese: name for name, chinese in _IN_CHINESE.items()}
+    return names.get(option, option) if isinstance(option, str) else option
 
 
 @dataclass(frozen=True)

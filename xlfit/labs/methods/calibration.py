@@ -112,7 +112,7 @@ class ReadOff(FitSource):
 
     def call(self, addin: Any) -> str:
         part, column = {"low": ("interval", 1), "high": ("interval", 2)}.get(self.part, (self.part, 1))
-        return f"INDEX({addin.calibrate(self.fitting, part, addin.in_a_row(self.entry))},1,{column})"
+        return f"INDEX({addin.calibrate(self.fitting, part, f'[{self.entry}]')},1,{column})"
 
     def portable(self, edition: Any) -> str:
         return str(edition.sample(self.fitting, self.entry).figure(self.part))

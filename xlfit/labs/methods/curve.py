@@ -25,7 +25,7 @@ from xlfit.labs.sections import (
 )
 from xlfit.steps.fit_steps import line_rounds
 from xlfit.steps.fitting import Fitting, Series, Straightened
-from xlfit.steps.model import Choice, Source, Step, Summary, conditions, formula, known, renamed
+from xlfit.steps.model import Choice, Source, Step, Summary, conditions, formula, known, option_words, renamed
 from xlfit.steps.words import Case, FirstOf, Words
 from xlfit.text import Text
 
@@ -68,6 +68,8 @@ class Ranked(Source):
         candidate = ranked[self.rank - 1]
         if self.part == "s":
             return candidate.fit.s if candidate.fit else math.nan
+        if self.part == "name":
+            return Text(candidate.name, option_words(candidate.name, "zh"))
         return getattr(candidate, self.part) or ""
 
     def call(self, addin: Any) -> str:
@@ -81,9 +83,13 @@ class Ranked(Source):
     def _spelt(self, cells: Any, cell: Callable[[str, int], str]) -> str:
         """The series that are fitted rest on the best form, so this cannot wait until they are fittable."""
         spelt = cell(self.part if self.part != "number" else "name", self.rank)
+        names = [*_FORMS, "parabola"]
+        place = f"MATCH({spelt},{cells.page.hidden('forms', names)},0)"
         if self.part == "number":
-            cells.page.define("forms", *_FORMS, text=True)
-            spelt = f"IFERROR(MATCH({spelt},[forms],0),MATCH({cell('name', 2)},[forms],0))"
+            spelt = f"IF({place}<{len(names)},{place},MATCH({cell('name', 2)},[forms],0))"
+        elif self.part == "name":
+            shown = cells.page.hidden("form_names", [option_words(name, cells.lang) for name in names])
+            spelt = f"INDEX({shown},{place})"
         return f'IF([{cells.rows.name("input_problem")}]="",{spelt},NA())'
 
 

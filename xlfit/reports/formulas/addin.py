@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from xlfit.labs.propagation import CHOICES
 from xlfit.reports.formulas.calc import Calc, first, joined, quote, term, when
 from xlfit.reports.formulas.cells import Cells, Screening
 from xlfit.steps.fitting import (
@@ -47,7 +48,7 @@ class AddIn(Cells):
             data, model = f"[{curve.y.name}],[{curve.x.name}]", self._form(curve)
 
         def arguments(part: str) -> str:
-            rule = "[profile_outlier_rule],[profile_outlier_alpha]"
+            rule = f"{self.option_of(CHOICES['outlier_rule'])},[rule_alpha]"
             fitted = f"{_flag(fitting.origin)},{model},{self._start(fitting)}"
             return f'{data},{rule},"{part}","{lang}",{self._sigma(fitting)},{fitted},[alpha]'
 
@@ -82,15 +83,14 @@ class AddIn(Cells):
     def stated(self, value: str, u: str, unit: Calc) -> str:
         # With no uncertainty to round it by, a value would show its binary noise.
         value = f"IF({u}=0,IF({value}=0,0,ROUND({value},9-INT(LOG10(ABS({value}))))),{value})"
-        return f"LSQ_FORMAT({value},{u},{unit},[profile_digits],[profile_rounding])"
+        return f'LSQ_FORMAT({value},{u},{unit},IF([digits]<3,[digits],"auto"),{self.option_of(CHOICES["rounding"])})'
 
     def obstacles(self) -> list[tuple[str, str]]:
         """Both are told by fitting three points with two gaps among them.
 
         The points rest on every input, since a spreadsheet works out only what rests on the cell that was changed.
         """
-        every_input = ",".join(f"[{name}]" for name in self.page.inputs)
-        self.page.hidden("probe", [Calc(f"0*COUNTA({every_input})+1"), "", Calc('""'), 2, 4])
+        self.page.hidden("probe", [Calc(f"0*COUNTA({','.join(self.page.inputs)})+1"), "", Calc('""'), 2, 4])
         self.page.define("probe_n", 'IFERROR(LSQ_LINE([probe],[probe],"n"),0)')
         cases = [("[probe_n]=0", _MISSING[self.lang])]
         if self.experiment.fittings:
@@ -153,14 +153,6 @@ class AddIn(Cells):
 
     # The calls
 
-    def in_a_row(self, entry: str) -> str:
-        """A sample's readings, which LSQ_CALIBRATE wants in one row."""
-        size = self.page.area(entry).size
-        if size["rows"] == 1:
-            return f"[{entry}]"
-        cells = [f"INDEX([{entry}],{r + 1},{c + 1})" for r in range(size["rows"]) for c in range(size["columns"])]
-        return self.page.hidden(f"{entry}_across", *([when(f"ISNUMBER({cell})", cell)] for cell in cells))
-
     def calibrate(self, fitting: Fitting, part: str, samples: str = "0") -> str:
         rest = f'"{part}",{"[alpha]" if part == "r0" else 0.05},{self.weights(fitting)}'
         return f"LSQ_CALIBRATE({samples},{self.data(fitting)},{self._curve(fitting)},{rest})"
@@ -191,8 +183,8 @@ class AddIn(Cells):
         n, s = f"[{fitting.tag}n]", f"[{fitting.tag}s]"
         match part:
             case "k":
-                rule = "[profile_outlier_rule]"
-                return f'IF(OR({rule}="chauvenet",{rule}=""),LSQ_CHAUVENET_K({n}),IF({rule}="3sigma",3,NA()))'
+                rule = self.option_of(CHOICES["outlier_rule"])
+                return f'IF({rule}="chauvenet",LSQ_CHAUVENET_K({n}),IF({rule}="3sigma",3,NA()))'
             case "worst":
                 residuals = self._call(fitting, "residuals")
                 return f"MAX(MAX({residuals}),-MIN({residuals}))/{s}"

@@ -1,8 +1,10 @@
 """Building cell formulas.
 
-In a formula, `[name]` stands for a named cell or block, and `[@name]` for that block's cell in the formula's own row;
-`[name#0]` is the one in the block's first row. The page puts the addresses in when it is finished.
+In a formula, `[name]` stands for a named cell or block, and `[@name]` for that block's cell in the formula's own row.
+The page puts the addresses in when it is finished. For a block of input cells, it puts in those of a hidden copy.
 """
+
+from string import Formatter
 
 # A text within a formula may have 255 characters.
 _LONGEST_TEXT = 120
@@ -51,3 +53,9 @@ def joined(*parts: str) -> str:
     if any(isinstance(part, Calc) for part in merged):
         return Calc("&".join(map(term, merged)))
     return "".join(merged)
+
+
+def put_in(pattern: str, **values: str) -> str:
+    """Each `{name}` is replaced by that text or formula."""
+    fields = Formatter().parse(pattern)
+    return joined(*(part for literal, name, _, _ in fields for part in (literal, values[name] if name else "")))

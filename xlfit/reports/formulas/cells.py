@@ -7,7 +7,7 @@ notation):
 - each series of `Part.inputs`: a hidden column of numbers, with empty text at a gap. No formula of a fit is used
   while one of them holds anything else, or while there are no readings.
 - each step, such as `[alpha]`: a number, or empty text.
-- `[profile_outlier_rule]`, `[profile_outlier_alpha]`, `[profile_digits]` and `[profile_rounding]`, as they were typed.
+- each input, such as `[constant_1]`: its cells in one row, with empty text at a gap.
 """
 
 from abc import ABC, abstractmethod
@@ -27,7 +27,7 @@ from xlfit.reports.formulas.readings import Rows, define_angles
 from xlfit.reports.formulas.sheet import Sheet
 from xlfit.reports.page import Page
 from xlfit.steps.fitting import FitFigure, FitSource, Fitting, Series
-from xlfit.steps.model import Choice, Source, Step
+from xlfit.steps.model import Choice, Source, Step, option_words
 from xlfit.steps.rounds import Screened
 from xlfit.steps.words import (
     Case,
@@ -130,7 +130,9 @@ class Cells(ABC):
     def place_of(self, choice: Choice) -> str:
         """The place of the chosen option in its list; empty text if it is none of them."""
         typed, usual = f"LOWER(TRIM([{choice.entry}]))", ("", *choice.options).index(choice.default)
-        cases = [(f'{typed}="{option}"', Calc(place)) for place, option in enumerate(choice.options, 1)]
+        names = (dict.fromkeys((option, option_words(option, "zh"))) for option in choice.options)
+        tests = (",".join(f'{typed}="{name}"' for name in both) for both in names)
+        cases = [(f"OR({test})", Calc(place)) for place, test in enumerate(tests, 1)]
         self.page.define(f"{choice.entry}_place", when("", first((f'{typed}=""', Calc(usual)), *cases)))
         return f"[{choice.entry}_place]"
 
@@ -151,10 +153,9 @@ class Cells(ABC):
 
     def far_readings(self, entry: str) -> str:
         """The finding for the repeated readings in some input cells."""
-        page, numbers, size = self.page, self.blocks_of([entry]), self.page.area(entry).size
-        count = size["rows"] * size["columns"]
-        across = 1 if self.is_angle(entry) else size["columns"]  # degrees stand in a column already
-        cells = (f"INDEX({numbers},{place // across + 1},{place % across + 1})" for place in range(count))
+        page, numbers, count = self.page, self.blocks_of([entry]), self.page.size_of(entry)
+        across = "" if self.is_angle(entry) else "1,"  # degrees stand in a column already
+        cells = (f"INDEX({numbers},{across}{place + 1})" for place in range(count))
         page.define(f"{entry}_listed", *(when(f"ISNUMBER({cell})", cell) for cell in cells))
         page.define(f"{entry}_far", when(f"COUNT([{entry}_listed])>2", self.finding_of(f"{entry}_listed", count)))
         return f"[{entry}_far]"
@@ -180,7 +181,7 @@ class Cells(ABC):
             case "rejected_count":
                 found = f'IF({rejected}="",0,LEN({rejected})-LEN(SUBSTITUTE({rejected},",",""))+1)'
             case "first_reading":
-                found = f'IF({rejected}="",NA(),INDEX([{wanted.column}],[{self.crossed(fitting)}#0]))'
+                found = f'IF({rejected}="",NA(),INDEX([{wanted.column}],INDEX([{self.crossed(fitting)}],1)))'
             case words:
                 found = f'{getattr(self.screening(fitting), words)}&""'
         return f'IF({passed}="",NA(),{found})'

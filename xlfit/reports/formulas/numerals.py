@@ -5,12 +5,12 @@ halves away from zero, where the courses round them to even.
 """
 
 from collections.abc import Iterable, Sequence
-from string import Formatter
 
+from xlfit.core.findings import MOST_NAMED
 from xlfit.core.rounding import TIE_DIGITS, needs_brackets
 from xlfit.reports.formulas.calc import Calc, first, joined, term
 from xlfit.reports.formulas.sheet import Sheet, flag
-from xlfit.text import Lang
+from xlfit.text import Lang, listing
 
 _FIGURE_DIGITS = 6
 # The digits of a value that has no uncertainty.
@@ -92,7 +92,7 @@ class SixDigits:
 
 
 def stated(sheet: Sheet, value: str, u: str, unit: str, digits: str, rounding: str) -> str:
-    """`format_result` of two numbers. `digits` is 1, 2 or 0 for "auto", and `rounding` is 1 for up or else 0."""
+    """`format_result` of two numbers. `digits` is 1, 2 or 3 for "auto", and `rounding` is 1 for up."""
     known = sheet.cell("has_u", flag(f"{u}>0"))
     spread, place = _round_uncertainty(sheet.within("u"), u, digits, rounding)
     units = sheet.cell("units", _in_units(f"ABS({value})", place))
@@ -116,7 +116,7 @@ def _round_uncertainty(sheet: Sheet, u: str, digits: str, rounding: str) -> tupl
     ten_digits = sheet.cell("ten_digits", f"ROUND({_in_units(u, f'({guess}-9)')},0)")
     carried = sheet.cell("carried", flag(f"{ten_digits}>=1E+10"))
     trimmed = sheet.cell("trimmed", f"{ten_digits}/10^{carried}")
-    count = sheet.cell("count", f"IF({digits}>0,{digits},IF({trimmed}<3E+9,2,1))")
+    count = sheet.cell("count", f"IF({digits}<3,{digits},IF({trimmed}<3E+9,2,1))")
     units = sheet.cell("units", f"{trimmed}/10^(10-{count})")
     rounded = sheet.cell("rounded", f"IF({rounding}=1,-INT(-{units}),{_half_even(units)})")
     overflows = sheet.cell("overflows", flag(f"{rounded}>=10^{count}"))
@@ -124,12 +124,11 @@ def _round_uncertainty(sheet: Sheet, u: str, digits: str, rounding: str) -> tupl
     return sheet.cell("whole", f"{rounded}/10^{overflows}"), place
 
 
-def put_in(pattern: str, **values: str) -> str:
-    """Each `{name}` is replaced by that text or formula."""
-    parts = (
-        part for literal, name, _, _ in Formatter().parse(pattern) for part in (literal, values.get(name or "", ""))
-    )
-    return joined(*parts)
+def row_list(rows: str, lang: Lang) -> Calc:
+    """`xlfit.text.listing` of the first numbers in a column, which has empty text in its other rows."""
+    comma, count = listing(["", ""])[lang], f"COUNT({rows})"
+    later = (first((f"{count}>={n}", joined(comma, Calc(f"SMALL({rows},{n})")))) for n in range(2, MOST_NAMED + 1))
+    return Calc(joined(Calc(f"MIN({rows})"), *later, first((f"{count}>{MOST_NAMED}", f"{comma}…"))))
 
 
 def fill(pieces: Sequence[str], figures: Sequence[SixDigits]) -> str:

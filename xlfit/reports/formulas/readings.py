@@ -1,25 +1,22 @@
 """From the typed cells to hidden columns of numbers.
 
-Every fit takes its readings from those columns. Once a row of the table has been inserted or deleted, they look each
-reading up by its place, which is slower than a plain reference. A reading that was pasted as text is read here, and not
-by the spreadsheet's own arithmetic, which would go by its locale.
+Every fit takes its readings from those columns, which look each reading up by its place in the table. One that was
+pasted as text is read here, and not by the spreadsheet's own arithmetic, which would go by its locale.
 
-All that takes two long formulas for each reading. A very long table, which has no spare rows, does without them: it is
-fitted as it stands, must hold plain numbers, and cannot have rows inserted or deleted.
+That takes a long formula for each reading. A very long table, which has no spare rows, does without: it is fitted as
+it stands, must hold plain numbers, and cannot have rows inserted or deleted, or a whole column moved.
 """
 
-from itertools import product
+from functools import partial
 
 from xlfit.labs.experiment import Part
-from xlfit.reports.formulas.calc import Calc
+from xlfit.reports.formulas.calc import Calc, first, put_in
+from xlfit.reports.formulas.numerals import row_list
 from xlfit.reports.page import Page
+from xlfit.text import Text
 
 # What stands for a reading that is no number.
 _UNREADABLE = "unreadable"
-_OWN_NAMES = ("row", "number", "moved")
-
-# A function takes at most 255 arguments.
-_MOST_ARGUMENTS = 200
 _DECIMAL_MARK = "MID(1/2,2,1)"
 # An angle's degrees, minutes and seconds are set this many characters apart, so that MID finds each.
 _FIELD = 30
@@ -30,22 +27,15 @@ _SECOND_MARKS = ("''", '""', "″", "”", "秒")
 class Rows:
     """The `count` rows of one part's readings. Its hidden columns have `spare` more, for rows that are inserted.
 
-    `row` names the column 1, 2, 3, …, and `moved` the cell that is 1 once a row has been inserted or deleted.
+    `row` names the hidden column 1, 2, 3, …, and `number` the table's own. A series is typed into `cells_{name}`.
     """
 
     def __init__(self, page: Page, part: Part, count: int, spare: int) -> None:
         self.page, self.count, self.spare, self.name = page, count, spare, part.scope.name
-        self.data, self.row, self.number, self.moved = part.lab.cells("data"), *map(self.name, _OWN_NAMES)
-        if not spare:
-            page.alias(self.row, self.number)
-            page.define(self.moved, f"IF(AND(ROWS([{self.data}])={count},COUNT([{self.number}])={count}),0,1)")
-            return
+        self.data, self.row, self.number = part.lab.cells("data"), self.name("row"), self.name("number")
         page.define_later(self.row, lambda: page.hidden(self.row, range(1, count + spare + 1)))
-        # A reference to a deleted row becomes an error, which some programs' COUNT passes over and others' passes on.
-        cells, left = [f"[{self.number}#{row}]" for row in range(count)], self.name("rows_left")
-        groups = (cells[start : start + _MOST_ARGUMENTS] for start in range(0, count, _MOST_ARGUMENTS))
-        page.define(left, *(f"COUNT({','.join(group)})" for group in groups))
-        page.define(self.moved, f"IFERROR(IF(AND(ROWS([{self.data}])={count},SUM([{left}])={count}),0,1),1)")
+        self._length = self.name("length")
+        page.define_later(self._length, lambda: page.define(self._length, page.length_of(self.data)))
 
     def column(self, name: str, *formulas: str) -> None:
         """Declare formulas that are filled down side by side, with a row for each row of readings."""
@@ -54,43 +44,57 @@ class Rows:
 
     def in_table(self, name: str) -> str:
         """A hidden column's cell for this row of the table."""
-        return f"IF([{self.moved}]>0,INDEX([{name}],[@{self.number}]),[@{name}])" if self.spare else f"[@{name}]"
+        return f"INDEX([{name}],[@{self.number}])" if self.spare else f"[@{name}]"
+
+    def typed(self, name: str, row: str = "") -> str:
+        """What was typed for a series in some `row`, or else in this row of the hidden sheet."""
+        area = self.page.areas[f"cells_{name}"]
+        return self.page.at(area.min_row, area.min_col, row or f"[@{self.row}]")
 
     def define_readings(self, name: str, is_angle: bool) -> None:
-        """The column `name`: the numbers of the block `typed_{name}`, with empty text at a gap."""
-        page, row, moved = self.page, f"[@{self.row}]", f"[{self.moved}]>0"
-        if not self.spare:
-            page.alias(name, f"typed_{name}")
-            page.alias(f"{name}_copy", f"typed_{name}")
-            return
-        looked_up = f'IF({row}>ROWS([typed_{name}]),"",{_or_empty(f"INDEX([typed_{name}],{row})")})'
-        beside = f"IF({moved},{looked_up},{_or_empty(f'[@typed_{name}]')})"
-        page.define(f"{name}_copy", *[beside] * self.count, *[f'IF({moved},{looked_up},"")'] * self.spare)
-        self.column(f"{name}_fields", _fields(f"[@{name}_copy]"))
-        self.column(name, _number(f"[@{name}_copy]", f"[@{name}_fields]" if is_angle else ""))
+        """Declare the column `name`: the numbers that were typed, with empty text at a gap."""
+        if self.spare:
+            self.page.define_later(name, partial(self._read, name, is_angle))
+        else:
+            self.page.alias(name, f"cells_{name}")
+
+    def _read(self, name: str, is_angle: bool) -> None:
+        cell = self.typed(name)
+        self.column(f"{name}_fields", f'IFERROR({_fields(cell)},"")')
+        self.column(name, f'IF([@{self.row}]>[{self._length}],"",{_number(cell, f"[@{name}_fields]" * is_angle)})')
+
+    def outgrown(self, names: list[str]) -> str:
+        """The condition that the hidden columns of these series no longer cover the table."""
+        if self.spare:
+            return f"IFERROR([{self._length}]>{self.count + self.spare},TRUE)"
+        tests = [f"[{self._length}]<>{self.count}"]
+        for name in names:
+            tests.append(f"ROWS([{name}])<>{self.count}")
+            for place in ("ROW", "COLUMN"):
+                tests.append(f"{place}(INDEX([{name}],1))<>{place}({self.typed(name, '1')})")
+        return f"IFERROR(OR({','.join(tests)}),TRUE)"
 
     def unreadable(self, name: str) -> str:
         """The number of a row in which a column holds neither a number nor a gap; an error if there is none."""
         if self.spare:
-            return f'MATCH("{_UNREADABLE}",[{name}],0)'
+            return f'IF(COUNTIF([{name}],"{_UNREADABLE}")>0,MATCH("{_UNREADABLE}",[{name}],0),NA())'
         odd = f"(ISTEXT([{name}])+ISLOGICAL([{name}])+ISERR([{name}]))"
         self.page.define(f"{name}_odd", f"IF(COUNT([{name}])<COUNTA([{name}]),SUMPRODUCT(MAX({odd}*[{self.row}])),0)")
         return f"IF([{name}_odd]>0,[{name}_odd],NA())"
 
+    def naming(self, name: str, condition: str, words: Text) -> Calc:
+        """The words, with the `{rows}` in which a condition holds; nothing if there is none."""
+        rows, lang = self.name(name), self.page.lang
+        self.column(rows, f'IFERROR(IF({condition},[@{self.row}],""),"")')
+        return first((f"COUNT([{rows}])>0", put_in(words[lang], rows=row_list(f"[{rows}]", lang))))
+
 
 def define_angles(page: Page, entry: str) -> str:
-    """A block with the degrees in each of an entry's cells, and its name."""
-    size = page.area(entry).size
-    places = product(range(1, size["rows"] + 1), range(1, size["columns"] + 1))
-    copies = [_or_empty(f"INDEX([{entry}],{row},{column})") for row, column in places]
-    page.define(f"{entry}_copy", *copies)
-    page.define(f"{entry}_fields", *[_fields(f"[@{entry}_copy]")] * len(copies))
-    page.define(f"{entry}_degrees", *[_number(f"[@{entry}_copy]", f"[@{entry}_fields]")] * len(copies))
+    """A column with the degrees in each of an entry's cells, and its name."""
+    cells = [f"INDEX([{entry}],1,{place + 1})" for place in range(page.size_of(entry))]
+    page.define(f"{entry}_fields", *map(_fields, cells))
+    page.define(f"{entry}_degrees", *(_number(cell, f"[@{entry}_fields]") for cell in cells))
     return f"{entry}_degrees"
-
-
-def _or_empty(cell: str) -> str:
-    return f'IF(ISBLANK({cell}),"",{cell})'
 
 
 def _plain(text: str) -> str:

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from xlfit.errors import InputError
 from xlfit.labs.experiment import Part
+from xlfit.labs.propagation import CHOICES
 from xlfit.labs.report import Report
 from xlfit.reports.formulas.calc import Calc
 from xlfit.reports.formulas.cells import Cells, Screening
@@ -57,7 +58,7 @@ class Portable(Cells):
         if self.rows.count > MOST_ROWS:
             raise InputError(_TOO_LONG.format(most=MOST_ROWS, rows=self.rows.count))
         page.longest_run = _LONGEST_RUN
-        self.settings = Settings(self.sheet)
+        self.settings = Settings(self.sheet, self.option_of(CHOICES["outlier_rule"]))
         self._analyses: dict[str, Analysis] = {}
         self._rankings: dict[tuple[Series, Series], Ranking] = {}
         self._figures: dict[str, SixDigits] = {}
@@ -102,9 +103,9 @@ class Portable(Cells):
 
     def stated(self, value: str, u: str, unit: Calc) -> str:
         if (value, u, unit) not in self._stated:
-            sheet, settings = self.sheet.within(f"stated_{len(self._stated)}"), self.settings
+            sheet = self.sheet.within(f"stated_{len(self._stated)}")
             are_numbers = sheet.cell("are_numbers", flag(f"COUNT({value},{u})=2"))
             sheet = sheet.within("if_so", are_numbers)
-            text = stated(sheet, value, u, sheet.text("unit", f"TRIM({unit})"), settings.digits, settings.rounds_up)
-            self._stated[value, u, unit] = only_if(f"AND({settings.can_round},{u}>=0)", text)
+            text = stated(sheet, value, u, sheet.text("unit", f"TRIM({unit})"), "[digits]", "[rounding]")
+            self._stated[value, u, unit] = only_if(f"AND(COUNT([digits],[rounding])=2,{u}>=0)", text)
         return self._stated[value, u, unit]

@@ -10,9 +10,9 @@ from xlfit.core.fit import CONSTANT_Y
 from xlfit.core.linear.design import COLLINEAR, CONSTANT_X, FEW_LEVELS
 from xlfit.core.outliers import RUNAWAY
 from xlfit.core.sample import TOO_FEW, WEIGHTINGS, ZERO_WEIGHT
-from xlfit.reports.formulas.calc import Calc, first, joined, term
+from xlfit.reports.formulas.calc import Calc, first, joined, put_in, term
 from xlfit.reports.formulas.cells import Screening
-from xlfit.reports.formulas.numerals import SixDigits, fill, put_in, sentences, stated
+from xlfit.reports.formulas.numerals import SixDigits, fill, row_list, sentences, stated
 from xlfit.reports.formulas.portable.analysis import Analysis
 from xlfit.reports.formulas.portable.checks import Asking, CheckCells, Widened
 from xlfit.reports.formulas.portable.far_points import last_digit
@@ -20,7 +20,7 @@ from xlfit.reports.formulas.portable.least_squares import Design, LeastSquares, 
 from xlfit.reports.formulas.portable.rounds import MOST_REJECTIONS, Round
 from xlfit.reports.formulas.sheet import Column, Sheet, flag, only_if
 from xlfit.steps.rounds import EXPLAINED, PLAIN_TEST, REASON, STUDENTIZED_TEST, TEST_DIGITS
-from xlfit.text import Text, listing
+from xlfit.text import Text
 
 _CANNOT_FOLLOW = Text(
     "The portable edition cannot follow here: {why}. The edition with the LSQ_ functions can.",
@@ -215,14 +215,8 @@ def repeat_findings(sheet: Sheet, readings: Column) -> str:
 def far_rows(sheet: Sheet, rows: Column, result: str, rest_passes: str = "FALSE") -> Calc:
     """`xlfit.core.findings.far_rows`. The column has the number of each row that is named, and empty text elsewhere."""
     lang, count = sheet.page.lang, f"COUNT({rows.all})"
-    comma = listing(["", ""])[lang]
-    later = [
-        first((f"{count}>={n}", joined(comma, Calc(f"SMALL({rows.all},{n})"))))
-        for n in range(2, findings.MOST_NAMED + 1)
-    ]
-    more = first((f"{count}>{findings.MOST_NAMED}", f"{comma}…"))
     values = {
-        "rows": Calc(sheet.text("far_list", joined(Calc(f"MIN({rows.all})"), *later, more))),
+        "rows": Calc(sheet.text("far_list", row_list(rows.all, lang))),
         "passes": first((rest_passes, findings.THEN_PASSES[lang])),
         "result": Calc(sheet.text("far_result", result)),
     }

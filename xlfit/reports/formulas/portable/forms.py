@@ -19,8 +19,7 @@ from xlfit.core.curves import (
 from xlfit.core.formula import in_cell, parse
 from xlfit.core.linear.design import FEW_LEVELS
 from xlfit.core.sample import TOO_FEW
-from xlfit.reports.formulas.calc import Calc, first, quote
-from xlfit.reports.formulas.numerals import put_in
+from xlfit.reports.formulas.calc import Calc, first, put_in, quote
 from xlfit.reports.formulas.portable.analysis import read_points
 from xlfit.reports.formulas.portable.least_squares import Design, LeastSquares, Points
 from xlfit.reports.formulas.sheet import HUGE, Column, Sheet, flag, only_if

@@ -1,6 +1,6 @@
 """`xlfit.core.procedure` in cells. A sheet has no loop, so a fixed number of rounds is written out."""
 
-from xlfit.core.outliers import RULES, RUNAWAY_COUNT, RUNAWAY_ONE_IN
+from xlfit.core.outliers import RUNAWAY_COUNT, RUNAWAY_ONE_IN
 from xlfit.reports.formulas.portable.checks import CheckCells
 from xlfit.reports.formulas.portable.least_squares import LeastSquares
 from xlfit.reports.formulas.sheet import Sheet, flag, total
@@ -59,27 +59,16 @@ class Round:
 
 
 class Settings:
-    """The course's settings. An empty cell stands for the default, as it does in an LSQ_ call."""
+    """The course's settings. `rule` is the name of the rule for gross errors, and `can_screen` that it can be used."""
 
-    def __init__(self, sheet: Sheet) -> None:
-        def typed(name: str, default: str) -> str:
-            text = f"LOWER(TRIM([profile_{name}]))"
-            return sheet.text(name, f'IF({text}="","{default}",{text})')
-
-        self.alpha = sheet.cell("alpha", "IF(ISNUMBER([alpha]),[alpha],0)")
-        self.rule, digits, rounding = typed("outlier_rule", "chauvenet"), typed("digits", "2"), typed("rounding", "up")
-        self._rule_alpha = sheet.cell("rule_alpha", 'IF([profile_outlier_alpha]="",0.05,[profile_outlier_alpha]+0)')
-        self.is_grubbs = sheet.cell("is_grubbs", flag(f'{self.rule}="grubbs"'))
-        self.digits = sheet.cell("digit_count", f'IF({digits}="1",1,IF({digits}="2",2,0))')
-        self.rounds_up = sheet.cell("rounds_up", flag(f'{rounding}="up"'))
-        # The conditions that the cells hold settings that exist.
-        self.can_round = f'OR({self.digits}>0,{digits}="auto"),OR({self.rounds_up}=1,{rounding}="nearest")'
-        is_rule = ",".join(f'{self.rule}="{name}"' for name in RULES)
-        self.can_screen = f"AND(OR({is_rule}),{self._rule_alpha}>0,{self._rule_alpha}<1)"
+    def __init__(self, sheet: Sheet, rule: str) -> None:
+        self.rule, self.alpha = rule, sheet.cell("alpha", "IF(ISNUMBER([alpha]),[alpha],0)")
+        self.is_grubbs = sheet.cell("is_grubbs", flag(f'{rule}="grubbs"'))
+        self.can_screen = "AND([rule_alpha]>0,[rule_alpha]<1)"
 
     def limit(self, fit: LeastSquares) -> str:
         """The rule's limit for a score."""
-        limits = {"chauvenet": chauvenet_limit(fit), "grubbs": grubbs_limit(fit, self._rule_alpha), "3sigma": "3"}
+        limits = {"chauvenet": chauvenet_limit(fit), "grubbs": grubbs_limit(fit, "[rule_alpha]"), "3sigma": "3"}
         return "".join(f'IF({self.rule}="{name}",{limit},' for name, limit in limits.items()) + "1E+99)))"
 
 

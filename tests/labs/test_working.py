@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import xlfit
 from tests.reports import oracle
-from tests.reports.workbooks import readings
+from tests.reports.workbooks import EXERCISES, readings
 from xlfit.labs import BUILT_IN, Working, example_report, load_lab, measure, resized_like
 from xlfit.labs.methods import METHODS
 from xlfit.labs.profile import parse_profile
@@ -27,8 +27,9 @@ def working_of(name, exercise=False, **entries):
     return Working(method, measure(method, {**report.entries, **entries}, method.usual_profile))
 
 
-@pytest.mark.parametrize("exercise", [False, True])
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize(
+    ("name", "exercise"), [*((name, False) for name in BUILT_IN), *((name, True) for name in EXERCISES)]
+)
 def test_the_results_match_an_outside_calculation(name, exercise):
     values, sds = oracle.LABS[name](*map(np.array, readings(name)))
     working = working_of(name, exercise)
@@ -39,7 +40,7 @@ def test_the_results_match_an_outside_calculation(name, exercise):
     assert working.obstacle is None
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", EXERCISES)
 def test_every_hand_formula_gives_what_its_source_gives(name):
     working = working_of(name, exercise=True)
     for step in working.experiment.steps.values():

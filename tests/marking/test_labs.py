@@ -8,7 +8,7 @@ import pytest
 from tests.marking.students import marked, mistakes_in, to_digits
 from tests.marking.term import hand_out, mark
 from tests.reports.oracle import LABS, TABLE_LABS
-from tests.reports.workbooks import readings
+from tests.reports.workbooks import EXERCISES, readings
 from xlfit.cells.numerals import to_number
 from xlfit.labs import BUILT_IN, Profile, example_report, load_lab, parse_lab
 from xlfit.labs.simulate import Simulator
@@ -48,7 +48,7 @@ def as_cells(values, factor=1.0):
     return [value and to_digits(value * factor, 5) for value in values]
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", EXERCISES)
 def test_scipys_results_are_right_and_a_thousand_times_them_are_one_mistake(name):
     report, columns = example(name)
     values, sds = LABS[name](*columns)
@@ -61,7 +61,7 @@ def test_scipys_results_are_right_and_a_thousand_times_them_are_one_mistake(name
         assert all(found[f"result_{n}"].given for n, value in enumerate(values, 1) if value)
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", EXERCISES)
 def test_every_answer_cell_is_marked(name):
     report, _ = example(name)
     key = marked(report)
@@ -85,7 +85,7 @@ def test_an_outlier_kept_in_a_live_report_is_named_by_every_method(name, tmp_pat
 def test_what_each_live_report_shows_is_right(tmp_path):
     profile = Profile(outlier_rule="grubbs", coverage=0.95, combine="separate")
     for name in BUILT_IN:
-        report, _ = example(name, exercise=False, outlier=name not in ("density", "grating", *TABLE_LABS))
+        report, _ = example(name, exercise=False, outlier=name not in ("density", "grating", "measurement", *TABLE_LABS))
         (tmp_path / f"{name}.xlsx").write_bytes(render(report.with_profile(profile)))
     for script in mark(tmp_path).scripts:
         assert {answer.verdict for answer in script.answers} == {"right"}, script.shown
@@ -143,7 +143,7 @@ def test_a_teachers_own_lab_needs_no_lab_file_to_be_marked(tmp_path):
     assert "--lab" in script.class_notes[0].en
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", EXERCISES)
 def test_simulated_readings_are_each_students_own_and_give_a_result_like_the_examples(name):
     report = example_report(load_lab(name), exercise=True)
     own = [Simulator(report).entries_for(student_id) for student_id in ("1", "2", "3", "1")]
@@ -158,7 +158,7 @@ def test_simulated_readings_are_each_students_own_and_give_a_result_like_the_exa
         assert 1 / 4 < found["result_sd_1"].expected / (sd * MORE_SCATTER.get(name, 1)) < 4
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", EXERCISES)
 def test_a_handout_that_comes_back_as_it_went_is_in_no_doubt(name, tmp_path):
     (tmp_path / "roster.csv").write_text("id,name\n1001,A\n")
     hand_out(name, "--exercise", "--roster", str(tmp_path / "roster.csv"), "-o", str(tmp_path / "class"))

@@ -311,6 +311,23 @@ def arrhenius(celsius, time):
 
 
 # Those whose tables are not simply x and y. A lab of several parts takes the columns of all.
+def kragten(law, values, uncertainties):
+    """Each input is raised by its uncertainty in turn (Eurachem guide, appendix E)."""
+    raised = np.array(values) + np.diag(uncertainties)
+    return [law(*values)], [linalg.norm([law(*row) - law(*values) for row in raised])]
+
+
+WIRE = ([4.42, 4.45, 4.41, 4.44], 0.02), ([0.502, 0.498, 0.501, 0.497, 0.503, 0.499], 0.004), ([0.801], 0.001)
+
+
+def resistivity(resistance, diameter, length):
+    return resistance * np.pi * diameter**2 / (4 * length)
+
+
+def measurement():
+    return kragten(resistivity, *from_gtc(*(measured_quantity(*each) for each in WIRE)))
+
+
 TABLE_LABS = {
     "surface-tension": surface_tension,
     "titration": titration,
@@ -327,6 +344,7 @@ TABLE_LABS = {
 }
 LABS = {
     **TABLE_LABS,
+    "measurement": measurement,
     "resistance": resistance,
     "steel": steel,
     "diprotic": diprotic,

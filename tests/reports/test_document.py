@@ -1,10 +1,12 @@
 """Every cell and every plotted point of a workbook is what Python's own document has."""
 
 import math
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from openpyxl.utils import range_boundaries
 
 from tests.reports.test_parts import LAB, as_a_part
 from tests.reports.workbooks import Shown, cells, lab_of
@@ -20,20 +22,29 @@ def on_the_page(shown, report):
     tables = [cells(shown.book, part.lab.cells("data")) for part in report.experiment.parts if part.readings]
     unused = {cell.row for table in tables for cell in table}
     unused -= {cell.row for table in tables for cell in table if cell.value is not None}
-    first, last = cells(shown.book, "summary")[0].row + 1, cells(shown.book, "profile_alpha")[0].row - 2
-    rows = (row for row in shown.sheet.iter_rows(first, last) if row[0].row not in unused)
-    return [cell.value for row in rows for cell in row if cell.value not in (None, "")]
+    # Each chapter begins with its number. A table that fills a page stands last, behind the settings.
+    settings, last = (
+        cells(shown.book, "profile_alpha")[0].row,
+        range_boundaries(shown.sheet.print_area.split("!")[1])[3],
+    )
+    first = next(row for row, values in enumerate(shown.rows, 1) if str(values[0]).startswith("1  "))
+    numbers = [*range(settings + 3, last + 1), *range(first, settings - 1)]
+    rows = [shown.sheet[row][: shown.columns] for row in numbers if row not in unused]
+    filled = (cell for row in rows for cell in row if cell.value not in (None, ""))
+    return [re.sub(r"^\d+  ", "", cell.value) if cell.style == "Report section" else cell.value for cell in filled]
 
 
-def in_the_document(worked):
+def in_the_document(worked, general):
     found = []
-    for number, (title, blocks) in enumerate(worked.sections, 1):
-        found.append(f"{number}  {title}")
+    for title, blocks in worked.sections:
+        found.append(title)
         for block in blocks:
             if isinstance(block, Paragraph):
                 found.append(block.line)
             elif isinstance(block, FilledTable):
                 found += [cell for row in (*block.heads, *block.rows) for cell in row]
+            elif general:  # the titles follow what is typed, and so stand in cells
+                found += [block.title, block.y_title, block.x_title, block.residual_title, block.x_title]
     found = [as_text(cell) if isinstance(cell, tuple) else cell for cell in found]
     return [cell for cell in found if cell != "" and (isinstance(cell, str) or not math.isnan(cell))]
 
@@ -47,7 +58,10 @@ def plotted(series):
 def assert_alike(report, edition):
     shown, worked = Shown(render(report, edition)), document(report)
     assert [line.strip() for line in shown.summary.splitlines()] == list(worked.statement)
-    page, own = on_the_page(shown, report), in_the_document(worked)
+    page, own = (
+        on_the_page(shown, report),
+        in_the_document(worked, report.lab.general or any(part.general for part in report.lab.parts)),
+    )
     for cell, expected in zip(page, own, strict=True):
         if isinstance(cell, str) and "°" in cell and not isinstance(expected, str):
             degrees, minutes = cell.rstrip("′'").split("°")

@@ -62,7 +62,7 @@ def test_the_manuals_profile_and_lab_are_valid():
 def test_a_reading_that_the_transform_cannot_take_is_named():
     shown = typed_into(shown_for(DECAY).data, "data", 7, 0)
     assert (shown["result"], shown.errors) == ([], [])
-    assert shown.summary == "No result: ln(U) has no value for reading No. 4. Check it."
+    assert shown.summary.splitlines()[0] == "No result: ln(U) has no value for reading No. 4. Check it."
 
 
 def test_a_first_row_with_no_value_at_all_does_not_pass_for_a_heading():
@@ -75,7 +75,8 @@ def test_a_first_row_with_no_value_at_all_does_not_pass_for_a_heading():
 def test_a_missing_constant_is_asked_for(typed):
     shown = typed_into(shown_for(DECAY).data, "constant_1", 0, typed)
     assert (shown["result"], shown.errors) == ([], [])
-    assert shown.summary == "No result yet. Type a number for: R."
+    assert re.match("No result.* for: R", shown.summary)
+    assert ("such as a unit" in shown.summary) == (typed == "2 MΩ")
 
 
 @pytest.mark.parametrize("words", ['=HYPERLINK("x")', '")&A1&("', "[data] {b} {} ~n", "#N/A"])

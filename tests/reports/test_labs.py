@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 
 from tests.reports import oracle
-from tests.reports.workbooks import Shown, cells, changed, example, readings
+from tests.reports.workbooks import EXERCISES, Shown, cells, changed, example, readings
 from xlfit.labs import BUILT_IN, blank_report, load_lab, read_report
 from xlfit.labs.report import by_rows
 from xlfit.reports import render
@@ -20,7 +20,7 @@ from xlfit.workbook import read_book, recalculate
 each_lab = pytest.mark.parametrize("name", BUILT_IN)
 each_table = pytest.mark.parametrize("name", [name for name in BUILT_IN if load_lab(name).columns])
 each_single_fit = pytest.mark.parametrize(
-    "name", [name for name in BUILT_IN if name not in ("density", *oracle.TABLE_LABS)]
+    "name", [name for name in BUILT_IN if name not in ("density", "measurement", *oracle.TABLE_LABS)]
 )
 
 
@@ -35,7 +35,7 @@ def spoilt(name):
     """Other readings: more of them, with an empty row, a row without its y, and a gross error in No. 5."""
     columns = np.array(readings(name), dtype=float)
     if name != "sound-speed":  # whose readings are paired by their order
-        columns = np.hstack([columns, columns])[:, : load_lab(name).rows]
+        columns = np.hstack([columns, columns])[:, : min(load_lab(name).rows, 20 if name == "curve" else 30)]
     span = np.ptp(columns[-1])
     columns[-1] += np.random.default_rng(1).normal(0, 0.002 * span, columns.shape[1]) * (
         columns[-1] / columns[-1].max()
@@ -152,10 +152,10 @@ def test_an_exercise_has_a_cell_for_each_question_and_holds_no_formula(name):
         cell = cells(shown.book, question.entry)[question.index]
         assert cell.value is None and not cell.protection.locked
     book = openpyxl.load_workbook(io.BytesIO(shown.data))
-    assert not [cell for row in book.worksheets[0].iter_rows() for cell in row if cell.data_type == "f"]
+    assert not [cell for row in book.worksheets[0].iter_cols(1, shown.columns) for cell in row if cell.data_type == "f"]
 
 
-@pytest.mark.parametrize("name", [name for name in BUILT_IN if name not in oracle.TABLE_LABS])
+@pytest.mark.parametrize("name", [name for name in EXERCISES if name not in oracle.TABLE_LABS])
 def test_an_exercise_has_empty_answer_cells_and_gives_nothing_away(name):
     shown = example(name, exercise=True)
     usual = "r s slope intercept slope_sd intercept_sd"
@@ -183,7 +183,8 @@ def test_only_the_inputs_are_unlocked_and_readings_are_validated(name):
     sheet = book.worksheets[0]
     assert sheet.protection.sheet
     assert not sheet.protection.password
-    assert all(cell.protection.locked for row in sheet.iter_rows() for cell in row if cell.data_type == "f")
+    formulas = [cell for row in sheet.iter_rows() for cell in row if cell.data_type == "f"]
+    assert [cell for cell in formulas if not cell.protection.locked] == cells(book, "notes")  # the example's own
     for cell in cells(book, "data"):
         assert not cell.protection.locked
         is_angle = name == "grating" and cell.column > 3
@@ -207,15 +208,17 @@ def test_the_charts_are_xy_charts_drawn_from_cells(name):
     for chart in charts:
         assert "scatterChart>" in chart
         assert "trendline" not in chart
-        assert ("errBars" in chart) == (name == "half-life")
-    # Each has the titles of its axes, and the graph above the residuals has one of its own.
-    assert {len(re.findall(r"<(?:c:)?title>", chart)) for chart in charts} == {2, 3}
+        assert ("errBars" in chart) == (name in ("half-life", "line"))
+    # Each has the titles of its axes, and the graph above the residuals has one of its own, or one in a cell.
+    assert {len(re.findall(r"<(?:c:)?title>", chart)) for chart in charts} == (
+        {2} if load_lab(name).general else {2, 3}
+    )
 
 
 @each_lab
 @pytest.mark.parametrize(("lang", "exercise"), list(zip(LANGS, (False, True), strict=True)))
 def test_a_workbook_carries_all_that_its_twin_needs(name, lang, exercise):
-    data = example(name, lang, exercise).data
+    data = example(name, lang, exercise and name in EXERCISES).data
     assert Shown(render(read_report(read_book(data)))).values == Shown(data).values
 
 

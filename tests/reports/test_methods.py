@@ -29,7 +29,7 @@ CURVES = {
 def test_curve_finds_each_form_and_draws_it(form):
     shown = changed("curve", [X.tolist(), (CURVES[form] * WOBBLE).tolist()])
     assert shown["result"] == pytest.approx([2, 1.5], rel=0.01)
-    assert [row[5] for row in shown.sheet.values if row[-1] == "kept"] == pytest.approx(CURVES[form], rel=0.01)
+    assert [row[5] for row in shown.rows if row[-1] == "kept"] == pytest.approx(CURVES[form], rel=0.01)
 
 
 def test_curve_fits_the_form_that_is_chosen():

@@ -211,7 +211,7 @@ def test_graphs_alone_need_no_result_and_a_log_axis_leaves_out_what_it_cannot_sh
     text += 'graphs = [{ x = "f", y = ["A", "B"], join = "smooth", log_x = true, log_y = true }]'
     report = report_of(text, [1, 10, 100], [3, 2, 0], [1, None, 5])
     shown = Shown(render(report, edition))
-    assert not shown.errors and not shown["summary"]
+    assert not shown.errors and shown.summary.endswith("is needed: No. 2.")
     assert [axis.scaling.logBase for axis in (shown.sheet._charts[0].x_axis, shown.sheet._charts[0].y_axis)] == [10, 10]
     points = [(each.name, each.x.tolist()) for each in diagram_of(report).marks if each.kind == "points"]
     assert points == [("A", [1, 10]), ("B", [1, 100])]

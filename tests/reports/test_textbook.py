@@ -46,7 +46,10 @@ def test_the_exact_figures_stand_in_cells(name):
 def test_resistance_rejects_five_volts_and_states_the_result():
     shown = example("resistance")
     assert "(501.1 ± 2.8) Ω" in shown.values
-    assert shown.summary == "Resistance Rx = (501.1 ± 2.8) Ω (k = 1, relative uncertainty 0.56 %)"
+    assert shown.summary.splitlines() == [
+        "Resistance Rx = (501.1 ± 2.8) Ω (k = 1, relative uncertainty 0.56 %)",
+        "Reading No. 6 is rejected as a gross error.",
+    ]
     assert "rejects reading No. 6 (U = 5 V)" in shown.text
     assert shown.values.count("rejected") == 1
     assert "219.51/110" in shown.values

@@ -2,16 +2,19 @@
 
 import io
 import re
-from dataclasses import replace
 from functools import cache
 
 import openpyxl
+from openpyxl.utils import range_boundaries
 
-from xlfit.labs import example_report, load_lab, parse_lab
+from xlfit.labs import BUILT_IN, example_report, load_lab, parse_lab
 from xlfit.labs.report import by_rows
 from xlfit.labs.schema import parse_toml
 from xlfit.reports import render
 from xlfit.workbook import recalculate
+
+# The formula of `measurement` is the student's own, so there is nothing to ask for.
+EXERCISES = [name for name in BUILT_IN if name != "measurement"]
 
 
 class Shown:
@@ -21,7 +24,9 @@ class Shown:
         self.data = data
         self.book = openpyxl.load_workbook(io.BytesIO(data), data_only=True)
         self.sheet = self.book.worksheets[0]
-        self.values = [cell for row in self.sheet.values for cell in row if cell not in (None, "")]
+        self.columns = range_boundaries(self.sheet.print_area.rpartition("!")[2])[2]
+        self.rows = [row[: self.columns] for row in self.sheet.values]
+        self.values = [cell for row in self.rows for cell in row if cell not in (None, "")]
         self.text = "\n".join(value for value in self.values if isinstance(value, str))
         self.numbers = [value for value in self.values if isinstance(value, int | float)]
 
@@ -57,7 +62,7 @@ def changed(name, columns=None, lang="en", profile=None, **entries):
     report = example_report(load_lab(name), lang)
     if columns is not None:
         entries["data"] = by_rows(columns)
-    report = replace(report, entries={**report.entries, **entries})
+    report = report.filled({**report.entries, **entries})
     return Shown(render(report.with_profile(profile) if profile else report))
 
 
@@ -90,5 +95,5 @@ def lab_of(text):
 def shown_for(text, lang="en", profile=None, **entries):
     """The example of a teacher's own lab."""
     report = example_report(lab_of(text), lang)
-    report = replace(report, entries={**report.entries, **entries})
+    report = report.filled({**report.entries, **entries})
     return Shown(render(report.with_profile(profile) if profile else report))

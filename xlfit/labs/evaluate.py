@@ -261,6 +261,7 @@ class _Shown(Working):
         x, y = self.values_of(plotted.x), self.values_of(plotted.y)
         drawn = ~np.isnan(x + y) & ((x > 0) | (not graph.log_x)) & ((y > 0) | (not graph.log_y))
         bars = np.broadcast_to(self.values_of(plotted.error_bars), x.shape)[drawn] if plotted.error_bars else None
+        bars = np.nan_to_num(bars) if bars is not None and (bars > 0).any() else None
         if plotted.join != "none":
             yield Marks(plotted.join, "", x[drawn], y[drawn], colour=plotted.colour)
         yield Marks("points", self.text(plotted.name), x[drawn], y[drawn], bars, plotted.colour)

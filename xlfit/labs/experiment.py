@@ -94,7 +94,7 @@ class Part:
         limited = [column for column in self.lab.columns if column.limits]
         limit_tables = [column_limit_table(limited, method.exercise)] if limited else []
         further = [piece for chapter in method.input_chapters() for piece in chapter.pieces]
-        own_entries = _entries_in([*limit_tables, *further])
+        own_entries = _entries_in([*limit_tables, *further, *method.input_tables])
         self.scope = scope = PartScope(self.lab, shared, own_entries)
         self.steps = {**constants, **scope(method.steps)}
         self.series, self.texts, self.fields = scope(method.series), scope(method.texts), scope(method.fields)
@@ -183,7 +183,7 @@ class Experiment:
     def closing_chapter(self) -> Chapter:
         """That of a lab of several parts: how its own results are worked out, and all the results in one table."""
         own = self.whole.method
-        return Chapter(RESULT, [*own.derivations, results_table(self.results, named=True), *comparisons(own.results)])
+        return Chapter(RESULT, [*own.derivations, results_table(self.results, ""), *comparisons(own.results)])
 
     @cached_property
     def usual_profile(self) -> Profile:

@@ -22,6 +22,10 @@ SIGMA_SYMBOL = "σ"
 Entries = Mapping[str, Sequence[Cell]]
 
 
+class CellLaw(str):
+    """A student's formula, with q1, q2, … for the cells that stand above it. Any other text in an entry is text."""
+
+
 @dataclass(frozen=True)
 class Quantity:
     symbol: str

@@ -37,7 +37,7 @@ from xlfit.labs.schema import (
 from xlfit.text import Text
 
 SUBJECTS = {
-    Text("Any readings", "通用"): ("line", "curve", "regression", "calibration"),
+    Text("Any readings", "通用"): ("line", "curve", "regression", "calibration", "measurement"),
     Text("Mechanics and heat", "力学与热学"): (
         *("timing", "density", "pendulum", "collisions", "young"),
         *("surface-tension", "viscosity", "sound-speed"),

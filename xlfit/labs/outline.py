@@ -36,7 +36,7 @@ _MOST_ROWS_WORKED = 2000
 _FULL_WIDTH = 7
 
 _READINGS, _OTHERS = Text("Readings", "测量数据"), Text("Other quantities", "其他测量量")
-_NOTES = Text("Notes", "备注")
+_NOTES, _LIMITS = Text("Notes", "备注"), Text("Instruments’ limits", "仪器误差限")
 _LEGEND = Text("Type in the shaded cells only. ", "只需填写带底色的单元格。")
 _TOO_LONG = Text("A table this long shows no working.", "数据很多，表中不列出逐行的计算。")
 _BOOK = Text("Beside the textbook (not printed)", "与教材对照（不打印）")
@@ -63,6 +63,9 @@ def outline(report: Report) -> list[tuple[Part, Chapter]]:
     chapters = [(whole, chapter) for chapter in _inputs(report, whole)]
     for part in experiment.parts:
         own = [*(() if part is whole else _inputs(report, part)), *_working(experiment, part)]
+        if part.limit_tables:  # behind the graphs, which they would push off the first page
+            shown = [place for place, chapter in enumerate(own, 1) if chapter.title in (_READINGS, GRAPH)]
+            own.insert(max(shown, default=0), Chapter(_LIMITS, part.limit_tables))
         chapters += [(part, replace(chapter, title=part.titled(chapter.title))) for chapter in own]
     if report.exercise and experiment.results:
         chapters.append((whole, _results_asked(experiment)))
@@ -87,9 +90,8 @@ def _inputs(report: Report, part: Part) -> list[Chapter]:
         pieces.append(Styled((_LEGEND, legend), "note"))
         if method.calculated:
             pieces.append(Styled(";    ".join(method.calculated.values()), "text"))
-        pieces += part.limit_tables
     else:
-        pieces += part.constant_tables
+        pieces += [*part.constant_tables, *method.input_tables]
     if not lab.parts:
         notes = Field(part.scope.name("notes"), NO_NAME, lab.cells("notes"))
         pieces.append(Table((1, 17), (), [[Styled(_NOTES, "text"), notes]]))

@@ -14,20 +14,22 @@ from typing import Any
 from xlfit.cells.numerals import read_angle
 from xlfit.errors import InputError
 from xlfit.labs.experiment import Experiment, Part, declared
-from xlfit.labs.lab import MAX_ROWS, Entries, Lab
+from xlfit.labs.lab import MAX_ROWS, CellLaw, Entries, Lab
 from xlfit.labs.labfile import parse_lab
 from xlfit.labs.profile import SETTINGS, Profile, parse_profile
-from xlfit.labs.schema import TEXTS, is_number, is_text
+from xlfit.labs.schema import NUMBERS, TEXTS, is_number, is_text
 from xlfit.labs.sections import Field
 from xlfit.steps.words import Named, Ratio, Words, divided
 from xlfit.text import LANGS, Lang, Text
 from xlfit.values import Cell
 from xlfit.workbook import Book
+from xlfit.workbook.address import column_letters
+from xlfit.workbook.sheet import CellFormula
 
-_NUMBERS = Text("a list of at most {most} numbers", "最多 {most} 个数组成的列表")
 _UNEVEN = Text("has {count} readings, but {other} has {wanted}.", "有 {count} 个数据，而 {other} 有 {wanted} 个。")
 
 STAMP, PLACES = "xlfit_report", "xlfit_places"
+_CELL = re.compile(r"(?<![\w.])\$?[A-Za-z]{1,3}\$?[0-9]+(?![\w(])")
 _PLACE = re.compile(r"\(ROWS\((.+)\)-([02])\)\*COLUMNS\((.+)\)")
 # Release 0.1.0 wrote format 1, which has no `name`. Release 0.2.0 wrote format 2, whose labs have no parts, and whose
 # portable reports make other checks. Both are otherwise read as they are.
@@ -35,8 +37,8 @@ FORMAT = 3
 _LONGEST_CELL = 32_767
 # The defined names that a report has. A student's own, which may span whole columns, are left unread.
 _OWN_NAME = re.compile(
-    r"(data|labels|notes|samples|form)(_\w+)?|result|stated"
-    r"|(answer|band|choice|column|constant|fit|limits?|profile|report|result|sample|section|student|y\d)_\w+"
+    r"(data|labels|notes|samples|form)(_\w+)?|result|stated|error_bars"
+    r"|(answer|band|choice|column|constant|fit|limits?|own|profile|quantity|report|result|sample|section|student|y\d)_\w+"
 )
 
 _TOO_LONG = Text("{source} has too much text for a workbook to carry.", "{source} 的文字太多，无法存入工作簿。")
@@ -145,7 +147,7 @@ def _example_entries(part: Part, lang: Lang) -> Entries:
     readings = example.section("readings", symbols + [constant.symbol for constant in lab.constants])
 
     def numbers(symbol: str, most: int) -> list[Cell]:
-        cells = readings.items(symbol, _NUMBERS.format(most=most), _is_reading, most)
+        cells = readings.items(symbol, NUMBERS.format(most=most), _is_reading, most)
         return [cell if isinstance(cell, str) else float(cell) for cell in cells]
 
     columns = [numbers(symbol, MAX_ROWS) for symbol in symbols]
@@ -250,7 +252,24 @@ def names_in_place(book: Book) -> Book:
 def read_entries(book: Book) -> Entries:
     """What now stands in a report's named cells: its inputs, its answers and its results."""
     book = names_in_place(book)
-    return {name.name: named_cells(book, name.name) for name in book.names if _OWN_NAME.fullmatch(name.name)}
+    entries = {name.name: named_cells(book, name.name) for name in book.names if _OWN_NAME.fullmatch(name.name)}
+    return entries | {"formula": _own_formulas(book)} if book.area("own_inputs") else entries
+
+
+def _own_formulas(book: Book) -> list[Cell]:
+    """The student's formula in each of its cells, with REF for any cell that is not one of those above it."""
+    area, inputs = book.area("formula"), book.area("own_inputs")
+    if not (area and inputs):
+        return []
+    sheet = book.sheets[area.sheet]
+    rows = [row for row, column in inputs.positions() if (row, column) in sheet.formulas]
+
+    def law(typed: CellFormula) -> CellLaw:
+        letters = column_letters(typed.origin[1])
+        above = {f"{letters}{fixed}{row}": f"q{n}" for n, row in enumerate(rows, 1) for fixed in ("", "$")}
+        return CellLaw(_CELL.sub(lambda cell: above.get(cell[0], "REF"), typed.text.replace("_xlfn.", "")))
+
+    return [law(sheet.formulas[at]) if at in sheet.formulas else sheet.values.get(at) for at in area.positions()]
 
 
 def read_report(book: Book) -> Report:

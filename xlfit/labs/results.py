@@ -127,7 +127,8 @@ def derivation(result: Result, in_steps: Formula, budget: Budget) -> Iterator[Pi
     if isinstance(in_steps.tree, Name) and len(budget.components) == 1:
         return
     numbers = None if isinstance(in_steps.tree, Name) else in_steps
-    yield Styled(Equation(symbol, result.law, numbers, result.value), "text", lines=1 + (len(in_steps.names) > 3))
+    law = None if result.law == Name(symbol) else result.law
+    yield Styled(Equation(symbol, law, numbers, result.value), "text", lines=1 + (len(in_steps.names) > 3))
     if len(rows) == 1:
         estimate = rows[0].estimate
         slope = Call("ABS", (Binary("/", Name(f"∂{symbol}"), Name(f"∂{estimate.symbol}")),))
@@ -160,9 +161,9 @@ def _separate_working(result: Result, components: Sequence[Component]) -> Styled
     return Styled(Case(conditions("coverage<1", "combine=2", f"{n}={n}"), equation), "text", lines=1 + len(terms) // 3)
 
 
-def results_table(results: Sequence[Result], named: bool) -> Table:
-    """The stated results. Where they are `named`, their cells form the blocks `result`, `result_sd` and `stated`."""
-    value, sd, stated = ("result", "result_sd", "stated") if named else ("", "", "")
+def results_table(results: Sequence[Result], prefix: str | None) -> Table:
+    """The stated results. Their cells form the blocks `result`, `result_sd` and `stated`, with any `prefix`."""
+    value, sd, stated = ("" if prefix is None else prefix + name for name in ("result", "result_sd", "stated"))
     rows: list[list[Item]] = [
         [
             result.heading,

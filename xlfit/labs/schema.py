@@ -21,6 +21,7 @@ MAX_BYTES = 1_000_000
 LONGEST_FORMULA = 200
 
 TEXTS = Text("a list of short texts", "由短文本组成的列表")
+NUMBERS = Text("a list of at most {most} numbers", "最多 {most} 个数组成的列表")
 _AT = Text("{source}: {key} {problem}", "{source}：{key} {problem}")
 _TOO_LARGE = Text("{source} is larger than 1 MB.", "{source} 超过 1 MB。")
 _NOT_TOML = Text("{source} is not TOML: {why}", "{source} 不是 TOML 文件：{why}")
@@ -137,6 +138,9 @@ class Section:
         value = self.get(key, wanted, lambda value: is_number(value) and value >= least)
         return None if value is None else float(value)
 
+    def numbers(self, key: str, most: int) -> list[float]:
+        return list(map(float, self.items(key, NUMBERS.format(most=most), is_number, most)))
+
     def whole(self, key: str, least: int, most: int) -> int | None:
         wanted = Text(f"a whole number from {least} to {most}", f" {least} 到 {most} 的整数")
         value: int | None = self.get(key, wanted, lambda value: type(value) is int and least <= value <= most)
@@ -161,7 +165,9 @@ class Section:
         known = {repr(option): option for option in options}
 
         def spelt(value: object) -> str:
-            return repr(option_words(value.strip().lower(), "en") if isinstance(value, str) else value).removesuffix(".0")
+            return repr(option_words(value.strip().lower(), "en") if isinstance(value, str) else value).removesuffix(
+                ".0"
+            )
 
         value = self.get(key, _ONE_OF.format(options=listing(known)), lambda value: spelt(value) in known)
         return known.get(spelt(value))

@@ -121,6 +121,13 @@ class Value:
 
 
 @dataclass(frozen=True)
+class OwnFormula(Value):
+    """An input cell for a student's formula in the cells above it, which show the steps `above`."""
+
+    above: tuple[Ref, ...] = ()
+
+
+@dataclass(frozen=True)
 class Styled:
     """Words in a `style` of `xlfit.reports.styles`. They stand out when the conditions `alarm` hold."""
 

@@ -69,6 +69,9 @@ def measure(experiment: Experiment, entries: Entries, profile: Profile) -> Measu
         if own and all(np.isnan(values).all() for values in own.values()):
             raise InputError(part.titled(_NO_READINGS))
         columns |= own
+        for series in (each for each in part.series.values() if each.is_typed and each.name not in own):
+            given = [*entries.get("error_bars", ()), *[None] * len(cells)]  # the one column outside `data`
+            columns[series.name] = _numbers(given[: len(cells) // count], str(series.symbol))
     typed = {f"profile_{key}": np.array([getattr(profile, key)]) for key in ("alpha", "outlier_alpha", "coverage")}
     for entry in experiment.entries.values():
         typed[entry.name] = _numbers(experiment.cells_of(entry, entries), entry.label)

@@ -93,7 +93,9 @@ def locate(book: Book, form: Form, version: int) -> dict[str, Area]:
         page = book.sheets[areas["student_name"].sheet]
         areas |= {name: _whole_table(page, area, areas) for name, area in areas.items() if name.startswith("data")}
         moved = [name for name in needed if not _fits(name, areas, form) or areas[name].sheet != page.name]
-        moved += _out_of_order([name for name in needed if version > 1 or areas[name].size == 1], areas, form)
+        # An earlier release had every table of readings at the top.
+        ordered = [name for name in needed if name != "data" or version == FORMAT]
+        moved += _out_of_order([name for name in ordered if version > 1 or areas[name].size == 1], areas, form)
     if moved:
         raise Doubt(_MOVED.format(names=listing(dict.fromkeys(moved), most=5)))
     return {name: area for name, area in areas.items() if area.sheet == areas["student_name"].sheet}

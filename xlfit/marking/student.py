@@ -18,6 +18,7 @@ from xlfit.marking.readings import holds_example, readings_in
 from xlfit.marking.roster import Student, as_text
 from xlfit.marking.submission import Paper
 from xlfit.marking.verdicts import SUMMARY, Answer, Script
+from xlfit.steps.model import option_words
 from xlfit.text import Text, listing, sentences
 from xlfit.workbook import Book, read_book, read_file
 
@@ -128,7 +129,8 @@ def _settings(paper: Paper, course: Course) -> tuple[Profile, list[str]]:
     usual = Profile() if paper.stamp.format == 1 else paper.experiment.usual_profile
     cells = {key: paper.report.entries[f"profile_{key}"][0] for key in SETTINGS if paper.text(f"profile_{key}")}
     profile = parse_profile(cells if course.profile is None else course.profile, paper.page.name, usual)
-    return profile, [f"{key} = {as_text(cell)[:20]}" for key, cell in cells.items() if cell != getattr(profile, key)]
+    other = {key: cell for key, cell in cells.items() if option_words(cell, "en") != getattr(profile, key)}
+    return profile, [f"{key} = {as_text(cell)[:20]}" for key, cell in other.items()]
 
 
 def _answers(paper: Paper, right: Working) -> list[Answer]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from xlfit.cells.numerals import is_blank, scan_number, to_number
-from xlfit.labs import Lab, Report, Stamp, declared
+from xlfit.labs import Lab, Report, Stamp, declared, names_in_place
 from xlfit.labs.lab import Entries
 from xlfit.marking.course import describes
 from xlfit.marking.locate_cells import formula_cells, fresh_form, locate
@@ -36,7 +36,7 @@ class Paper:
 
     def __init__(self, book: Book, stamp: Stamp, lab: Lab, values_only: bool = False) -> None:
         self.form = fresh_form(lab, stamp.lang, stamp.exercise, stamp.rows, "book" in stamp.definition)
-        self.book, self.stamp = self.form.lends_names_to(book) if values_only else book, stamp
+        self.book, self.stamp = self.form.lends_names_to(book) if values_only else names_in_place(book), stamp
         self.areas = locate(self.book, self.form, stamp.format)
         self.page = book.sheets[self.areas["student_name"].sheet]
         self.is_frozen = (values_only or book.area(_FROZEN) is not None) and not self.page.formulas

@@ -6,7 +6,10 @@ from itertools import pairwise
 
 from openpyxl.worksheet.datavalidation import DataValidation
 
+from xlfit.core.formula import in_cell
 from xlfit.labs.experiment import Part
+from xlfit.labs.lab import CellLaw
+from xlfit.labs.methods.measurement import read_law
 from xlfit.labs.report import Report
 from xlfit.labs.sections import (
     Chapter,
@@ -15,6 +18,7 @@ from xlfit.labs.sections import (
     GraphPaper,
     Graphs,
     Item,
+    OwnFormula,
     Piece,
     Question,
     ReadingsTable,
@@ -75,12 +79,15 @@ class ChapterWriter:
             page.table(table.shares, heads, rows)
             return
         starts = [0, *range(page.columns - len(table.rows[0]) + 1, page.columns)]
-        page.row(Box(heads[0], "stub"), *(Box(head, "head") for head in heads[1:]), starts=starts[: len(heads)])
+        if heads:
+            page.row(Box(heads[0], "stub"), *(Box(head, "head") for head in heads[1:]), starts=starts[: len(heads)])
         for boxes in rows:
             page.row(*boxes, starts=starts)
 
     def _box(self, item: Item) -> Box:
         match item:
+            case OwnFormula():
+                return self._own_formula(item)
             case Value():
                 return self._value(item)
             case Question():
@@ -95,6 +102,15 @@ class ChapterWriter:
             case Styled():
                 return self._styled(item)
         return Box(self.cells.words(item))
+
+    def _own_formula(self, item: OwnFormula) -> Box:
+        """A formula in the entries is parsed and written out anew, with relative references."""
+        cells, place = self.report.entries.get("formula", ()), self._placed["formula"]
+        self._placed["formula"] += 1
+        if place >= len(cells) or not isinstance(law := cells[place], CellLaw):
+            return Box(None, "input", "formula")
+        above = {f"q{n}": self.page.areas[step].coord for n, step in enumerate(item.above, 1)}
+        return Box(Calc(in_cell(read_law(law, list(above)).tree, above.__getitem__)), "input", "formula")
 
     def _answer(self, question: Question) -> Box:
         if question.alias:

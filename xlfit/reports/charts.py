@@ -48,7 +48,7 @@ _LOOKS: tuple[tuple[str, str, Any], ...] = (
 _ERROR_BAR_ORDER = ("errDir", "errBarType", "errValType", "noEndCap", "plus", "minus", "spPr")
 
 # The least and the greatest height, in points. A graph grows to fill its page.
-_HEIGHTS, _RESIDUAL_HEIGHTS = (165, 330), (85, 150)
+_HEIGHTS, _RESIDUAL_HEIGHTS = (195, 320), (95, 150)
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Trace:
 
 @dataclass(frozen=True)
 class Plot:
-    """With a `frame`, the axes enclose that part of the chart: its left, top, width and height, each from 0 to 1."""
+    """A `frame` is the room around the axes: left and right as shares of the width, above and below in points."""
 
     x_title: str
     y_title: str
@@ -94,8 +94,8 @@ def draw(page: Page, *plots: Plot, height: float = 185, beside: str = "") -> lis
 def draw_graph_paper(page: Page, x_title: str, y_title: str) -> None:
     """An empty grid with no scales, to draw on by hand."""
     page.hidden("paper", [0, 1])
-    paper = Plot(x_title, y_title, [Trace("nothing", "", "paper", "paper")], frame=(0.06, 0.02, 0.92, 0.88))
-    [chart] = _draw_live(page, paper, 300)
+    paper = Plot(x_title, y_title, [Trace("nothing", "", "paper", "paper")], frame=(0.06, 0.02, 6, 28))
+    [chart] = _draw_live(page, paper, 300, ("x", "y"))
     page.stretchable[chart.anchor.to.row] = 405
     chart.legend = None
     for axis, squares in ((chart.x_axis, 15), (chart.y_axis, 10)):
@@ -114,8 +114,7 @@ def _chart(page: Page, plot: Plot) -> Any:
     if plot.title:
         chart.title = _title(plot.title, 10)
     if plot.frame:
-        x, y, w, h = plot.frame
-        chart.layout = Layout(ManualLayout("inner", xMode="edge", yMode="edge", x=x, y=y, w=w, h=h))
+        page.charts.append((chart, plot.frame))
     chart.roundedCorners = False
     chart.graphical_properties = GraphicalProperties(ln=LineProperties(noFill=True))
     chart.plot_area.graphicalProperties = GraphicalProperties(ln=_stroke("8C8C8C", 0.5))
@@ -130,6 +129,14 @@ def _chart(page: Page, plot: Plot) -> Any:
         axis.scaling.logBase = 10 if is_logarithmic else None
     chart.display_blanks = "span"
     return chart
+
+
+def place_axes(page: Page) -> None:
+    """Give each chart its frame, now that its height is settled."""
+    for chart, (left, right, above, below) in page.charts:
+        height = page.heights[chart.anchor.to.row]
+        frame = {"x": left, "y": above / height, "w": 1 - left - right, "h": 1 - (above + below) / height}
+        chart.layout = Layout(ManualLayout("inner", xMode="edge", yMode="edge", **frame))
 
 
 def _corner(page: Page, across: float, row: int) -> AnchorMarker:
@@ -184,13 +191,15 @@ def _title(title: str, size: int) -> Title:
     return Title(TitleText(rich=_lettering(size, title)), overlay=False)
 
 
-def _draw_live(page: Page, plot: Plot, height: float, y_symbol: str = "y") -> list[Any]:
+def _draw_live(page: Page, plot: Plot, height: float, symbols: Sequence[str]) -> list[Any]:
     """Titles that follow what is typed stand in cells around the chart, since LibreOffice never renews a chart's."""
     if isinstance(plot.title, Calc):
         page.row(Box(plot.title, "centred"))
         plot = replace(plot, title="")
     x_title, y_title = (title if isinstance(title, Calc) else "" for title in (plot.x_title, plot.y_title))
-    plot = replace(plot, x_title="x" if x_title else plot.x_title, y_title=y_symbol if y_title else plot.y_title)
+    plot = replace(
+        plot, x_title=symbols[0] if x_title else plot.x_title, y_title=symbols[1] if y_title else plot.y_title
+    )
     charts = draw(page, plot, height=height, beside=y_title)
     if x_title:
         page.row(Box(x_title, "centred"))
@@ -205,18 +214,21 @@ def draw_graphs(cells: Cells, graphs: Sequence[Graph]) -> None:
             draw_graphs(cells, [graph])
         return
     # Both plots of a graph have the same left and right edge, so that each residual lies below its reading.
-    left, width, top = (0.12, 0.85, 0.2) if len(graphs) == 1 else (0.2, 0.75, 0.3)
+    sides, above = ((0.12, 0.03), 42) if len(graphs) == 1 else ((0.2, 0.05), 68)
     for graph in graphs:
         x_title, y_title, title = map(cells.words, (graph.x_title, graph.y_title, graph.title))
-        top -= 0.09 * isinstance(title, Calc)
-        traces, frame = _traces(cells, graph, graph.plotted, graph.guides), (left, top, width, 0.82 - top)
+        traces, frame = (
+            _traces(cells, graph, graph.plotted, graph.guides),
+            (*sides, 22 if isinstance(title, Calc) else above, 34),
+        )
         upper.append(Plot(x_title, y_title, traces, title, frame, (graph.log_x, graph.log_y)))
         if graph.residuals:
             traces = _traces(cells, graph, graph.residuals, graph.limits)
-            lower.append(Plot(x_title, cells.words(graph.residual_title), traces, "", (left, 0.17, width, 0.48)))
+            lower.append(Plot(x_title, cells.words(graph.residual_title), traces, "", (*sides, 16, 34)))
+    x = next((str(each.x.symbol) for each in graphs[0].plotted), "x")
     for plots, symbol, (least, most) in ((upper, "y", _HEIGHTS), (lower, "v", _RESIDUAL_HEIGHTS)):
         if plots:
-            charts = draw(page, *plots, height=least) if plots[1:] else _draw_live(page, plots[0], least, symbol)
+            charts = draw(page, *plots, height=least) if plots[1:] else _draw_live(page, plots[0], least, (x, symbol))
             page.stretchable[charts[0].anchor.to.row] = most
 
 
@@ -265,7 +277,11 @@ def _points(cells: Cells, graph: Graph, plotted: Plotted, spare: str) -> Iterato
     y = _axis(cells, plotted.y, plotted.x.name, graph.log_y)
     if plotted.join != "none":
         yield Trace(plotted.join, "", x, y, colour=colour)
-    yield Trace("points", plotted.name, x, y, plotted.error_bars.name if plotted.error_bars else "", colour)
+    bars = plotted.error_bars.name if plotted.error_bars else ""
+    if bars and cells.rows.spare:
+        cells.rows.column(f"plot_{bars}", f"IF(ISNUMBER([@{bars}]),[@{bars}],0)")
+        bars = f"plot_{bars}"
+    yield Trace("points", plotted.name, x, y, bars, colour)
     if fitting:
         rows = cells.crossed(fitting)
         for name, unused in ((x, spare), (y, "NA()")):

@@ -22,7 +22,7 @@ def left_of_example(parts: Sequence[Cells], report: Report) -> str:
             left.append(first((f'{rows}<>""', joined(page.words(cells.part.titled(NO_NAME)), rows))))
     for name, entry in report.experiment.entries.items():
         own = ["" if cell is None else cell for cell in report.experiment.cells_of(entry, report.entries)]
-        if own and own != list(entry.defaults):
+        if any(own) and own != list(entry.defaults) and entry.least is None:  # an instrument's limit may well stay
             own += [""] * (page.size_of(name) - len(own))
             example = page.hidden(f"example_{name}", *([term(cell) if cell == "" else cell] for cell in own))
             intact.append(f"SUMPRODUCT(1*([{name}]<>{example}))=0")
@@ -52,7 +52,9 @@ def _table(cells: Cells, report: Report) -> tuple[str, Calc]:
     if len(names) == 1:
         found = f"INDEX({examples[0]},[@{rows.row}])=[@{names[0]}]"
     readings = ",".join(f"[@{name}]" for name in names)
-    words = rows.naming("example_rows", f"IF(COUNT({readings})>0,AND(OR(MAX({readings})>0,MIN({readings})<0),{found}),FALSE)", _ROWS)
+    words = rows.naming(
+        "example_rows", f"IF(COUNT({readings})>0,AND(OR(MAX({readings})>0,MIN({readings})<0),{found}),FALSE)", _ROWS
+    )
     count, numbers = sum(map(any, zip(*columns, strict=True))), sum(len(each) - each.count(None) for each in columns)
     intact = f"COUNT([{rows.name('example_rows')}])={count},COUNT({cells.blocks_of(names)})={numbers}"
     return intact, page.hidden(rows.name("example_words"), [words])

@@ -84,6 +84,7 @@ class Page:
         self._alarms: list[tuple[str, str]] = []
         self.sections: list[int] = []
         self.heights: dict[int, float] = {}  # of the rows that are printed, in points
+        self.charts: list[tuple[Any, tuple[float, float, float, float]]] = []  # with the room around their axes
         self.growing: set[int] = set()  # rows whose height the spreadsheet sets
         self.stretchable: dict[int, float] = {}  # rows that may grow to fill a page, each up to this height
         self._definitions: dict[str, Callable[[], object]] = {}
@@ -138,7 +139,7 @@ class Page:
         """
         self.row(Box(None, "essay", name), height=lines * LINE_HEIGHT)
         self.growing.add(self.last_row)
-        for column, value in enumerate(("\n" * (lines - 1) + " ", Calc(f'A{self.last_row}&""')), self.columns + 2):
+        for column, value in enumerate(("\n".join("." * lines), Calc(f'A{self.last_row}&""')), self.columns + 2):
             self._place(Box(value, "unseen"), self.last_row, column)
         self.sheet.column_dimensions[get_column_letter(self.columns + 3)].width = WIDTH - 2
 
@@ -147,7 +148,7 @@ class Page:
         rows = range(self.last_row + 1, self.last_row + count + 1)
         self.last_row += count
         self._table_rows.update(rows)
-        self.heights |= dict.fromkeys(rows, LINE_HEIGHT)
+        self.heights |= dict.fromkeys(rows, LINE_HEIGHT if count <= 40 else 11.25)  # so that 60 rows fit on a page
         for column, box in enumerate(boxes, 1):
             first_cell = self._place(box, rows[0], column)
             for index in range(1, count):
@@ -345,7 +346,7 @@ class Page:
         cell.style = self._styles[box.style].name
         if box.number_format:
             cell.number_format = box.number_format
-        names = box.names.split()
+        names = list(dict.fromkeys(box.names.split()))
         value: object = self.words(box.value) if isinstance(box.value, Text) else box.value
         if box.style in ("input", "field", "essay") and names:
             value = self._entered(box, value)

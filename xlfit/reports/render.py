@@ -18,6 +18,7 @@ from xlfit.labs.report import STAMP, stamp_text
 from xlfit.labs.sections import Piece, ReadingsTable, Table
 from xlfit.reports import fields
 from xlfit.reports.chapters import ChapterWriter
+from xlfit.reports.charts import place_axes
 from xlfit.reports.example import left_of_example
 from xlfit.reports.formulas.addin import AddIn
 from xlfit.reports.formulas.calc import Calc
@@ -30,6 +31,7 @@ from xlfit.text import Text
 from xlfit.workbook import recalculate
 
 _FEWEST_COLUMNS = 8
+_OWN_BLOCKS = ("own_inputs", "own_result", "own_result_sd", "own_stated")
 _ROWS_OF_A_PAGE = range(41, 61)
 # Excel's limits, the second by the height of a row.
 _LONGEST_FORMULA, _MOST_SUMMARY_LINES = 8192, 24
@@ -87,6 +89,7 @@ def lay_out(report: Report, edition: type[Cells] = AddIn) -> Workbook:
         writer.write(part, chapter)
         link.hyperlink = Hyperlink(link.coordinate, location=page.address("data").partition(":")[0])
     set_up_printing(page)
+    place_axes(page)
     if not report.exercise:
         for part in experiment.parts:
             for chapter in beside_the_book(part):
@@ -135,7 +138,9 @@ def _summary_lines(experiment: Experiment) -> int:
 
 
 def _publish_results(page: Page, experiment: Experiment) -> None:
-    page.publish(summary="banner")
+    page.publish(summary="banner", **{name: name for name in _OWN_BLOCKS if name in page.areas})
+    if "formula" in page.areas:
+        page.digits("formula")
     for question in experiment.questions:
         if question.live:
             page.publish(**{question.live: question.live if question.live in page.areas else question.step})

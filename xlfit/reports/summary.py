@@ -17,7 +17,8 @@ _NOT_YET = Text("No result yet. ", "尚无结果。")
 _MOVED = Text(
     "No result: this report cannot follow the rows or cells that were inserted, deleted or moved. Undo that, or copy "
     "your readings into a new report. “xlfit new --data” makes a longer table.",
-    "没有结果：本报告无法跟随所插入、删除或移动的行或单元格。请撤销，或把数据复制到新的报告中。“xlfit new --data”可生成更长的表。",
+    "没有结果：本报告无法跟随所插入、删除或移动的行或单元格。请撤销，或把数据复制到新的报告中。"
+    "“xlfit new --data”可生成更长的表。",
 )
 _NO_NUMBER = Text(
     "No result: reading No. {row} of {symbol} is “{typed}”. Type a plain number, with no unit or thousands separator.",

@@ -83,6 +83,8 @@ def _for_working(cells: Cells, column: TableColumn) -> Box:
 def _output(cells: Cells, column: TableColumn, table: ReadingsTable) -> Box:
     if isinstance(column, Verdicts):
         return Box(_verdict(cells, column.fitting), "value", f"{column.fitting.tag}verdict")
+    if column.is_typed:
+        return Box(None, "input", f"error_bars cells_{column.name}", validation=fields.numbers(cells.lang, 0))
     places = "" if column.decimals is None else styles.decimals(column.decimals)
     shown = [each.name for each in table.calculated if isinstance(each, Series)]
     return Box(_series_cell(cells, column, shown), "value", f"shown_{column.name}", number_format=places)
@@ -124,6 +126,8 @@ def _places_typed(cells: Cells, series: Series) -> str:
 
 def _format(cells: Cells, column: TableColumn) -> None:
     match column:
+        case Series(is_typed=True):
+            pass
         case Series(decimals=None, scatter=""):
             cells.page.digits(f"shown_{column.name}")
         case Series(decimals=None, scatter=scatter):  # which is to have three digits

@@ -36,7 +36,7 @@ class Source:
     """What no formula in earlier steps can give: a number, a column of numbers, or words.
 
     It knows its `value` in Python, from a `xlfit.labs.Working`, and its formula in each edition of the workbook, from
-    that edition's `xlfit.reports.formulas.cells.Cells`. A formula may give an error where there is no value. Those who ask
+    that edition's `Cells` in `xlfit.reports`. A formula may give an error where there is no value. Those who ask
     lie in later layers, so their types cannot be named here.
     """
 

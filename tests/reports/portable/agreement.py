@@ -13,7 +13,17 @@ import pytest
 
 from tests.needs import needs_gnumeric, needs_libreoffice
 from tests.reports.oracle import TABLE_LABS
-from tests.reports.portable.editions import KINDS, LABS, differences, example, in_gnumeric, page_of, uncomputed, varied
+from tests.reports.portable.editions import (
+    KINDS,
+    LABS,
+    differences,
+    example,
+    in_gnumeric,
+    in_ironcalc,
+    page_of,
+    uncomputed,
+    varied,
+)
 from tests.workbook.libreoffice import resave
 from xlfit.labs.profile import Profile
 from xlfit.labs.report import by_rows
@@ -150,6 +160,10 @@ class Agreement:
     def test_in_libreoffice_without_the_extension(self, group, tmp_path):
         names = cases(group)
         assert_agree(group, names, [path.read_bytes() for path in resave(saved(group, names, tmp_path), tmp_path)])
+
+    def test_in_ironcalc(self, group, tmp_path):
+        names = [name for name in cases(group) if name != "tiny numbers"]  # IronCalc 0.9.1 takes 1E-35>0 for FALSE
+        assert_agree(group, names, map(in_ironcalc, saved(group, names, tmp_path)))
 
     @needs_gnumeric
     def test_in_gnumeric(self, group, tmp_path):

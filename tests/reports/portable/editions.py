@@ -4,8 +4,8 @@ import io
 import math
 import subprocess
 import zlib
-from dataclasses import replace
 
+import ironcalc
 import numpy as np
 import openpyxl
 
@@ -16,6 +16,7 @@ from xlfit.labs.profile import Profile
 from xlfit.labs.report import by_rows
 from xlfit.reports import lay_out
 from xlfit.reports.formulas.portable import Portable
+from xlfit.reports.render import saved
 
 # Labs of a teacher's own, for what no built-in lab has. Each takes the readings of `resistance`.
 _OWN = """title = "own"
@@ -63,7 +64,7 @@ def varied(name, kind, seed=0):
         columns = [[degrees(cell) for cell in column] for column in report.readings_of(part)]
         columns[-1] = _readings(np.array(columns[0]), np.array(columns[-1]), kind, rng)
         entries[part.cells("data")] = by_rows(columns)
-    report = replace(report, entries=entries)
+    report = report.filled(entries)
     profile = PROFILES[turn % len(PROFILES)]
     return report.with_profile(profile) if profile else report
 
@@ -98,9 +99,7 @@ def _readings(x, y, kind, rng):
 
 def uncomputed(report):
     """The portable workbook with no stored value."""
-    saved = io.BytesIO()
-    lay_out(report, Portable).save(saved)
-    return saved.getvalue()
+    return saved(lay_out(report, Portable))
 
 
 def page_of(data):
@@ -131,8 +130,17 @@ def differences(expected, found):
     ]
 
 
+def in_ironcalc(path):
+    """The same after IronCalc has."""
+    computed = path.with_name(f"ironcalc-{path.name}")
+    model = ironcalc.load_from_xlsx(str(path), "en", "UTC")
+    model.evaluate()
+    model.save_to_xlsx(str(computed))
+    return computed.read_bytes()
+
+
 def in_gnumeric(path):
     """The workbook's bytes after Gnumeric has worked out every formula."""
-    saved = path.with_name(f"gnumeric-{path.name}")
-    subprocess.run(["ssconvert", "--recalc", path, saved], check=True, capture_output=True, timeout=600)
-    return saved.read_bytes()
+    computed = path.with_name(f"gnumeric-{path.name}")
+    subprocess.run(["ssconvert", "--recalc", path, computed], check=True, capture_output=True, timeout=600)
+    return computed.read_bytes()

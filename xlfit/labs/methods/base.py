@@ -25,7 +25,7 @@ from xlfit.labs.results import (
     stated_words,
 )
 from xlfit.labs.schema import Section
-from xlfit.labs.sections import RESULT, Chapter, Field, Piece, Question, Result, TableColumn
+from xlfit.labs.sections import RESULT, Chapter, Field, Piece, Question, Result, Table, TableColumn
 from xlfit.steps.document import equation_of
 from xlfit.steps.fitting import Fitting, Series
 from xlfit.steps.model import Ref, Step, formula, renamed
@@ -79,6 +79,7 @@ class Method(ABC):
         self.obstacles: list[Case] = []  # when there is no result, and why
         self.cautions: list[Words] = []  # what the result's own line must add
         self.derivations: list[Piece] = []
+        self.input_tables: list[Table] = []  # with input cells that no `input_chapters` show
         self.figures = ColumnFigures(self)
         self._declare_columns()
         self.declare()
@@ -225,7 +226,7 @@ class Method(ABC):
         """How the results are worked out, and the table that states them."""
         yield from self.figures.pieces()
         yield from self.derivations
-        yield results_table(self.results, named=not self.lab.id)
+        yield results_table(self.results, None if self.lab.id else "")
         yield from comparisons(self.results)
 
     def result_chapter(self, *opening: Piece) -> Chapter:

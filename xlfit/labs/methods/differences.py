@@ -65,6 +65,7 @@ class PairSlopes(FitSource):
 class SuccessiveDifferences(Line, name="differences"):
     """The R0 check and any rule for gross errors judge the least-squares line, and the pairs are of the rows kept."""
 
+    keys = ("constants", "fit", "results")
     fit_keys = ("x", "y", "extrapolate")
     # The method is for work by hand, where there is no fitted line to judge a reading by.
     usual_profile = Profile(outlier_rule="none")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from xlfit.core.formula import Formula, Name, on_paper
+from xlfit.core.formula import Formula, Name, Number, on_paper
 from xlfit.labs.checks import check_rows, screening_steps, screening_texts
 from xlfit.labs.graphs import graph_of, span_steps
 from xlfit.labs.lab import SIGMA_SYMBOL, LabColumn, Room
@@ -32,7 +32,7 @@ from xlfit.labs.sections import (
     Verdicts,
 )
 from xlfit.steps.fit_steps import fit_steps
-from xlfit.steps.fitting import WEIGHTING_NAMES, Fitting, Series
+from xlfit.steps.fitting import WEIGHTING_NAMES, Fitting, Linear, Series
 from xlfit.steps.model import Step, formula, known, renamed
 from xlfit.steps.words import Named, Words
 from xlfit.text import NO_NAME, Text
@@ -163,12 +163,15 @@ class FittedMethod(Method):
     def _shifts(self, fitting: Fitting, parameters: Sequence[str], name: str, error: str) -> dict[str, Formula]:
         """∂parameter/∂name, by the central difference of two more fits of the rows kept, with that name moved.
 
-        A line that is only moved along its axes keeps its slope, and needs no more fits.
+        A line or a plane that is only moved along its axes keeps its slopes, and needs no more fits.
         """
         moves = [Formula.of(each.as_formula.derivative(name)) for each in fitting.inputs]
-        if fitting.is_line and not (fitting.origin or fitting.weighted or any(each.names for each in moves)):
-            intercept, slope = parameters
-            return {intercept: formula("dy-b*dx", dx=moves[0], dy=moves[1], b=slope)}
+        is_plane = isinstance(fitting.model, Linear) and fitting.model.degree == 1 and not fitting.origin
+        keeps_weights = fitting.sigma in ("none", "auto") or (fitting.absolute and moves[-1].tree == Number(0))
+        if is_plane and keeps_weights and not any(each.names for each in moves):
+            intercept, *slopes = parameters
+            along_x = "".join(f"-{slope}*({move.text})" for slope, move in zip(slopes, moves, strict=False))
+            return {intercept: formula(moves[len(slopes)].text + along_x)}
         u, tag = (self.earlier.uncertainties | self.found.uncertainties)[error], fitting.tag
         for way, sign in (("up", "+"), ("down", "-")):
             shifted = _shifted(fitting, f"{way}_{name}_{tag}", {name: formula(f"{name}{sign}{_SHIFT}*{u}")})
@@ -224,9 +227,9 @@ class FittedMethod(Method):
         columns = [*self.transforms(), self.series["fitted"], self.series["v"]]
         return columns if self.exercise else [*columns, Verdicts(self.fitting)]
 
-    def graph(self, *guides: Guide, limits: Sequence[Guide] = ()) -> Chapter:
+    def graph(self, *guides: Guide, limits: Sequence[Guide] = (), bars: Sequence[Series] = ()) -> Chapter:
         fitting = self.fitting
-        axes = fitting.x[0], fitting.y, *fitting.inputs[len(fitting.x) + 1 :]
+        axes = fitting.x[0], fitting.y, *fitting.inputs[len(fitting.x) + 1 :], *bars
         return Chapter(GRAPH, [Graphs([fit_graph(fitting, axes, self.series["v"], guides, limits)])])
 
     def rounds(self, names: Iterable[str], *more: Piece, title: Text = CALCULATION) -> Chapter:
@@ -242,7 +245,7 @@ class FittedMethod(Method):
         return note(_WEIGHT if self.fitting.absolute else _RELATIVE_WEIGHT)
 
     def checks(self, *more: Sequence[Item]) -> Chapter:
-        weights: list[list[Item]] = [[WEIGHTS, Named("weighting_words")]] if self.fitting.weighted else []
+        weights: list[list[Item]] = [[WEIGHTS, Styled(Named("weighting_words"), "label", 2)]] * self.fitting.weighted
         return Chapter(CHECKS, [self.check_table(*more, *weights)])
 
     def check_table(self, *more: Sequence[Item]) -> Table:

@@ -6,6 +6,7 @@ from typing import ClassVar
 from xlfit.core.formula import Formula, Name
 from xlfit.labs.graphs import across, span_steps
 from xlfit.labs.methods.fitted import FITTED_LINE, INTERCEPT, SLOPE, FittedMethod
+from xlfit.labs.methods.measurement import Kragten
 from xlfit.labs.sections import Chapter, Result, Styled, TableColumn, Verdicts
 from xlfit.steps.fit_steps import line_rounds
 from xlfit.steps.fitting import Fitting, Linear, Series
@@ -15,11 +16,12 @@ from xlfit.text import Text
 
 _LOWER, _UPPER = Text("Lower limit", "下限"), Text("Upper limit", "上限")
 _EQUATION = Text("The line, with standard uncertainties:  ", "直线方程（附标准不确定度）：")
+_BARS = Series("bars", "± Δy", Text("Error bar", "误差棒"), Text("drawn only", "仅用于作图"))
 
 
 class Line(FittedMethod, name="line"):
     is_usual = True
-    keys = ("constants", "fit", "results")
+    keys: ClassVar[tuple[str, ...]] = ("constants", "fit", "results", "error_bars", "own_result")
     fit_keys: ClassVar[tuple[str, ...]] = ("x", "y", "sigma", "origin", "extrapolate")
     legend = Text(
         "ŷ, v and any limits belong to round 1; the graph shows the last round.",
@@ -40,6 +42,18 @@ class Line(FittedMethod, name="line"):
             if self.fit_table.flag("extrapolate"):
                 self.add(*span_steps("", x.name, "x_intercept"))
             self.add_results({"a": "a", "b": "b"}, usual)
+        self.own: list[tuple[Chapter, Words]] = []
+        if self.lab.keys.flag("own_result") and not self.exercise:
+            # a and b are correlated. So a follows b by its regression on b, and the rest of σa is a change of its own.
+            rest = "SQRT(MAX(a_sd^2-a_with_b^2,0))"
+            self.add(Step("a_with_b", formula=formula("0" if origin else "IF(b_sd>0,cov_1_2/b_sd,0)")))
+            changes = {"b": {"b": "b_sd"}} if origin else {"a": {"a": rest}, "b": {"a": "a_with_b", "b": "b_sd"}}
+            self.own.append(Kragten(self, 3, 1, changes, "own_result").beside_the_results())
+        self.bars = [_BARS] if self.lab.keys.flag("error_bars") and not (self.exercise or fitting.absolute) else []
+        self.add(*self.bars)
+
+    def statement(self) -> list[Words]:
+        return [*super().statement(), *(line for _, line in self.own)]
 
     def line_at(self, x: str, tag: str = "") -> Formula:
         return formula(f"{tag}b*{x}" if self.fitting.origin else f"{tag}a+{tag}b*{x}")
@@ -52,7 +66,7 @@ class Line(FittedMethod, name="line"):
             return [*self.transforms(), *products, fitted, v]
         # Beside columns for two or more of x, y and sigma, the page has no room for the limits.
         limits = list(self._limits()) if len(self.transforms()) < 2 else []
-        return [*self.transforms(), fitted, v, *limits, Verdicts(self.fitting)]
+        return [*self.bars, *self.transforms(), fitted, v, *limits, Verdicts(self.fitting)]
 
     def _limits(self) -> Iterator[Series]:
         """ŷ ± k·σ. Weights that are only relative give a row no σ of its own, and then there are no limits."""
@@ -73,13 +87,14 @@ class Line(FittedMethod, name="line"):
         yield self.rounds(line_rounds(self.fitting))
         yield self.checks()
         yield self.result_chapter(Styled(Case(known("result_1"), (_EQUATION, self._equation())), "text"))
+        yield from (chapter for chapter, _ in self.own)
 
     def line_graph(self) -> Chapter:
         limits = []
         if not self.fitting.absolute:
             for name, limit in (("± k·σs", "k*s"), ("", "-(k*s)")):
                 limits.append(across("dashes", name, formula(limit), when=self._unweighted("")))
-        return self.graph(across("line", FITTED_LINE, self.line_at("span")), limits=limits)
+        return self.graph(across("line", FITTED_LINE, self.line_at("span")), limits=limits, bars=self.bars)
 
     def _equation(self) -> Words:
         intercept = () if self.fitting.origin else ("(", Stated("a", "a_sd"), ") + ")

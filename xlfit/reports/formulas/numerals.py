@@ -33,9 +33,8 @@ def _half_even(number: str) -> str:
 
 def _with_point(sheet: Sheet, whole: str, decimals: str) -> str:
     """The text of whole / 10^decimals, for a whole number that is not negative."""
-    digits = sheet.text("digits", f'TEXT({whole},"0")')
-    padded = sheet.text("padded", f'REPT("0",MAX({decimals}+1-LEN({digits}),0))&{digits}')
-    pointed = f'LEFT({padded},LEN({padded})-{decimals})&"."&RIGHT({padded},{decimals})'
+    digits = sheet.text("digits", f'TEXT({whole},REPT("0",MAX({decimals},0)+1))')
+    pointed = f'LEFT({digits},LEN({digits})-{decimals})&"."&RIGHT({digits},{decimals})'
     return f'IF({decimals}>0,{pointed},{digits}&REPT("0",-{decimals}))'
 
 
@@ -57,7 +56,7 @@ class Significant:
         zeros = sheet.cell("zeros", f"IF({rounded}=0,0,{'+'.join(ends)})")
         self.whole, self.place = f"({rounded}/10^{zeros})", f"({first}+{zeros})"
         # The power of ten of its first digit.
-        self.exponent = sheet.cell("exponent", f"IF({rounded}=0,0,{first}+{digits - 1}+({rounded}>=1E+{digits}))")
+        self.exponent = f"IF({rounded}=0,0,{first}+{digits - 1}+({rounded}>=1E+{digits}))"
 
 
 class SixDigits:
@@ -76,7 +75,7 @@ class SixDigits:
         if in_full:
             place = sheet.cell("place", f"IF({value}=0,0,{number.exponent}-{digits - 1})")
             whole = f"{whole}*10^({number.place}-{place})"
-        mantissa = _with_point(sheet, whole, sheet.cell("decimals", f"{power}-{place}"))
+        mantissa = _with_point(sheet, whole, f"({power}-{place})")
         self.text = sheet.text("text", f'IF({value}<0,"−","")&{mantissa}&IF({power}=0,"","×10"&{_raised(power)})')
 
     def bracketed(self, if_negative: bool, if_raised: bool) -> str:

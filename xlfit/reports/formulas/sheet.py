@@ -5,6 +5,7 @@ meaning yet, as in a blank report or in the row of a gap. So no formula meets te
 differ. Whoever shows a figure first asks a flag, 1 or 0, whether it means anything.
 """
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -23,8 +24,8 @@ class Column:
         return cls(f"[@{name}]", f"[{name}]")
 
     def at(self, row: str) -> str:
-        """The value in one row. Only a column that stands in cells has it."""
-        return f"INDEX({self.all},{row})"
+        """The value in one row."""
+        return re.sub(r"\[@(\w+)\]", lambda cell: f"INDEX([{cell[1]}],{row})", self.here)
 
     def row_of(self, value: str) -> str:
         """The first row that holds this value."""
@@ -47,6 +48,10 @@ def combine(formula: Callable[..., str], *columns: Column) -> Column:
 def dot(*columns: Column) -> str:
     """The sum over the rows of the columns' product."""
     return f"SUMPRODUCT({'*'.join(column.all for column in columns)})"
+
+
+def squares(column: Column) -> str:
+    return f"SUMPRODUCT({column.all}^2)"
 
 
 def logarithm(column: Column) -> Column:

@@ -66,7 +66,10 @@ class Portable(Cells):
 
     def _analysis(self, fitting: Fitting) -> Analysis:
         if fitting.tag not in self._analyses:
-            leader = self._analysis(fitting.leader) if fitting.leader else None
+            # The first round of a screened fitting is there already.
+            same = (each for each in self.part.fittings if fitting.tag == each.first_round().tag)
+            followed = fitting.leader or next(same, None)
+            leader = self._analysis(followed) if followed else None
             sheet = self.sheet.within(f"{fitting.tag}fit")
             self._analyses[fitting.tag] = Analysis(sheet, fitting, self.settings, leader, self.option_of)
         return self._analyses[fitting.tag]
@@ -98,7 +101,7 @@ class Portable(Cells):
         for number in numbers:
             if number not in self._figures:
                 sheet = self.sheet.within(f"figure_{len(self._figures)}")
-                self._figures[number] = SixDigits(sheet, sheet.cell("value", f"IF(ISNUMBER({number}),{number},0)"))
+                self._figures[number] = SixDigits(sheet, number)
         return fill(pieces, [self._figures[number] for number in numbers])
 
     def stated(self, value: str, u: str, unit: Calc) -> str:

@@ -90,23 +90,23 @@ class Findings:
     def _rejected(self) -> str:
         screening = self.analysis.screening
         rows = zip(screening.rejects, screening.rounds, strict=False)
-        listed = "&".join(f'IF({rejects}=1,", "&{made.worst.row},"")' for rejects, made in rows)
+        listed = "&".join(f'IF({rejects}=1,", "&{made.row},"")' for rejects, made in rows)
         return f"MID({listed},3,99)"
 
     def _tests(self) -> str:
         screening = self.analysis.screening
         cases = []
         for number, made in enumerate(screening.rounds[:EXPLAINED], 1):
-            reason = put_in(REASON[self.lang], number=str(number), row=Calc(made.worst.row), test=self._test(made))
+            reason = put_in(REASON[self.lang], number=str(number), row=Calc(made.row), test=self._test(made))
             cases.append((f"{screening.rejects[number - 1]}=1", reason))
         return f'{sentences(cases, self.lang)}&IF({screening.rejects[EXPLAINED]}=1," …","")'
 
     def _test(self, made: Round) -> Calc:
         """The worst point of a round against its limit."""
-        fit, row, sheet = made.fit, made.worst.row, made.fit.sheet.within("test")
+        fit, row, sheet = made.fit, made.row, made.fit.sheet.within("test")
         sd = sheet.cell("sd", f"{fit.scale}*{fit.points.sigma.at(row) if fit.points.sigma else 1}")
         v = sheet.cell("v", f"ABS({fit.plain_residuals.at(row)})")
-        numbers = {"v": v, "k": made.limit, "sd": sd, "score": made.worst.score}
+        numbers = {"v": v, "k": made.limit, "sd": sd, "score": made.score}
         numbers["width"] = sheet.cell("width", f"{made.limit}*{sd}")
         figures = {name: SixDigits(sheet.within(name), value, TEST_DIGITS) for name, value in numbers.items()}
 

@@ -12,7 +12,7 @@ from functools import cached_property
 
 from xlfit.core.arrays import EPS
 from xlfit.reports.formulas.portable.residuals import Direction, Residuals, orthogonalize
-from xlfit.reports.formulas.sheet import Column, Sheet, combine, dot, flag, total
+from xlfit.reports.formulas.sheet import Column, Sheet, combine, dot, flag, squares, total
 
 # With less of a term left than this (a variance inflation factor above 10⁶), plain sums would not keep nine digits.
 _LEAST_SHARE_LEFT = 1e-6
@@ -72,7 +72,8 @@ class LeastSquares:
                 self.basis.append(orthogonalize(sheet.within(f"term_{index}"), term, self.basis))
         self.centred_y = combine(lambda w, y: f"{w}*({y}-{self.level})", self.root_weight, points.y)
         self._left = orthogonalize(sheet.within("y"), self.centred_y, self.basis)
-        self.residuals = Residuals(sheet, self._left.values, self.basis, self.dof)
+        residuals = self._left.values if len(self.basis) > 1 else sheet.column("v", self._left.values.here)
+        self.residuals = Residuals(sheet, residuals, self.basis, self.dof)
 
     def mean(self, name: str, column: Column) -> str:
         return self.sheet.cell(name, f"{dot(self.root_weight, self.root_weight, column)}/{self.weight_sum}")
@@ -111,7 +112,7 @@ class LeastSquares:
     def is_new(self, index: int) -> str:
         """The flag that more than rounding errors is left of a term when the earlier ones are taken out."""
         term = self.terms[index]
-        left = f"SUMSQ({self.basis[index].values.all})"
+        left = squares(self.basis[index].values)
         return self.sheet.cell(f"is_new_{index}", flag(f"{left}>1E-22*{dot(term, term)}"))
 
     @cached_property
@@ -160,7 +161,7 @@ class LeastSquares:
     def _explained_terms(self) -> list[str]:
         first = 0 if self.design.origin else 1
         pairs = list(zip(self._shares, self.basis, strict=True))[first:]
-        return [f"{share}^2*SUMSQ({each.values.all})" for share, each in pairs]
+        return [f"{share}^2*{squares(each.values)}" for share, each in pairs]
 
     @cached_property
     def ss_regression(self) -> str:

@@ -7,7 +7,7 @@ from xlfit.core.residuals import EXACT_SHARE
 from xlfit.reports.formulas.portable.far_points import FarPoints
 from xlfit.reports.formulas.portable.least_squares import LeastSquares, Points
 from xlfit.reports.formulas.portable.residuals import Residuals
-from xlfit.reports.formulas.sheet import HUGE, Column, Sheet, combine, dot, flag, total
+from xlfit.reports.formulas.sheet import HUGE, Column, Sheet, combine, dot, flag, squares, total
 
 _EXACT = f"{EXACT_SHARE:G}"
 
@@ -17,7 +17,7 @@ class TermTest:
 
     def __init__(self, sheet: Sheet, before: Residuals, term: Column, allowed: str, alpha: float) -> None:
         self.after = after = before.with_term(sheet, term)
-        is_new = f"SUMSQ({after.basis[-1].values.all})>1E-14*{dot(term, term)}"
+        is_new = f"{squares(after.basis[-1].values)}>1E-14*{dot(term, term)}"
         self.is_tested = sheet.cell("is_tested", flag(allowed, f"{before.dof}>1", is_new))
         self.is_exact = sheet.cell("is_exact", flag(f"{after.squares}<={_EXACT}*{before.squares}"))
         self.f = sheet.cell("f", f"MAX({before.squares}-{after.squares},0)/({after.squares}/{after.dof})")
@@ -84,14 +84,14 @@ class DurbinWatson:
         sheet, w, whole = fit.sheet.within("waves"), fit.root_weight, fit.residuals.squares
         levels = Levels(sheet.within("levels"), fit.points)
         pooled = levels.pooled(lambda summed: f"{summed(w, fit.residuals.values)}/SQRT({summed(w, w)})")
-        self.levels, squares = levels.count, sheet.cell("squares", f"SUMSQ({pooled.all})")
+        self.levels, between = levels.count, sheet.cell("squares", f"SUMSQ({pooled.all})")
         dof, pure_dof = sheet.cell("dof", f"{self.levels}-{fit.size}"), f"({fit.n}-{self.levels})"
-        lack = f"FDIST({squares}/{dof}/(({whole}-{squares})/{pure_dof}),{dof},{pure_dof})<{STRICT_ALPHA}"
-        lacks_fit = f"IF(OR({pure_dof}=0,{whole}-{squares}<=1E-12*{whole}),TRUE,{lack})"
-        conditions = f"{fit.is_exact}=0", f"{dof}>={FEWEST_WAVE_DOF}", f"{squares}>{_EXACT}*{whole}", lacks_fit
+        lack = f"FDIST({between}/{dof}/(({whole}-{between})/{pure_dof}),{dof},{pure_dof})<{STRICT_ALPHA}"
+        lacks_fit = f"IF(OR({pure_dof}=0,{whole}-{between}<=1E-12*{whole}),TRUE,{lack})"
+        conditions = f"{fit.is_exact}=0", f"{dof}>={FEWEST_WAVE_DOF}", f"{between}>{_EXACT}*{whole}", lacks_fit
         self.is_tested = sheet.cell("is_tested", flag(*conditions))
-        self.share = f"{squares}/{whole}"
-        d = sheet.cell("d", f"SUMSQ({levels.steps(pooled).all})/{squares}")
+        self.share = f"{between}/{whole}"
+        d = sheet.cell("d", f"SUMSQ({levels.steps(pooled).all})/{between}")
 
         lowest = [f"({j}<{fit.size})*(2-2*COS(PI()*{j}/{self.levels}))" for j in range(1, len(fit.powers))]
         mean = sheet.cell("mean", f"(2*{self.levels}-2-{total(lowest)})/{dof}")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from xlfit.core.far_points import LEAST_PIVOT
-from xlfit.reports.formulas.sheet import Column, Sheet, combine, dot, flag, total
+from xlfit.reports.formulas.sheet import Column, Sheet, combine, dot, flag, squares, total
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,15 @@ class Direction:
 def orthogonalize(sheet: Sheet, term: Column, basis: Sequence[Direction]) -> Direction:
     """One Gram–Schmidt step: what is left of the term when its share of each direction is taken out."""
     shares = [sheet.cell(f"share_{place}", each.share_in(term)) for place, each in enumerate(basis)]
-    taken = "".join(f"-{share}*{each.values.here}" for share, each in zip(shares, basis, strict=True))
-    values = sheet.column("values", term.here + taken)
-    return Direction(values, sheet.cell("inverse", f"1/SUMSQ({values.all})"), shares)
+    values = _less(term, shares, [each.values for each in basis])
+    if len(basis) > 1:  # or else it is short enough to be written out wherever it is used
+        values = sheet.column("values", values.here)
+    return Direction(values, sheet.cell("inverse", f"1/{squares(values)}"), shares)
+
+
+def _less(column: Column, shares: Sequence[str], terms: Sequence[Column]) -> Column:
+    """What is left of a column when a share of each term is taken out."""
+    return combine(lambda own, *others: own + "".join(map("-{}*{}".format, shares, others)), column, *terms)
 
 
 @dataclass(frozen=True)
@@ -42,7 +48,7 @@ class Residuals:
 
     @cached_property
     def squares(self) -> str:
-        return self.sheet.cell("squares", f"SUMSQ({self.values.all})")
+        return self.sheet.cell("squares", squares(self.values))
 
     @cached_property
     def leverage(self) -> Column:
@@ -60,7 +66,7 @@ class Residuals:
     def with_term(self, sheet: Sheet, term: Column) -> "Residuals":
         direction = orthogonalize(sheet.within("term"), term, self.basis)
         size = sheet.cell("size", direction.share_in(self.values))
-        values = sheet.column("v", f"{self.values.here}-{size}*{direction.values.here}")
+        values = _less(self.values, [size], [direction.values])
         return Residuals(sheet, values, [*self.basis, direction], f"({self.dof}-1)")
 
 
@@ -116,10 +122,7 @@ class SubsetFit:
             for j in range(count)
         )
         coef = [self.sheet.cell(f"coef_{j}", each) for j, each in enumerate(sums)]
-        return combine(
-            lambda *cells: cells[-1] + "".join(f"-{c}*{term}" for c, term in zip(coef, cells, strict=False)),
-            *self._columns,
-        )
+        return _less(self.values, coef, self._columns[:-1])
 
     @cached_property
     def squares(self) -> str:

@@ -2,8 +2,8 @@
 
 from xlfit.core.outliers import RUNAWAY_COUNT, RUNAWAY_ONE_IN
 from xlfit.reports.formulas.portable.checks import CheckCells
-from xlfit.reports.formulas.portable.least_squares import LeastSquares
-from xlfit.reports.formulas.sheet import Sheet, flag, total
+from xlfit.reports.formulas.portable.least_squares import LeastSquares, Points
+from xlfit.reports.formulas.sheet import Column, Sheet, flag, total
 
 # Of clean sets of 200 readings, about one in a thousand would need more.
 MOST_REJECTIONS = 5
@@ -20,40 +20,36 @@ def chauvenet_limit(fit: LeastSquares) -> str:
     return f"-NORMSINV(1/(4*{fit.n}))"
 
 
-class WorstPoint:
-    """The point with the highest `score`: its `row`, and the column `others`, which is 1 for the rest of the points.
-
-    `studentized` is the flag that scores are divided by √(1 − h). A tie goes to the larger x, then y.
-    """
-
-    def __init__(self, sheet: Sheet, fit: LeastSquares, studentized: str) -> None:
-        points, plain = fit.points, f"ABS({fit.residuals.values.here})"
-        sizes = sheet.column("sizes", f"IF({studentized}=1,{fit.residuals.studentized},{plain})")
-        largest = sheet.cell("largest", f"MAX({sizes.all})")
-        self.score = sheet.cell("score", f"(1-{fit.is_exact})*{largest}/{fit.scale}")
-        is_tied = f"AND({largest}>0,{sizes.here}>={largest}*(1-1E-10))"
-        for name, key in (("x", points.x[-1]), ("y", points.y), ("row", sheet.row)):
-            keys = sheet.sparse_column(f"tied_{name}", is_tied, key.here)
-            self.row = sheet.cell(f"last_{name}", f"MAX({keys.all})")
-            is_tied = f"{keys.here}={self.row}"
-        self.others = sheet.column("others", f"IF({sheet.row.here}={self.row},0,{points.used.here})")
+def tie_breaker(sheet: Sheet, points: Points) -> Column:
+    """Factors just above 1 that grow with x, then y, then the row. They order scores that differ only by noise."""
+    x, y, row = points.x[-1], points.y, sheet.row
+    earlier = f"({y.all}<{y.here})+({y.all}={y.here})*({row.all}<{row.here})"
+    earlier = f"{points.used.all}*(({x.all}<{x.here})+({x.all}={x.here})*({earlier}))"
+    return sheet.column("order", f"IF({points.used.here}=1,1+1E-10*SUMPRODUCT({earlier}),1)", otherwise="1")
 
 
 class Round:
-    """One pass. Its flag `is_outside` needs the checks' consent, and the next round's fit, to become a rejection."""
+    """One pass, with the `row` that has the highest `score`. `others` is 1 for the rest of the points.
 
-    def __init__(self, fit: LeastSquares, settings: "Settings", checks: CheckCells) -> None:
+    Its flag `is_outside` needs the checks' consent, and the next round's fit, to become a rejection.
+    """
+
+    def __init__(self, fit: LeastSquares, settings: "Settings", checks: CheckCells, order: Column) -> None:
         self.fit, sheet = fit, fit.sheet
-        self.worst = WorstPoint(sheet.within("worst"), fit, settings.is_grubbs)
+        size = f"IF({settings.is_grubbs}=1,{fit.residuals.studentized},ABS({fit.residuals.values.here}))"
+        sizes = sheet.column("sizes", f"{size}*{order.here}")
+        self.row = sheet.cell("worst", sizes.row_of(f"MAX({sizes.all})"))
+        self.score = sheet.cell("score", f"(1-{fit.is_exact})*MAX({sizes.all})/{order.at(self.row)}/{fit.scale}")
+        self.others = sheet.column("others", f"IF({sheet.row.here}={self.row},0,{fit.points.used.here})")
         self.limit = sheet.cell("limit", settings.limit(fit))
-        outside = flag(f"{fit.dof}>1", f"{self.worst.score}>{self.limit}", f"{fit.passes_r0(settings.alpha)}=1")
+        outside = flag(f"{fit.dof}>1", f"{self.score}>{self.limit}", f"{fit.passes_r0(settings.alpha)}=1")
         self.is_outside = sheet.cell("is_outside", outside)
-        self.may_reject = sheet.cell("may_reject", flag(checks.may_reject(sheet, self.worst.row, self.limit)))
+        self.may_reject = sheet.cell("may_reject", flag(checks.may_reject(sheet, self.row, self.limit)))
 
     @property
     def miss(self) -> str:
         """By how much the worst point misses the fit of the others."""
-        fit, row = self.fit, self.worst.row
+        fit, row = self.fit, self.row
         leverage = total(f"{each.values.at(row)}^2*{each.inverse}" for each in fit.basis)
         return f"ABS({fit.plain_residuals.at(row)})/(1-{leverage})"
 
@@ -81,15 +77,16 @@ class Rounds:
 
     def __init__(self, sheet: Sheet, checks: CheckCells, settings: Settings) -> None:
         points, design = checks.plain.points, checks.plain.design
-        self.rounds = [Round(checks.plain, settings, checks)]
+        order = tie_breaker(sheet, points)
+        self.rounds = [Round(checks.plain, settings, checks, order)]
         drops: list[str] = []
         held: list[str] = []
         for number in range(2, MOST_REJECTIONS + 2):
             made = self.rounds[-1]
             is_reached = sheet.cell(f"reaches_{number}", f"{made.is_outside}*{drops[-1] if drops else 1}")
             later = sheet.within(f"round_{number}", is_reached)
-            others = LeastSquares(later, points.only(made.worst.others), design)
-            self.rounds.append(Round(others, settings, checks))
+            others = LeastSquares(later, points.only(made.others), design)
+            self.rounds.append(Round(others, settings, checks, order))
             is_spared = f"AND({others.is_exact}=1,{made.miss}<={checks.asking.last_digit}*(1+1E-6))"
             is_gross = later.cell("is_gross", flag(f"{others.has_points}=1", f"NOT({is_spared})"))
             drops.append(later.cell("drops", f"{is_gross}*{made.may_reject}"))
@@ -103,5 +100,5 @@ class Rounds:
         self.held_back = sheet.cell("held_back", f"{total(held)}*(1-{self.runs_away})")
         self.rejects = [sheet.cell(f"rejects_{i}", f"{drop}*(1-{self.runs_away})") for i, drop in enumerate(drops)]
         rows = zip(self.rejects, self.rounds, strict=False)
-        is_rejected = ",".join(f"{sheet.row.here}={rejects}*{made.worst.row}" for rejects, made in rows)
+        is_rejected = ",".join(f"{sheet.row.here}={rejects}*{made.row}" for rejects, made in rows)
         self.keep = sheet.column("keep", f"IF(OR({is_rejected}),0,1)", otherwise="1")

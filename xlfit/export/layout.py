@@ -11,7 +11,7 @@ import numpy as np
 
 from xlfit.core.rounding import figure
 from xlfit.export.equations import Row, lines_of
-from xlfit.labs.outline import _LEGEND
+from xlfit.labs.outline import LEGEND
 from xlfit.printable import printable
 from xlfit.steps.document import (
     Diagram,
@@ -72,7 +72,7 @@ def elements(document: Document) -> Iterator[Element]:
         for block in blocks:
             match block:
                 case Paragraph(line, is_note):
-                    yield from _paragraph([piece for piece in line if piece != _LEGEND[document.lang]], is_note)
+                    yield from _paragraph([piece for piece in line if piece != LEGEND[document.lang]], is_note)
                 case FilledTable():
                     yield from _tables(block, title if block.has_readings else "")
                     yield from (Display(lines_of(each)) for cell in chain(*block.rows) for each in _working(cell))

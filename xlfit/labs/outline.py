@@ -37,7 +37,7 @@ _FULL_WIDTH = 7
 
 _READINGS, _OTHERS = Text("Readings", "测量数据"), Text("Other quantities", "其他测量量")
 _NOTES, _LIMITS = Text("Notes", "备注"), Text("Instruments’ limits", "仪器误差限")
-_LEGEND = Text("Type in the shaded cells only. ", "只需填写带底色的单元格。")
+LEGEND = Text("Type in the shaded cells only. ", "只需填写带底色的单元格。")
 _TOO_LONG = Text("A table this long shows no working.", "数据很多，表中不列出逐行的计算。")
 _BOOK = Text("Beside the textbook (not printed)", "与教材对照（不打印）")
 _BOOK_HEADS = (QUANTITY, Text("In the book", "教材数值"), Text("Exact", "准确值"))
@@ -87,7 +87,7 @@ def _inputs(report: Report, part: Part) -> list[Chapter]:
         symbols = [method.column_symbol(column) for column in lab.columns]
         pieces.append(ReadingsTable(symbols, _calculated(part) if is_worked else ()))
         legend = "" if report.exercise else method.legend if is_worked else _TOO_LONG
-        pieces.append(Styled((_LEGEND, legend), "note"))
+        pieces.append(Styled((LEGEND, legend), "note"))
         if method.calculated:
             pieces.append(Styled(";    ".join(method.calculated.values()), "text"))
     else:

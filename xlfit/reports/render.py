@@ -1,6 +1,7 @@
 """The one renderer: a report in, a workbook with its values computed out."""
 
 import io
+import re
 from datetime import datetime
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
@@ -37,6 +38,8 @@ _ROWS_OF_A_PAGE = range(41, 61)
 _LONGEST_FORMULA, _MOST_SUMMARY_LINES = 8192, 24
 # The same report is the same bytes on any day.
 _EPOCH = datetime(2000, 1, 1)
+# Some programs read an empty cell as 0 if it has a type.
+_EMPTY_NUMBER = re.compile(rb' t="n"(?: ?/>|></c>)')
 
 _NAME, _ID, _DATE = Text("Name", "姓名"), Text("Student ID", "学号"), Text("Date", "日期")
 _TOO_INVOLVED = Text(
@@ -173,6 +176,5 @@ def saved(book: Workbook) -> bytes:
     ExcelWriter(book, ZipFile(draft, "w")).save()
     with ZipFile(draft) as source, ZipFile(final, "w") as target:
         for name in source.namelist():
-            # Some programs read an empty cell as 0 if it has a type.
-            target.writestr(ZipInfo(name), source.read(name).replace(b' t="n"/>', b"/>"), ZIP_DEFLATED)
+            target.writestr(ZipInfo(name), _EMPTY_NUMBER.sub(b"/>", source.read(name)), ZIP_DEFLATED)
     return final.getvalue()

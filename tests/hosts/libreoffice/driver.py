@@ -27,6 +27,8 @@ class Driver:
                 time.sleep(0.1)
         self.desktop = self.services.createInstance("com.sun.star.frame.Desktop")
         self.document = None
+        # Pasting over a cell would otherwise open a dialog.
+        self.services.createInstance("com.sun.star.sheet.GlobalSheetSettings").ReplaceCellsWarning = False
 
     def open(self, url="private:factory/scalc", read_only=False):
         if self.document:
@@ -63,6 +65,30 @@ class Driver:
         sheet, index = cells.Spreadsheet, cells.RangeAddress.StartRow + row
         sheet.unprotect("")
         (sheet.Rows.insertByIndex if insert else sheet.Rows.removeByIndex)(index, 1)
+
+    def place_of(self, address):
+        """A range's first row and column, and its last, counted from 0."""
+        area = self._cells(address).RangeAddress
+        return area.StartRow, area.StartColumn, area.EndRow, area.EndColumn
+
+    def command(self, address, name):
+        """Select a range and give a command of the menus, such as Cut, Paste or SortAscending."""
+        controller = self.document.CurrentController
+        controller.select(self._cells(address))
+        helper = self.services.createInstance("com.sun.star.frame.DispatchHelper")
+        helper.executeDispatch(controller.Frame, f".uno:{name}", "", 0, ())
+
+    def drag(self, address, to):
+        self.document.Sheets[0].moveRange(self._cells(to).CellAddress, self._cells(address).RangeAddress)
+
+    def unprotect(self):
+        self.document.Sheets[0].unprotect("")
+
+    def sort(self, address, column):
+        key = uno.createUnoStruct("com.sun.star.table.TableSortField")
+        key.Field, key.IsAscending = column, False
+        keys = uno.Any("[]com.sun.star.table.TableSortField", (key,))
+        self._cells(address).sort(_options(SortFields=keys, ContainsHeader=False))
 
     def read(self, address):
         """Rows of values; an error is its name, as bytes."""

@@ -46,6 +46,7 @@ def test_it_names_the_workbook_for_the_lab_and_prints_the_result(tmp_path, capsy
     assert (
         capsys.readouterr().out
         == "Wrote resistance.xlsx\nResistance Rx = (501.1 ± 2.8) Ω (k = 1, relative uncertainty 0.56 %)\n"
+        "Reading No. 6 is rejected as a gross error.\n"
     )
     assert Shown((tmp_path / "resistance.xlsx").read_bytes())["result"] == [pytest.approx(501.1161223)]
 

@@ -73,7 +73,7 @@ def paragraphs(path, style=None):
 def rows_of_numbers(shown):
     """Those of the workbook's page, without the course's settings and a textbook's figures."""
     rows, is_wanted = [], True
-    for first, *others in shown.sheet.iter_rows(values_only=True):
+    for first, *others in shown.rows:
         if heading := re.match(r"[0-9]+  (.*)", str(first)):
             is_wanted = not re.search("textbook|教材|Course settings|课程设置", heading[1])
         numbers = [cell for cell in (first, *others) if isinstance(cell, int | float)]

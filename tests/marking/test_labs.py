@@ -85,7 +85,9 @@ def test_an_outlier_kept_in_a_live_report_is_named_by_every_method(name, tmp_pat
 def test_what_each_live_report_shows_is_right(tmp_path):
     profile = Profile(outlier_rule="grubbs", coverage=0.95, combine="separate")
     for name in BUILT_IN:
-        report, _ = example(name, exercise=False, outlier=name not in ("density", "grating", "measurement", *TABLE_LABS))
+        report, _ = example(
+            name, exercise=False, outlier=name not in ("density", "grating", "measurement", *TABLE_LABS)
+        )
         (tmp_path / f"{name}.xlsx").write_bytes(render(report.with_profile(profile)))
     for script in mark(tmp_path).scripts:
         assert {answer.verdict for answer in script.answers} == {"right"}, script.shown

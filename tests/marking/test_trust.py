@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shutil
 from functools import cache
 from pathlib import Path
@@ -64,6 +65,12 @@ def move_rows(book, first, count):
             gone = first <= area.min_row < first - count
             area.max_row, area.min_row = area.max_row + count, area.min_row + count * (area.min_row >= first)
             point(book, name, "#REF!" if gone else f"{sheet.title}!{area.coord}")
+
+    def followed(row):
+        return "#REF!" if first <= int(row[0]) < first - count else str(int(row[0]) + count * (int(row[0]) >= first))
+
+    for cell in cells(book, "xlfit_places"):
+        cell.value = re.sub(r"(?<=\$)[0-9]+", followed, cell.value)
 
 
 def change_stamp(change):
@@ -289,12 +296,13 @@ def beside_the_table(book):
         beside_the_table,
     ],
 )
-def test_names_that_were_moved_or_lost_are_for_review(cut_and_paste, marked):
+def test_names_that_were_moved_or_lost_are_for_review_unless_the_report_knows_their_places(cut_and_paste, marked):
     earlier = (RELEASED.parents[1] / "data" / "release-0.2.0" / "young-exercise.xlsx").read_bytes()
-    for data in (solved(), typed(earlier, solve(earlier))):
+    for data, knows_places in ((solved(), True), (typed(earlier, solve(earlier)), False)):
         assert marked(data).status == "right"
-        damaged = marked(edited(data, cut_and_paste))
-        assert (damaged.status, damaged.score) == ("review", None)
+        damaged = edited(data, cut_and_paste)
+        is_read = knows_places and openpyxl.load_workbook(io.BytesIO(damaged)).defined_names
+        assert (marked(damaged).status, marked(damaged).score) == (("right", 20) if is_read else ("review", None))
 
 
 def test_a_reading_above_the_tables_name_is_on_the_page_and_counts(marked):

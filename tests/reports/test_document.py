@@ -43,7 +43,7 @@ def in_the_document(worked, general):
                 found.append(block.line)
             elif isinstance(block, FilledTable):
                 found += [cell for row in (*block.heads, *block.rows) for cell in row]
-            elif general:  # the titles follow what is typed, and so stand in cells
+            elif general and not title.startswith("first: "):  # the titles follow what is typed, and so stand in cells
                 found += [block.title, block.y_title, block.x_title, block.residual_title, block.x_title]
     found = [as_text(cell) if isinstance(cell, tuple) else cell for cell in found]
     return [cell for cell in found if cell != "" and (isinstance(cell, str) or not math.isnan(cell))]

@@ -10,8 +10,8 @@ import pytest
 
 from tests.reports import oracle
 from tests.reports.workbooks import EXERCISES, Shown, cells, changed, example, readings
-from xlfit.labs import BUILT_IN, blank_report, load_lab, read_report
-from xlfit.labs.report import by_rows
+from xlfit.labs import BUILT_IN, blank_report, load_lab, parse_lab, read_report
+from xlfit.labs.report import by_rows, without
 from xlfit.reports import render
 from xlfit.text import LANGS
 from xlfit.values import CellError
@@ -251,10 +251,19 @@ def long_table(rows):
 def test_a_long_table_gives_the_same_result_with_fewer_formulas(rows):
     columns = long_table(rows)
     columns[0][7] = columns[1][9] = None
-    shown = Shown(render(blank_report(load_lab("pendulum")).filled({"data": by_rows(columns)})))
+    keys = load_lab("pendulum").definition  # without its limits, for which the line is fitted twice more
+    lab = parse_lab({**keys, "columns": [without(column, "limit") for column in keys["columns"]]}, "pendulum")
+    shown = Shown(render(blank_report(lab).filled({"data": by_rows(columns)})))
     check_against_scipy(shown, "pendulum", columns)
     assert "rejects reading No. 41 " in shown.text
     assert recalculate(shown.data).computed < (10 if rows < 2000 else 5) * rows + 400
+
+
+@pytest.mark.slow
+def test_a_very_long_table_keeps_its_error_bars():
+    report = blank_report(load_lab("line")).filled({"data": by_rows(long_table(2001)), "error_bars": [0.25]})
+    shown = Shown(render(report))
+    assert (len(shown["result"]), shown["error_bars"]) == (2, [0.25])
 
 
 def test_a_long_table_names_a_reading_that_is_text():

@@ -10,10 +10,10 @@ import pytest
 from GTC import type_a
 from scipy import stats
 
-from tests.reports.workbooks import Shown, cells, example, lab_of, typed_into
+from tests.reports.workbooks import EXERCISES, Shown, cells, example, lab_of, typed_into
 from xlfit import InputError
 from xlfit.cli import main
-from xlfit.labs import BUILT_IN, Profile, Working, blank_report, declared, example_report, load_lab, measure, parse_lab
+from xlfit.labs import Profile, Working, blank_report, declared, example_report, load_lab, measure, parse_lab
 from xlfit.marking.course import Course
 from xlfit.marking.handouts import write_handouts
 from xlfit.marking.roster import Student
@@ -191,9 +191,12 @@ def test_a_constant_inside_two_fits_cancels_in_the_ratio_of_their_slopes():
     assert [shown["result_sd"][place] for place in (0, 1, 4)] == pytest.approx([one.u, other.u, (one / other).u])
 
 
+OF_A_WHOLE_LAB = ("sections", "own_result", "error_bars")
+
+
 def as_a_part(name):
     """A built-in lab as the second of two parts."""
-    own = {key: value for key, value in load_lab(name).definition.items() if key != "sections"}
+    own = {key: value for key, value in load_lab(name).definition.items() if key not in OF_A_WHOLE_LAB}
     first = {
         "id": "first",
         "columns": [{"symbol": "p"}, {"symbol": "z"}],
@@ -203,7 +206,7 @@ def as_a_part(name):
     return parse_lab({"title": "Two parts", "parts": [first, {**own, "id": "second"}]}, "two.toml")
 
 
-@pytest.mark.parametrize("name", [name for name in BUILT_IN if not load_lab(name).parts])
+@pytest.mark.parametrize("name", [name for name in EXERCISES if not load_lab(name).parts])
 def test_any_lab_gives_the_same_as_a_part_and_is_handed_out_and_marked(name, tmp_path):
     alone, lab = example(name), as_a_part(name)
     report = example_report(lab).with_profile(declared(load_lab(name)).usual_profile)

@@ -119,7 +119,7 @@ def column_limit_table(columns: Sequence[LabColumn], exercise: bool) -> Table:
         divisor = Styled(_DIVISORS_SHOWN[column.distribution], "value")
         rows.append([PerUnit(column.label, column.unit), *cells, *[""] * (most - len(cells)), divisor])
         rows[-1] += [] if exercise else [Value(f"type_b_{n}")]
-    heads = (_COMMON, *[_LIMIT_HEAD] * most, "C", _B_HEAD.format(divisor="C"))
+    heads: list[Text | str] = [_COMMON, *[_LIMIT_HEAD] * most, "C", _B_HEAD.format(divisor="C")]
     return Table((), heads[: len(rows[0])], rows)
 
 

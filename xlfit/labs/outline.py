@@ -85,7 +85,7 @@ def _inputs(report: Report, part: Part) -> list[Chapter]:
     if lab.columns:
         is_worked = report.rows_of(lab) <= _MOST_ROWS_WORKED
         symbols = [method.column_symbol(column) for column in lab.columns]
-        pieces.append(ReadingsTable(symbols, _calculated(part) if is_worked else ()))
+        pieces.append(ReadingsTable(symbols, _calculated(part) if is_worked else method.bars))
         legend = "" if report.exercise else method.legend if is_worked else _TOO_LONG
         pieces.append(Styled((LEGEND, legend), "note"))
         if method.calculated:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
 
 from openpyxl.worksheet.datavalidation import DataValidation
 
@@ -49,7 +48,7 @@ class ChapterWriter:
     def write(self, part: Part, chapter: Chapter) -> None:
         self.cells = next(cells for cells in self.parts if cells.part is part)
         self.page.section(chapter.title)
-        for before, piece in pairwise([None, *chapter.pieces]):
+        for before, piece in zip([None, *chapter.pieces], chapter.pieces, strict=False):
             # This also keeps formulas out of the range in which an input is looked up, which would be circular.
             if before and (isinstance(piece, Table) or isinstance(before, Table)):
                 self.page.row(height=3)

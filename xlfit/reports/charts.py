@@ -135,7 +135,7 @@ def place_axes(page: Page) -> None:
     """Give each chart its frame, now that its height is settled."""
     for chart, (left, right, above, below) in page.charts:
         height = page.heights[chart.anchor.to.row]
-        frame = {"x": left, "y": above / height, "w": 1 - left - right, "h": 1 - (above + below) / height}
+        frame: Any = {"x": left, "y": above / height, "w": 1 - left - right, "h": 1 - (above + below) / height}
         chart.layout = Layout(ManualLayout("inner", xMode="edge", yMode="edge", **frame))
 
 

@@ -24,7 +24,7 @@ def left_of_example(parts: Sequence[Cells], report: Report) -> str:
         own = ["" if cell is None else cell for cell in report.experiment.cells_of(entry, report.entries)]
         if any(own) and own != list(entry.defaults) and entry.least is None:  # an instrument's limit may well stay
             own += [""] * (page.size_of(name) - len(own))
-            example = page.hidden(f"example_{name}", *([term(cell) if cell == "" else cell] for cell in own))
+            example = page.hidden(f"example_{name}", *([term("") if cell == "" else cell] for cell in own))
             intact.append(f"SUMPRODUCT(1*([{name}]<>{example}))=0")
             left.append(first((intact[-1], _ENTRY.format(label=entry.label)[page.lang])))
     page.define("example_is_intact", f"IFERROR(AND({','.join(intact)}),FALSE)")

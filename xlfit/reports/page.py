@@ -29,7 +29,7 @@ from xlfit.reports.styles import Style
 from xlfit.steps.document import display_width
 from xlfit.steps.model import option_words
 from xlfit.text import Lang, Text
-from xlfit.values import CellError
+from xlfit.values import Cell, CellError
 
 # The sheet's width and that of its first column, in digits of `styles.COLUMN_FONT`; and such a digit's in points.
 WIDTH, _FIRST_WIDTH, DIGIT_WIDTH = 81, 5, 6.36
@@ -173,7 +173,7 @@ class Page:
         for boxes in rows:
             self.row(*boxes, shares=shares)
 
-    def hidden(self, name: str, *columns: Sequence[str | float]) -> Calc:
+    def hidden(self, name: str, *columns: Sequence[Cell]) -> Calc:
         """Put formulas and values on the hidden sheet, side by side under `name`, and return their reference.
 
         A single row stands beside its name. A name that is there already stays as it is.

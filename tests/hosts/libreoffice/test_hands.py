@@ -4,6 +4,7 @@ The test keeps its own account of where the cells are, since their names go alon
 """
 
 import random
+import re
 import shutil
 from pathlib import Path
 
@@ -11,12 +12,14 @@ import pytest
 
 from tests.needs import needs_libreoffice
 from xlfit import InputError, MathError
-from xlfit.labs import Working, document, example_report, load_lab, measure, read_report, read_stamp
+from xlfit.labs import Working, example_report, load_lab, measure, read_report, read_stamp
+from xlfit.labs.report import by_rows
 from xlfit.marking.locate_cells import Doubt
 from xlfit.marking.submission import Paper
 from xlfit.reports import render
 from xlfit.reports.formulas.addin import AddIn
 from xlfit.reports.formulas.portable import Portable
+from xlfit.steps.model import holds
 from xlfit.workbook import read_book
 from xlfit.workbook.address import cell_name
 
@@ -125,15 +128,17 @@ class Student:
 
 
 def fresh_results(report, entries):
-    """The values and the uncertainties that follow from these cells; none where no result should be stated."""
-    report = report.filled({**report.entries, **entries})
-    try:
-        working = Working(report.experiment, measure(report.experiment, report.entries, report.profile))
-        if working.obstacle or not document(report).has_result:
-            return None
-    except (InputError, MathError):
-        return None
-    return [[working[each.value], working[each.sd] if each.sd else None] for each in report.experiment.results]
+    """Each value and its uncertainty as they follow from these cells, or None where it should not be stated."""
+    experiment, results = report.experiment, []
+    for part in experiment.parts:
+        try:
+            working = Working(experiment, measure(experiment, {**report.entries, **entries}, report.profile))
+            working.check(part)
+            is_sound = not any(holds(case.when, working) for case in part.obstacles)
+        except (InputError, MathError):
+            is_sound = False
+        results += [[working[each.value], working.get(each.sd, "")] if is_sound else None for each in part.results]
+    return results
 
 
 def stated_results(calc):
@@ -160,15 +165,12 @@ def test_the_result_follows_the_visible_cells_or_none_is_stated(installed, lab, 
         student, history = Student(installed, path, f"{lab} {edition.__name__} {seed}"), []
         for _ in range(6):
             history.append(student.act())
-            found = stated_results(installed)
-            expected = fresh_results(report, student.visible())
-            for place, (value, sd) in enumerate(found):
-                if value != "":
-                    assert expected, history
-                    assert [value, sd or None] == pytest.approx([expected[place][0], expected[place][1] or None]), history
-                    stated += place == 0
-            if expected and all(value == "" for value, _ in found):
-                assert "No result" in installed.value("summary"), history
+            found, expected = stated_results(installed), fresh_results(report, student.visible())
+            for own, fresh in zip(found, expected, strict=True):
+                assert own[0] == "" or own == pytest.approx(fresh), history
+            if found[0][0] == "":
+                assert re.search("No result|no result|Now type", installed.value("summary")), history
+            stated += found[0][0] != ""
         visible, saved = student.visible(), tmp_path / "saved.xlsx"
         assert readings_in(as_marked(installed, saved, lab), visible) == readings_in(visible, visible), history
         entries = read_report(read_book(saved.read_bytes())).entries
@@ -195,8 +197,7 @@ def test_a_report_of_an_earlier_release_is_marked_by_its_visible_cells_or_left_t
 
 def test_columns_that_change_places_by_cut_and_paste_give_the_result_of_the_right_ones(installed, tmp_path):
     report, path = example_report(load_lab("resistance")), tmp_path / "report.xlsx"
-    volts, milliamps = report.readings
-    path.write_bytes(render(report.filled({"data": [cell for row in zip(milliamps, volts, strict=True) for cell in row]}), Portable))
+    path.write_bytes(render(report.filled({"data": by_rows(report.readings[::-1])}), Portable))
     installed.open(path.as_uri())
     top, left, _, right = installed.place_of("data")
     for rows in (range(6), range(6, 11)):

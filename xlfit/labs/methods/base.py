@@ -80,6 +80,7 @@ class Method(ABC):
         self.cautions: list[Words] = []  # what the result's own line must add
         self.derivations: list[Piece] = []
         self.input_tables: list[Table] = []  # with input cells that no `input_chapters` show
+        self.bars: list[Series] = []  # a further column to type, which is only drawn
         self.figures = ColumnFigures(self)
         self._declare_columns()
         self.declare()

@@ -6,7 +6,7 @@ from typing import ClassVar
 from xlfit.core.formula import Formula, Name
 from xlfit.labs.graphs import across, span_steps
 from xlfit.labs.methods.fitted import FITTED_LINE, INTERCEPT, SLOPE, FittedMethod
-from xlfit.labs.methods.measurement import Kragten
+from xlfit.labs.methods.measurement import ALONE, Kragten
 from xlfit.labs.sections import Chapter, Result, Styled, TableColumn, Verdicts
 from xlfit.steps.fit_steps import line_rounds
 from xlfit.steps.fitting import Fitting, Linear, Series
@@ -42,6 +42,9 @@ class Line(FittedMethod, name="line"):
             if self.fit_table.flag("extrapolate"):
                 self.add(*span_steps("", x.name, "x_intercept"))
             self.add_results({"a": "a", "b": "b"}, usual)
+        for key in ("own_result", "error_bars"):
+            if self.lab.id and self.lab.keys.flag(key):
+                raise self.lab.keys.fault(key, ALONE)
         self.own: list[tuple[Chapter, Words]] = []
         if self.lab.keys.flag("own_result") and not self.exercise:
             # a and b are correlated. So a follows b by its regression on b, and the rest of σa is a change of its own.

@@ -27,7 +27,7 @@ from xlfit.text import NO_NAME, Text
 _TITLE = Text("A result by your own formula", "用自己的公式求结果")
 _QUANTITY, _SYMBOL, _UNIT = Text("Quantity {n}", "第 {n} 个量"), Text("Symbol", "符号"), Text("Unit", "单位")
 _READING, _LIMIT = Text("Reading {n}", "读数 {n}"), Text("Error limit Δ", "误差限 Δ")
-_SHOWN = {
+_SHOWN: dict[str, Words] = {
     "value": Text("Mean", "平均值"),
     "type_a": Text("Type A: s/√n", "A 类：s/√n"),
     "type_b": Text("Type B: Δ/√3", "B 类：Δ/√3"),
@@ -62,7 +62,7 @@ _SIGNED_POWER = Text(
     "a cell reads -x^2 as (-x)^2. Put in the brackets that you mean.",
     "单元格把 -x^2 当作 (-x)^2，请加上括号以表明原意。",
 )
-_ALONE = Text("is for a live report of a lab with no parts.", "只适用于不分部分的实验，且不能用作练习。")
+ALONE = Text("is for a live report of a lab with no parts.", "只适用于不分部分的实验，且不能用作练习。")
 
 
 def read_law(text: str, symbols: Sequence[str]) -> Formula:
@@ -114,7 +114,7 @@ class Kragten:
         self, method: Method, quantities: int, readings: int, fitted: Mapping[Ref, Mapping[Ref, str]], key: str
     ) -> None:
         if method.exercise or method.lab.id:
-            raise method.lab.keys.fault(key, _ALONE)
+            raise method.lab.keys.fault(key, ALONE)
         self.method, self.fitted = method, list(fitted)
         first = len(method.lab.constants) + 1
         self.numbers = range(first, first + quantities)
@@ -217,7 +217,7 @@ class Kragten:
             [each, *(Value(cell.above[row], block="" if n else "own_inputs") for n, cell in enumerate(self.cells))]
             for row, each in enumerate(self.symbols)
         ]
-        heads = ("", _MEASURED, *((each, " + u") for each in self.symbols), _CHECK)
+        heads: Sequence[Words] = ("", _MEASURED, *((each, " + u") for each in self.symbols), _CHECK)
         changes: list[Item] = [_CHANGE, "", *(Value(f"change_{column}") for column in range(1, len(self.cells)))]
         return [
             Table((), (), steps),

@@ -256,6 +256,7 @@ def test_a_long_table_gives_the_same_result_with_fewer_formulas(rows):
     shown = Shown(render(blank_report(lab).filled({"data": by_rows(columns)})))
     check_against_scipy(shown, "pendulum", columns)
     assert "rejects reading No. 41 " in shown.text
+    assert "is needed: No. 8, 10." in shown.summary
     assert recalculate(shown.data).computed < (10 if rows < 2000 else 5) * rows + 400
 
 

@@ -71,8 +71,7 @@ class HalfFilled(Source):
         return _HALF_FILLED.format(rows=listing(rows, MOST_NAMED)) if len(rows) else ""
 
     def plain(self, cells: Any) -> str:
-        count = f"COUNT({','.join(f'[@{name}]' for name in self.columns)})"
-        return str(cells.rows.naming("half_filled", f"AND({count}>0,{count}<{len(self.columns)})", _HALF_FILLED))
+        return str(cells.rows.naming(cells.rows.half_filled(self.columns), _HALF_FILLED))
 
 
 def screening_steps(fitting: Fitting, column: Series) -> Iterator[Step | Series]:

@@ -52,9 +52,7 @@ def _table(cells: Cells, report: Report) -> tuple[str, Calc]:
     if len(names) == 1:
         found = f"INDEX({examples[0]},[@{rows.row}])=[@{names[0]}]"
     readings = ",".join(f"[@{name}]" for name in names)
-    words = rows.naming(
-        "example_rows", f"IF(COUNT({readings})>0,AND(OR(MAX({readings})>0,MIN({readings})<0),{found}),FALSE)", _ROWS
-    )
+    left = rows.where("example_rows", f"IF(COUNT({readings})>0,AND(SUMSQ({readings})>0,{found}),FALSE)")
     count, numbers = sum(map(any, zip(*columns, strict=True))), sum(len(each) - each.count(None) for each in columns)
-    intact = f"COUNT([{rows.name('example_rows')}])={count},COUNT({cells.blocks_of(names)})={numbers}"
-    return intact, page.hidden(rows.name("example_words"), [words])
+    intact = f"COUNT([{left}])={count},COUNT({cells.blocks_of(names)})={numbers}"
+    return intact, page.hidden(rows.name("example_words"), [rows.naming(left, _ROWS)])

@@ -408,7 +408,7 @@ class Page:
             yield formula[end : match.start()]
             end = match.end()
             if in_row and area.title == self.sheet.title and (area.min_row, area.min_col) in self._unlocked:
-                yield from (f"INDEX({self.address(name)},", 1, ")")  # a very long table; see `readings`
+                yield from (f"INDEX({self.address(name)},ROW(xlfit!$A", 1, "))")  # a very long table; see `readings`
                 continue
             if area.title != sheet:
                 yield f"{quote_sheetname(area.title or '')}!"

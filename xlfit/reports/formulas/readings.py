@@ -7,10 +7,12 @@ That takes a long formula for each reading. A very long table, which has no spar
 it stands, must hold plain numbers, and cannot have rows inserted or deleted, or a whole column moved.
 """
 
+from collections.abc import Sequence
 from functools import partial
 
+from xlfit.core.findings import MOST_NAMED
 from xlfit.labs.experiment import Part
-from xlfit.reports.formulas.calc import Calc, first, put_in
+from xlfit.reports.formulas.calc import Calc, first, put_in, when
 from xlfit.reports.formulas.numerals import row_list
 from xlfit.reports.page import Page
 from xlfit.text import Text
@@ -82,10 +84,24 @@ class Rows:
         self.page.define(f"{name}_odd", f"IF(COUNT([{name}])<COUNTA([{name}]),SUMPRODUCT(MAX({odd}*[{self.row}])),0)")
         return f"IF([{name}_odd]>0,[{name}_odd],NA())"
 
-    def naming(self, name: str, condition: str, words: Text) -> Calc:
-        """The words, with the `{rows}` in which a condition holds; nothing if there is none."""
-        rows, lang = self.name(name), self.page.lang
-        self.column(rows, f'IFERROR(IF({condition},[@{self.row}],""),"")')
+    def where(self, name: str, condition: str) -> str:
+        """The name of a column with the number of each row in which a condition holds, and empty text in the others."""
+        self.column(self.name(name), f'IFERROR(IF({condition},[@{self.row}],""),"")')
+        return self.name(name)
+
+    def half_filled(self, names: Sequence[str]) -> str:
+        """The same for the rows that have a number in only some of these columns. A very long table lists the first."""
+        if self.spare:
+            return self.where("half_filled", f"MOD(COUNT({','.join(f'[@{name}]' for name in names)}),{len(names)})>0")
+        count, end = "+".join(f"ISNUMBER([{name}])" for name in names), self.count + 1
+        early = f"({count}>0)*({count}<{len(names)})*({end}-[{self.row}])"
+        rows = (f"SUMPRODUCT(LARGE({early},{rank + 1}))" for rank in range(MOST_NAMED + 1))
+        self.page.define(self.name("half_filled"), *(when(f"{row}>0", f"{end}-{row}") for row in rows))
+        return self.name("half_filled")
+
+    def naming(self, rows: str, words: Text) -> Calc:
+        """The words, with the numbers in that column as their `{rows}`; nothing if there is none."""
+        lang = self.page.lang
         return first((f"COUNT([{rows}])>0", put_in(words[lang], rows=row_list(f"[{rows}]", lang))))
 
 

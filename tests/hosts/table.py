@@ -131,8 +131,21 @@ _DIAGNOSTICS = [
     Case("mean_band", "LSQ_LINE", (Y, X, "mean_band"), 2.04 - 3.182446305284 * (0.107 / 3 * 0.6) ** 0.5),
 ]
 
+# The second group is the first raised by 1, and a row without a label is a gap.
+_TWO = (column(*_YS, *(y + 1 for y in _YS), 50), [*X, *X, [6]])
+_COMPARING = [
+    Case("groups in Chinese", "LSQ_GROUPS", (*_TWO, column(*"甲甲甲甲甲乙乙乙乙乙", None), None, "b", "coef"), 0.05),
+    Case("groups by number", "LSQ_GROUPS", (*_TWO, column(*[1] * 5, *[2] * 5, NA), None, None, "ss_residual"), 0.214),
+    Case("an error among the groups", "LSQ_GROUPS", (*_TWO, column(*"AAAAABBBBB", DIV0)), DIV0),
+    Case("a column for each group", "LSQ_GROUPS", ([[y, y + 1] for y in _YS], X, [["A", "B"]]), "coefficient"),
+    Case("an overload code", "LSQ_ROBUST", (column(3, 5, 7, 9.9e37, 11, 13), [*X, [6]], None, "coef"), 1.0),
+    Case("a bias", "LSQ_AGREE", (Y, X, "bland-altman", "coef"), 3.02),
+    Case("an open interval", "LSQ_AGREE", (Y[:3], X[:3], None, "interval"), NUM),
+    Case("replicates", "LSQ_SLOPE", ([[y, y + 1] for y in _YS], X), _SLOPE),
+]
+
 EXAMPLES = [Case(name, name, found.example.args, found.example.gives) for name, found in functions().items()]
-CASES = EXAMPLES + _AWKWARD + _CALIBRATION + _DIAGNOSTICS
+CASES = EXAMPLES + _AWKWARD + _CALIBRATION + _DIAGNOSTICS + _COMPARING
 
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.label)
 

@@ -10,6 +10,7 @@ NAMES = (
     "filled_down",
     "fits",
     "nonlinear",
+    "comparing",
     "release",
     "cells",
     "calc",

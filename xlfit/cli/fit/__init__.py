@@ -18,10 +18,8 @@ from xlfit.printable import printable
 from xlfit.text import Text
 
 _IN_FILE = Text("{path}: {problem}", "{path}：{problem}")
-_NO_USE, _ONE_FIT = (
-    Text("--{option} does not go with {job}.", "--{option} 不能用于 {job}。"),
-    Text("a plain fit", "普通拟合"),
-)
+_NO_USE = Text("--{option} does not go with {job}.", "--{option} 不能用于 {job}。")
+_ONE_FIT = Text("a plain fit", "普通拟合")
 _PLOT_MARK = "drawn by xlfit fit"  # in a plot's metadata, so that a later run knows that it may replace the file
 
 

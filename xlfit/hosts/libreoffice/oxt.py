@@ -17,7 +17,7 @@ from xlfit.text import Lang, Text
 IDENTIFIER = "org.xlfit"
 _MAIN, *_TWINS = _SERVICES = ("Functions", "Ranges", "Ranges2", "Ranges3")
 # The arguments that a function's twin takes as cells; see xlfit_calc/binding.py.
-_DATA = ("y", "x", "readings")
+_DATA = ("y", "x", "readings", "group")
 _CELL_RANGE = "com::sun::star::table::XCellRange"
 _TITLE = Text("xlfit: least squares", "xlfit：最小二乘法")
 _FAILURE = Text(

@@ -37,6 +37,9 @@ def test_passing_bablok_and_bland_altman_as_mcr_has_them():
     assert lsq("AGREE", PLASMA, SERUM)[-1][1] == "The methods differ by a constant. No difference by a factor is shown."
     limits = 0.007685185 + np.array([0, -1.96, 1.96]) * 0.156417883
     assert flat("AGREE", PLASMA, SERUM, "bland-altman", "coef") == pytest.approx(limits)
+    assert array("AGREE", PLASMA / 1e200, SERUM / 1e200, "bland-altman", "coef").ravel() * 1e200 == pytest.approx(
+        limits
+    )
     bias = stats.ttest_rel(PLASMA, SERUM).confidence_interval()
     assert lsq("AGREE", PLASMA, SERUM, "bland-altman", "interval")[0] == pytest.approx(bias)
 

@@ -10,7 +10,7 @@ from xlfit.core.distributions import t_critical
 from xlfit.core.linear import fit_linear
 from xlfit.core.pairwise import limit_size, passing_bablok
 from xlfit.core.robust import Coefficients
-from xlfit.core.sample import Sample, require_points
+from xlfit.core.sample import Sample, norm, require_points
 from xlfit.core.solution import around
 from xlfit.errors import MathError
 from xlfit.text import NO_NAME, Text, sentences
@@ -77,7 +77,7 @@ def _holds(limits: Floats, size: float) -> bool:
 def _bland_altman(sample: Sample, alpha: float) -> tuple[Coefficients, Text]:
     """The mean of y − x, and that ± 1.96 s (Bland and Altman, Stat. Methods Med. Res. 8, 135, 1999)."""
     differences, levels, n = sample.y - sample.x[:, 0], (sample.y[:, None] + sample.x) / 2, len(sample.y)
-    steps, s = np.array([0, -1, 1]) * _LIMIT_OF_AGREEMENT, differences.std(ddof=1)
+    steps, s = np.array([0, -1, 1]) * _LIMIT_OF_AGREEMENT, norm(differences - differences.mean()) / math.sqrt(n - 1)
     coef, sd = differences.mean() + steps * s, s * np.sqrt(1 / n + steps**2 / (2 * (n - 1)))
     found = Coefficients(n, ("bias", "lower", "upper"), coef, around(coef, t_critical(alpha, n - 1) * sd), sd)
     is_sloping = np.ptp(levels) and not _holds(fit_linear(Sample(differences, levels)).interval(alpha)[1], size=1.0)

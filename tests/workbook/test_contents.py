@@ -5,11 +5,13 @@ import openpyxl
 import pytest
 
 from tests.workbook.books import packed, replaced, workbook
-from xlfit.workbook.contents import is_workbook, read_contents, sheet_cells
+from xlfit.workbook.book import main_part
+from xlfit.workbook.package import Package
+from xlfit.workbook.recalculation import read_contents
 
 
 def _column(data, column=4):
-    return [value for (_, at), value in sorted(sheet_cells(read_contents(data), "Data").items()) if at == column]
+    return [value for (_, at), value in sorted(read_contents(data).shown("Data").items()) if at == column]
 
 
 def _formulas(*pairs):
@@ -72,6 +74,5 @@ def test_what_is_hidden_is_known():
 
 
 def test_other_formats_are_told_apart():
-    assert is_workbook(workbook())
-    assert not is_workbook(b"x,y\n")
-    assert not is_workbook(packed({"mimetype": "application/vnd.oasis.opendocument.spreadsheet"}))
+    assert main_part(Package(workbook())) == "xl/workbook.xml"
+    assert main_part(Package(packed({"mimetype": "application/vnd.oasis.opendocument.spreadsheet"}))) is None

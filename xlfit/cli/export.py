@@ -10,7 +10,7 @@ from xlfit.labs import Report, blank_report, document, read_report
 from xlfit.printable import printable
 from xlfit.text import Text
 from xlfit.workbook import read_book, read_file
-from xlfit.workbook.contents import read_contents, sheet_cells
+from xlfit.workbook.recalculation import read_contents
 
 _REFUSED = Text("{path} cannot be exported. {why}", "无法导出 {path}。{why}")
 _EXERCISE = Text("It is an exercise, and its working is yours to do.", "这是一份练习，计算应由你自己完成。")
@@ -60,6 +60,6 @@ def _filled_report(data: bytes) -> Report:
     if any(place in book.sheets[area.sheet].formulas for area in inputs for place in area.positions()):
         report = read_report(read_contents(data))
     if day := book.area("report_date"):
-        dated = [sheet_cells(book, day.sheet).get((day.top, day.left))]
+        dated = [book.shown(day.sheet).get((day.top, day.left))]
         report = replace(report, entries={**report.entries, "report_date": dated})
     return report

@@ -23,10 +23,11 @@ from xlfit.tables.layout import FEWEST_READINGS, Region, find_regions, tables_am
 from xlfit.text import Text, listing
 from xlfit.values import Cell, CellError
 from xlfit.workbook.address import Area, Position, cell_name, parse_area
-from xlfit.workbook.book import Book
+from xlfit.workbook.book import Book, main_part
 from xlfit.workbook.charts import chart_parts
-from xlfit.workbook.contents import is_workbook, read_contents, sheet_cells
 from xlfit.workbook.markup import Element, children
+from xlfit.workbook.package import Package
+from xlfit.workbook.recalculation import read_contents
 from xlfit.workbook.sheet import CellFormula
 
 MOST_BYTES = 200_000_000
@@ -96,7 +97,7 @@ def _open(path: Path, encoding: str | None) -> tuple[Book | None, list[Tab]]:
         raise InputError(_TOO_LARGE.format(most=MOST_BYTES))
     if not data.startswith(_WORKBOOK):
         return None, [Tab(read_text(decode(data, encoding), path))]
-    if not is_workbook(data):
+    if not (data.startswith(b"PK") and main_part(Package(data))):
         return None, list(_other_tabs(data, path))
     book = read_contents(data)
     return book, list(_xlsx_tabs(book, path))
@@ -106,7 +107,7 @@ def _xlsx_tabs(book: Book, path: Path) -> Iterator[Tab]:
     # Outside a report a name `data` may have fallen behind its table, so it is ignored.
     area = book.area("data") if book.area("xlfit_report") else None
     for name, sheet in book.sheets.items():
-        cells = sheet_cells(book, name)
+        cells = book.shown(name)
         for merged in sheet.merged():
             # One concentration may be merged over the rows of its replicates, each of which has a reading beside it.
             value, rows = cells.get((merged.top, merged.left)), range(merged.top, merged.bottom + 1)

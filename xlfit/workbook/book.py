@@ -1,13 +1,16 @@
 """A workbook as it is stored: sheets, defined names, tables and number formats. Nothing here computes."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
-from typing import NamedTuple
+from datetime import datetime, timedelta
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
 from xlfit.errors import InputError
+from xlfit.values import Cell
 from xlfit.workbook import limits
-from xlfit.workbook.address import Area, parse_area, split_sheet
+from xlfit.workbook.address import Area, Position, parse_area, split_sheet
 from xlfit.workbook.markup import Element, children, is_true, namespace, read_text, relation_id, rich_text
 from xlfit.workbook.package import NOT_A_WORKBOOK, Package, reading
 from xlfit.workbook.sheet import SheetReader, StoredSheet, Value
@@ -24,6 +27,9 @@ _BUILT_IN_FORMATS = {
     46: "[h]:mm:ss",
     47: "mmss.0",
 }
+_MILLISECONDS_A_DAY = 86_400_000
+_ELAPSED = re.compile(r"\[(?:h+|m+|s+)]")
+_LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*]|general')  # quoted text, escapes, padding, colours and conditions
 
 
 class DefinedName(NamedTuple):
@@ -68,6 +74,20 @@ class Book:
         """The stored values of an area, as a list of rows."""
         limits.CELLS.check(area.size)
         return self.sheets[area.sheet].grid(area)
+
+    def shown(self, name: str) -> dict[Position, Cell]:
+        """A sheet's values, with dates, times of day and durations as Python's own types. It needs the `formats`."""
+        sheet = self.sheets[name]
+        cells: dict[Position, Cell] = dict(sheet.values.items())
+        for position, code in sheet.formats.items():
+            if isinstance(days := cells.get(position), float) and (kind := _time_kind(code)):
+                with suppress(OverflowError):  # beyond the calendar it stays a number
+                    elapsed = timedelta(milliseconds=round(days * _MILLISECONDS_A_DAY))
+                    if kind == "duration" or days < 0:
+                        cells[position] = elapsed
+                    else:
+                        cells[position] = self.epoch + elapsed if elapsed.days else (self.epoch + elapsed).time()
+        return cells
 
     def saved_at(self) -> datetime | None:
         """When the workbook says that it was last saved, in local time."""
@@ -153,3 +173,15 @@ def _formats(package: Package, book_part: str) -> dict[str, str]:
         codes |= {own.get("numFmtId", ""): own.get("formatCode", "") for own in children(styles, "numFmts", "numFmt")}
         used = [codes.get(style.get("numFmtId", ""), "General") for style in children(styles, "cellXfs", "xf")]
     return {str(number): code for number, code in enumerate(used) if code.lower() != "general"}
+
+
+@lru_cache(maxsize=1024)
+def _time_kind(code: str) -> Literal["moment", "duration"] | None:
+    """Whether a format shows a date or a time of day, an elapsed time such as `[h]:mm`, or neither."""
+    code = code.lower()
+    if _ELAPSED.search(code):
+        return "duration"
+    letters = _LITERALS.sub("", code)
+    # In `0.0 mm` the letters are a unit, as some writers leave it unquoted; in `ss.00` the zeros belong to the time.
+    shows_digits = re.search(r"[#?0]", re.sub(r"s[.,]0+", "s", letters))
+    return "moment" if re.search("[ymdhs]", letters) and not shows_digits else None

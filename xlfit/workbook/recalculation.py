@@ -10,7 +10,7 @@ from xlfit.workbook.address import Position, cell_name
 from xlfit.workbook.book import Book, read_book
 from xlfit.workbook.charts import chart_references, refresh_caches
 from xlfit.workbook.links import mend_links
-from xlfit.workbook.markup import ensure_child
+from xlfit.workbook.markup import children, ensure_child, is_true
 from xlfit.workbook.patch import Edit, patch_sheet
 
 if TYPE_CHECKING:
@@ -20,6 +20,12 @@ if TYPE_CHECKING:
 _STORABLE_ERRORS = ("#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A", "#GETTING_DATA")
 _STORED_AS_VALUE = Text("It is stored as #VALUE!, as Excel stores it.", "按 Excel 的做法，此错误值保存为 #VALUE!。")
 
+_UNCOMPUTED = Text(
+    "The formula in {sheet}!{cell} has no stored value. Save the workbook from a spreadsheet program. {why}",
+    "{sheet}!{cell} 的公式没有保存计算结果，请用电子表格程序打开后保存。{why}",
+)
+
+_PLACEHOLDERS = {None, 0, ""}  # what libraries that write workbooks store for a formula
 _CALCULATION_VERSION = 191029  # what Excel 2019 and later write as `calcId`
 _MOST_DRAWN_CELLS = 1_000_000
 
@@ -86,6 +92,31 @@ def recalculate_book(book: Book, *, freeze: bool = False) -> Recalculation:
     )
     skipped = tuple(SkippedCell(sheet, cell_name(*at), reason) for (sheet, at), reason in result.skipped.items())
     return Recalculation(book.package.save(), len(result.values), errors, skipped)
+
+
+def read_contents(data: bytes) -> Book:
+    """Open a workbook with a true value in each formula's cell, or else an error whose message says why not.
+
+    Values that a spreadsheet program stored are kept, since they are the ones that the user saw.
+    """
+    book = read_book(data, formats=True)
+    is_asked = any(is_true(each.get("fullCalcOnLoad")) for each in children(book.package.tree(book.part), "calcPr"))
+    uncomputed = set()
+    for name, sheet in book.sheets.items():
+        stored = set(map(sheet.values.get, sheet.formulas))
+        if stored and (is_asked or None in stored or stored <= _PLACEHOLDERS):
+            uncomputed.add(name)
+    if uncomputed:
+        from xlfit.workbook.engine import evaluate  # slow to load, and seldom needed
+
+        result = evaluate(book)
+        for (name, position), value in result.values.items():
+            book.sheets[name].values[position] = value
+        for (name, position), reason in result.skipped.items():
+            if name in uncomputed and book.sheets[name].values.get(position) in _PLACEHOLDERS:
+                why = _UNCOMPUTED.format(sheet=name, cell=cell_name(*position), why=reason)
+                book.sheets[name].values[position] = CellError("#N/A", why)
+    return book
 
 
 def _store(book: Book, result: "Evaluation") -> None:

@@ -48,6 +48,11 @@ class Array:
         return bool(self.types.max() == ERROR)
 
     @cached_property
+    def is_numeric(self) -> Mask:
+        """Where a cell is neither text nor an error."""
+        return np.asarray((self.types != TEXT) & (self.types != ERROR))
+
+    @cached_property
     def numbers(self) -> Floats:
         """Each cell as arithmetic takes it, with 0 in place of text and errors."""
         return np.where((self.types == NUMBER) | (self.types == LOGICAL), self.cells, 0.0).astype(float)

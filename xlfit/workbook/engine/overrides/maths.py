@@ -39,19 +39,15 @@ def _compare_arrays(test: Comparison, left: Array, right: Array) -> tuple[Array,
     return Array(test(gap, 0)), settled & (left.types != ERROR) & (right.types != ERROR)
 
 
-def _is_numeric(array: Array) -> Mask:
-    return np.asarray((array.types != TEXT) & (array.types != ERROR))
-
-
 def _arithmetic(function: Callable[..., Raw], *arrays: Array) -> tuple[Array, Mask]:
     result = function(*(array.numbers for array in arrays))
-    return Array(result), np.isfinite(result) & _is_numeric(arrays[0]) & _is_numeric(arrays[-1])
+    return Array(result), np.isfinite(result) & arrays[0].is_numeric & arrays[-1].is_numeric
 
 
 def _divide_arrays(left: Array, right: Array) -> tuple[Array, Mask]:
     """Settles #DIV/0! too, since `1/(test)` is a common way to leave cells out."""
     quotient, settled = _arithmetic(np.divide, left, right)
-    by_zero = (right.numbers == 0) & _is_numeric(left) & _is_numeric(right)
+    by_zero = (right.numbers == 0) & left.is_numeric & right.is_numeric
     return Array.of(DIV).where(by_zero, quotient), settled | by_zero
 
 
@@ -81,7 +77,7 @@ VECTORISED: dict[str, Vectorised] = {
     "LOG10": partial(_arithmetic, np.log10),
     "SQRT": partial(_arithmetic, np.sqrt),
     "NOT": partial(_arithmetic, np.logical_not),
-    "IF": lambda test, yes, no=False: (yes.where(test.numbers != 0, Array.of(no)), _is_numeric(test)),
+    "IF": lambda test, yes, no=False: (yes.where(test.numbers != 0, Array.of(no)), test.is_numeric),
     "IFERROR": lambda value, fallback: (value.where(value.types != ERROR, fallback), np.array(True)),
     **{
         name: lambda value, wanted=wanted: (Array(value.types == wanted), np.array(True))
@@ -200,6 +196,7 @@ FUNCTIONS: dict[str, Callable[..., Raw]] = {
     **{name: partial(_of_numbers, name) for name in SIGNATURES if (Takes.NUMBERS, False) in SIGNATURES[name].fixed},
     **{f"{name}A": partial(_of_numbers, name) for name in ("AVERAGE", "MAX", "MIN", "STDEV", "VAR")},
     **{"ABS": abs, "SQRT": math.sqrt, "EXP": math.exp, "LN": math.log, "LOG10": math.log10},
+    "SUMSQ": lambda *samples: sum(value * value for value in np.concatenate(samples).tolist()),
     "COUNT": lambda *counts: sum(counts),
     "RAND": lambda: SETTING.get().random.random(),
     "RANDBETWEEN": lambda least, most: SETTING.get().random.randint(math.ceil(least), math.floor(most)),

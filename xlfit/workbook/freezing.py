@@ -5,7 +5,6 @@ number. Whatever rests on a frozen cell is therefore frozen too.
 """
 
 import json
-from collections import defaultdict
 from contextlib import suppress
 from itertools import count
 
@@ -51,11 +50,8 @@ def freeze_book(book: Book, result: Evaluation) -> None:
         if (name, position) in frozen:
             raise InputError(_HALF_LIVE.format(cell=f"{name}!{cell_name(*position)}", reason=reason))
 
-    by_sheet: defaultdict[str, set[Position]] = defaultdict(set)
-    for name, position in frozen:
-        by_sheet[name].add(position)
-    for name, positions in by_sheet.items():
-        sheet = book.sheets[name]
+    for name, sheet in book.sheets.items():
+        positions = {position for own, position in frozen if own == name}
         # The text of a shared formula stands in its first cell only, so those that stay need a text of their own.
         orphans = {at: f for at, f in sheet.formulas.items() if f.origin in positions and at not in positions}
         set_formulas(sheet, {at: _own_text(formula, at) for at, formula in orphans.items()})

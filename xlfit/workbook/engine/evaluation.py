@@ -36,8 +36,7 @@ _BLOCKED = Text("The cells that the result needs are not all empty.", "结果所
 _SHORT = 500  # rows; formulas that repeat a call on a longer range gain more by sharing it
 _LONE_CALL = re.compile(r"(LSQ_[A-Z0-9_]+)\(([$A-Z0-9]+:[$A-Z0-9]+),([$A-Z0-9]+:[$A-Z0-9]+)\)")
 
-_MOST_KEPT_OF_ONE, _MOST_KEPT_IN_ALL = 30_000, 100_000  # cells with formulas
-_plans = Memory(_MOST_KEPT_IN_ALL)
+_plans = Memory(100_000)  # cells with formulas
 _shared_scope = lru_cache(maxsize=64)(Scope)
 
 
@@ -175,8 +174,7 @@ def _plan(book: Book, spills: _Spills, known: frozenset[Cell]) -> _Plan:
     plan: _Plan | None = _plans.get(key)
     if plan is None:
         plan = _Plan(book, scope, spills, known)
-        if (size := len(known) + sum(map(len, plan.owners.values()))) <= _MOST_KEPT_OF_ONE:
-            _plans.add(key, plan, size)
+        _plans.add(key, plan, len(known) + sum(map(len, plan.owners.values())))
     return plan
 
 
@@ -187,8 +185,7 @@ def _scope(book: Book, spills: frozenset[Area]) -> Scope:
         groups += sheet.values, sheet.formulas, [area[3:] for area in sheet.arrays.values()]
     rows, columns = (max(max(map(itemgetter(axis), group), default=0) for group in groups) for axis in (0, 1))
     extent = rows // 32 * 32 + 32, columns // 32 * 32 + 32
-    hidden = frozenset((name, row) for name, sheet in book.sheets.items() for row in sheet.hidden_rows)
-    return _shared_scope(tuple(book.sheets), book.names, book.tables, spills, extent, hidden)
+    return _shared_scope(tuple(book.sheets), book.names, book.tables, spills, extent)
 
 
 # Where dynamic arrays spill, and what blocks them
@@ -199,11 +196,12 @@ def _fit_spills(
 ) -> dict[Cell, Area | None]:
     """The cells that each dynamic array fills, or None if it is blocked. One with no shape stays as it is stored."""
     limits.CELLS.check(sum(height * width for height, width in shapes.values()))
-    free: defaultdict[str, set[Position]] = defaultdict(set)  # cells that hold only what a spill left there
-    taken: defaultdict[str, set[Position]] = defaultdict(set)
-    for cell, area in stored.items():
-        (free if cell in shapes else taken)[area.sheet].update(area.positions())
-    obstacles = {name: _obstacles(book, name) for name in free}
+    left_over = {(area.sheet, at) for cell, area in stored.items() if cell in shapes for at in area.positions()}
+    taken = {(area.sheet, at) for cell, area in stored.items() if cell not in shapes for at in area.positions()}
+    obstacles = [table.area for table in book.tables]
+    for name in {name for name, _ in shapes}:
+        obstacles += book.sheets[name].merged()
+        obstacles += [area for at, area in book.sheets[name].arrays.items() if (name, at) not in stored]
 
     spills: dict[Cell, Area | None] = dict(stored)
     for cell, shape in shapes.items():
@@ -213,16 +211,10 @@ def _fit_spills(
         blocked = bool(others) and (
             area.bottom > LAST_ROW
             or area.right > LAST_COLUMN
-            or any(map(area.overlap, obstacles[name]))
-            or any(at in taken[name] or at in sheet.formulas for at in others)
-            or any(at in sheet.values and at not in free[name] for at in others)
+            or any(map(area.overlap, obstacles))
+            or any((name, at) in taken or at in sheet.formulas for at in others)
+            or any(at in sheet.values and (name, at) not in left_over for at in others)
         )
         spills[cell] = None if blocked else area
-        taken[name].update(() if blocked else others)
+        taken.update((name, at) for at in others if not blocked)
     return spills
-
-
-def _obstacles(book: Book, name: str) -> list[Area]:
-    sheet = book.sheets[name]
-    arrays = [area for at, area in sheet.arrays.items() if sheet.formulas[at].kind != "spill"]
-    return [*sheet.merged(), *(table.area for table in book.tables), *arrays]

@@ -126,7 +126,11 @@ def subtotalled(name: str, cells: Cells, given: Raw) -> Raw:
     """A range as SUBTOTAL or AGGREGATE takes it. SUBTOTAL leaves out the cells that have one of their own."""
     array = Array.of(cells.value(given, Mode.ARRAY))
     area = cells.cut(given) if type(given) is Area else None
-    if cells.scope.hides(area) and (area or array.cells.size > 1):
+    if area:
+        has_hidden = not cells.sheets[area.sheet].hidden_rows.isdisjoint(range(area.top, area.bottom + 1))
+    else:  # an array may have been computed from any rows
+        has_hidden = array.cells.size > 1 and any(sheet.hidden_rows for sheet in cells.sheets.values())
+    if has_hidden:
         raise unsupported(f"{name} over hidden rows", f"含隐藏行的 {name}")
     if not area:
         return array

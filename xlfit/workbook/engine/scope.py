@@ -36,19 +36,12 @@ class Scope:
     tables: tuple[SheetTable, ...]
     spills: frozenset[Area] = frozenset()
     extent: Position = (1, 1)
-    hidden_rows: frozenset[tuple[str, int]] = frozenset()
 
     def __post_init__(self) -> None:
         self._sheet_places = {name.casefold(): place for place, name in enumerate(self.sheets)}
         self._texts = {(name.sheet, name.name.casefold()): name.text for name in self.names}
         self.spill_at = {area[:3]: area for area in self.spills}  # by the sheet, row and column of their formulas
         self.longer_extent = self.extent[0] + min(self.extent[0], 10_000), 2 * self.extent[1]
-
-    def hides(self, area: Area | None) -> bool:
-        """Whether an area has a hidden row; for an area that is not known, whether any sheet has one."""
-        return any(
-            not area or (sheet == area.sheet and area.top <= row <= area.bottom) for sheet, row in self.hidden_rows
-        )
 
     def cut(self, area: Area, longer: bool = False) -> Area:
         """Whole columns or rows, and ranges nearly as long, end where the workbook's cells do.

@@ -115,6 +115,11 @@ def test_rows_and_cells_need_no_addresses(monkeypatch, tags, batch_bytes):
     assert stored(result.data, "D1:D6") == [1, 2, 3, 4, 5, 0]
 
 
+def test_another_programs_element_stays_in_a_row_that_gains_a_cell():
+    data = replaced(BOOK, SHEET, ("</row>", '<q:c xmlns:q="urn:q"/></row>'))
+    assert sheet_xml(recalculate(data).data).count("<q:c ") == sheet_xml(data).count("<q:c ") > 0
+
+
 def test_a_strict_workbook_stays_strict():
     def strict(xml):
         xml = xml.replace(b"schemas.openxmlformats.org/spreadsheetml/2006", b"purl.oclc.org/ooxml/spreadsheetml")

@@ -56,7 +56,8 @@ def cells_to_edit(sheet: StoredSheet, positions: Iterable[Position]) -> Iterator
             cells = {column_number(cell.attrib["r"].rstrip(digits)): cell for cell in rows[row].iterchildren(cell_tag)}
             if missing := [column for column in columns if column not in cells]:
                 cells |= {column: add_child(rows[row], "c", r=cell_name(row, column)) for column in missing}
-                rows[row][:] = [cells[column] for column in sorted(cells)] + children(rows[row], "extLst")
+                others = [element for element in rows[row] if element.tag != cell_tag]
+                rows[row][:] = [cells[column] for column in sorted(cells)] + others
                 rows[row].attrib.pop("spans", "")  # a hint at the row's columns, which may no longer hold
                 added += [(row, column) for column in missing]
             for column in columns:

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from statistics import mode
 
 import xlfit
 from xlfit.functions import GROUPS
@@ -16,7 +17,10 @@ MARK = "<!-- The rest is written by docs/reference.py. -->\n"
 
 _ARGUMENTS = Text("Arguments", "参数")
 _DATA = Text("Data of the examples", "示例数据")
-_SHOWN_ROWS = 7
+_USUAL = Text("Usual arguments", "常用参数")
+_SHOWN_ROWS = 4
+# Each has its commonest meaning in one table at the top.
+_USUAL_NAMES = ("y", "x", "keep", "sigma", "origin", "model", "start", "lang")
 
 
 def _cell(value: object) -> str:
@@ -59,24 +63,32 @@ def _entry(function: Function, ranges: dict[str, str], lang: Lang) -> str:
     return f"### {function.name}\n\n`{function.name}({signature})`\n\n{words}\n\n{example}"
 
 
+def _usual_meanings(lang: Lang) -> dict[str, str]:
+    params = [param for function in functions().values() for param in function.params]
+    return {name: mode(param.help[lang] for param in params if param.name == name) for name in _USUAL_NAMES}
+
+
 def _arguments(members: list[Function], lang: Lang) -> str:
-    """One table for a group. An argument with several meanings there names the functions of each."""
-    meanings: dict[str, dict[str, list[str]]] = {}
+    """One table for a group. An argument with several meanings names the functions of each."""
+    usual, meanings = _usual_meanings(lang), {}
     for function in members:
         for param in function.params:
             name = re.sub(r"[1-9][0-9]*$", "1, …", param.name)
             meanings.setdefault(name, {}).setdefault(param.help[lang], []).append(function.name)
     rows: list[list[object]] = [
-        [f"`{name}`" + (f" ({', '.join(users)})" if len(helps) > 1 else ""), words]
+        [f"`{name}`" + (f" ({', '.join(users)})" if len(helps) > 1 or name in usual else ""), words]
         for name, helps in meanings.items()
         for words, users in helps.items()
+        if words != usual.get(name)
     ]
     return _table(rows, [_ARGUMENTS[lang], ""])
 
 
 def page(lang: Lang) -> str:
     ranges: dict[str, str] = {}
+    usual: list[list[object]] = [[f"`{name}`", words] for name, words in _usual_meanings(lang).items()]
     parts = [PAGES[lang].read_text(encoding="utf-8").partition(MARK)[0] + MARK.rstrip()]
+    parts += [f"## {_USUAL[lang]}", _table(usual, [_ARGUMENTS[lang], ""])]
     for group, title in GROUPS.items():
         members = [function for function in functions().values() if function.group == group]
         parts += [f"## {title[lang]}", _arguments(members, lang), *(_entry(each, ranges, lang) for each in members)]

@@ -241,7 +241,7 @@ def stated_in_full(result: Result) -> Words:
     """A result with its coverage and its relative uncertainty, if it has an uncertainty."""
     if not result.sd:
         return Named(result.stated)
-    relative = Case(known(result.relative), (_RELATIVE, Digits(result.relative, 2), " %"))
+    relative = Case(conditions(f"{result.relative}<99.5"), (_RELATIVE, Digits(result.relative, 2), " %"))
     coverage = Case(conditions(f"{result.sd}>0"), (Text("  (", "（"), COVERAGE, relative, Text(")", "）")))
     return Named(result.stated), coverage
 

@@ -26,7 +26,7 @@ from xlfit.labs.sections import (
     Value,
 )
 from xlfit.reports import fields
-from xlfit.reports.charts import draw_graph_paper, draw_graphs
+from xlfit.reports.charts import draw_graph, draw_graph_paper
 from xlfit.reports.formulas.calc import Calc
 from xlfit.reports.formulas.cells import Cells
 from xlfit.reports.page import Box
@@ -64,7 +64,8 @@ class ChapterWriter:
             case ReadingsTable():
                 write_table(self.cells, piece, self.report.entries)
             case Graphs(graphs):
-                draw_graphs(self.cells, graphs)
+                for graph in graphs:
+                    draw_graph(self.cells, graph)
             case GraphPaper(x, y):
                 draw_graph_paper(page, self.cells.words(x), self.cells.words(y))
             case Field(group=name, lines=lines):

@@ -1,6 +1,5 @@
 """Scatter charts on a page, and of those a report's graph: the readings with the fit, and the residuals below."""
 
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -32,7 +31,7 @@ from xlfit.steps.fitting import Series
 from xlfit.steps.model import known
 from xlfit.text import Text
 
-_EMU_PER_POINT, _EMU_PER_CHARACTER = 12_700, 76_200
+_EMU_PER_POINT = 12_700
 
 # The colour of each set of readings and of its line, and its marker, which tells it from the others in black and white.
 _LOOKS: tuple[tuple[str, str, Any], ...] = (
@@ -47,8 +46,8 @@ _LOOKS: tuple[tuple[str, str, Any], ...] = (
 # As ISO 29500 has it. openpyxl would write minus before plus.
 _ERROR_BAR_ORDER = ("errDir", "errBarType", "errValType", "noEndCap", "plus", "minus", "spPr")
 
-# The least and the greatest height, in points. A graph grows to fill its page.
-_HEIGHTS, _RESIDUAL_HEIGHTS = (195, 320), (95, 150)
+# The least and the greatest height of a plot, in points. It grows to fill its page.
+_GRAPH, _RESIDUALS, _PAPER = (195, 320), (95, 150), (300, 405)
 
 
 @dataclass(frozen=True)
@@ -68,41 +67,45 @@ class Trace:
 
 @dataclass(frozen=True)
 class Plot:
-    """A `frame` is the room around the axes: left and right as shares of the width, above and below in points."""
+    """A `frame` is the room above and below the axes, as shares of the height. All framed plots are equally wide."""
 
     x_title: str
     y_title: str
     traces: Sequence[Trace]
     title: str = ""
-    frame: tuple[float, float, float, float] | None = None
+    frame: tuple[float, float] | None = None
     logarithmic: tuple[bool, bool] = (False, False)
 
 
-def draw(page: Page, *plots: Plot, height: float = 185, beside: str = "") -> list[Any]:
-    """Add a row with the plots side by side, and return their charts. Words `beside` them stand in the first column."""
-    page.row(Box(beside, "upright"), Box(None, "text"), height=height)
-    start = page.edges[1] if beside else 0
-    charts = [_chart(page, plot) for plot in plots]
-    for number, chart in enumerate(charts):
-        left, right = (start + (WIDTH - start) * edge / len(plots) for edge in (number, number + 1))
-        corners = _corner(page, left, page.last_row - 1), _corner(page, right, page.last_row)
-        chart.anchor = TwoCellAnchor("twoCell", *corners)
-        page.sheet.add_chart(chart)
-    return charts
+def draw(page: Page, plot: Plot, height: float, most_height: float = 0) -> Any:
+    """Add a row with the plot, and return its chart.
+
+    Titles that follow what is typed stand in cells around it, since LibreOffice never renews those of a chart.
+    """
+    if isinstance(plot.title, Calc):
+        page.row(Box(plot.title, "centred"))
+    beside = isinstance(plot.y_title, Calc)
+    page.row(Box(plot.y_title if beside else None, "upright"), Box(None, "text"), height=height)
+    if most_height:
+        page.stretchable[page.last_row] = most_height
+    chart = _chart(page, plot)
+    corners = AnchorMarker(int(beside), row=page.last_row - 1), AnchorMarker(page.columns, row=page.last_row)
+    chart.anchor = TwoCellAnchor("twoCell", *corners)
+    page.sheet.add_chart(chart)
+    if isinstance(plot.x_title, Calc):
+        page.row(Box(plot.x_title, "centred"))
+    return chart
 
 
 def draw_graph_paper(page: Page, x_title: str, y_title: str) -> None:
     """An empty grid with no scales, to draw on by hand."""
     page.hidden("paper", [0, 1])
-    paper = Plot(x_title, y_title, [Trace("nothing", "", "paper", "paper")], frame=(0.06, 0.02, 6, 28))
-    [chart] = _draw_live(page, paper, 300, ("x", "y"))
-    page.stretchable[chart.anchor.to.row] = 405
-    chart.legend = None
+    chart = draw(page, Plot(x_title, y_title, [Trace("nothing", "", "paper", "paper")]), *_PAPER)
     for axis, squares in ((chart.x_axis, 15), (chart.y_axis, 10)):
         axis.scaling.min, axis.scaling.max, axis.majorUnit, axis.minorUnit = 0, squares, 1, 0.2
         axis.numFmt = ";;"
-        axis.majorGridlines = ChartLines(GraphicalProperties(ln=_stroke("A6A6A6", 0.5)))
-        axis.minorGridlines = ChartLines(GraphicalProperties(ln=_stroke("E4E4E4", 0.25)))
+        axis.majorGridlines = ChartLines(_outline("A6A6A6", 0.5))
+        axis.minorGridlines = ChartLines(_outline("E4E4E4", 0.25))
 
 
 def _chart(page: Page, plot: Plot) -> Any:
@@ -111,37 +114,20 @@ def _chart(page: Page, plot: Plot) -> Any:
     unnamed = [LegendEntry(idx=index, delete=True) for index, trace in enumerate(plot.traces) if not trace.name]
     has_names = len(unnamed) < len(plot.traces)
     chart.legend = Legend("t", unnamed, overlay=False, txPr=_lettering(9)) if has_names else None
-    if plot.title:
-        chart.title = _title(plot.title, 10)
+    chart.title, chart.roundedCorners, chart.display_blanks = _title(plot.title, 10), False, "span"
     if plot.frame:
-        page.charts.append((chart, plot.frame))
-    chart.roundedCorners = False
+        above, below = plot.frame
+        frame = ManualLayout("inner", xMode="edge", yMode="edge", x=0.12, y=above, w=0.85, h=1 - above - below)
+        chart.layout = Layout(frame)
     chart.graphical_properties = GraphicalProperties(ln=LineProperties(noFill=True))
-    chart.plot_area.graphicalProperties = GraphicalProperties(ln=_stroke("8C8C8C", 0.5))
-    for axis, place, title in ((chart.x_axis, "b", plot.x_title), (chart.y_axis, "l", plot.y_title)):
+    chart.plot_area.graphicalProperties = _outline("8C8C8C", 0.5)
+    axes = zip((chart.x_axis, chart.y_axis), "bl", (plot.x_title, plot.y_title), plot.logarithmic, strict=True)
+    for axis, place, title, is_logarithmic in axes:
         axis.delete, axis.axPos, axis.tickLblPos, axis.majorTickMark = False, place, "low", "none"
-        axis.numFmt = "General"
-        axis.title = _title(title, 9)
-        axis.txPr = _lettering(9)
-        axis.spPr = GraphicalProperties(ln=_stroke("8C8C8C", 0.5))
-        axis.majorGridlines = ChartLines(GraphicalProperties(ln=_stroke("E4E4E4", 0.5)))
-    for axis, is_logarithmic in zip((chart.x_axis, chart.y_axis), plot.logarithmic, strict=True):
+        axis.title, axis.txPr, axis.numFmt = _title(title, 9), _lettering(9), "General"
+        axis.spPr, axis.majorGridlines = _outline("8C8C8C", 0.5), ChartLines(_outline("E4E4E4", 0.5))
         axis.scaling.logBase = 10 if is_logarithmic else None
-    chart.display_blanks = "span"
     return chart
-
-
-def place_axes(page: Page) -> None:
-    """Give each chart its frame, now that its height is settled."""
-    for chart, (left, right, above, below) in page.charts:
-        height = page.heights[chart.anchor.to.row]
-        frame: Any = {"x": left, "y": above / height, "w": 1 - left - right, "h": 1 - (above + below) / height}
-        chart.layout = Layout(ManualLayout("inner", xMode="edge", yMode="edge", **frame))
-
-
-def _corner(page: Page, across: float, row: int) -> AnchorMarker:
-    column = min(bisect_right(page.edges, across), page.columns) - 1
-    return AnchorMarker(column, int((across - page.edges[column]) * _EMU_PER_CHARACTER), row, 0)
 
 
 def _series(page: Page, trace: Trace) -> XYSeries:
@@ -154,30 +140,29 @@ def _series(page: Page, trace: Trace) -> XYSeries:
     ink, line, marker = _LOOKS[trace.colour % len(_LOOKS)]
     if trace.error_bars:
         lengths = NumDataSource(NumRef(page.address(trace.error_bars)))
-        look = GraphicalProperties(ln=_stroke(ink, 0.75))
+        look = _outline(ink, 0.75)
         series.errBars = ErrorBars("y", "both", "cust", noEndCap=False, plus=lengths, minus=lengths, spPr=look)
         series.errBars.__elements__ = _ERROR_BAR_ORDER  # type: ignore[misc]
-    if trace.kind == "points":
-        series.marker = Marker(marker, 5, GraphicalProperties(solidFill=ink, ln=_stroke(ink, 0.5)))
-    elif trace.kind == "pin":
-        ink, _, marker = _LOOKS[1 + trace.colour % 3]
-        series.marker = Marker(marker, 9, GraphicalProperties(solidFill=ink, ln=_stroke(ink, 0.5)))
-    elif trace.kind == "crosses":
-        # Excel draws a cross with the outline and would fill a square; LibreOffice takes either colour.
-        series.marker = Marker("x", 10, GraphicalProperties(noFill=True, ln=_stroke(ALARM, 1.5)))
-    else:
-        series.marker = Marker("none")
-    strokes = {
-        **dict.fromkeys(("line", "curve", "smooth"), _stroke(line, 1.25)),
-        "dashes": _stroke(GREY, 0.75, "dash"),
-        "dots": _stroke(ALARM, 1.25, "sysDot"),
-    }
-    series.spPr = GraphicalProperties(ln=strokes.get(trace.kind, LineProperties(noFill=True)))
+    series.marker, series.spPr = Marker("none"), GraphicalProperties(ln=LineProperties(noFill=True))
+    match trace.kind:
+        case "points":
+            series.marker = Marker(marker, 5, _outline(ink, 0.5, solidFill=ink))
+        case "pin":
+            ink, _, marker = _LOOKS[1 + trace.colour % 3]
+            series.marker = Marker(marker, 9, _outline(ink, 0.5, solidFill=ink))
+        case "crosses":  # Excel draws a cross with the outline and would fill a square; LibreOffice takes either colour
+            series.marker = Marker("x", 10, _outline(ALARM, 1.5, noFill=True))
+        case "line" | "curve" | "smooth":
+            series.spPr = _outline(line, 1.25)
+        case "dashes":
+            series.spPr = _outline(GREY, 0.75, "dash")
+        case "dots":
+            series.spPr = _outline(ALARM, 1.25, "sysDot")
     return series
 
 
-def _stroke(colour: str, points: float, dash: Any = "solid") -> LineProperties:
-    return LineProperties(int(points * _EMU_PER_POINT), solidFill=colour, prstDash=dash)
+def _outline(colour: str, points: float, dash: Any = "solid", **fill: Any) -> GraphicalProperties:
+    return GraphicalProperties(ln=LineProperties(int(points * _EMU_PER_POINT), solidFill=colour, prstDash=dash), **fill)
 
 
 def _lettering(size: int, text: str = "") -> RichText:
@@ -187,49 +172,20 @@ def _lettering(size: int, text: str = "") -> RichText:
     return RichText(p=[paragraph])
 
 
-def _title(title: str, size: int) -> Title:
-    return Title(TitleText(rich=_lettering(size, title)), overlay=False)
+def _title(title: str, size: int) -> Title | None:
+    is_fixed = title and not isinstance(title, Calc)
+    return Title(TitleText(rich=_lettering(size, title)), overlay=False) if is_fixed else None
 
 
-def _draw_live(page: Page, plot: Plot, height: float, symbols: Sequence[str]) -> list[Any]:
-    """Titles that follow what is typed stand in cells around the chart, since LibreOffice never renews a chart's."""
-    if isinstance(plot.title, Calc):
-        page.row(Box(plot.title, "centred"))
-        plot = replace(plot, title="")
-    x_title, y_title = (title if isinstance(title, Calc) else "" for title in (plot.x_title, plot.y_title))
-    plot = replace(
-        plot, x_title=symbols[0] if x_title else plot.x_title, y_title=symbols[1] if y_title else plot.y_title
-    )
-    charts = draw(page, plot, height=height, beside=y_title)
-    if x_title:
-        page.row(Box(x_title, "centred"))
-    return charts
-
-
-def draw_graphs(cells: Cells, graphs: Sequence[Graph]) -> None:
-    """Graphs whose titles never change may stand side by side."""
-    page, upper, lower = cells.page, [], []
-    if cells.part.lab.general and len(graphs) > 1:
-        for graph in graphs:
-            draw_graphs(cells, [graph])
-        return
-    # Both plots of a graph have the same left and right edge, so that each residual lies below its reading.
-    sides, above = ((0.12, 0.03), 42) if len(graphs) == 1 else ((0.2, 0.05), 68)
-    for graph in graphs:
-        x_title, y_title, title = map(cells.words, (graph.x_title, graph.y_title, graph.title))
-        traces, frame = (
-            _traces(cells, graph, graph.plotted, graph.guides),
-            (*sides, 22 if isinstance(title, Calc) else above, 34),
-        )
-        upper.append(Plot(x_title, y_title, traces, title, frame, (graph.log_x, graph.log_y)))
-        if graph.residuals:
-            traces = _traces(cells, graph, graph.residuals, graph.limits)
-            lower.append(Plot(x_title, cells.words(graph.residual_title), traces, "", (*sides, 16, 34)))
-    x = next((str(each.x.symbol) for each in graphs[0].plotted), "x")
-    for plots, symbol, (least, most) in ((upper, "y", _HEIGHTS), (lower, "v", _RESIDUAL_HEIGHTS)):
-        if plots:
-            charts = draw(page, *plots, height=least) if plots[1:] else _draw_live(page, plots[0], least, (x, symbol))
-            page.stretchable[charts[0].anchor.to.row] = most
+def draw_graph(cells: Cells, graph: Graph) -> None:
+    """The readings, and below them any residuals."""
+    x_title, y_title, title = map(cells.words, (graph.x_title, graph.y_title, graph.title))
+    traces, is_live = _traces(cells, graph, graph.plotted, graph.guides), isinstance(x_title, Calc)
+    frame = (0.1, 0.08) if is_live else (0.21, 0.16)
+    draw(cells.page, Plot(x_title, y_title, traces, title, frame, (graph.log_x, graph.log_y)), *_GRAPH)
+    if graph.residuals:
+        traces, frame = _traces(cells, graph, graph.residuals, graph.limits), (0.16, 0.18 if is_live else 0.34)
+        draw(cells.page, Plot(x_title, cells.words(graph.residual_title), traces, "", frame), *_RESIDUALS)
 
 
 def _traces(cells: Cells, graph: Graph, plotted: Sequence[Plotted], guides: Sequence[Guide]) -> list[Trace]:

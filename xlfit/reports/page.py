@@ -19,6 +19,7 @@ from openpyxl.utils import absolute_coordinate, get_column_letter, quote_sheetna
 from openpyxl.workbook.defined_name import DefinedName
 from openpyxl.worksheet.cell_range import CellRange
 from openpyxl.worksheet.datavalidation import DataValidation
+from openpyxl.worksheet.dimensions import RowDimension
 from openpyxl.worksheet.worksheet import Worksheet
 
 from xlfit.labs.lab import Entries
@@ -57,6 +58,12 @@ class Box:
     validation: DataValidation | None = None
 
 
+class _GrowingRow(RowDimension):
+    """A row with a height to begin with, which a program still fits to what is typed."""
+
+    customHeight = False
+
+
 class Page:
     """Cells are placed under names, and formulas refer to them by those; see `formulas.calc`."""
 
@@ -84,8 +91,6 @@ class Page:
         self._alarms: list[tuple[str, str]] = []
         self.sections: list[int] = []
         self.heights: dict[int, float] = {}  # of the rows that are printed, in points
-        self.charts: list[tuple[Any, tuple[float, float, float, float]]] = []  # with the room around their axes
-        self.growing: set[int] = set()  # rows whose height the spreadsheet sets
         self.stretchable: dict[int, float] = {}  # rows that may grow to fill a page, each up to this height
         self._definitions: dict[str, Callable[[], object]] = {}
         self._helper_rows, self._helper_columns, self._beside = 2, _LONGEST_ROW + 1, columns + 3
@@ -137,8 +142,9 @@ class Page:
         A program fits a row to its unmerged cells. So two stand beside it, unseen: one that has the least number of
         lines, and one as wide as the box that repeats its text.
         """
-        self.row(Box(None, "essay", name), height=lines * LINE_HEIGHT)
-        self.growing.add(self.last_row)
+        self.row(Box(None, "essay", name))
+        self.heights[self.last_row] = max(self.heights[self.last_row], lines * LINE_HEIGHT)
+        self.sheet.row_dimensions[self.last_row] = _GrowingRow(self.sheet, self.last_row)
         for column, value in enumerate(("\n".join("." * lines), Calc(f'A{self.last_row}&""')), self.columns + 2):
             self._place(Box(value, "unseen"), self.last_row, column)
         self.sheet.column_dimensions[get_column_letter(self.columns + 3)].width = WIDTH - 2
@@ -210,6 +216,11 @@ class Page:
             end = start + _CASES_IN_A_CELL
             rest = Calc(f"[{name}_{end}]") if end < len(cases) else ""
             self.define(f"{name}_{start}" if start else name, first(*cases[start:end], otherwise=rest))
+
+    def numbers_to(self, last: int) -> str:
+        """Declare the column 1, 2, 3, …, and return its name."""
+        self.define_later(f"rows_to_{last}", lambda: self.hidden(f"rows_to_{last}", range(1, last + 1)))
+        return f"rows_to_{last}"
 
     def alias(self, name: str, block: str) -> None:
         """Declare another name for a block."""
@@ -311,8 +322,8 @@ class Page:
     def finish(self) -> Workbook:
         """Put the addresses into the formulas, and write every declared block that they need."""
         self._record_places()
-        for row in self.heights.keys() - self.growing:
-            self.sheet.row_dimensions[row].height = self.heights[row]
+        for row, height in self.heights.items():
+            self.sheet.row_dimensions[row].height = height
         for name in self._published.values():
             self.area(name)
         alarms = [(name, self._resolved(condition, self.sheet.title, 0)) for name, condition in self._alarms]

@@ -19,7 +19,6 @@ from xlfit.labs.report import STAMP, stamp_text
 from xlfit.labs.sections import Piece, ReadingsTable, Table
 from xlfit.reports import fields
 from xlfit.reports.chapters import ChapterWriter
-from xlfit.reports.charts import place_axes
 from xlfit.reports.example import left_of_example
 from xlfit.reports.formulas.addin import AddIn
 from xlfit.reports.formulas.calc import Calc
@@ -92,7 +91,6 @@ def lay_out(report: Report, edition: type[Cells] = AddIn) -> Workbook:
         writer.write(part, chapter)
         link.hyperlink = Hyperlink(link.coordinate, location=page.address("data").partition(":")[0])
     set_up_printing(page)
-    place_axes(page)
     if not report.exercise:
         for part in experiment.parts:
             for chapter in beside_the_book(part):

@@ -78,6 +78,10 @@ class Driver:
         helper = self.services.createInstance("com.sun.star.frame.DispatchHelper")
         helper.executeDispatch(controller.Frame, f".uno:{name}", "", 0, ())
 
+    def height(self, address):
+        """In hundredths of a millimetre."""
+        return self._cells(address).Size.Height
+
     def drag(self, address, to):
         self.document.Sheets[0].moveRange(self._cells(to).CellAddress, self._cells(address).RangeAddress)
 

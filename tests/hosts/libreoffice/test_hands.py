@@ -208,3 +208,12 @@ def test_columns_that_change_places_by_cut_and_paste_give_the_result_of_the_righ
             installed.command(target, "Paste")
     assert installed.read(address(top + 1, left, top + 1, right)) == [[1, 2]]
     assert installed.value("result") == pytest.approx(501.1, abs=0.05)
+
+
+def test_an_essay_has_room_from_the_start_and_grows_with_its_text(installed, tmp_path):
+    path, line = tmp_path / "report.xlsx", 9 / 72 * 2540
+    path.write_bytes(render(example_report(load_lab("density")), Portable))
+    installed.open(path.as_uri())
+    assert installed.height("section_1") >= 6 * line
+    installed.type("section_1", "Words of an essay that goes on and on. " * 70)  # under 130 letters fit a line
+    assert installed.height("section_1") >= 21 * line

@@ -34,8 +34,7 @@ class Rows:
 
     def __init__(self, page: Page, part: Part, count: int, spare: int) -> None:
         self.page, self.count, self.spare, self.name = page, count, spare, part.scope.name
-        self.data, self.row, self.number = part.lab.cells("data"), self.name("row"), self.name("number")
-        page.define_later(self.row, lambda: page.hidden(self.row, range(1, count + spare + 1)))
+        self.data, self.row, self.number = part.lab.cells("data"), page.numbers_to(count + spare), self.name("number")
         self._length = self.name("length")
         page.define_later(self._length, lambda: page.define(self._length, page.length_of(self.data)))
 

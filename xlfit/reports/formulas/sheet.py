@@ -90,9 +90,7 @@ class Sheet:
     @property
     def row(self) -> Column:
         """1, 2, 3, …"""
-        name = f"rows_to_{self.row_count}"
-        self.page.define_later(name, lambda: self.page.hidden(name, range(1, self.row_count + 1)))
-        return Column.named(name)
+        return Column.named(self.page.numbers_to(self.row_count))
 
     def within(self, name: str, active: str = "") -> "Sheet":
         return replace(self, prefix=f"{self.prefix}{name}_", active=active or self.active)

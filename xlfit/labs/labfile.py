@@ -226,7 +226,7 @@ def _degrees(angle: str) -> float | None:
 
 def _essay(section: Section) -> Essay:
     section.need("title")
-    return Essay(section.text("title"), section.text("prompt", 1500), section.whole("lines", 1, 30) or 6)
+    return Essay(section.text("title"), section.text("prompt", 1500), section.whole("lines", 1, 30) or 4)
 
 
 def _book_figure(section: Section) -> BookFigure:

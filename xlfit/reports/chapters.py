@@ -33,6 +33,7 @@ from xlfit.reports.page import Box
 from xlfit.reports.styles import Style
 from xlfit.reports.table import write_table
 from xlfit.steps.model import Choice
+from xlfit.steps.words import Equation
 
 
 class ChapterWriter:
@@ -101,7 +102,7 @@ class ChapterWriter:
                 return fields.choice(entry, self.page.lang, options, default or None)
             case Styled():
                 return self._styled(item)
-        return Box(self.cells.words(item))
+        return Box(self.cells.words(item), "working" if isinstance(item, Equation) else "label")
 
     def _own_formula(self, item: OwnFormula) -> Box:
         """A formula in the entries is parsed and written out anew, with relative references."""

@@ -345,12 +345,12 @@ class Page:
         return self.book
 
     def _starts(self, shares: Sequence[float]) -> list[int]:
-        """The column at which each box starts: the nearest that leaves a column for each of the others."""
-        starts = [0]
-        for number, share in enumerate(accumulate(shares[:-1]), 1):
-            free = range(starts[-1] + 1, self.columns - len(shares) + number + 1)
-            starts.append(min((abs(self.edges[column] - share / sum(shares) * WIDTH), column) for column in free)[1])
-        return starts
+        """The column at which each box starts. Equal shares get equally many columns, and the first gets the rest."""
+        column = self.edges[-1] - self.edges[-2]
+        counts = [max(1, int(share / sum(shares) * WIDTH / column + 0.4)) for share in shares[1:]]
+        while sum(counts) >= self.columns:
+            counts[counts.index(max(counts))] -= 1
+        return [0, *accumulate(counts[:-1], initial=self.columns - sum(counts))] if counts else [0]
 
     def _place(self, box: Box, row: int, column: int) -> Any:
         cell = self.sheet.cell(row, column)

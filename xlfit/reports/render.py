@@ -80,7 +80,7 @@ def lay_out(report: Report, edition: type[Cells] = AddIn) -> Workbook:
     page.publish(**{STAMP: "stamp"})
     _write_heading(page, experiment)
     # A table that fills a page, mostly with room for readings, would push the graph and the result out of sight.
-    at_the_end = chapters[:1] if report.lab.general and report.rows in _ROWS_OF_A_PAGE else []
+    at_the_end = chapters[:1] if not report.lab.parts and report.rows in _ROWS_OF_A_PAGE else []
     if at_the_end:
         page.row(Box(_AT_THE_END, "link"))
     link = page.sheet.cell(page.last_row, 1)
@@ -161,7 +161,7 @@ def _write_settings(page: Page, usual: Profile) -> None:
             bounds = (0.5, 10) if key == "coverage" else (0, 0.5)
             cell = Box(default, "input", name, validation=fields.numbers(page.lang, *bounds))
         boxes += [Box(_SETTING_NAMES[key], "caption"), cell]
-    page.table((1.4, 1, 1, 1, 2, 1), (), (boxes[:6], boxes[6:12], [*boxes[12:], *[Box(None, "text")] * 2]))
+    page.table((2, 1, 1, 1, 1, 1), (), (boxes[:6], boxes[6:12], [*boxes[12:], *[Box(None, "text")] * 2]))
 
 
 def saved(book: Workbook) -> bytes:

@@ -11,7 +11,7 @@ from openpyxl.styles.numbers import NumberFormat
 # and an essay one for sentences. What is upright stands beside a graph.
 Style = Literal[
     "title", "section", "text", "note", "banner", "caption", "link", "centred", "upright", "unseen",
-    "head", "stub", "label", "value", "figure", "strong", "input", "field", "essay",
+    "head", "stub", "label", "working", "value", "figure", "strong", "input", "field", "essay",
 ]  # fmt: skip
 
 INK, ALARM, GREY = "1F3864", "B02418", "595959"
@@ -30,7 +30,7 @@ def named_styles() -> dict[Style, NamedStyle]:
         name: Style, align: Any = "left", fill: str = "", border: Border | None = None, **font: Any
     ) -> tuple[Style, NamedStyle]:
         # A number that is too wide shrinks, where it would otherwise turn into ####.
-        shrinks = name in ("value", "figure", "strong", "input", "field")
+        shrinks = name in ("working", "value", "figure", "strong", "input", "field")
         return name, NamedStyle(
             name=f"Report {name}",
             font=Font(name=TYPEFACE, size=FONT_SIZES.get(name, BODY_SIZE), **font),
@@ -62,6 +62,7 @@ def named_styles() -> dict[Style, NamedStyle]:
             style("head", "center", "EAF0F9", bold=True, color=INK),
             style("stub", "left", "EAF0F9", bold=True, color=INK),
             style("label", border=ruled),
+            style("working", border=ruled),
             style("value", "center", border=ruled),
             style("figure", "center", border=ruled),
             style("strong", "center", border=ruled, bold=True),

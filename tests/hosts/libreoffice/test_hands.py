@@ -214,6 +214,6 @@ def test_an_essay_has_room_from_the_start_and_grows_with_its_text(installed, tmp
     path, line = tmp_path / "report.xlsx", 9 / 72 * 2540
     path.write_bytes(render(example_report(load_lab("density")), Portable))
     installed.open(path.as_uri())
-    assert installed.height("section_1") >= 6 * line
+    assert installed.height("section_1") >= 4 * line
     installed.type("section_1", "Words of an essay that goes on and on. " * 70)  # under 130 letters fit a line
     assert installed.height("section_1") >= 21 * line

@@ -156,8 +156,8 @@ class Calibration(FittedMethod, name="calibration"):
     # A standard that misses the curve is shown read back, and it is for the analyst to prepare it again.
     usual_profile = Profile(outlier_rule="none")
     legend = Text(
-        "Each standard is read back from the curve as if it were a sample, and given in % of its x.",
-        "回算值：把各标准当作样品由曲线求出的 x，以其配制浓度的百分数表示。",
+        "Each standard is read back as a sample, in % of its x.",
+        "回算值：把各标准当作样品求出的 x，以其配制浓度的百分数表示。",
     )
 
     def declare(self) -> None:

@@ -50,8 +50,8 @@ _SHIFT = 0.001
 _ROUND_HEADS = (
     QUANTITY,
     Text("Last round, numbers put in", "末轮代入数据"),
-    Text("Round 1:\nall readings", "第一轮：\n全部数据"),
-    Text("Last round:\nreadings kept", "末轮：\n保留的数据"),
+    Text("Round 1", "第一轮"),
+    Text("Last round", "末轮"),
 )
 _REJECTED = Text("Rejected readings", "剔除的数据")
 _WEIGHT = Text("Each reading has the weight w = 1/σ².", "各点的权重 w = 1/σ²。")
@@ -239,7 +239,7 @@ class FittedMethod(Method):
         ]
         if self.fitting.weighted:
             more = (self.weights_note(), *more)
-        return Chapter(title, [Table((3.4, 2, 1, 1), _ROUND_HEADS, rows), *more])
+        return Chapter(title, [Table((2.4, 3, 1, 1), _ROUND_HEADS, rows), *more])
 
     def weights_note(self) -> Styled:
         return note(_WEIGHT if self.fitting.absolute else _RELATIVE_WEIGHT)

@@ -9,7 +9,7 @@ import pytest
 from openpyxl.utils import range_boundaries
 
 from tests.reports.test_parts import LAB, as_a_part
-from tests.reports.workbooks import Shown, cells, lab_of
+from tests.reports.workbooks import Shown, cells, lab_of, mostly_slow
 from xlfit.labs import BUILT_IN, Profile, document, example_report, load_lab
 from xlfit.reports import render
 from xlfit.reports.formulas.addin import AddIn
@@ -79,12 +79,12 @@ def assert_alike(report, edition):
 
 
 @pytest.mark.parametrize("lang", ["en", "zh"])
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", mostly_slow(BUILT_IN))
 def test_a_built_in_report(name, lang):
     assert_alike(example_report(load_lab(name), lang), AddIn)
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", mostly_slow(BUILT_IN))
 def test_with_a_slip_and_other_settings_in_the_portable_edition_where_there_is_one(name):
     report = example_report(load_lab(name))
     data = list(report.entries["data"])
@@ -100,6 +100,7 @@ def test_a_lab_of_parts(edition):
 
 
 @pytest.mark.parametrize("name", ["steel", "qsar", "curve", "calibration", "half-life", "sound-speed"])
+@pytest.mark.slow
 def test_each_method_as_a_part_in_the_portable_edition(name):
     assert_alike(example_report(as_a_part(name)), Portable)
 

@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 
 from tests.reports import oracle
-from tests.reports.workbooks import EXERCISES, Shown, cells, changed, example, readings
+from tests.reports.workbooks import EXERCISES, Shown, cells, changed, example, mostly_slow, readings
 from xlfit.labs import BUILT_IN, blank_report, load_lab, parse_lab, read_report
 from xlfit.labs.report import by_rows, without
 from xlfit.reports import render
@@ -17,10 +17,10 @@ from xlfit.text import LANGS
 from xlfit.values import CellError
 from xlfit.workbook import read_book, recalculate
 
-each_lab = pytest.mark.parametrize("name", BUILT_IN)
-each_table = pytest.mark.parametrize("name", [name for name in BUILT_IN if load_lab(name).columns])
+each_lab = pytest.mark.parametrize("name", mostly_slow(BUILT_IN))
+each_table = pytest.mark.parametrize("name", mostly_slow(name for name in BUILT_IN if load_lab(name).columns))
 each_single_fit = pytest.mark.parametrize(
-    "name", [name for name in BUILT_IN if name not in ("density", "measurement", *oracle.TABLE_LABS)]
+    "name", mostly_slow(name for name in BUILT_IN if name not in ("density", "measurement", *oracle.TABLE_LABS))
 )
 
 
@@ -61,7 +61,7 @@ def test_other_readings_with_gaps_and_an_outlier_match_scipy(name):
     assert not shown.errors
 
 
-@pytest.mark.parametrize("name", ["resistance", "pendulum", "curve", "diprotic", "regression"])
+@pytest.mark.parametrize("name", mostly_slow(["resistance", "pendulum", "curve", "diprotic", "regression"]))
 @pytest.mark.parametrize("gap", [CellError("#N/A"), " "])
 def test_na_and_spaces_are_gaps_too(name, gap):
     columns = readings(name)
@@ -86,7 +86,7 @@ def test_numbers_as_text_count_in_every_lab(name):
     assert not recalculate(shown.data).skipped
 
 
-@pytest.mark.parametrize("name", ["pendulum", "young", "curve", "diprotic"])
+@pytest.mark.parametrize("name", mostly_slow(["pendulum", "young", "curve", "diprotic"]))
 @pytest.mark.parametrize(
     ("cell", "said"),
     [("1,682", "“1,682”"), ("1 2", "“1 2”"), (True, "TRUE"), ("1/2", "“1/2”"), (CellError("#DIV/0!"), "No. 4")],
@@ -145,7 +145,7 @@ def test_noise_fails_the_r0_check_and_states_no_result(name):
     assert "R0 check fails" in shown.summary or (name == "diprotic" and "No result" in shown.summary)
 
 
-@pytest.mark.parametrize("name", oracle.TABLE_LABS)
+@pytest.mark.parametrize("name", mostly_slow(oracle.TABLE_LABS))
 def test_an_exercise_has_a_cell_for_each_question_and_holds_no_formula(name):
     shown = example(name, exercise=True)
     for question in read_report(read_book(shown.data)).experiment.questions:
@@ -155,7 +155,7 @@ def test_an_exercise_has_a_cell_for_each_question_and_holds_no_formula(name):
     assert not [cell for row in book.worksheets[0].iter_cols(1, shown.columns) for cell in row if cell.data_type == "f"]
 
 
-@pytest.mark.parametrize("name", [name for name in EXERCISES if name not in oracle.TABLE_LABS])
+@pytest.mark.parametrize("name", mostly_slow(name for name in EXERCISES if name not in oracle.TABLE_LABS))
 def test_an_exercise_has_empty_answer_cells_and_gives_nothing_away(name):
     shown = example(name, exercise=True)
     usual = "r s slope intercept slope_sd intercept_sd"
@@ -209,9 +209,10 @@ def test_the_charts_are_xy_charts_drawn_from_cells(name):
         assert "scatterChart>" in chart
         assert "trendline" not in chart
         assert ("errBars" in chart) == (name in ("half-life", "line"))
-    # Each has the titles of its axes, and the graph above the residuals has one of its own, or one in a cell.
+    # Each has the titles of its axes, and the graph above the residuals has one of its own. Those that follow
+    # what is typed stand in cells.
     assert {len(re.findall(r"<(?:c:)?title>", chart)) for chart in charts} == (
-        {2} if load_lab(name).general else {2, 3}
+        {0} if load_lab(name).general else {2, 3}
     )
 
 
@@ -247,7 +248,7 @@ def long_table(rows):
     return [length.tolist(), period.tolist()]
 
 
-@pytest.mark.parametrize("rows", [201, 2001])
+@pytest.mark.parametrize("rows", mostly_slow([201, 2001], quick=[201]))
 def test_a_long_table_gives_the_same_result_with_fewer_formulas(rows):
     columns = long_table(rows)
     columns[0][7] = columns[1][9] = None

@@ -76,6 +76,7 @@ def test_diprotic_finds_the_constants_of_another_acid():
     assert changed("diprotic", [ph.tolist(), measured.tolist()])["result"] == pytest.approx([9.3, 11.1], abs=0.002)
 
 
+@pytest.mark.slow
 def test_diprotic_names_a_slip_that_no_curve_can_follow():
     ph, measured = readings("diprotic")
     measured[3] *= 10

@@ -7,7 +7,7 @@ import pytest
 import statsmodels.api as sm
 from scipy import optimize
 
-from tests.reports.workbooks import Shown
+from tests.reports.workbooks import Shown, mostly_slow
 from xlfit.cli import main
 from xlfit.errors import InputError
 from xlfit.labs import Profile
@@ -83,7 +83,7 @@ def test_what_no_report_can_hold_is_refused(columns):
 
 
 @pytest.mark.parametrize("fault", ["none", "growth", "slip"])
-@pytest.mark.parametrize("model", ["line", "poly2", "power", "log", "hyperbola", "4pl", "a*x^b"])
+@pytest.mark.parametrize("model", mostly_slow(["line", "poly2", "power", "log", "hyperbola", "4pl", "a*x^b"], ["line"]))
 def test_the_report_states_what_the_command_does(model, fault, tmp_path, capsys):
     x, rng = np.geomspace(1, 60, 14), np.random.default_rng(3)
     y = 100 * x / (8 + x) if model in ("log", "hyperbola", "4pl") else 2 + 3 * x**1.1

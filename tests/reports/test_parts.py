@@ -10,7 +10,7 @@ import pytest
 from GTC import type_a
 from scipy import stats
 
-from tests.reports.workbooks import EXERCISES, Shown, cells, example, lab_of, typed_into
+from tests.reports.workbooks import EXERCISES, Shown, cells, example, lab_of, mostly_slow, typed_into
 from xlfit import InputError
 from xlfit.cli import main
 from xlfit.labs import Profile, Working, blank_report, declared, example_report, load_lab, measure, parse_lab
@@ -83,7 +83,7 @@ def marked(path, capsys):
     return found["students"] if isinstance(found, dict) else found
 
 
-@pytest.mark.parametrize("edition", [AddIn, Portable])
+@pytest.mark.parametrize("edition", mostly_slow([AddIn, Portable], [AddIn]))
 def test_values_uncertainties_and_degrees_of_freedom_are_gtcs(edition):
     report = example_report(lab_of(LAB)).with_profile(Profile(coverage=0.95))
     shown, right = Shown(render(report, edition)), by_gtc()
@@ -100,7 +100,7 @@ def test_values_uncertainties_and_degrees_of_freedom_are_gtcs(edition):
     assert not shown.errors
 
 
-@pytest.mark.parametrize("edition", [AddIn, Portable])
+@pytest.mark.parametrize("edition", mostly_slow([AddIn, Portable], [AddIn]))
 def test_a_fault_in_one_part_withholds_only_what_rests_on_it(edition):
     shown = typed_into(render(example_report(lab_of(LAB)), edition), "data_swing", 3, "oops")
     assert shown["result"] == pytest.approx([by_gtc()[0].x])
@@ -146,6 +146,7 @@ def test_a_table_fills_each_part_by_its_headings(lab_file, capsys):
 
 
 @pytest.mark.parametrize("options", [[], ["--portable"]])
+@pytest.mark.slow
 def test_a_class_gets_readings_of_its_own_and_is_marked(lab_file, tmp_path, capsys, options):
     (tmp_path / "roster.csv").write_text("id,name\n1,A\n2,B\n3,C\n")
     assert main(["new", lab_file, "--roster", "roster.csv", "-o", "class", *options]) == 0
@@ -206,7 +207,7 @@ def as_a_part(name):
     return parse_lab({"title": "Two parts", "parts": [first, {**own, "id": "second"}]}, "two.toml")
 
 
-@pytest.mark.parametrize("name", [name for name in EXERCISES if not load_lab(name).parts])
+@pytest.mark.parametrize("name", mostly_slow((name for name in EXERCISES if not load_lab(name).parts), ["density"]))
 def test_any_lab_gives_the_same_as_a_part_and_is_handed_out_and_marked(name, tmp_path):
     alone, lab = example(name), as_a_part(name)
     report = example_report(lab).with_profile(declared(load_lab(name)).usual_profile)

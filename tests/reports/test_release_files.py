@@ -82,6 +82,7 @@ def test_a_copy_of_a_built_in_lab_file_is_read(name):
 @pytest.mark.parametrize(
     "name", ["young-en", "calibration-zh", "curve-en", "diprotic-en", "pendulum-portable", "sound-speed-portable"]
 )
+@pytest.mark.slow
 def test_a_report_of_the_second_release_follows_an_edit_and_is_marked_right(name, tmp_path, capsys):
     data, path = (LATER / f"{name}.xlsx").read_bytes(), tmp_path / "old.xlsx"
     report = read_report(read_book(data))

@@ -13,7 +13,7 @@ from tests.needs import needs_libreoffice
 from tests.reports import oracle
 from tests.reports.portable.editions import uncomputed
 from tests.reports.test_document import assert_alike
-from tests.reports.workbooks import Shown, degrees, lab_of, readings
+from tests.reports.workbooks import Shown, degrees, lab_of, mostly_slow, readings
 from tests.workbook.libreoffice import resave
 from xlfit import InputError, MathError
 from xlfit.labs import Profile, Working, document, example_report, load_lab, measure
@@ -24,7 +24,7 @@ from xlfit.reports.formulas.addin import AddIn
 from xlfit.reports.formulas.portable import Portable
 from xlfit.steps.document import Diagram
 
-each_edition = pytest.mark.parametrize("edition", [AddIn, Portable])
+each_edition = pytest.mark.parametrize("edition", mostly_slow([AddIn, Portable], [Portable]))
 XY = 'title = "t"\ncolumns = [{ symbol = "x" }, { symbol = "y" }]\n'
 DIRECT = 'title = "t"\nmethod = "direct"\n'
 TABLE = XY + 'method = "table"\n'
@@ -75,6 +75,7 @@ READ_OFF = [
 ]
 
 
+@pytest.mark.slow
 @settings(max_examples=12, deadline=None)
 @given(st.integers(0, 10**6), st.sampled_from([AddIn, Portable]))
 def test_figures_follow_numpy_in_any_order_and_with_empty_rows(seed, edition):

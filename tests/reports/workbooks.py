@@ -5,6 +5,7 @@ import re
 from functools import cache
 
 import openpyxl
+import pytest
 from openpyxl.utils import range_boundaries
 
 from xlfit.labs import BUILT_IN, example_report, load_lab, parse_lab
@@ -15,6 +16,11 @@ from xlfit.workbook import recalculate
 
 # The formula of `measurement` is the student's own, so there is nothing to ask for.
 EXERCISES = [name for name in BUILT_IN if name != "measurement"]
+
+
+def mostly_slow(cases, quick=("resistance", "young", "titration")):
+    """Parameters for a test that makes a workbook of each. All but a few are left to the slow tests."""
+    return [case if case in quick else pytest.param(case, marks=pytest.mark.slow) for case in cases]
 
 
 class Shown:

@@ -129,7 +129,7 @@ def constant_tables(constants: Sequence[Constant]) -> list[Table]:
     limits = [(_LIMITS_OF, each, [_limits(each)] * len(each.limits)) for each in constants if len(each.limits) > 1]
     tables = [_lists(title, lists) for title, lists in ((_REPEATS, repeats), (_LIMITS, limits)) if lists]
     if all(constant.exact for constant in constants):
-        return [Table((1, 1), (QUANTITY, VALUE), [_row(constant, False)[:2] for constant in constants])]
+        return [Table((5.4, 2), (QUANTITY, VALUE), [_row(constant, False)[:2] for constant in constants])]
     divisors = {_DIVISORS_SHOWN[constant.distribution] for constant in constants if constant.limits} or {"√3"}
     mixed = len(divisors) > 1
     type_b = _B_HEAD.format(divisor="C" if mixed else min(divisors))

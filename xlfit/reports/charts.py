@@ -1,7 +1,7 @@
 """Scatter charts on a page, and of those a report's graph: the readings with the fit, and the residuals below."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -25,7 +25,7 @@ from xlfit.core.formula import Formula
 from xlfit.labs.sections import CROSSES, Graph, Guide, Plotted
 from xlfit.reports.formulas.calc import Calc
 from xlfit.reports.formulas.cells import Cells
-from xlfit.reports.page import WIDTH, Box, Page
+from xlfit.reports.page import Box, Page
 from xlfit.reports.styles import ALARM, GREY, INK, TYPEFACE
 from xlfit.steps.fitting import Series
 from xlfit.steps.model import known

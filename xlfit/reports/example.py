@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from xlfit.cells.numerals import to_number
 from xlfit.labs import Report
 from xlfit.reports.formulas.calc import Calc, first, joined, term
 from xlfit.reports.formulas.cells import Cells
@@ -44,10 +45,11 @@ def _table(cells: Cells, report: Report) -> tuple[str, Calc]:
     page, rows, columns = cells.page, cells.rows, report.readings_of(cells.part.lab)
     names = [series.name for series in cells.part.readings]
     examples = [
-        page.hidden(f"example_{name}", ["" if cell is None else cell for cell in [*column, None]])
+        page.hidden(f"example_{name}", [*map(to_number, column), None])
         for name, column in zip(names, columns, strict=True)
     ]
-    same = [f"({example}={rows.typed(name)})" for name, example in zip(names, examples, strict=True)]
+    # An angle in degrees and minutes may differ in its last bits.
+    same = (f"(({each}-[@{name}])^2<=1E-24*{each}^2)" for name, each in zip(names, examples, strict=True))
     found = f"SUMPRODUCT({'*'.join(same)})>0"
     if len(names) == 1:
         found = f"INDEX({examples[0]},[@{rows.row}])=[@{names[0]}]"

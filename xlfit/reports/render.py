@@ -52,10 +52,10 @@ _SETTINGS = Text("Course settings", "课程设置")
 _SETTING_NAMES = {
     "alpha": Text("α of R0 and F", "R0、F 的 α"),
     "outlier_rule": Text("Outlier rule", "粗差准则"),
-    "outlier_alpha": Text("α for Grubbs", "格拉布斯 α"),
+    "outlier_alpha": Text("Grubbs’s α", "格拉布斯 α"),
     "digits": Text("Digits of u", "u 的位数"),
     "rounding": Text("Rounding", "u 的修约"),
-    "coverage": Text("Coverage", "包含因子或概率"),
+    "coverage": Text("Coverage", "k 或 P"),
     "combine": Text("Combine", "A、B 类合成"),
     "r0_check": Text("If R0 fails", "R0 未通过时"),
 }
@@ -117,7 +117,7 @@ def _write_heading(page: Page, experiment: Experiment) -> None:
         *(Box(_NAME, "text"), Box(None, "field", "student_name")),
         *(Box(_ID, "caption"), Box(None, "field", "student_id", number_format="@")),
         *(Box(_DATE, "caption"), Box(None, "field", "report_date", number_format="yyyy-mm-dd")),
-        shares=(0.4, 2, 1, 2, 1, 2),
+        starts=(0, 1, *(page.columns - left for left in (5, 4, 2, 1))),
         height=15,
     )
     page.row(height=4)

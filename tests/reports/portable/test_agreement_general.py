@@ -6,6 +6,7 @@ from tests.reports.portable.agreement import Agreement
 from tests.reports.portable.editions import GENERAL_LABS
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("group", GENERAL_LABS)
 class TestGeneralLabs(Agreement):
     pass

@@ -8,6 +8,8 @@ from tests.reports.workbooks import Shown
 from xlfit.reports import render
 from xlfit.workbook import recalculate
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("group", [*OWN_LABS, "special"])
 class TestOwnLabs(Agreement):

@@ -10,7 +10,7 @@ from openpyxl.formula.tokenizer import Token, Tokenizer
 from tests.core.cell_functions import CELL_FUNCTIONS
 from tests.reports.portable.agreement import NOISE, STEPS, with_readings
 from tests.reports.portable.editions import LABS, example
-from tests.reports.workbooks import Shown, lab_of
+from tests.reports.workbooks import Shown, lab_of, mostly_slow
 from xlfit import InputError
 from xlfit.labs import blank_report, load_lab
 from xlfit.labs.report import by_rows
@@ -41,7 +41,7 @@ def widest_regression():
     return blank_report(lab_of(f'title = "wide"\nmethod = "regression"\ncolumns = [{columns}]'))
 
 
-@pytest.mark.parametrize("name", [*LABS, "widest"])
+@pytest.mark.parametrize("name", mostly_slow([*LABS, "widest"]))
 def test_every_formula_keeps_to_the_common_functions_and_to_excels_limits(name):
     report = widest_regression() if name == "widest" else example(name, "zh" if LABS.index(name) % 2 else "en")
     for formula in distinct_formulas(lay_out(report, Portable)):
@@ -63,7 +63,7 @@ def test_every_formula_keeps_to_the_common_functions_and_to_excels_limits(name):
                 assert len(token.value) - 2 <= LONGEST_TEXT
 
 
-@pytest.mark.parametrize("name", ["young", "calibration", "curve", "density"])
+@pytest.mark.parametrize("name", mostly_slow(["young", "calibration", "curve", "density"]))
 def test_a_blank_report_shows_no_error_and_what_the_other_edition_shows(name):
     report = blank_report(load_lab(name))
     shown = Shown(render(report, Portable))
@@ -91,7 +91,11 @@ def logistic():
 
 @pytest.mark.parametrize(
     ("report", "words"),
-    [(many_errors, "more than 5 readings"), (collinear, "nearly collinear"), (logistic, "nonlinear fit")],
+    [
+        (many_errors, "more than 5 readings"),
+        (collinear, "nearly collinear"),
+        pytest.param(logistic, "nonlinear fit", marks=pytest.mark.slow),
+    ],
 )
 def test_where_it_cannot_follow_it_says_so_and_states_no_result(report, words):
     shown = Shown(render(report(), Portable))

@@ -47,7 +47,7 @@ def book(tmp_path_factory):
     for turn, (value, u) in enumerate([*TIES, *CARRIES, *POWERS, *EXACT, *drawn]):
         for digits, rounding in SETTINGS if (value, u) in TIES + CARRIES else [SETTINGS[turn % 6]]:
             sheet, unit = Sheet(page, f"s{len(expected)}_", 0), "m" * (turn % 2)
-            options = "0" if digits == "auto" else str(digits), str(int(rounding == "up"))
+            options = "3" if digits == "auto" else str(digits), str(int(rounding == "up"))
             text = format_result(value, u, unit, digits, rounding)
             add(text, stated(sheet, cell(value), cell(u), f'"{unit}"', *options))
     for value in [*FIGURES, *-sizes]:

@@ -326,7 +326,7 @@ class Calibration(FittedMethod, name="calibration"):
 
     def _sample_row(self, n: int) -> list[Item]:
         alarm = conditions(f"OR(result_{n}<x_min,result_{n}>x_max)")
-        on_line = Case(conditions("model=1"), Filled(f"x = ({{mean_of_{n}}} − {{p_1}})/{{p_2}}"))
+        on_line = Case(conditions("model=1"), Filled(f"({{mean_of_{n}}} − {{p_1}})/{{p_2}}"))
         working = Styled(FirstOf((on_line,), Filled(f"ȳ = {{mean_of_{n}}}")), "value")
         numbers: list[Item] = [working, Value(f"low_{n}"), Value(f"high_{n}")]
         return [Named(f"sample_name_{n}"), *numbers, Styled(self._doubts(n), "value", alarm=alarm)]

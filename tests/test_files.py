@@ -3,7 +3,8 @@ import stat
 
 import pytest
 
-from xlfit.files import Unwritable, write_atomically
+from xlfit.errors import InputError
+from xlfit.files import write_atomically
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has neither these permissions nor links for every user")
@@ -27,7 +28,7 @@ def test_a_read_only_file_is_refused_with_the_cure_and_leaves_no_draft(tmp_path)
     target = tmp_path / "marks.xlsx"
     target.write_bytes(b"old")
     target.chmod(0o444)
-    with pytest.raises(Unwritable, match=r"marks\.xlsx is read-only.*Make it writable"):
+    with pytest.raises(InputError, match=r"marks\.xlsx is read-only.*Make it writable"):
         write_atomically(target, b"new")
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"marks.xlsx": b"old"}
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "xlfit"
-LAYERS = "text errors values notes files printable core cells units registry steps functions api workbook hosts"
+LAYERS = "text errors values notes files core cells units registry steps functions api workbook hosts"
 ORDER = [*LAYERS.split(), "tables", "labs", "reports", "export", "batch", "marking", "cli", "__main__"]
 
 

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from xlfit.errors import XlfitError
-from xlfit.text import Text
+from xlfit.errors import InputError
+from xlfit.text import Text, sentences
 
 # Beside a file that they have open, Excel and WPS, LibreOffice, and WPS on Linux and macOS keep one of these.
 _LOCK_FILES = ("~${}", ".~lock.{}#", ".~{}")
@@ -22,31 +22,33 @@ _LOCKED = Text(
     "If it is not open, delete the hidden file {lock} beside it.",
     "{path} 已在电子表格程序中打开，未作改动。请关闭后重试。若并未打开，请删除同一文件夹中的隐藏文件 {lock}。",
 )
+_EXISTS = Text("{path} exists already and may hold someone’s work.", "{path} 已存在，其中可能有填好的内容。")
+_FORCE = Text("Write somewhere else, or replace it with --force.", "请写到别处，或用 --force 覆盖。")
+_RENAME = Text("Name another with {option}, or delete it.", "请用 {option} 另取名称，或先删除它。")
 IN_USE = Text(
     "{path} is open in another program, such as Excel, so it was left alone. Close it there and try again.",
     "{path} 已在其他程序（如 Excel）中打开，未作改动。请关闭后重试。",
 )
 
 
-class Unwritable(XlfitError, PermissionError):
-    """A file that must not be replaced now. The message has the cure."""
-
-    def __str__(self) -> str:
-        return self.message.en
+def in_the_way(path: Path, option: str) -> InputError:
+    """The refusal to replace a file that xlfit did not write, or that was edited since. The `option` is the cure."""
+    cure = _FORCE if option == "--force" else _RENAME.format(option=option)
+    return InputError(sentences([_EXISTS.format(path=path), cure]))
 
 
 def check_writable(path: Path) -> None:
-    """Raise Unwritable if there is a file that is read-only, or that a spreadsheet program has open."""
+    """Raise InputError if there is a file that is read-only, or that a spreadsheet program has open."""
     if not path.is_file():
         return
     # An administrator may write anything, but should respect the mark too.
     if not os.access(path, os.W_OK) or not path.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH):
-        raise Unwritable(_READ_ONLY.format(path=path))
+        raise InputError(_READ_ONLY.format(path=path))
     for name in {path, path.resolve()} if path.is_symlink() else {path}:
         for pattern in _LOCK_FILES:
             lock = name.with_name(pattern.format(name.name))
             if os.path.lexists(lock):
-                raise Unwritable(_LOCKED.format(path=path, lock=lock.name))
+                raise InputError(_LOCKED.format(path=path, lock=lock.name))
 
 
 def write_atomically(
@@ -55,7 +57,7 @@ def write_atomically(
     """Replace `path` in one step. A link is followed, and an existing file's owner and permissions are kept.
 
     The file gets no permission beyond `most_permissions`. `last_check` is called when nothing is left but the step
-    itself, and may raise to prevent it. Raises Unwritable for a file that is read-only or open elsewhere.
+    itself, and may raise to prevent it. Raises InputError for a file that is read-only or open elsewhere.
     """
     check_writable(path)
     target = Path(os.path.realpath(path))
@@ -78,12 +80,10 @@ def write_atomically(
         if last_check:
             last_check()
         draft.replace(target)
-    except Unwritable:
-        raise
     except OSError as error:
         # Windows says only "Access is denied" of replacing a file that some program has open.
         if sys.platform == "win32" and isinstance(error, PermissionError) and error.filename2 and target.is_file():
-            raise Unwritable(IN_USE.format(path=path)) from None
+            raise InputError(IN_USE.format(path=path)) from None
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         with suppress(OSError):

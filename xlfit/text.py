@@ -1,11 +1,14 @@
-"""A message in English and Chinese."""
+"""A message in English and Chinese, and a user's own text made safe to show in one."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 Lang = Literal["en", "zh"]
 LANGS: tuple[Lang, ...] = ("en", "zh")
+# Control characters, marks that reverse the direction of writing, and what XML cannot hold.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,3 +45,8 @@ def listing(items: Iterable[object], most: int = 12) -> Text:
     if len(words) > most:
         words[most:] = ["…"]
     return Text(", ".join(words), "、".join(words))
+
+
+def printable(text: str) -> str:
+    """One line, with U+FFFD for each character that could steer a terminal or spoil a workbook."""
+    return _UNSAFE.sub(lambda match: " " if match[0] in "\t\r\n" else "\ufffd", text)

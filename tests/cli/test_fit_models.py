@@ -13,7 +13,7 @@ from scipy import optimize, stats
 from tests.reports.workbooks import Shown
 from tests.sheet import flat
 from xlfit.cli import main
-from xlfit.export import fonts, picture
+from xlfit.export import picture
 from xlfit.workbook import read_book
 
 X = np.arange(1.0, 13.0)
@@ -203,7 +203,7 @@ def test_a_plot_replaces_only_an_earlier_plot(fit, name, start):
 
 def test_chinese_headings_are_drawn_or_the_font_is_named(fit, drawn, monkeypatch, recwarn):
     with monkeypatch.context() as bare:
-        bare.setattr(fonts, "_installed_families", lambda: ["DejaVu Sans"])
+        bare.setattr(picture, "_installed_families", lambda: ["DejaVu Sans"])
         text = fit([X, LINE], "--plot", "p.png", head="电压/V,电流/mA", status=1)
     assert "Result" in text
     assert "Noto Sans CJK SC" in text

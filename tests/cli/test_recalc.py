@@ -81,7 +81,7 @@ def test_someone_elses_file_in_the_output_folder_needs_force(capsys):
     Path("late").mkdir()
     Path("late/good.xlsx").write_bytes(b"theirs")
     assert main(["recalc", "good.xlsx", "-o", "late"]) == 1
-    assert "already exists" in capsys.readouterr().err
+    assert "exists already" in capsys.readouterr().err
     assert main(["recalc", "good.xlsx", "-o", "late", "--force"]) == 0
 
 

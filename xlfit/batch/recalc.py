@@ -9,8 +9,8 @@ from pathlib import Path
 
 from xlfit.batch.discovery import PathLike, find_workbooks, original_of, path_digest, sealed
 from xlfit.batch.pool import Failed, run_each
-from xlfit.errors import XlfitError
-from xlfit.files import Unwritable, check_writable, write_atomically
+from xlfit.errors import InputError, XlfitError
+from xlfit.files import check_writable, in_the_way, write_atomically
 from xlfit.registry import functions
 from xlfit.text import Text
 from xlfit.workbook import ErrorCell, Recalculation, SkippedCell, read_file, recalculate
@@ -18,11 +18,6 @@ from xlfit.workbook import ErrorCell, Recalculation, SkippedCell, read_file, rec
 _IS_INPUT = Text(
     "Its copy would replace the input {path}: choose another folder, or --in-place.",
     "其副本会覆盖输入文件 {path}：请另选文件夹，或使用 --in-place。",
-)
-_NOT_OUR_COPY = Text(
-    "{path} already exists, and is not an untouched copy of this workbook. "
-    "Choose another folder, or replace it with --force.",
-    "{path} 已存在，且不是此工作簿未经改动的副本。请另选文件夹，或用 --force 覆盖。",
 )
 _CHANGED = Text(
     "It changed while it was being recalculated, so nothing was written. Run the command again.",
@@ -130,9 +125,9 @@ def _write(path: Path, target: Path, result: Recalculation, digest: bytes, force
 
     def check() -> None:
         if sha256(read_file(path)).digest() != digest:
-            raise Unwritable(_CHANGED)
+            raise InputError(_CHANGED)
         if target != path and not force and target.exists() and original_of(target) != path_digest(path):
-            raise Unwritable(_NOT_OUR_COPY.format(path=target))
+            raise in_the_way(target, "--force")
         check_writable(target)
 
     try:

@@ -7,8 +7,7 @@ from pathlib import Path
 from xlfit.cli.options import add_lang, check_output, write_files
 from xlfit.errors import InputError, XlfitError
 from xlfit.labs import Report, blank_report, document, read_report
-from xlfit.printable import printable
-from xlfit.text import Text
+from xlfit.text import Text, printable
 from xlfit.workbook import read_book, read_file
 from xlfit.workbook.recalculation import read_contents
 

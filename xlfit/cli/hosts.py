@@ -8,9 +8,8 @@ from pathlib import Path
 from types import ModuleType
 
 from xlfit import __version__
-from xlfit.cli.options import add_lang, check_output
+from xlfit.cli.options import add_lang, check_output, write_files
 from xlfit.errors import XlfitError
-from xlfit.files import write_atomically
 from xlfit.hosts.installing import write_personal_modules
 from xlfit.text import Text
 
@@ -20,7 +19,6 @@ _INSTALLED = Text(
     "Added to {host} ({path}). Restart it and type =LSQ_SLOPE( in a cell.",
     "已安装到 {host}（{path}）。请重新启动它，然后在单元格中输入 =LSQ_SLOPE(。",
 )
-_BUILT = Text("Wrote {path}.", "已写入 {path}。")
 _FOR_LITE = Text(
     "Wrote {path}. Under the name “personal”, drop it into xlwings Lite’s Menu > Files, and restart Lite.",
     "已写入 {path}。请把该文件夹以“personal”为名拖入 xlwings Lite 的 Menu > Files，然后重新启动 Lite。",
@@ -67,8 +65,7 @@ def _install(args: argparse.Namespace) -> int:
     else:
         # The program would not load it under another name, and a slip must not replace a workbook.
         check_output(args.output, [_SUFFIXES[args.host]])
-        write_atomically(args.output, _setup(args.host).build(args.lang))
-        done = _BUILT.format(path=args.output)
+        done = write_files({args.output: _setup(args.host).build(args.lang)}, force=True)
     print(done[args.lang])
     return 0
 

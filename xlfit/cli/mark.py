@@ -21,8 +21,7 @@ from xlfit.marking.roster import Student, read_roster
 from xlfit.marking.stages import Marked, mark
 from xlfit.marking.summary import read_summary, write_summary
 from xlfit.marking.verdicts import MISSING, STATUSES, TWICE, Script, joined
-from xlfit.printable import printable
-from xlfit.text import Text, listing, sentences
+from xlfit.text import Text, listing, printable, sentences
 
 _USUAL_OUTPUT = Path("summary.xlsx")
 _READ = {".xlsx": read_summary, ".csv": read_gradebook}

@@ -14,11 +14,10 @@ from xlfit.labs.schema import read_toml
 from xlfit.marking.course import Course
 from xlfit.marking.handouts import write_handouts
 from xlfit.marking.roster import read_roster
-from xlfit.printable import printable
 from xlfit.reports import render
 from xlfit.reports.formulas.addin import AddIn
 from xlfit.reports.formulas.portable import Portable
-from xlfit.text import Text
+from xlfit.text import Text, printable
 from xlfit.workbook import Book, read_book, read_file
 
 _NO_DATA = Text(

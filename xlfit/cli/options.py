@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from xlfit.errors import InputError
-from xlfit.files import write_atomically
-from xlfit.printable import printable
-from xlfit.text import LANGS, Text, listing
+from xlfit.files import in_the_way, write_atomically
+from xlfit.text import LANGS, Text, listing, printable
 
 if TYPE_CHECKING:
     from xlfit.labs import Lab
@@ -21,10 +20,6 @@ _ONE_FILE = ("file", "data", "lab", "profile", "roster", "key")
 
 _ENDING = Text("{path}: the name must end in {endings}.", "{path}：文件名应以 {endings} 结尾。")
 _IS_INPUT = Text("{path} holds the readings. Name another file.", "{path} 是数据文件，请另取文件名。")
-_EXISTS = Text(
-    "{path} exists already and may hold someone’s work. Name another file, or replace it with --force.",
-    "{path} 已存在，其中可能有填好的内容。请另取文件名，或用 --force 覆盖。",
-)
 _NO_LAB = Text(
     "There is no lab {name}. Give a .toml file or one of {labs}.",
     "没有名为 {name} 的实验。请给出 .toml 文件或以下之一：{labs}。",
@@ -90,7 +85,7 @@ def write_files(files: Mapping[Path, bytes], force: bool) -> Text:
     """Write them and say so, or write none if that would replace other contents without `force`."""
     for path, data in files.items():
         if not force and path.exists() and path.read_bytes() not in (b"", data):
-            raise InputError(_EXISTS.format(path=path))
+            raise in_the_way(path, "--force")
     for path, data in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, data)

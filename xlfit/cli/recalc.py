@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from xlfit.cli.options import add_lang, add_workbooks, complain
-from xlfit.printable import printable
-from xlfit.text import Lang, Text, listing
+from xlfit.text import Lang, Text, listing, printable
 
 if TYPE_CHECKING:
     from xlfit.batch.recalc import FileReport

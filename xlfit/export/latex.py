@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from xlfit.export import layout
-from xlfit.export.equations import Row
-from xlfit.export.layout import Display, Passage, Picture, RuledTable
+from xlfit.export.equations import Row, lines_of
+from xlfit.export.layout import Passage, Picture, RuledTable
 from xlfit.export.picture import picture
-from xlfit.steps.document import Document
+from xlfit.steps.document import Document, WorkedOut
 
 _PREAMBLE = r"""% !TeX program = xelatex
 \documentclass[a4paper,11pt]{{article}}
@@ -22,12 +22,12 @@ _PREAMBLE = r"""% !TeX program = xelatex
 \sloppy
 \begin{{document}}"""
 _STYLES = {
-    "title": r"\begin{{center}}\LARGE {}\end{{center}}",
-    "byline": r"\begin{{center}}{}\end{{center}}",
-    "heading": r"\section{{{}}}",
-    "text": "{}",
-    "note": r"{{\small {}\par}}",
-    "result": r"\textbf{{{}}}",
+    "Title": r"\begin{{center}}\LARGE {}\end{{center}}",
+    "Subtitle": r"\begin{{center}}{}\end{{center}}",
+    "Heading 1": r"\section{{{}}}",
+    "Normal": "{}",
+    "Quote": r"{{\small {}\par}}",
+    "Result": r"\textbf{{{}}}",
 }
 _SHAPES = {
     "fraction": r"\frac{{{}}}{{{}}}",
@@ -73,8 +73,8 @@ def as_latex(document: Document, path: Path) -> dict[Path, bytes]:
         match element:
             case Passage(style, text):
                 blocks.append(_STYLES[style].format(_escaped(text)))
-            case Display(lines):
-                blocks[-1] += "\n" + _equation(lines)  # an empty line would leave one in print
+            case WorkedOut():
+                blocks[-1] += "\n" + _equation(lines_of(element))  # an empty line would leave one in print
             case RuledTable():
                 blocks.append("\n".join(_table(element)))
             case Picture(caption, diagram):

@@ -10,19 +10,9 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from xlfit.core.rounding import figure
-from xlfit.export.equations import Row, lines_of
 from xlfit.labs.outline import LEGEND
-from xlfit.printable import printable
-from xlfit.steps.document import (
-    Diagram,
-    Document,
-    FilledTable,
-    Line,
-    Paragraph,
-    WorkedOut,
-    Written,
-    display_width,
-)
+from xlfit.steps.document import Diagram, Document, FilledTable, Line, Paragraph, WorkedOut, Written, display_width
+from xlfit.text import printable
 
 # An A4 page with margins of 25 mm, and its tables. Widths are in points.
 MARGIN_MM, TEXT_WIDTH, TABLE_TYPE_SIZE, CELL_PADDING = 25, 453, 9, 3.5
@@ -30,18 +20,12 @@ _LETTER = 0.53 * TABLE_TYPE_SIZE  # rather too wide than too narrow
 LONGEST_WORD = 15  # letters, beyond which a word may be broken anywhere
 SHORT_TABLE = 18  # rows, among which no page ends
 
-Style: TypeAlias = Literal["title", "byline", "heading", "text", "note", "result"]
+Style: TypeAlias = Literal["Title", "Subtitle", "Heading 1", "Normal", "Quote", "Result"]  # as Word names them
 
 
 class Passage(NamedTuple):
     style: Style
     text: str
-
-
-class Display(NamedTuple):
-    """An equation on lines of its own."""
-
-    lines: list[Row]
 
 
 class RuledTable(NamedTuple):
@@ -59,23 +43,23 @@ class Picture(NamedTuple):
     diagram: Diagram
 
 
-Element: TypeAlias = Passage | Display | RuledTable | Picture
+Element: TypeAlias = Passage | WorkedOut | RuledTable | Picture
 
 
 def elements(document: Document) -> Iterator[Element]:
-    yield from _passages("title", document.title)
-    yield from _passages("byline", ", ".join(document.author))
-    yield from _passages("text", document.aim)
-    yield from _passages("result", "\n".join(document.statement))
+    yield from _passages("Title", document.title)
+    yield from _passages("Subtitle", ", ".join(document.author))
+    yield from _passages("Normal", document.aim)
+    yield from _passages("Result", "\n".join(document.statement))
     for title, blocks in document.sections:
-        yield from _passages("heading", title)
+        yield from _passages("Heading 1", title)
         for block in blocks:
             match block:
                 case Paragraph(line, is_note):
                     yield from _paragraph([piece for piece in line if piece != LEGEND[document.lang]], is_note)
                 case FilledTable():
                     yield from _tables(block, title if block.has_readings else "")
-                    yield from (Display(lines_of(each)) for cell in chain(*block.rows) for each in _working(cell))
+                    yield from (each for cell in chain(*block.rows) for each in _working(cell))
                 case Diagram():
                     yield Picture(printable(block.title), replace(block, title=""))
 
@@ -88,10 +72,10 @@ def _paragraph(line: Sequence[str | WorkedOut], is_note: bool) -> Iterator[Eleme
     words = ""
     for piece in line:
         if isinstance(piece, WorkedOut):
-            yield from _passages("text", words)
-            yield Display(lines_of(piece))
+            yield from _passages("Normal", words)
+            yield piece
         words = words + piece if isinstance(piece, str) else ""
-    yield from _passages("note" if is_note else "text", words.lstrip(":："))  # a colon may follow an equation
+    yield from _passages("Quote" if is_note else "Normal", words.lstrip(":："))  # a colon may follow an equation
 
 
 def _working(cell: Line | float) -> list[WorkedOut]:

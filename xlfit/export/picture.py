@@ -2,20 +2,21 @@
 
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
 import matplotlib
 import numpy as np
-from matplotlib import dates, ticker
+from matplotlib import dates, font_manager, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from xlfit.core.arrays import Floats
-from xlfit.export.fonts import families_for
-from xlfit.printable import printable
+from xlfit.errors import InputError
 from xlfit.steps.document import MOST_BARS, Diagram, Marks, display_width
+from xlfit.text import Text, printable
 
 _COLOURS = ("#1b5a94", "#d97706", "#2e8540", "#8e44ad", "#555555", "#0e9aa7")
 _MARKERS = "os^Dv<>"  # so that series can be told apart in black and white too
@@ -35,13 +36,33 @@ _STYLE: dict[Any, Any] = {
     "ytick.direction": "in",
     "svg.hashsalt": "xlfit",  # the same readings give the same file
 }
+# The fonts: matplotlib's own, which has no Chinese, and then the Chinese fonts of Windows, macOS and Linux.
+_PREFERRED = (
+    "DejaVu Sans",
+    "Microsoft YaHei",
+    "SimHei",
+    "PingFang SC",
+    "Hiragino Sans GB",
+    "Heiti SC",
+    "Noto Sans CJK SC",
+    "Source Han Sans SC",
+    "WenQuanYi Micro Hei",
+    "Noto Sans CJK JP",
+)
+
+_MISSING = Text(
+    "The plot was not drawn, because no font on this computer has the characters {characters}. "
+    "For Chinese, install the font Noto Sans CJK SC (on Debian and Ubuntu, the package fonts-noto-cjk).",
+    "未能绘图：本机没有任何字体含有字符 {characters}。"
+    "如需中文，请安装字体 Noto Sans CJK SC（Debian 和 Ubuntu 上为 fonts-noto-cjk 软件包）。",
+)
 
 
 def picture(diagram: Diagram, kind: str, creator: str = "xlfit") -> bytes:
     """A file of the `kind` png, svg or pdf, with `creator` in its metadata."""
     undated = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}[kind]
     titles = (diagram.title, diagram.note, diagram.x_title, diagram.y_title, diagram.residual_title)
-    families = families_for(printable("".join(["0", *titles, *(marks.name for marks in diagram.marks)])))
+    families = _families_for(printable("".join(["0", *titles, *(marks.name for marks in diagram.marks)])))
     stream = io.BytesIO()
     with matplotlib.rc_context(_STYLE | {"font.family": families}):
         draw(diagram).savefig(stream, format=kind, dpi=200, metadata={"Creator": creator, **undated})
@@ -135,3 +156,29 @@ def _wrapped(text: str, width: int, between: str = " ") -> str:
                 lines.append("")
             lines[-1] += word
     return "\n".join(line.strip() for line in lines)
+
+
+def _families_for(text: str) -> list[str]:
+    """Font families that together have every character of the text. Raises InputError if there are none."""
+    missing = {character for character in text if not character.isspace()}
+    families = []
+    for family in _installed_families():
+        font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties(family=[family])))
+        if drawn := {character for character in missing if font.get_char_index(ord(character))}:
+            families.append(family)
+            missing -= drawn
+        if not missing:
+            return families
+    raise InputError(_MISSING.format(characters=" ".join(sorted(missing)[:8])))
+
+
+def _installed_families() -> Iterator[str]:
+    """The preferred families first. matplotlib's list is made once, so fonts installed since are added to it."""
+    manager = font_manager.fontManager
+    yield from (family for family in _PREFERRED if family in manager.get_font_names())
+    for path in set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}:
+        with suppress(OSError, RuntimeError, ValueError):  # a font that cannot be read, such as a bitmap one
+            manager.addfont(path)
+    # "Last Resort" has a box for every character.
+    usable = {font.name for font in manager.ttflist if font.style == "normal" and "Last Resort" not in font.name}
+    yield from sorted(usable, key=lambda family: (family not in _PREFERRED, family))

@@ -17,21 +17,13 @@ from docx.oxml.ns import nsdecls, qn
 from docx.shared import Mm, Pt, RGBColor
 
 from xlfit.export import layout
-from xlfit.export.equations import Box, Row
-from xlfit.export.layout import Display, Passage, Picture, RuledTable
+from xlfit.export.equations import Box, Row, lines_of
+from xlfit.export.layout import Passage, Picture, RuledTable
 from xlfit.export.picture import picture
-from xlfit.steps.document import Document
+from xlfit.steps.document import Document, WorkedOut
 from xlfit.text import Text
 
 _FIGURE, _TABLE = Text("Figure", "图"), Text("Table", "表")
-_STYLES = {
-    "title": "Title",
-    "byline": "Subtitle",
-    "heading": "Heading 1",
-    "text": "Normal",
-    "note": "Quote",
-    "result": "Result",
-}
 _SHAPES = {
     "fraction": "<m:f><m:num>{}</m:num><m:den>{}</m:den></m:f>",
     "root": '<m:rad><m:radPr><m:degHide m:val="1"/></m:radPr><m:deg/><m:e>{}</m:e></m:rad>',
@@ -49,9 +41,9 @@ def as_word(document: Document) -> bytes:
     for element in layout.elements(document):
         match element:
             case Passage(style, text):
-                file.add_paragraph(text, _STYLES[style])
-            case Display(lines):
-                for number, line in enumerate(lines):
+                file.add_paragraph(text, style)
+            case WorkedOut():
+                for number, line in enumerate(lines_of(element)):
                     _add_equation(file, line, is_continued=number > 0)
             case RuledTable():
                 if element.caption:

@@ -6,13 +6,11 @@ their text, in both directions.
 
 from typing import Any
 
-from xlfit.hosts.excel.declare import declare_all
+from xlfit.hosts.excel.declare import ERRORS, NEWER_ERRORS, declare_all
 from xlfit.values import SHEET_COLUMNS, SHEET_ROWS, CellError, OpenRange, Result
 
-_RETURNABLE = ("#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A")
-# Lite would show these as text, which IFERROR misses.
-_NEWER = ("#GETTING_DATA", "#SPILL!", "#CONNECT!", "#BLOCKED!", "#UNKNOWN!", "#FIELD!", "#CALC!", "#BUSY!")
-_ERRORS = {code: CellError(code) for code in _RETURNABLE} | dict.fromkeys(_NEWER, CellError("#VALUE!"))
+# Lite would show the newer ones as text, which IFERROR misses.
+_ERRORS = {code: CellError(code if code in ERRORS else "#VALUE!") for code in (*ERRORS, *NEWER_ERRORS, "#BUSY!")}
 
 
 def _filled_length(lines: list[Any]) -> int:

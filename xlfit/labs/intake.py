@@ -13,9 +13,8 @@ from xlfit.labs.experiment import declared
 from xlfit.labs.lab import MAX_COLUMNS, MAX_ROWS, Lab, LabColumn, Quantity, Room
 from xlfit.labs.labfile import parse_lab, resized
 from xlfit.labs.report import Report, read_report
-from xlfit.printable import printable
 from xlfit.tables import DataColumn, DataTable
-from xlfit.text import LANGS, Lang, Text, listing, sentences
+from xlfit.text import LANGS, Lang, Text, listing, printable, sentences
 from xlfit.units import conversion, other_multiple, parse_unit, split_multiple
 from xlfit.values import Cell
 from xlfit.workbook.book import Book

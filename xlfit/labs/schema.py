@@ -12,10 +12,9 @@ from typing import Any
 from xlfit.core.formula import Formula, parse
 from xlfit.core.formula.parser import ParsedText
 from xlfit.errors import InputError
-from xlfit.printable import printable
 from xlfit.steps.model import option_words
 from xlfit.tables.decoding import decode
-from xlfit.text import Text, listing
+from xlfit.text import Text, listing, printable
 
 MAX_BYTES = 1_000_000
 LONGEST_FORMULA = 200

@@ -10,14 +10,11 @@ from zlib import crc32
 
 from xlfit.batch.discovery import path_digest
 from xlfit.core.rounding import figure
-from xlfit.errors import InputError
-from xlfit.files import write_atomically
-from xlfit.marking.gradebook import IN_THE_WAY
+from xlfit.files import in_the_way, write_atomically
 from xlfit.marking.identity import uploads_in
 from xlfit.marking.roster import file_stems, told_apart
 from xlfit.marking.verdicts import Answer, Script
-from xlfit.printable import printable
-from xlfit.text import Lang, Text
+from xlfit.text import Lang, Text, printable
 
 # A page begins with the check of the rest, which begins with digests of the paths that led to the student's file.
 _START = "<!DOCTYPE html>\n<!-- xlfit mark {check:08x} -->\n"
@@ -83,7 +80,7 @@ def write_feedback(scripts: Sequence[Script], given: Sequence[Path], target: Pat
     stale = {name for name, data in earlier.items() if marked & set(b" ".join(_SOURCES.findall(data)).split())}
     for name in sorted(earlier.keys() & {*pages, *stale}):
         if not _is_untouched(earlier[name]):
-            raise InputError(IN_THE_WAY.format(path=target / name, option="--feedback"))
+            raise in_the_way(target / name, "--feedback")
     (target.parent if is_zip else target).mkdir(parents=True, exist_ok=True)
     if is_zip:
         with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
@@ -106,7 +103,7 @@ def _pages_in(target: Path, is_zip: bool) -> dict[str, bytes]:
         with zipfile.ZipFile(target) as archive:
             if all(name.endswith(".html") for name in archive.namelist()):
                 return {name: archive.read(name) for name in archive.namelist()}
-    raise InputError(IN_THE_WAY.format(path=target, option="--feedback"))
+    raise in_the_way(target, "--feedback")
 
 
 def _is_untouched(data: bytes) -> bool:

@@ -10,13 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from xlfit.errors import InputError
-from xlfit.files import write_atomically
+from xlfit.files import in_the_way, write_atomically
 from xlfit.marking.identity import id_key
 from xlfit.marking.roster import Student, bare
 from xlfit.marking.verdicts import MISSING, STATUSES, TWICE, Script, joined
-from xlfit.printable import printable
-from xlfit.text import LANGS, Lang, Text, sentences
+from xlfit.text import LANGS, Lang, Text, printable, sentences
 
 # A row of a gradebook or a summary. Both have the keys id, lab, file and result.
 Row: TypeAlias = dict[str, Any]
@@ -28,10 +26,6 @@ _HEADINGS = {
 GRADEBOOK_STARTS = tuple(",".join(headings).encode("utf-8-sig") for headings in _HEADINGS.values())
 _LONGEST = 2000
 
-IN_THE_WAY = Text(
-    "{path} exists and may hold someone’s work. Name another with {option}, or delete it.",
-    "{path} 已存在，其中可能有填好的内容。请用 {option} 另取名称，或先删除它。",
-)
 _SCORES = Text("{file} scores {score:g}.", "{file} 得 {score:g} 分。")
 _PROBLEM = Text("{file}: {problem}", "{file}：{problem}")
 
@@ -113,7 +107,7 @@ def read_gradebook(path: Path) -> list[Row]:
         headings, *rows = filter(None, csv.reader(file))
         if headings in _HEADINGS.values() and rows and rows == list(_checked([row[:-1] for row in rows])):
             return [dict(zip(_HEADINGS["en"][:-1], row[:-1], strict=True)) for row in rows]
-    raise InputError(IN_THE_WAY.format(path=path, option="-o"))
+    raise in_the_way(path, "-o")
 
 
 def write_gradebook(works: Sequence[StudentWork], path: Path, lang: Lang) -> list[Row]:

@@ -9,15 +9,14 @@ from typing import cast
 
 from xlfit.batch.pool import Failed, run_each
 from xlfit.errors import InputError
-from xlfit.files import write_atomically
+from xlfit.files import in_the_way, write_atomically
 from xlfit.labs import Report
 from xlfit.labs.lab import Entries
 from xlfit.labs.simulate import Simulator
 from xlfit.marking.course import Course, read_key, substance, write_key
 from xlfit.marking.readings import readings_in
 from xlfit.marking.roster import Student, file_stems
-from xlfit.printable import printable
-from xlfit.text import Text
+from xlfit.text import Text, printable
 from xlfit.workbook import read_book
 from xlfit.workbook.patch import Edit, patch_sheet
 from xlfit.workbook.recalculation import recalculate_book
@@ -25,10 +24,6 @@ from xlfit.workbook.sheet import Value
 
 _LONGEST_NAME = 200
 
-_EXISTS = Text(
-    "{path} exists already and may hold someone’s work. Name another folder with -o, or replace it with --force.",
-    "{path} 已存在，其中可能有填好的内容。请用 -o 另选文件夹，或用 --force 覆盖。",
-)
 _NO_FOLDER = Text("{path}: with --roster, -o names a folder.", "{path}：使用 --roster 时，-o 应为文件夹。")
 
 
@@ -68,7 +63,7 @@ def write_handouts(
         others = {student: readings for student, readings in earlier.students.items() if student.id not in ids}
         course = replace(course, students={**others, **course.students})
     elif earlier and not force:
-        raise InputError(_EXISTS.format(path=key_path))
+        raise in_the_way(key_path, "--force")
 
     paths = [folder / f"{stem}.xlsx" for stem in file_stems(f"{student.id}_{student.name}" for student in roster)]
     fill = partial(_filled, template=template, handed=dict(zip(paths, own.items(), strict=True)))
@@ -78,7 +73,7 @@ def write_handouts(
         if isinstance(workbook, Failed):
             raise InputError(workbook.reason)
         if not force and path.exists() and path.read_bytes() not in (b"", workbook):
-            raise InputError(_EXISTS.format(path=path))
+            raise in_the_way(path, "--force")
         workbooks[path] = workbook
     folder.mkdir(parents=True, exist_ok=True)
     write_key(course, key_path)

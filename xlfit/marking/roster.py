@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from xlfit.cells.numerals import plain
 from xlfit.errors import InputError
-from xlfit.printable import printable
 from xlfit.tables.sheets import TableFile
-from xlfit.text import Text
+from xlfit.text import Text, printable
 
 MOST_STUDENTS = 10_000
 

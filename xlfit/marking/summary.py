@@ -21,16 +21,14 @@ from openpyxl.worksheet.properties import PageSetupProperties
 from openpyxl.worksheet.worksheet import Worksheet
 
 from xlfit.core.rounding import figure
-from xlfit.errors import InputError
-from xlfit.files import write_atomically
-from xlfit.marking.gradebook import IN_THE_WAY, Row, StudentWork, merged
+from xlfit.files import in_the_way, write_atomically
+from xlfit.marking.gradebook import Row, StudentWork, merged
 from xlfit.marking.verdicts import MISSING, STATUSES, SUMMARY, TWICE, Script, joined
-from xlfit.printable import printable
 from xlfit.reports.charts import Plot, Trace, draw
 from xlfit.reports.page import LINE_HEIGHT, Page, line_count
 from xlfit.reports.printing import set_up_printing
 from xlfit.reports.styles import ALARM, BODY_SIZE, INK
-from xlfit.text import Lang, Text, sentences
+from xlfit.text import Lang, Text, printable, sentences
 from xlfit.workbook import recalculate
 
 # The comment of the zip file. Whatever program saves the workbook again leaves it out.
@@ -79,7 +77,7 @@ def read_summary(path: Path) -> list[Row]:
         if archive.comment == _UNTOUCHED:
             text = archive.read(_ROWS).decode() if _ROWS in archive.namelist() else "[]"
             return list(json.loads(unescape(text.removeprefix("<rows>").removesuffix("</rows>"))))
-    raise InputError(IN_THE_WAY.format(path=path, option="-o"))
+    raise in_the_way(path, "-o")
 
 
 def write_summary(works: Sequence[StudentWork], path: Path, lang: Lang) -> list[Row]:

@@ -14,8 +14,7 @@ from xlfit.cli.options import UsageError, add_lang, check_output, write_files
 from xlfit.core.curves import FORMS
 from xlfit.core.outliers import RULES
 from xlfit.errors import InputError, MathError
-from xlfit.printable import printable
-from xlfit.text import Text
+from xlfit.text import Text, printable
 
 _IN_FILE = Text("{path}: {problem}", "{path}：{problem}")
 _NO_USE = Text("--{option} does not go with {job}.", "--{option} 不能用于 {job}。")

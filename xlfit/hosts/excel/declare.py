@@ -9,6 +9,9 @@ import xlwings as xw
 from xlfit.registry import Function, call, functions
 from xlfit.values import Result
 
+ERRORS = ("#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A")
+NEWER_ERRORS = ("#GETTING_DATA", "#SPILL!", "#CONNECT!", "#BLOCKED!", "#UNKNOWN!", "#FIELD!", "#CALC!")
+
 
 def declare_all(
     module: str, read: Callable[[Any], object], write: Callable[[Result], object], **options: object
@@ -25,14 +28,9 @@ def declare_all(
         udf.__name__ = udf.__qualname__ = function.name
         udf.__module__ = module
         udf.__doc__ = function.summary.en
-        udf.__signature__ = Signature(  # type: ignore[attr-defined]
-            [
-                Parameter(
-                    param.name, Parameter.POSITIONAL_OR_KEYWORD, default=None if param.optional else Parameter.empty
-                )
-                for param in function.params
-            ]
-        )
+        defaults = {param.name: None if param.optional else Parameter.empty for param in function.params}
+        parameters = [Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, default=defaults[name]) for name in defaults]
+        udf.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
         for param in function.params:
             xw.arg(param.name, doc=param.help.en, **options)(udf)
         return xw.func(xw.ret(**options)(udf))

@@ -6,26 +6,12 @@ Values are taken raw. xlwings' own conversion knows only seven errors, turns the
 from itertools import chain
 from typing import Any
 
-from xlfit.hosts.excel.declare import declare_all
+from xlfit.hosts.excel.declare import ERRORS, NEWER_ERRORS, declare_all
 from xlfit.values import CellError, OpenRange, Result
 
 # Excel's XlCVError numbers.
-_NUMBERS = {
-    "#NULL!": 2000,
-    "#DIV/0!": 2007,
-    "#VALUE!": 2015,
-    "#REF!": 2023,
-    "#NAME?": 2029,
-    "#NUM!": 2036,
-    "#N/A": 2042,
-    "#GETTING_DATA": 2043,
-    "#SPILL!": 2045,
-    "#CONNECT!": 2046,
-    "#BLOCKED!": 2047,
-    "#UNKNOWN!": 2048,
-    "#FIELD!": 2049,
-    "#CALC!": 2050,
-}
+_NUMBERS = dict(zip(ERRORS, (2000, 2007, 2015, 2023, 2029, 2036, 2042), strict=True))
+_NUMBERS |= zip(NEWER_ERRORS, (2043, 2045, 2046, 2047, 2048, 2049, 2050), strict=True)
 _CODES = {number: code for code, number in _NUMBERS.items()}
 # COM delivers an error as its number added to this, which is 0x800A0000 as a signed integer.
 _COM_ERROR = -0x7FF60000

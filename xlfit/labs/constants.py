@@ -14,7 +14,7 @@ from xlfit.core.checks import examine
 from xlfit.core.findings import check_findings
 from xlfit.core.linear import fit_linear
 from xlfit.core.sample import Sample
-from xlfit.labs.lab import DISTRIBUTIONS, Constant, LabColumn
+from xlfit.labs.lab import DISTRIBUTIONS, Constant, LabColumn, Quantity
 from xlfit.labs.propagation import Component, Estimate
 from xlfit.labs.sections import QUANTITY, VALUE, Entry, Item, Question, Styled, Table, Value
 from xlfit.steps.model import CellRef, Source, Step, Summary, conditions, formula, known
@@ -100,7 +100,7 @@ def constant_steps(constant: Constant) -> Iterator[Step]:
     yield Step(f"dof_of_{n}", formula=formula(f"count_{n}-1"), kind="count", when=conditions(f"count_{n}>1"))
 
 
-def type_b_steps(quantity: Constant | LabColumn, n: str) -> Iterator[Step]:
+def type_b_steps(quantity: Quantity, n: str) -> Iterator[Step]:
     """From the input cells `limit_N` to the step `type_b_N`."""
     yield Step(f"limits_squared_{n}", source=Summary("SUMSQ", (f"limit_{n}",)))
     yield Step(f"whole_limit_{n}", formula=formula(f"SQRT(limits_squared_{n})"))

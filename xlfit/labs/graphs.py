@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from xlfit.core.formula import Formula
-from xlfit.labs.schema import Section, is_number
+from xlfit.labs.schema import Section, is_number, one_or_more
 from xlfit.labs.sections import Graph, Guide, Plotted
 from xlfit.steps.fitting import Series
 from xlfit.steps.model import Ref, Source, Step, Summary, conditions, formula
@@ -78,9 +78,7 @@ def read_graph(method: "Method", section: Section) -> Graph:
         return isinstance(value, str) and value in columns
 
     def are_columns(value: object) -> bool:
-        return is_column(value) or (
-            type(value) is list and 0 < len(value) <= MOST_SERIES and all(map(is_column, value))
-        )
+        return 0 < len(one_or_more(value)) <= MOST_SERIES and all(map(is_column, one_or_more(value)))
 
     if "histogram" in section.values:
         section.only(("histogram", "bin")).need("bin")
@@ -89,7 +87,7 @@ def read_graph(method: "Method", section: Section) -> Graph:
     section.only(("x", "y", "join", "log_x", "log_y", "histogram")).need("x", "y")
     x = columns[section.get("x", _COLUMN.format(symbols=symbols), is_column)]
     given = section.get("y", _COLUMNS.format(symbols=symbols, most=MOST_SERIES), are_columns)
-    ys = [columns[symbol] for symbol in (given if isinstance(given, list) else [given])]
+    ys = [columns[symbol] for symbol in one_or_more(given)]
     join: Any = section.option("join", ("none", "line", "smooth")) or "none"
     graph = graph_of([Plotted(x, y, _legend(y) if len(ys) > 1 else "", join=join, colour=n) for n, y in enumerate(ys)])
     pins = [pin for y in ys for pin in method.figures.pins(x, y)]

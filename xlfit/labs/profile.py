@@ -62,7 +62,7 @@ def load_profile(path: Path, usual: Profile | None = None) -> Profile:
 
 
 def parse_profile(values: Mapping[str, Any], source: str, usual: Profile | None = None) -> Profile:
-    section = Section(values, (*SETTINGS, "tolerance_percent", "points"), source)
+    section = Section(values, source).only((*SETTINGS, "tolerance_percent", "points"))
     given = {key: section.option(key, options) for key, options in OPTIONS.items()}
     for key in ("alpha", "outlier_alpha"):
         given[key] = section.get(key, _LEVEL, lambda value: is_number(value) and 0 < value < 0.5)

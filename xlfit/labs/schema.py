@@ -5,7 +5,7 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Callable, Collection, Mapping
-from decimal import Decimal
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -46,14 +46,8 @@ NEEDS_ONE = Text("must use at least one of {known}.", "至少应用到 {known} �
 class _WrittenNumber(float):
     """A number that remembers its decimal places, since 9.80 says more than 9.8."""
 
-    places: int
-
-
-def _written_number(text: str) -> float:
-    number = _WrittenNumber(text)
-    exponent = Decimal(text).as_tuple().exponent
-    number.places = -exponent if isinstance(exponent, int) and "e" not in text.lower() else 0
-    return number
+    def __init__(self, text: str) -> None:
+        self.places = 0 if "e" in text.lower() else len(text.replace("_", "").partition(".")[2])
 
 
 def places_written(number: object) -> int:
@@ -62,7 +56,7 @@ def places_written(number: object) -> int:
 
 
 def parse_toml(text: str) -> dict[str, Any]:
-    return tomllib.loads(text, parse_float=_written_number)
+    return tomllib.loads(text, parse_float=_WrittenNumber)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -105,21 +99,27 @@ def is_text(value: object, most: int = 80) -> bool:
     return isinstance(value, str) and len(value) <= most and "\ufffd" not in printable(value)
 
 
-class Section:
-    """A table that may hold `keys` and no others. A getter returns None for a key that is absent."""
+def one_or_more(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
-    def __init__(self, values: Mapping[str, Any], keys: Collection[str], source: str, place: str = "") -> None:
-        self.values, self.source, self.place = values, source, place
-        for key in values:
-            if key not in keys:
-                raise self.fault(key, _UNKNOWN.format(keys=listing(keys, most=40)))
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """The table at one `place` in a file. A getter returns None for a key that is absent."""
+
+    values: Mapping[str, Any]
+    source: str
+    place: str = ""
 
     def fault(self, key: str, problem: Text) -> InputError:
         return InputError(_AT.format(source=self.source, key=self.place + key, problem=problem))
 
     def only(self, keys: Collection[str]) -> "Section":
         """The same table, which may hold these keys and no others."""
-        return Section(self.values, keys, self.source, self.place)
+        for key in self.values:
+            if key not in keys:
+                raise self.fault(key, _UNKNOWN.format(keys=listing(keys, most=40)))
+        return self
 
     def need(self, *keys: str) -> None:
         for key in keys:
@@ -164,9 +164,8 @@ class Section:
         known = {repr(option): option for option in options}
 
         def spelt(value: object) -> str:
-            return repr(option_words(value.strip().lower(), "en") if isinstance(value, str) else value).removesuffix(
-                ".0"
-            )
+            word = option_words(value.strip().lower(), "en") if isinstance(value, str) else value
+            return repr(word).removesuffix(".0")
 
         value = self.get(key, _ONE_OF.format(options=listing(known)), lambda value: spelt(value) in known)
         return known.get(spelt(value))
@@ -203,14 +202,14 @@ class Section:
 
     def section(self, key: str, keys: Collection[str]) -> "Section":
         values = self.get(key, Text("a table", "一个表"), lambda value: isinstance(value, dict))
-        return Section(values or {}, keys, self.source, f"{self.place}{key}.")
+        return Section(values or {}, self.source, f"{self.place}{key}.").only(keys)
 
     def sections(self, key: str, keys: Collection[str] | None, most: int) -> list["Section"]:
         """With no `keys`, they are left to be checked later."""
         wanted = Text(f"a list of at most {most} tables", f"最多 {most} 个表组成的列表")
         tables = self.items(key, wanted, lambda item: isinstance(item, dict), most)
-        places = (f"{self.place}{key}[{n}]." for n in range(1, len(tables) + 1))
-        return [Section(table, keys or table, self.source, place) for table, place in zip(tables, places, strict=True)]
+        sections = (Section(table, self.source, f"{self.place}{key}[{n}].") for n, table in enumerate(tables, 1))
+        return [section.only(keys or section.values) for section in sections]
 
     def items(self, key: str, wanted: Text, fits: Callable[[Any], bool], most: int) -> list[Any]:
         def all_fit(value: object) -> bool:

@@ -43,8 +43,6 @@ class Method(ABC):
     them as if it were alone; in a lab of several parts, `xlfit.labs.experiment` makes the names its own.
     """
 
-    is_usual: ClassVar[bool] = False
-    implied_by: ClassVar[str] = ""  # a key that asks for this method in place of the usual one
     # Further keys of a lab file: at its top, in each column, and in its example.
     keys: ClassVar[tuple[str, ...]] = ()
     column_keys: ClassVar[tuple[str, ...]] = ("limit", "distribution")

@@ -20,7 +20,6 @@ _BARS = Series("bars", "± Δy", Text("Error bar", "误差棒"), Text("drawn onl
 
 
 class Line(FittedMethod, name="line"):
-    is_usual = True
     keys: ClassVar[tuple[str, ...]] = ("constants", "fit", "results", "error_bars", "own_result")
     fit_keys: ClassVar[tuple[str, ...]] = ("x", "y", "sigma", "origin", "extrapolate")
     legend = Text(

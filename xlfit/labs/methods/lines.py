@@ -49,7 +49,6 @@ class Largest(Source):
 
 
 class Lines(FittedMethod, name="lines"):
-    implied_by = "fits"
     keys = ("constants", "fits", "results")
     legend = Text("Each line has a residual v and a verdict in its own rows.", "各直线只在自己的各行有残差 v 和判定。")
 

@@ -145,7 +145,7 @@ class Kragten:
     def _declare_quantity(self, n: int, column: int, readings: int) -> None:
         """As a constant, but it may have one reading only, or none."""
         method, label = self.method, _QUANTITY.format(n=n)
-        method.add(*constant_steps(Constant(f"q{n}", NO_NAME, number=n, readings=2)))
+        method.add(*constant_steps(Constant(f"q{n}", n, readings=2)))
         method.add(
             Step(f"scatter_{n}", source=Summary("SUM", (f"spread_{n}",))),
             Step(f"type_a_{n}", formula=formula(f"scatter_{n}/SQRT(count_{n})")),

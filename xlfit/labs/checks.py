@@ -10,8 +10,7 @@ from xlfit.core.findings import MOST_NAMED
 from xlfit.core.outliers import RULES
 from xlfit.labs.sections import Item, Styled
 from xlfit.steps.fitting import Fitting, Linear, Series
-from xlfit.steps.model import Ref, Source, Step, conditions, known
-from xlfit.steps.rounds import Screened
+from xlfit.steps.model import Ref, Source, conditions, known
 from xlfit.steps.words import Case, Filled, FirstOf, Named, Spaced, Words
 from xlfit.text import Text, listing
 
@@ -40,14 +39,9 @@ _HELD_BACK = Text("No reading is rejected. ", "不剔除任何数据。")
 _ONE, _SEVERAL = Text(" rejects reading No. ", "，剔除第 "), Text(" rejects readings No. ", "，剔除第 ")
 _NO_NEED = Text("None is needed.", "无需重新拟合。")
 _F_CHECK = Text("F check", "F 检验")
-_F_PASS = Text(
-    "F = {{{tag}f}} > Fα = {{{tag}f_critical}}. The regression is significant.",
-    "F = {{{tag}f}} > Fα = {{{tag}f_critical}}，回归显著。",
-)
-_F_FAIL = Text(
-    "F = {{{tag}f}} ≤ Fα = {{{tag}f_critical}}. The regression is not significant.",
-    "F = {{{tag}f}} ≤ Fα = {{{tag}f_critical}}，回归不显著。",
-)
+_F_NUMBERS = "F = {{{tag}f}} {sign} Fα = {{{tag}f_critical}}"
+_F_PASS = Text(f"{_F_NUMBERS}. The regression is significant.", f"{_F_NUMBERS}，回归显著。")
+_F_FAIL = Text(f"{_F_NUMBERS}. The regression is not significant.", f"{_F_NUMBERS}，回归不显著。")
 _F_EXACT = Text("The readings fit exactly, so F is infinite.", "数据与方程完全吻合，F 为无穷大。")
 _LEFT_OUT = (
     (Text("Reading No. ", "第 "), Text(" is rejected as a gross error{which}. ", " 号数据是粗差，已剔除{which}。")),
@@ -72,17 +66,6 @@ class HalfFilled(Source):
 
     def plain(self, cells: Any) -> str:
         return str(cells.rows.naming(cells.rows.half_filled(self.columns), _HALF_FILLED))
-
-
-def screening_steps(fitting: Fitting, column: Series) -> Iterator[Step | Series]:
-    """A rejected reading is told by its number and its value in the `column`."""
-    for part in ("passed", "has_finding", "rejected_count", "first_reading"):
-        yield Step(fitting.tag + part, source=Screened(fitting, part, column.name), kind="count")
-    yield Series(fitting.keep, source=Screened(fitting, "keep"))
-
-
-def screening_texts(fitting: Fitting) -> dict[str, Words]:
-    return {fitting.tag + part: Screened(fitting, part) for part in ("rejected", "tests", "finding", "weighting_words")}
 
 
 def failure(fitting: Fitting) -> Case:
@@ -141,8 +124,8 @@ def f_check(fitting: Fitting) -> list[Item]:
     """One more row of the checks."""
     tag = fitting.tag
     cases = (
-        Case(conditions(f"{tag}f>{tag}f_critical"), Filled(_F_PASS.format(tag=tag))),
-        Case(known(f"{tag}f"), Filled(_F_FAIL.format(tag=tag))),
+        Case(conditions(f"{tag}f>{tag}f_critical"), Filled(_F_PASS.format(tag=tag, sign=">"))),
+        Case(known(f"{tag}f"), Filled(_F_FAIL.format(tag=tag, sign="≤"))),
         Case(conditions(f"{tag}ss_residual=0", f"{tag}ss_total>0"), _F_EXACT),
     )
     return [(_F_CHECK, fitting.which), FirstOf(cases)]

@@ -18,29 +18,23 @@ from xlfit.labs.lab import DISTRIBUTIONS, Constant, LabColumn, Quantity
 from xlfit.labs.propagation import Component, Estimate
 from xlfit.labs.sections import QUANTITY, VALUE, Entry, Item, Question, Styled, Table, Value
 from xlfit.steps.model import CellRef, Source, Step, Summary, conditions, formula, known
-from xlfit.steps.words import PerUnit
+from xlfit.steps.words import PerUnit, Words
 from xlfit.text import LANGS, Text
 
 _ACROSS = 6
 _DIVISORS_SHOWN = {"uniform": "√3", "normal": "3", "triangular": "√6"}
 
-_MEAN, _U = Text("Mean of {symbol}", "{symbol} 的平均值"), Text("u({symbol})", "u({symbol})")
-_TYPE_A, _TYPE_B = (
-    Text("Type A of {symbol}", "{symbol} 的 A 类分量"),
-    Text("Type B of {symbol}", "{symbol} 的 B 类分量"),
-)
-_LIMIT_OF = Text("Error limit of {label}", "{label} 的误差限")
-_LIMIT_HEAD, _A_HEAD = Text("Error limit Δ", "误差限 Δ"), Text("Type A: s/√n", "A 类：s/√n")
-_B_HEAD = Text("Type B: Δ/{divisor}", "B 类：Δ/{divisor}")
+MEAN, TYPE_A = Text("Mean", "平均值"), Text("Type A: s/√n", "A 类：s/√n")
+MEAN_OF, U_OF = Text("Mean of {symbol}", "{symbol} 的平均值"), Text("u({symbol})", "u({symbol})")
+TYPE_A_OF = Text("Type A of {symbol}", "{symbol} 的 A 类分量")
+_TYPE_B_OF = Text("Type B of {symbol}", "{symbol} 的 B 类分量")
+TYPE_B, COMBINED = Text("Type B: Δ/{divisor}", "B 类：Δ/{divisor}"), "u = √(A² + B²)"
+LIMIT, _LIMIT_OF = Text("Error limit Δ", "误差限 Δ"), Text("Error limit of {label}", "{label} 的误差限")
 _COMMON = Text("Instrument’s error, common to all rows", "仪器误差（各行共有）")
-_REPEATS, _LIMITS = (
-    Text("Repeated readings", "各次读数"),
-    Text("Error limits, added in quadrature", "各项误差限（按方和根合成）"),
-)
-_READINGS_OF, _LIMITS_OF = (
-    Text("Readings of {symbol}", "{symbol} 的各次读数"),
-    Text("Limits of {symbol}", "{symbol} 的各项误差限"),
-)
+_REPEATS = Text("Repeated readings", "各次读数")
+_LIMITS = Text("Error limits, added in quadrature", "各项误差限（按方和根合成）")
+_READINGS_OF = Text("Readings of {symbol}", "{symbol} 的各次读数")
+_LIMITS_OF = Text("Limits of {symbol}", "{symbol} 的各项误差限")
 # Repeated readings stand side by side, and not in rows.
 _ROW, _READING = Text("Check row", "行："), Text("Check reading", "次读数：")
 _COLON = Text(": ", "：")
@@ -76,27 +70,25 @@ def estimate_of(constant: Constant) -> Estimate:
 def constant_questions(constant: Constant, steps: Mapping[str, Step]) -> Iterator[Question]:
     n = constant.number
     if constant.readings > 1:
-        yield Question(
-            f"mean_{n}", f"value_{n}", "value", steps[f"value_{n}"].label, f"answer_mean_{n}", 0, constant.unit
-        )
-    for name in () if constant.exact else (f"type_a_{n}", f"type_b_{n}", f"u_{n}"):
-        yield Question(name, name, "uncertainty", steps[name].label, f"answer_{name}", 0, constant.unit)
+        yield Question.about(steps[f"value_{n}"], constant.unit, f"mean_{n}")
+    for name in () if constant.exact else ("type_a", "type_b", "u"):
+        yield Question.about(steps[f"{name}_{n}"], constant.unit)
 
 
 def constant_steps(constant: Constant) -> Iterator[Step]:
     n, symbol = constant.number, constant.symbol
     readings = (f"constant_{n}",)
-    yield Step(f"value_{n}", _MEAN.format(symbol=symbol), source=Summary("AVERAGE", readings), symbol=symbol)
+    yield Step(f"value_{n}", MEAN_OF.format(symbol=symbol), source=Summary("AVERAGE", readings), symbol=symbol)
     if constant.exact:
         return
     yield Step(f"count_{n}", source=Summary("COUNT", readings), kind="count")
     if constant.readings > 1:
         yield Step(f"spread_{n}", source=Summary("STDEV", readings), kind="uncertainty")
     type_a = f"spread_{n}/SQRT(count_{n})" if constant.readings > 1 else "0"
-    yield Step(f"type_a_{n}", _TYPE_A.format(symbol=symbol), formula(type_a), kind="uncertainty")
+    yield Step(f"type_a_{n}", TYPE_A_OF.format(symbol=symbol), formula(type_a), kind="uncertainty")
     yield from type_b_steps(constant, str(n))
     combined = formula(f"SQRT(type_a_{n}^2+type_b_{n}^2)")
-    yield Step(f"u_{n}", _U.format(symbol=symbol), combined, kind="uncertainty")
+    yield Step(f"u_{n}", U_OF.format(symbol=symbol), combined, kind="uncertainty")
     yield Step(f"dof_of_{n}", formula=formula(f"count_{n}-1"), kind="count", when=conditions(f"count_{n}>1"))
 
 
@@ -105,7 +97,7 @@ def type_b_steps(quantity: Quantity, n: str) -> Iterator[Step]:
     yield Step(f"limits_squared_{n}", source=Summary("SUMSQ", (f"limit_{n}",)))
     yield Step(f"whole_limit_{n}", formula=formula(f"SQRT(limits_squared_{n})"))
     type_b = formula(f"whole_limit_{n}/SQRT({round(DISTRIBUTIONS[quantity.distribution] ** 2)})")
-    label = _TYPE_B.format(symbol=quantity.symbol)
+    label = _TYPE_B_OF.format(symbol=quantity.symbol)
     yield Step(f"type_b_{n}", label, type_b, kind="uncertainty", when=known(f"value_{n}"))
 
 
@@ -119,7 +111,7 @@ def column_limit_table(columns: Sequence[LabColumn], exercise: bool) -> Table:
         divisor = Styled(_DIVISORS_SHOWN[column.distribution], "value")
         rows.append([PerUnit(column.label, column.unit), *cells, *[""] * (most - len(cells)), divisor])
         rows[-1] += [] if exercise else [Value(f"type_b_{n}")]
-    heads: list[Text | str] = [_COMMON, *[_LIMIT_HEAD] * most, "C", _B_HEAD.format(divisor="C")]
+    heads: list[Text | str] = [_COMMON, *[LIMIT] * most, "C", TYPE_B.format(divisor="C")]
     return Table((), heads[: len(rows[0])], rows)
 
 
@@ -132,16 +124,8 @@ def constant_tables(constants: Sequence[Constant]) -> list[Table]:
         return [Table((5.4, 2), (QUANTITY, VALUE), [_row(constant, False)[:2] for constant in constants])]
     divisors = {_DIVISORS_SHOWN[constant.distribution] for constant in constants if constant.limits} or {"√3"}
     mixed = len(divisors) > 1
-    type_b = _B_HEAD.format(divisor="C" if mixed else min(divisors))
-    heads: tuple[Text | str, ...] = (
-        QUANTITY,
-        VALUE,
-        _LIMIT_HEAD,
-        *(["C"] if mixed else []),
-        _A_HEAD,
-        type_b,
-        "u = √(A² + B²)",
-    )
+    type_b = TYPE_B.format(divisor="C" if mixed else min(divisors))
+    heads: list[Words] = [QUANTITY, VALUE, LIMIT, *(["C"] if mixed else []), TYPE_A, type_b, COMBINED]
     shares = (2.4 if mixed else 3, *[1] * (len(heads) - 1))
     return [*tables, Table(shares, heads, [_row(constant, mixed) for constant in constants])]
 

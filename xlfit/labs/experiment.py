@@ -3,7 +3,7 @@
 A lab with no parts is its own only part, and keeps its method's names as they are.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import count
@@ -25,9 +25,9 @@ from xlfit.labs.lab import Entries, Lab, LabColumn
 from xlfit.labs.methods import METHODS, Method
 from xlfit.labs.profile import Profile
 from xlfit.labs.propagation import SETTING_STEPS, Known
-from xlfit.labs.results import comparisons, result_questions, results_table
+from xlfit.labs.results import result_questions
 from xlfit.labs.schema import TAKEN
-from xlfit.labs.sections import RESULT, Chapter, Entry, Piece, Question, Table
+from xlfit.labs.sections import Entry, Piece, Question, Table
 from xlfit.steps.fitting import Fitting, Series
 from xlfit.steps.model import CellRef, Ref, Step, renamed
 from xlfit.steps.words import Filled, Words
@@ -100,6 +100,7 @@ class Part:
         self.series, self.texts, self.fields = scope(method.series), scope(method.texts), scope(method.fields)
         self.readings = scope(list(method.readings.values()))
         self.fittings, self.results = scope(method.fittings), scope(method.results)
+        self.questions = scope([*method.figures.questions, *method.fit_questions()])  # those before its results
         self.limit_tables = scope(limit_tables)
         # The series that must have a value in every row that has their readings.
         inputs = [*method.calculated, *(series for fitting in method.fittings for series in fitting.inputs)]
@@ -111,11 +112,8 @@ class Part:
         repeated = (constant for constant in self.lab.constants if constant.readings > 2)
         far: list[Words] = [FarReadings(f"constant_{each.number}", each.label) for each in repeated]
         self.half_filled: Words = HalfFilled(tuple(each.name for each in self.readings)) if self.readings[1:] else ""
-        self.remarks: Words = (*scope([*map(finding, method.fittings)]), *far, *scope(method.cautions))
-
-    @cached_property
-    def statement(self) -> list[Words]:
-        return [*self.scope(self.method.statement()), (self.remarks, self.half_filled)]
+        remarks = (*scope([*map(finding, method.fittings)]), *far, *scope(method.cautions))
+        self.statement: list[Words] = [*scope(method.statement()), (remarks, self.half_filled)]
 
     def titled(self, title: Text) -> Text:
         """A title or a label that tells this part from the others."""
@@ -125,16 +123,6 @@ class Part:
         """The columns of readings from which these series come."""
         names = {name for each in series for name in each.names}
         return [pair for pair in zip(self.lab.columns, self.readings, strict=True) if pair[1].name in names]
-
-
-class _Whole(Method):
-    """What a lab of several parts has besides them: its own results, which come last, and the table of them all."""
-
-    def declare(self) -> None:
-        self.derive_results({})
-
-    def chapters(self) -> Iterable[Chapter]:
-        return ()
 
 
 class Experiment:
@@ -147,7 +135,7 @@ class Experiment:
         constants = {step.name: step for step in SETTING_STEPS} | self._declare_constants(lab)
         self.steps |= constants
         self.parts = [self._declare(part, METHODS[part.method], self._declare_constants(part)) for part in lab.parts]
-        self.whole = self._declare(lab, _Whole if lab.parts else METHODS[lab.method], constants)
+        self.whole = self._declare(lab, Method if lab.parts else METHODS[lab.method], constants)
         self.parts.append(self.whole)
         self.series = {name: series for part in self.parts for name, series in part.series.items()}
         self.texts = {name: words for part in self.parts for name, words in part.texts.items()}
@@ -155,6 +143,7 @@ class Experiment:
         self.entries = {name: entry for part in self.parts for name, entry in part.entries.items()}
         self.fittings = [fitting for part in self.parts for fitting in part.fittings]
         self.results = [result for part in self.parts for result in part.results]
+        self.whole.method.tabulated = self.results
 
     def _declare_constants(self, lab: Lab) -> dict[str, Step]:
         for constant in lab.constants:
@@ -163,27 +152,21 @@ class Experiment:
                 raise lab.keys.fault("constants", TAKEN.format(symbol=constant.symbol))
             self._known.symbols[constant.symbol] = estimate.value
             if not constant.exact:
-                self._known.add_estimate(estimate)
+                self._known.add(estimate, {})
         return {step.name: step for constant in lab.constants for step in constant_steps(constant)}
 
     def _declare(self, lab: Lab, kind: type[Method], constants: Mapping[str, Step]) -> Part:
+        earlier = dict(self._known.symbols)
         part = Part(kind(lab, self.exercise, self._known), [*self.steps, *constants], constants)
-        for symbol in part.method.found.symbols.keys() & self._known.symbols.keys() if self.lab.parts else ():
-            raise lab.keys.fault("results", TAKEN.format(symbol=symbol))
+        for symbol, step in earlier.items() if self.lab.parts else ():
+            if self._known.symbols[symbol] != step:
+                raise lab.keys.fault("results", TAKEN.format(symbol=symbol))
         self.steps |= part.steps
-        known = Known()  # a new one, since the method keeps what it was given
-        for each in (self._known, part.scope(part.method.found)):
-            known.add(each)
-        self._known = known
+        self._known = part.scope(self._known)
         return part
 
     def part_of(self, fitting: Fitting) -> Part:
         return next(part for part in self.parts if fitting.y.name in part.series)
-
-    def closing_chapter(self) -> Chapter:
-        """That of a lab of several parts: how its own results are worked out, and all the results in one table."""
-        own = self.whole.method
-        return Chapter(RESULT, [*own.derivations, results_table(self.results, ""), *comparisons(own.results)])
 
     @cached_property
     def usual_profile(self) -> Profile:
@@ -223,15 +206,10 @@ class Experiment:
         asked = [each for constant in self.lab.all_constants for each in constant_questions(constant, self.steps)]
         places = count()
         for part in self.parts:
-            asked += self.fit_questions(part)
+            own = [*part.scope(part.method.figures.row_questions), *part.questions]
+            asked += [replace(question, label=part.titled(question.label)) for question in own]
             asked += [each for result in part.results for each in result_questions(result, next(places))]
         return asked
-
-    def fit_questions(self, part: Part) -> Iterator[Question]:
-        """Those about a part's calculated columns, the figures that are read from its table, and its fit."""
-        method = part.method
-        for question in part.scope([*method.figures.row_questions, *method.figures.questions, *method.fit_questions()]):
-            yield replace(question, label=part.titled(question.label))
 
 
 def _entries_in(pieces: Iterable[Piece]) -> dict[str, Entry]:

@@ -13,7 +13,8 @@ import numpy as np
 from xlfit.core.arrays import Floats
 from xlfit.core.formula import Call, Formula, Name, Node, on_paper
 from xlfit.core.formula.tree import mapped
-from xlfit.labs.propagation import Estimate, chained
+from xlfit.labs.constants import MEAN, MEAN_OF, TYPE_A, TYPE_A_OF
+from xlfit.labs.propagation import Estimate
 from xlfit.labs.sections import QUANTITY, Guide, Item, Piece, Question, Table, Value
 from xlfit.steps.fitting import Series
 from xlfit.steps.model import Ref, Source, Step, Summary, SummaryFunction, conditions, formula, known, renamed
@@ -43,9 +44,7 @@ _TWICE = Text(
 _AT_AN_END = Text(
     "No result: {call} needs readings on both sides of the steepest step.", "没有结果：{call} 需要突跃两侧的数据。"
 )
-_MEAN, _SPREAD = Text("Mean of {symbol}", "{symbol} 的平均值"), Text("Standard deviation s", "标准差 s")
-_TYPE_A = Text("Type A of {symbol}", "{symbol} 的 A 类分量")
-_MEAN_HEADS = (QUANTITY, "n", Text("Mean", "平均值"), _SPREAD, Text("Type A: s/√n", "A 类：s/√n"))
+_SPREAD = Text("Standard deviation s", "标准差 s")
 _IN_ROW = Text("{symbol} in row {row}", "第 {row} 行的 {symbol}")
 
 
@@ -124,8 +123,7 @@ class ColumnFigures:
         """Add the step `name`: a function of some `value` over the rows in which the `tests` hold."""
         each = formula(value) if isinstance(value, str) else value
         self.add(Series(f"{name}_each", formula=each, when=conditions(*tests)))
-        self.add(Step(name, source=Summary(function, (f"{name}_each",))))
-        return name
+        return self.method.summarise(name, function, f"{name}_each")
 
     def ask_rows(self, series: Series, law: Formula) -> None:
         """In an exercise each cell of a calculated column is a step, which follows from the others of its row."""
@@ -179,7 +177,7 @@ class ColumnFigures:
             return name
         match call.function:
             case "SD" | "MAX" | "MIN":
-                self.add(Step(f"{name}_y", source=Summary(_SUMMARIES[call.function], (y.name,))))
+                self.method.summarise(f"{name}_y", _SUMMARIES[call.function], y.name)
                 self.over_rows(f"{name}_row", "MIN", "row_number", f"{y.name}={name}_y")
             case "FIRST" | "LAST":
                 row = self.over_rows(f"{name}_row", "MIN" if call.function == "FIRST" else "MAX", "row_number", *both)
@@ -213,7 +211,7 @@ class ColumnFigures:
         if self._rows_asked and not series.is_typed:  # so that it follows from a student's own figures
             self.over_rows(f"{name}_rest", "COUNT", series.name, f"row_number>{self._rows_asked[-1]}")
             values = [*(f"{series.name}_row_{row}" for row in self._rows_asked), f"{name}_rest_each"]
-        label, type_a = _MEAN.format(symbol=symbol), _TYPE_A.format(symbol=symbol)
+        label, type_a = MEAN_OF.format(symbol=symbol), TYPE_A_OF.format(symbol=symbol)
         self.add(
             Step(name, label, source=Summary("AVERAGE", tuple(values)), symbol=f"mean({symbol})"),
             Step(f"{name}_spread", _SPREAD, source=Summary("STDEV", tuple(values)), kind="uncertainty", symbol="s"),
@@ -225,20 +223,15 @@ class ColumnFigures:
         for other, step in covariances.items():
             products = f"({series.name}-{name})*({self.means[other].name}-{other})"
             scale = f"SQRT({name}_n*{name}_dof*{other}_n*{other}_dof)"
-            self.add(Step(step, formula=formula(f"{self.over_rows(f'{step}_sum', 'SUM', products)}/{scale}")))
+            method.define(step, f"total/{scale}", total=self.over_rows(f"{step}_sum", "SUM", products))
         self.means[name] = series
         shifts = {}
         for inside, error in method.uncertain_in([series]).items():
             slope, there = Formula.of(series.as_formula.derivative(inside)), f"{series.name}={series.name}"
             shifts[error] = formula(self.over_rows(f"{name}_by_{inside}", "AVERAGE", slope, there))
         shown, first = method.told_apart(f"mean({symbol})"), next(iter(self.means))
-        method.found.estimates[name] = Estimate(shown, name, f"{name}_sd", (), first, f"{name}_dof", covariances)
-        gradients = method.earlier.gradients | method.found.gradients
-        method.found.gradients[name] = {name: formula("1"), **chained(shifts, gradients)}
-        self.questions.append(Question(name, name, "value", label, f"answer_{name}", 0, series.unit))
-        self.questions.append(
-            Question(f"{name}_sd", f"{name}_sd", "uncertainty", type_a, f"answer_{name}_sd", 0, series.unit)
-        )
+        method.known.add(Estimate(shown, name, f"{name}_sd", (), first, f"{name}_dof", covariances), shifts)
+        self.questions += [Question.about(method.steps[each], series.unit) for each in (name, f"{name}_sd")]
 
     def _interpolate(self, name: str, y: Series, x: Series, shown: str) -> None:
         """`{name}_y` lies at `{name}_x` on the straight line between the nearest readings on either side."""
@@ -246,8 +239,8 @@ class ColumnFigures:
         x1 = self.over_rows(f"{name}_x1", "MAX", x.name, f"{x.name}<={at}", has_y)
         x2 = self.over_rows(f"{name}_x2", "MIN", x.name, f"{x.name}>={at}", has_y)
         y1, y2 = (self.over_rows(f"{end}_y", "AVERAGE", y.name, f"{x.name}={end}") for end in (x1, x2))
-        self.add(Step(f"{name}_y", formula=formula(f"IF({x1}={x2},{y1},{y1}+({y2}-{y1})*({at}-{x1})/({x2}-{x1}))")))
-        self.add(Step(f"{name}_sides", source=Summary("COUNT", (x1, x2))))
+        self.method.define(f"{name}_y", f"IF({x1}={x2},{y1},{y1}+({y2}-{y1})*({at}-{x1})/({x2}-{x1}))")
+        self.method.summarise(f"{name}_sides", "COUNT", x1, x2)
         self.method.obstacles.append(Case(conditions(f"{name}_sides<2", f"{at}={at}"), _OUTSIDE.format(call=shown)))
 
     def _require_one_passage(self, name: str, y: Series, x: Series, shown: str) -> None:
@@ -280,10 +273,8 @@ class ColumnFigures:
             steps[f"m{n}"] = self.over_rows(f"{middle}_{n}", "MAX", middle, test)
         before, after = formula("(s1-s0)/(m1-m0)", **steps), formula("(s2-s1)/(m2-m1)", **steps)
         crossing = formula("(m0+m1)/2+(m2-m0)/2*before/(before-after)", before=before, after=after, **steps)
-        self.add(
-            Step(f"{name}_x", formula=crossing),
-            Step(f"{name}_steps", source=Summary("COUNT", (steps["s0"], steps["s2"]))),
-        )
+        self.method.define(f"{name}_x", crossing)
+        self.method.summarise(f"{name}_steps", "COUNT", steps["s0"], steps["s2"])
         self.method.obstacles.append(Case(conditions(f"{name}_steps<2"), _AT_AN_END.format(call=shown)))
 
     def pins(self, x: Series, y: Series) -> Iterator[Guide]:
@@ -305,4 +296,4 @@ class ColumnFigures:
             for name, series in self.means.items()
         ]
         if means:
-            yield Table((2.4, 1, 1, 2, 2), _MEAN_HEADS, means)
+            yield Table((2.4, 1, 1, 2, 2), (QUANTITY, "n", MEAN, _SPREAD, TYPE_A), means)

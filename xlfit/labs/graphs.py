@@ -1,14 +1,14 @@
 """The graphs that a lab file asks for, and what the graph of a fit shares with them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from xlfit.core.formula import Formula
 from xlfit.labs.schema import Section, is_number, one_or_more
-from xlfit.labs.sections import Graph, Guide, Plotted
+from xlfit.labs.sections import Graph, Guide, GuideKind, Plotted
 from xlfit.steps.fitting import Series
-from xlfit.steps.model import Ref, Source, Step, Summary, conditions, formula
+from xlfit.steps.model import Ref, Source, Step, SummaryFunction, conditions, formula
 from xlfit.steps.words import PerUnit, Words
 from xlfit.text import Text, listing
 
@@ -43,20 +43,8 @@ class Frequency(Source):
         return f"COUNTIF([{self.series}],{self.level})"
 
 
-def span_steps(tag: str, *names: Ref) -> Iterator[Step]:
-    """The ends of the guides with this tag, which reach all the values of some series and steps."""
-    yield Step(f"{tag}span_low", source=Summary("MIN", names))
-    yield Step(f"{tag}span_high", source=Summary("MAX", names))
-
-
-def across(
-    kind: Literal["line", "curve", "dashes", "dots"],
-    name: Text | str,
-    y: Formula,
-    tag: str = "",
-    when: tuple[Formula, ...] = (),
-) -> Guide:
-    """The guide y, a formula in `span`, from one of the `span_steps` to the other."""
+def across(kind: GuideKind, name: Text | str, y: Formula, tag: str = "", when: tuple[Formula, ...] = ()) -> Guide:
+    """The guide y, a formula in `span`, from one end of a method's `span` to the other."""
     last = _CURVE_POINTS - 1 if kind == "curve" else 1
     x = (formula(f"{tag}span_low+({tag}span_high-{tag}span_low)*{place}/{last}") for place in range(last + 1))
     return Guide(kind, name, tuple((each, y) for each in x), when)
@@ -104,37 +92,31 @@ def _histogram(method: "Method", series: Series, width: float) -> Graph:
 
     The normal curve has the readings' mean and standard deviation, and the same area as the bars.
     """
-    values, tag = (series.name,), f"bins_{len(method.steps)}_"
-    names = {name: tag + name for name in ("n", "mean", "s", "low", "high", "width", "first", "count")}
+    tag = f"bins_{len(method.steps)}_"
+    functions: dict[str, SummaryFunction] = {"n": "COUNT", "mean": "AVERAGE", "s": "STDEV", "low": "MIN", "high": "MAX"}
+    names = {name: method.summarise(tag + name, function, series.name) for name, function in functions.items()}
 
     def whole(quotient: str) -> str:  # binary noise must not put a reading on an edge into the bin below
         return f"INT(ROUND({quotient},9))"
 
-    method.add(
-        Step(names["n"], source=Summary("COUNT", values)),
-        Step(names["mean"], source=Summary("AVERAGE", values)),
-        Step(names["s"], source=Summary("STDEV", values)),
-        Step(names["low"], source=Summary("MIN", values)),
-        Step(names["high"], source=Summary("MAX", values)),
-        Step(
-            names["width"], formula=formula(f"{width!r}*(1+{whole(f'(high-low)/{width!r}/{_MOST_BINS - 1}')})", **names)
-        ),
-        Step(names["first"], formula=formula(whole("low/width"), **names)),
-        Step(names["count"], formula=formula(f"{whole('high/width')}-first+1", **names)),
-        Series(f"{tag}bin", formula=formula(f"{whole('value/width')}-first", value=series.name, **names)),
-        Step(f"{tag}span_low", formula=formula("MIN(first*width,mean-3*s)", **names)),
-        Step(f"{tag}span_high", formula=formula("MAX((first+count)*width,mean+3*s)", **names)),
-        *(Step(f"{tag}in_{level}", source=Frequency(f"{tag}bin", level)) for level in range(_MOST_BINS)),
-    )
+    for name, law in (
+        ("width", f"{width!r}*(1+{whole(f'(high-low)/{width!r}/{_MOST_BINS - 1}')})"),
+        ("first", whole("low/width")),
+        ("count", f"{whole('high/width')}-first+1"),
+        ("span_low", "MIN(first*width,mean-3*s)"),
+        ("span_high", "MAX((first+count)*width,mean+3*s)"),
+    ):
+        names[name] = method.define(tag + name, law, **names)
+    method.add(Series(f"{tag}bin", formula=formula(f"{whole('value/width')}-first", value=series.name, **names)))
     # The outline of the bars. Those that are not needed shrink to nothing at its right end.
     edges = [formula(f"(first+MIN({level},count))*width", **names) for level in range(_MOST_BINS + 1)]
     zero, corners = formula("0"), [(edges[0], formula("0"))]
     for level in range(_MOST_BINS):
+        method.add(Step(f"{tag}in_{level}", source=Frequency(f"{tag}bin", level)))
         height = formula(f"{tag}in_{level}")
         corners += [(edges[level], height), (edges[level + 1], height), (edges[level + 1], zero)]
     bars = Guide("line", _COUNT, tuple(corners), conditions(f"{tag}n>0"))
     density = formula("n*width/(s*SQRT(2*PI()))*EXP(-(((span-mean)/s)^2)/2)", **names)
     curve = replace(across("curve", _NORMAL, density, tag), colour=1)
-    return Graph(
-        (Text("Histogram of ", ""), series.label, Text("", " 的直方图")), series.title, _COUNT, (), [bars, curve]
-    )
+    title = Text("Histogram of ", ""), series.label, Text("", " 的直方图")
+    return Graph(title, series.title, _COUNT, (), [bars, curve])

@@ -69,8 +69,6 @@ def outline(report: Report) -> list[tuple[Part, Chapter]]:
         chapters += [(part, replace(chapter, title=part.titled(chapter.title))) for chapter in own]
     if report.exercise and experiment.results:
         chapters.append((whole, _results_asked(experiment)))
-    elif report.lab.parts and experiment.results:
-        chapters.append((whole, experiment.closing_chapter()))
     for number, essay in enumerate(report.lab.essays, 1):
         prompt = [Styled(essay.prompt, "note")] if essay.prompt.en else []
         room = Field(f"section_{number}", NO_NAME, f"section_{number}", lines=essay.lines)
@@ -103,10 +101,8 @@ def _inputs(report: Report, part: Part) -> list[Chapter]:
 
 def _calculated(part: Part) -> Sequence[TableColumn]:
     own, lab = part.scope([*part.method.calculated, *part.method.table_columns()]), part.lab
-    spare = (
-        _FULL_WIDTH - len(own) - len(lab.columns) - bool(lab.label.en) if part.method.exercise and part.fittings else 0
-    )
-    return [*own, *[Series("")] * spare]
+    spare = _FULL_WIDTH - len(own) - len(lab.columns) - bool(lab.label.en)
+    return [*own, *[Series("")] * spare] if part.method.exercise and part.fittings else own
 
 
 def _working(experiment: Experiment, part: Part) -> Iterator[Chapter]:
@@ -118,8 +114,8 @@ def _working(experiment: Experiment, part: Part) -> Iterator[Chapter]:
         yield from part.scope(list(method.chapters()))
         return
     if part.fittings:
-        yield Chapter(GRAPH, [part.scope(GraphPaper(*method.axes()))])
-    if questions := part.scope([*method.figures.questions, *method.fit_questions()]):
+        yield Chapter(GRAPH, [part.scope(GraphPaper(*method.axes))])
+    if questions := part.questions:
         rows: list[list[Item]] = [[_REJECTED if each.kind == "rejected" else each.label, each] for each in questions]
         yield Chapter(_ANSWERS, [Styled((method.instruction, _RULES), "text"), Table((3.4, 4), (), rows)])
 

@@ -79,25 +79,20 @@ class Known:
     estimates: dict[Ref, Estimate] = field(default_factory=dict)
     gradients: dict[Ref, Gradient] = field(default_factory=dict)
 
-    def add(self, other: "Known") -> None:
-        self.symbols |= other.symbols
-        self.uncertainties |= other.uncertainties
-        self.estimates |= other.estimates
-        self.gradients |= other.gradients
-
-    def add_estimate(self, estimate: Estimate) -> None:
+    def add(self, estimate: Estimate, derivatives: Mapping[Ref, Formula]) -> None:
+        """An estimate, which also follows some earlier steps, with these `derivatives` by them."""
         name = estimate.value
-        self.add(Known({}, {name: estimate.sd}, {name: estimate}, {name: {name: formula("1")}}))
+        self.estimates[name], self.uncertainties[name] = estimate, estimate.sd
+        self.gradients[name] = {name: formula("1"), **self.gradient(derivatives)}
 
-
-def chained(derivatives: Mapping[str, Formula], gradients: Mapping[str, Gradient]) -> dict[str, Formula]:
-    """The gradient of something that has these `derivatives` by some steps, from the `gradients` of those."""
-    terms: dict[str, Formula] = {}
-    for step, outer in derivatives.items():
-        for estimate, inner in gradients.get(step, {}).items():
-            term = outer if estimate == step else formula("outer*inner", outer=outer, inner=inner)
-            terms[estimate] = formula("sum+term", sum=terms[estimate], term=term) if estimate in terms else term
-    return terms
+    def gradient(self, derivatives: Mapping[Ref, Formula]) -> Gradient:
+        """That of something which has these `derivatives` by some steps, by the chain rule."""
+        terms: dict[str, Formula] = {}
+        for step, outer in derivatives.items():
+            for estimate, inner in self.gradients.get(step, {}).items():
+                term = outer if estimate == step else formula("outer*inner", outer=outer, inner=inner)
+                terms[estimate] = formula("sum+term", sum=terms[estimate], term=term) if estimate in terms else term
+        return terms
 
 
 class Budget:
@@ -110,6 +105,7 @@ class Budget:
         self._result = result
         used = sorted((each for each in estimates.values() if each.value in gradient), key=lambda each: not each.fit)
         self.rows = [self._contribution(each, gradient[each.value]) for each in used]
+        self.gradient = {row.estimate.value: formula(row.slope) for row in self.rows}  # for later results to use
         shares = []
         for fit, group in groupby(self.rows, key=lambda row: row.estimate.fit):
             rows = list(group)
@@ -118,11 +114,6 @@ class Budget:
             squares = "+".join(f"{share}^2" for share in shares)
             combined = formula(f"SQRT({squares})" if len(shares) > 1 else shares[0])
             self.steps.append(Step(result.sd, formula=combined, kind="uncertainty", when=known(result.value)))
-
-    @property
-    def gradient(self) -> Gradient:
-        """The same in the budget's own steps, for later results to use."""
-        return {row.estimate.value: formula(row.slope) for row in self.rows}
 
     def _contribution(self, estimate: Estimate, slope: Formula) -> Contribution:
         value = self._result.value
@@ -184,9 +175,8 @@ def stating_steps(result: Result, components: Sequence[Component]) -> Iterator[S
 
 def _relative_steps(result: Result) -> Iterator[Step]:
     """The relative uncertainty is that of the two numbers as they are stated, so that a reader can check it."""
-    names = {"U": result.expanded, "value": result.value} | {
-        name: f"{result.value}_{name}" for name in ("exponent", "place", "units")
-    }
+    names = {name: f"{result.value}_{name}" for name in ("exponent", "place", "units")}
+    names |= {"U": result.expanded, "value": result.value}
     count = "IF(digits<3,digits,IF(ROUND(U/10^exponent,9)<3,2,1))"
     rounded = "IF(rounding=1,-INT(-units),IF(MOD(units,2)=0.5,units-0.5,ROUND(units,0)))"
     yield Step(names["exponent"], formula=formula("INT(LOG10(U)+1E-10)", **names))

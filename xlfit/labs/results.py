@@ -7,6 +7,7 @@ from typing import Any
 
 from xlfit.core.formula import Binary, Call, Formula, Name, Node, on_paper
 from xlfit.core.rounding import figure
+from xlfit.labs.constants import U_OF
 from xlfit.labs.lab import Lab
 from xlfit.labs.propagation import Budget, Component
 from xlfit.labs.schema import NEEDS_ONE, TAKEN, Section, is_number
@@ -23,7 +24,7 @@ from xlfit.labs.sections import (
     Table,
     Value,
 )
-from xlfit.steps.model import Source, Step, conditions, formula, known
+from xlfit.steps.model import Ref, Source, Step, conditions, formula, known
 from xlfit.steps.words import Case, Digits, Equation, Filled, FirstOf, Named, Spaced, Stated, Words
 from xlfit.text import Text, listing
 
@@ -35,13 +36,7 @@ _RANGE = Text("two numbers, the lower first", "两个数，小的在前")
 _NUMBER_OR_FORMULA = Text("a number or a formula", "一个数或公式")
 
 _FACTOR = Text("Coverage", "包含因子")
-_BUDGET_HEADS = (
-    Text("Input q", "输入量 q"),
-    VALUE,
-    Text("u(q)", "u(q)"),
-    Text("∂{symbol}/∂q", "∂{symbol}/∂q"),
-    Text("Contribution", "不确定度分量"),
-)
+_INPUT, _CONTRIBUTION = Text("Input q", "输入量 q"), Text("Contribution", "不确定度分量")
 _WITH_COVARIANCE = Text(
     ": the contributions in quadrature, with the covariance of those from one table.",
     "：各分量按方和根合成，并计入同一表所得各量的协方差。",
@@ -55,7 +50,7 @@ _IMPLAUSIBLE = Text(
 )
 _ERROR = Text("Percent error of {symbol}", "{symbol} 的百分误差")
 _RELATIVE = Text(", relative uncertainty ", "，相对不确定度 ")
-_STATED, _U = Text("Stated {symbol}", "{symbol} 的结果表示"), Text("u({symbol})", "u({symbol})")
+_STATED = Text("Stated {symbol}", "{symbol} 的结果表示")
 
 COVERAGE = FirstOf((Case(conditions("coverage<1"), Filled("P = {coverage}")),), Filled("k = {coverage}"))
 
@@ -139,7 +134,7 @@ def derivation(result: Result, in_steps: Formula, budget: Budget) -> Iterator[Pi
             [row.estimate.symbol, *map(Value, (row.estimate.value, row.estimate.sd, row.slope, row.share))]
             for row in rows
         ]
-        yield Table((1.4, 1, 1, 2, 2), [head.format(symbol=symbol) for head in _BUDGET_HEADS], cells)
+        yield Table((1.4, 1, 1, 2, 2), (_INPUT, VALUE, "u(q)", f"∂{symbol}/∂q", _CONTRIBUTION), cells)
         in_quadrature = None if budget.covaries else formula(f"SQRT({'+'.join(f'{row.share}^2' for row in rows)})")
         total = Equation(f"u({symbol})", None, in_quadrature, result.sd), _WITH_COVARIANCE if budget.covaries else ""
         yield Styled(Case(there, total), "text", lines=1 + (len(rows) > 4))
@@ -221,20 +216,17 @@ class InMinutes(Source):
         return f'IF(ISERROR(FIND("×",{text})),{angle},{cells.words(self.in_degrees)})'
 
 
-def stated_words(result: Result, may_be_exact: bool) -> Words:
-    """A result with its uncertainty, or to its own digits where it has none."""
-    exact = Case(known(result.value), (Digits(result.value, result.digits), Spaced(result.unit)))
-    if not result.sd:
-        return exact
-    stated = Stated(result.value, result.expanded, result.unit)
-    return FirstOf((Case(conditions(f"{result.sd}=0"), exact),), stated) if may_be_exact else stated
-
-
-def angle_steps(result: Result) -> Iterator[Step]:
-    """An angle and its uncertainty in minutes. One with no uncertainty is stated to a whole minute."""
-    minutes = f"60*{result.value}"
-    yield Step(f"{result.value}_minutes", formula=formula(minutes if result.sd else f"ROUND({minutes},0)"))
-    yield Step(f"{result.value}_minutes_u", formula=formula(f"60*{result.expanded or 0}"))
+def stated_texts(result: Result, may_be_exact: bool) -> dict[Ref, Words]:
+    """The words that state a result: with its uncertainty, or to its own digits where it has none."""
+    n = result.value
+    exact = Case(known(n), (Digits(n, result.digits), Spaced(result.unit)))
+    words: Words = Stated(n, result.expanded, result.unit) if result.sd else exact
+    if result.sd and may_be_exact:
+        words = FirstOf((Case(conditions(f"{result.sd}=0"), exact),), words)
+    if not result.in_minutes:
+        return {result.stated: words}
+    angle = InMinutes(Named(f"{n}_in_minutes"), Named(f"{n}_in_degrees"))
+    return {result.stated: angle, f"{n}_in_minutes": Stated(f"{n}_minutes", f"{n}_minutes_u"), f"{n}_in_degrees": words}
 
 
 def stated_in_full(result: Result) -> Words:
@@ -258,12 +250,10 @@ def implausible(result: Result) -> Iterator[Case]:
 def result_questions(result: Result, index: int) -> Iterator[Question]:
     """What an exercise asks about the lab's result of this `index`: its value, its uncertainty, and both as stated."""
     n, symbol = index + 1, Text(result.symbol, result.symbol) if result.law else result.full_name
-    asked = Question(
-        f"result_{n}", result.value, "value", symbol, "result", index, result.unit, "result", result=result
-    )
-    yield replace(asked, alias=result.aliases[0])
+    asked = Question(f"result_{n}", result.value, "value", symbol, "result", index, result.unit, result=result)
+    yield replace(asked, live="result", alias=result.aliases[0])
     if result.sd:
-        sd = replace(asked, key=f"result_sd_{n}", step=result.sd, kind="uncertainty", label=_U.format(symbol=symbol))
+        sd = replace(asked, key=f"result_sd_{n}", step=result.sd, kind="uncertainty", label=U_OF.format(symbol=symbol))
         yield replace(sd, entry="result_sd", live="result_sd", alias=result.aliases[1])
     live, label = "stated" if result.stated else "", _STATED.format(symbol=symbol)
     yield replace(asked, key=f"stated_{n}", kind="stated", label=label, entry="answer_stated", live=live)

@@ -1,23 +1,21 @@
 """What a report shows, as plain data. `evaluate` makes a document of it, and `xlfit.reports` a workbook."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from xlfit.core.formula import Formula, Node
 from xlfit.steps.fitting import Fitting, Series
-from xlfit.steps.model import CellRef, Choice, Ref
+from xlfit.steps.model import CellRef, Choice, Ref, Step
 from xlfit.steps.words import PerUnit, Words
 from xlfit.text import LANGS, Text
 
 QUANTITY, VALUE = Text("Quantity", "物理量"), Text("Value", "数值")
 UNCERTAINTY, STATED = Text("Uncertainty u", "不确定度 u"), Text("Stated result", "结果表示")
-WORKING = Text("Numbers put in", "代入数据")
-NUMBER, _VERDICT = Text("No.", "序号"), Text("Verdict", "判定")
+NUMBER, VERDICT = Text("No.", "序号"), Text("Verdict", "判定")
 KEPT, REJECTED, INCOMPLETE = Text("kept", "保留"), Text("rejected", "剔除"), Text("incomplete", "不完整")
 POINTS, CROSSES = Text("Readings", "测量点"), Text("Rejected", "剔除点")
-GRAPH = Text("Graph", "图线")
-CALCULATION, RESULT = Text("Least-squares fit", "最小二乘拟合"), Text("Result", "结果")
+GRAPH, RESULT = Text("Graph", "图线"), Text("Result", "结果")
 
 
 @dataclass(frozen=True)
@@ -69,6 +67,12 @@ class Question:
     fittings: tuple[Fitting, ...] = ()
     result: "Result | None" = None
 
+    @classmethod
+    def about(cls, step: Step, unit: Words = "", key: str = "") -> "Question":
+        """The question for a step's number, under the step's own name unless it has another `key`."""
+        key, is_uncertainty = key or step.name, step.kind == "uncertainty"
+        return cls(key, step.name, "uncertainty" if is_uncertainty else "value", step.label, f"answer_{key}", unit=unit)
+
 
 @dataclass(frozen=True)
 class Result:
@@ -101,6 +105,15 @@ class Result:
     factor: Ref = ""
     relative: Ref = ""
     stated: Ref = ""
+
+    def numbered(self, n: int, uncertain: bool) -> "Result":
+        """With the names that the steps of a method's `n`th result have."""
+        result = replace(self, value=f"result_{n}", stated=f"stated_{n}" if uncertain or self.law else "")
+        if not uncertain:
+            return result
+        return replace(
+            result, sd=f"result_sd_{n}", expanded=f"expanded_{n}", factor=f"factor_{n}", relative=f"relative_{n}"
+        )
 
     @property
     def full_name(self) -> Text:
@@ -166,6 +179,9 @@ class Plotted:
     colour: int = 0
 
 
+GuideKind = Literal["line", "curve", "dashes", "dots", "pin"]
+
+
 @dataclass(frozen=True)
 class Guide:
     """A line in a graph, or a pin that marks a point. Each of its `points` is a formula for x and one for y.
@@ -174,7 +190,7 @@ class Guide:
     same `colour`, counted from 0, belongs together.
     """
 
-    kind: Literal["line", "curve", "dashes", "dots", "pin"]
+    kind: GuideKind
     name: Text | str
     points: tuple[tuple[Formula, Formula], ...]
     when: tuple[Formula, ...] = ()
@@ -248,5 +264,5 @@ class Chapter:
 def heads_of(column: TableColumn) -> tuple[Words, Words, Words]:
     """The three headings of a calculated column."""
     if isinstance(column, Verdicts):
-        return _VERDICT, column.fitting.which, ""
+        return VERDICT, column.fitting.which, ""
     return column.heading, column.symbol, column.unit

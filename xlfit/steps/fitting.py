@@ -143,6 +143,11 @@ class Fitting:
         return f"{(self.leader or self).tag}keep"
 
     @property
+    def dof(self) -> Ref:
+        """The step with the degrees of freedom of its uncertainties, if those come from the scatter."""
+        return "" if self.absolute else f"{self.tag}dof"
+
+    @property
     def is_line(self) -> bool:
         return isinstance(self.model, Linear) and self.model.degree == 1 and len(self.x) == 1
 

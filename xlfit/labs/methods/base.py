@@ -1,7 +1,6 @@
 """What a method declares, and what all methods share: the columns and the results."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -11,10 +10,8 @@ from xlfit.labs.figures import FUNCTIONS, ColumnFigures
 from xlfit.labs.graphs import MOST_GRAPHS, read_graph
 from xlfit.labs.lab import MAX_COLUMNS, Entries, Lab, LabColumn, Room
 from xlfit.labs.profile import Profile
-from xlfit.labs.propagation import Budget, Component, Estimate, Known, chained, stating_steps
+from xlfit.labs.propagation import Budget, Component, Estimate, Known, stating_steps
 from xlfit.labs.results import (
-    InMinutes,
-    angle_steps,
     comparison_steps,
     comparisons,
     derivation,
@@ -22,20 +19,20 @@ from xlfit.labs.results import (
     read_results,
     results_table,
     stated_in_full,
-    stated_words,
+    stated_texts,
 )
 from xlfit.labs.schema import Section
 from xlfit.labs.sections import RESULT, Chapter, Field, Piece, Question, Result, Table, TableColumn
 from xlfit.steps.document import equation_of
 from xlfit.steps.fitting import Fitting, Series
-from xlfit.steps.model import Ref, Step, formula, renamed
-from xlfit.steps.words import Case, Equation, Named, Ratio, Stated, Words
+from xlfit.steps.model import Ref, Step, Summary, SummaryFunction, conditions, formula, renamed
+from xlfit.steps.words import Case, Equation, Named, Ratio, Words
 from xlfit.text import Text
 
 METHODS: dict[str, type["Method"]] = {}
 
 
-class Method(ABC):
+class Method:
     """One way from readings to results. A subclass with a `name` is offered to lab files as `method = name`.
 
     `declare` reads the method's own keys, and adds its steps, its fittings and its results. `chapters` says what the
@@ -59,12 +56,13 @@ class Method(ABC):
         if name:
             METHODS[name] = cls
 
-    def __init__(self, lab: Lab, exercise: bool, earlier: Known) -> None:
-        self.lab, self.exercise, self.earlier = lab, exercise, earlier
+    def __init__(self, lab: Lab, exercise: bool, known: Known) -> None:
+        self.lab, self.exercise = lab, exercise
+        self.known = known  # what the constants and earlier parts have found, to which it adds
         self.fields: list[Field] = []  # the input cells for words
         self.readings = {column.symbol: self._series_of(column) for column in lab.columns}
         # The series or step for which each symbol stands. A part's own columns come before all else.
-        self.names = earlier.symbols | {symbol: series.name for symbol, series in self.readings.items()}
+        self.names = known.symbols | {symbol: series.name for symbol, series in self.readings.items()}
         self.columns = dict(self.readings)  # and the calculated ones
         self.calculated: dict[Series, str] = {}  # those again, each with its formula as it is printed
         self.common_errors: dict[Ref, Ref] = {}
@@ -73,11 +71,12 @@ class Method(ABC):
         self.texts: dict[Ref, Words] = {}
         self.fittings: list[Fitting] = []  # those that the procedure screens
         self.results: list[Result] = []
-        self.found = Known()
+        self.tabulated = self.results  # in a lab of several parts, those of all
         self.obstacles: list[Case] = []  # when there is no result, and why
         self.cautions: list[Words] = []  # what the result's own line must add
         self.derivations: list[Piece] = []
         self.input_tables: list[Table] = []  # with input cells that no `input_chapters` show
+        self.axes: tuple[Words, Words] = "x", "y"  # the titles on an exercise's graph
         self.bars: list[Series] = []  # a further column to type, which is only drawn
         self.figures = ColumnFigures(self)
         self._declare_columns()
@@ -86,12 +85,13 @@ class Method(ABC):
 
     # What a method declares
 
-    @abstractmethod
-    def declare(self) -> None: ...
+    def declare(self) -> None:
+        """With no fit, the results follow from the constants and the columns."""
+        self.derive_results({})
 
-    @abstractmethod
     def chapters(self) -> Iterable[Chapter]:
         """The graphs, the calculation, the checks and the results of a live report."""
+        return [self.result_chapter()] if self.tabulated else []
 
     def input_chapters(self) -> Iterable[Chapter]:
         """The input cells beyond the table of readings and the constants, which an exercise has too."""
@@ -104,10 +104,6 @@ class Method(ABC):
     def column_symbol(self, column: LabColumn) -> str:
         """What stands above a column of readings."""
         return column.symbol
-
-    def axes(self) -> tuple[Words, Words]:
-        """The titles of the x and y axes of an exercise's graph."""
-        return "x", "y"
 
     def fit_questions(self) -> Iterable[Question]:
         """What an exercise asks about the fit."""
@@ -142,6 +138,22 @@ class Method(ABC):
             else:
                 self.series[each.name] = each
 
+    def define(self, name: str, law: str | Formula, *tests: str, **names: str) -> Ref:
+        """Add a step with no label, which has a value where the `tests` hold. The `law` may use other `names`."""
+        law = formula(law, **names) if isinstance(law, str) else law
+        self.add(Step(name, formula=law, when=conditions(*tests)))
+        return name
+
+    def summarise(self, name: str, function: SummaryFunction, *names: Ref) -> Ref:
+        """Add a step with no label: a function of all the numbers in some input cells, series or steps."""
+        self.add(Step(name, source=Summary(function, names)))
+        return name
+
+    def span(self, tag: str, *names: Ref) -> None:
+        """Add the ends of the guides with this tag, which reach all the values of some series and steps."""
+        self.summarise(f"{tag}span_low", "MIN", *names)
+        self.summarise(f"{tag}span_high", "MAX", *names)
+
     def in_series(self, typed: Formula) -> Formula:
         """A formula in the lab's symbols as one in steps and in the columns that were typed."""
         calculated = {symbol: series.formula for symbol, series in self.columns.items() if series.formula}
@@ -167,37 +179,26 @@ class Method(ABC):
     def add_result(self, result: Result, *steps: Step, components: Sequence[Component] = ()) -> Result:
         """Add the next result, N. The `steps` hold `result_N`, and `result_sd_N` if it has an uncertainty."""
         self.add(*steps)
-        result = self._numbered(result, uncertain=f"result_sd_{len(self.results) + 1}" in self.steps)
+        n = len(self.results) + 1
+        result = result.numbered(n, uncertain=f"result_sd_{n}" in self.steps)
         self.results.append(result)
         if result.sd:
             self.add(*stating_steps(result, components))
         if result.stated:
-            self.texts[result.stated] = stated_words(result, may_be_exact=not self.fittings)
-        if result.in_minutes:
-            n = result.value
-            self.add(*angle_steps(result))
-            self.texts |= {f"{n}_in_minutes": Stated(f"{n}_minutes", f"{n}_minutes_u")}
-            self.texts |= {f"{n}_in_degrees": self.texts[result.stated]}
-            self.texts[result.stated] = InMinutes(Named(f"{n}_in_minutes"), Named(f"{n}_in_degrees"))
+            self.texts |= stated_texts(result, may_be_exact=not self.fittings)
+        if result.in_minutes:  # one with no uncertainty is stated to a whole minute
+            self.define(f"result_{n}_minutes", f"60*result_{n}" if result.sd else f"ROUND(60*result_{n},0)")
+            self.define(f"result_{n}_minutes_u", f"60*{result.expanded or 0}")
         self.cautions += implausible(result)
         return result
-
-    def _numbered(self, result: Result, uncertain: bool) -> Result:
-        n = len(self.results) + 1
-        result = replace(result, value=f"result_{n}", stated=f"stated_{n}" if uncertain or result.law else "")
-        if not uncertain:
-            return result
-        return replace(
-            result, sd=f"result_sd_{n}", expanded=f"expanded_{n}", factor=f"factor_{n}", relative=f"relative_{n}"
-        )
 
     def derive_results(self, parameters: Mapping[str, Ref], usual: Sequence[Result] = ()) -> None:
         """Add the results that the lab file lists, which later parts may use, or else the `usual` ones.
 
         They are formulas in a fit's `parameters`, the constants, the figures of the columns and earlier results.
         """
-        listed = read_results(self.lab, parameters, self.earlier.symbols, FUNCTIONS if self.columns else None)
-        names = {**self.earlier.symbols, **parameters}
+        listed = read_results(self.lab, parameters, self.known.symbols, FUNCTIONS if self.columns else None)
+        names = {**self.known.symbols, **parameters}
         for number, described in enumerate(listed or usual, 1):
             assert described.law
             in_steps = self.figures.in_steps(described.law, names, f"results[{number}].formula")
@@ -206,50 +207,42 @@ class Method(ABC):
                 self.add(*comparison_steps(result, renamed(Formula.of(result.accepted), names)))
             names.setdefault(result.symbol, result.value)
             if listed:
-                self.found.symbols[result.symbol] = result.value
+                self.known.symbols[result.symbol] = result.value
 
     def _derive(self, described: Result, in_steps: Formula) -> Result:
         """A result that rests on nothing uncertain has no uncertainty."""
         derivatives = {name: Formula.of(in_steps.derivative(name)) for name in in_steps.names}
-        gradient = chained(derivatives, self.earlier.gradients | self.found.gradients)
-        result = self._numbered(described, uncertain=bool(gradient))
-        budget = Budget(result, gradient, self.earlier.estimates | self.found.estimates)
+        gradient = self.known.gradient(derivatives)
+        result = described.numbered(len(self.results) + 1, uncertain=bool(gradient))
+        budget = Budget(result, gradient, self.known.estimates)
         step = Step(result.value, result.full_name, in_steps, kind="result", symbol=result.symbol)
         self.add_result(result, step, *budget.steps, components=budget.components)
         self.derivations += derivation(result, in_steps, budget)
         if gradient:
-            self.found.gradients[result.value], self.found.uncertainties[result.value] = budget.gradient, result.sd
+            self.known.gradients[result.value], self.known.uncertainties[result.value] = budget.gradient, result.sd
         return result
 
-    def result_pieces(self) -> Iterator[Piece]:
-        """How the results are worked out, and the table that states them."""
-        yield from self.figures.pieces()
-        yield from self.derivations
-        yield results_table(self.results, None if self.lab.id else "")
-        yield from comparisons(self.results)
-
     def result_chapter(self, *opening: Piece) -> Chapter:
-        return Chapter(RESULT, [*opening, *self.result_pieces()])
+        """How the results are worked out, and the table that states them."""
+        table = results_table(self.tabulated, None if self.lab.id else "")
+        return Chapter(RESULT, [*opening, *self.figures.pieces(), *self.derivations, table, *comparisons(self.results)])
 
     def _declare_columns(self) -> None:
         """The calculated columns, and for each one with a limit the step `value_column_N`: its rows' common error."""
         for column in self.lab.calculated:
             law, name = column.keys.formula("formula", self.columns, self.names), f"calculated_{column.number}"
-            series = Series(
-                name, column.symbol, column.name, column.unit, self.in_series(law), decimals=column.decimals
-            )
+            in_series = self.in_series(law)
+            series = Series(name, column.symbol, column.name, column.unit, in_series, decimals=column.decimals)
             self.columns[column.symbol], self.calculated[series] = series, f"{column.symbol} = {on_paper(law.tree)}"
             self.add(series)
             self.figures.ask_rows(series, law)
         for column in self.lab.columns:
             if column.limits:
                 n = f"column_{column.number}"
-                self.add(Step(f"value_{n}", formula=formula("0")), *type_b_steps(column, n))
-                type_b = Component(formula(f"type_b_{n}"))
-                self.found.add_estimate(
-                    Estimate(self.told_apart(f"Δ({column.symbol})"), f"value_{n}", f"type_b_{n}", (type_b,))
-                )
-                self.common_errors[n] = f"value_{n}"
+                self.common_errors[n] = self.define(f"value_{n}", "0")
+                self.add(*type_b_steps(column, n))
+                symbol, type_b = self.told_apart(f"Δ({column.symbol})"), Component(formula(f"type_b_{n}"))
+                self.known.add(Estimate(symbol, f"value_{n}", f"type_b_{n}", (type_b,)), {})
 
     def told_apart(self, symbol: str) -> str:
         """A symbol of this part, as a later part's budget shows it."""
@@ -257,7 +250,7 @@ class Method(ABC):
 
     def uncertain_in(self, series: Iterable[Series]) -> dict[str, Ref]:
         """The uncertain steps in these series, and their columns that have a limit, each with the step of its error."""
-        errors = {name: name for name in self.earlier.gradients} | self.common_errors
+        errors = {name: name for name in self.known.gradients} | self.common_errors
         inside = {name for each in series for name in each.names}
         return {name: step for name, step in errors.items() if name in inside}
 

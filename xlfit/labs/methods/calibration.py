@@ -11,16 +11,15 @@ from xlfit.core.formula import Formula
 from xlfit.core.linearity import BEND_ALPHA, mandel
 from xlfit.labs.graphs import across
 from xlfit.labs.lab import Entries, Room
-from xlfit.labs.methods.fitted import FITTED_CURVE, WEIGHTS, FittedMethod
+from xlfit.labs.methods.fitted import FITTED_CURVE, PRODUCTS, WEIGHTS, FittedMethod
 from xlfit.labs.profile import Profile
-from xlfit.labs.propagation import Component
 from xlfit.labs.results import stated_in_full
 from xlfit.labs.schema import Section, is_number
 from xlfit.labs.sections import (
     QUANTITY,
-    RESULT,
+    UNCERTAINTY,
     VALUE,
-    WORKING,
+    VERDICT,
     Chapter,
     Entry,
     Field,
@@ -29,9 +28,7 @@ from xlfit.labs.sections import (
     Result,
     Styled,
     Table,
-    TableColumn,
     Value,
-    Verdicts,
 )
 from xlfit.steps.fit_steps import fit_steps, line_rounds
 from xlfit.steps.fitting import (
@@ -64,7 +61,7 @@ _LINE = Text("The straight line, which is tried first", "先作直线拟合")
 _MODEL, _LIMITS = Text("Model", "模型"), Text("Limits of a line, by", "直线的检出限，算法")
 _MANDEL = Text(" (Mandel’s test: F = {mandel_f}, p = {mandel_p})", "（Mandel 检验：F = {mandel_f}，p = {mandel_p}）")
 _LINE_CHOSEN = Text("A line, since no bend is shown", "未见弯曲，故取直线")
-_QUADRATIC_CHOSEN = Text("A quadratic, since the standards bend", "标准系列弯曲，故取二次曲线")
+_BEND_CHOSEN = Text("A quadratic, since the standards bend", "标准系列弯曲，故取二次曲线")
 _AS_ASKED, _BUT_BENT = Text("As chosen here", "按此处的选择"), Text(", although the standards bend", "，但标准系列弯曲")
 _BENT = Text("The standards bend, so the curve is a quadratic. ", "标准系列弯曲，故校准曲线取二次曲线。")
 _MISFIT = Text(
@@ -76,7 +73,7 @@ _HEADS = (
     Text("From the mean signal ȳ", "由信号平均值 ȳ 求 x"),
     Text("95 %: x from", "95 % 下限"),
     Text("to", "95 % 上限"),
-    Text("Verdict", "判定"),
+    VERDICT,
 )
 _OUTSIDE = Text("outside the calibrated range", "超出校准范围")
 _BELOW_LOD, _BELOW_LOQ = Text("below the LOD", "低于检出限"), Text("below the LOQ", "低于定量限")
@@ -173,19 +170,13 @@ class Calibration(FittedMethod, name="calibration"):
         else:
             weights = Choice("choice_weights", WEIGHTING_NAMES, sigma) if isinstance(sigma, str) else sigma
             self._declare_curve(Fitting(y, (x,), CalibrationCurve(self.model_choice), weights))
-        self.residual_series(
-            self.fitting, formula(f"a+b*{x.name}") if self.line is self.fitting else self._at(x.name), ""
-        )
+        self.residual_series(self.fitting, formula(f"a+b*{x.name}") if self.fitting.is_line else self._at(x.name))
         for n in self.samples:
             self._declare_sample(n)
-        self.add(
-            Step("sample_count", source=Summary("SUM", tuple(f"count_of_{n}" for n in self.samples))),
-            Step("found_count", source=Summary("COUNT", tuple(f"x_of_{n}" for n in self.samples))),
-        )
-        self.obstacles += [
-            Case(conditions("sample_count=0"), _NO_SAMPLE),
-            Case(conditions("found_count=0"), _NONE_REACHED),
-        ]
+        self.summarise("sample_count", "SUM", *(f"count_of_{n}" for n in self.samples))
+        self.summarise("found_count", "COUNT", *(f"x_of_{n}" for n in self.samples))
+        self.obstacles.append(Case(conditions("sample_count=0"), _NO_SAMPLE))
+        self.obstacles.append(Case(conditions("found_count=0"), _NONE_REACHED))
 
     def _declare_curve(self, fitting: Fitting) -> None:
         """The chosen curve, and beside it the line through the same standards, for Mandel's test and the limits."""
@@ -213,12 +204,10 @@ class Calibration(FittedMethod, name="calibration"):
     def _declare_misfit(self, recovery: Formula) -> None:
         """The usual acceptance rule of bioanalysis, at its widest: three quarters of the standards within 20 %."""
         near = formula("IF(ABS(recovery-100)<=20,1,0)", recovery=recovery)
-        self.add(
-            Series("standard", formula=formula("1"), when=conditions("kept_x>0")),
-            Series("read_well", formula=formula("1"), when=(*conditions("kept_x>0"), near)),
-            Step("standards", source=Summary("COUNT", ("standard",))),
-            Step("standards_read_well", source=Summary("COUNT", ("read_well",))),
-        )
+        self.add(Series("standard", formula=formula("1"), when=conditions("kept_x>0")))
+        self.add(Series("read_well", formula=formula("1"), when=(*conditions("kept_x>0"), near)))
+        self.summarise("standards", "COUNT", "standard")
+        self.summarise("standards_read_well", "COUNT", "read_well")
         self.cautions.append(Case(conditions("standards_read_well<0.75*standards"), _MISFIT))
 
     def _by_model(self, place: int, **names: str) -> Formula:
@@ -232,32 +221,16 @@ class Calibration(FittedMethod, name="calibration"):
     def _declare_sample(self, n: int) -> None:
         """By hand, x = (ȳ − a)/b with Massart's uncertainty; see `xlfit.core.calibration.unknowns`."""
         fitting, entry, x = self.fitting, f"sample_{n}", f"x_of_{n}"
-        by_hand = fitting.is_line and not fitting.weighted
-        sd = f"s/ABS(b)*SQRT(1/count_of_{n}+1/n+(result_{n}-x_mean)^2/sxx)"
-        there = conditions(f"count_of_{n}>0")
+        law = sd = None
+        if fitting.is_line and not fitting.weighted:
+            law = formula(f"(mean_of_{n}-a)/b")
+            sd = formula(f"s/ABS(b)*SQRT(1/count_of_{n}+1/n+(result_{n}-x_mean)^2/sxx)")
         self.fields.append(self._name_field(n))
-        self.add(
-            Step(f"count_of_{n}", source=Summary("COUNT", (entry,)), kind="count"),
-            Step(f"mean_of_{n}", source=Summary("AVERAGE", (entry,))),
-            Step(
-                x,
-                formula=formula(f"(mean_of_{n}-a)/b") if by_hand else None,
-                source=ReadOff(fitting, entry, "x"),
-                when=there,
-            ),
-        )
-        self.add_result(
-            Result(str(n), _SAMPLE, fitting.x[0].unit, label=Named(f"sample_name_{n}")),
-            Step(f"result_{n}", formula=formula(x), kind="result"),
-            Step(
-                f"result_sd_{n}",
-                formula=formula(sd) if by_hand else None,
-                source=ReadOff(fitting, entry, "sd"),
-                kind="uncertainty",
-                when=known(f"result_{n}"),
-            ),
-            components=[Component(formula(f"result_sd_{n}"), "" if fitting.absolute else "dof")],
-        )
+        self.add(Step(f"count_of_{n}", source=Summary("COUNT", (entry,)), kind="count"))
+        self.summarise(f"mean_of_{n}", "AVERAGE", entry)
+        self.add(Step(x, formula=law, source=ReadOff(fitting, entry, "x"), when=conditions(f"count_of_{n}>0")))
+        result = Result(str(n), _SAMPLE, fitting.x[0].unit, label=Named(f"sample_name_{n}"))
+        self.add_read_off(result, x, sd, ReadOff(fitting, entry, "sd"))
         for part in ("low", "high", "suspect"):
             self.add(Step(f"{part}_{n}", source=ReadOff(fitting, entry, part), when=known(f"result_{n}")))
 
@@ -274,38 +247,27 @@ class Calibration(FittedMethod, name="calibration"):
     def _name_field(self, n: int) -> Field:
         return Field(f"sample_name_{n}", Text(f"{_SAMPLE.en} {n}", f"{_SAMPLE.zh} {n}"), "sample_names", n - 1)
 
-    def table_columns(self) -> Sequence[TableColumn]:
-        if self.exercise:
-            return [*(Series("", symbol) for symbol in ("x²", "xy", "y²")), *super().table_columns()]
-        return [
-            *self.transforms(),
-            *(self.series[name] for name in ("fitted", "v", "recovery")),
-            Verdicts(self.fitting),
-        ]
+    def columns_of(self, fitting: Fitting) -> list[Series]:
+        usual = super().columns_of(fitting)
+        return [*PRODUCTS, *usual] if self.exercise else [*usual, self.series["recovery"]]
 
     def chapters(self) -> Iterator[Chapter]:
         yield self.graph(across("curve", FITTED_CURVE, self._at("span")))
         steps = [f"line_{name}" for name in line_rounds(self.line) if name not in ("r0", "k", "worst")]
-        worked: list[list[Item]] = [[self.steps[name].label, self.worked(name), Value(name)] for name in steps]
-        yield Chapter(_LINE, [Table((3.4, 3, 1), (QUANTITY, WORKING, VALUE), worked), self.weights_note()])
+        yield Chapter(_LINE, [self.working_table(steps), self.weights_note()])
         yield Chapter(_CURVE, [self._choices(), *self._curve_tables(), self.check_table()])
         unit = self.fitting.x[0].unit
         limits: list[Item] = [Styled(_LIMITS, "text"), _LIMITS_METHOD]
         for name in ("lod", "loq"):
             limits += [Styled(PerUnit(name.upper(), unit), "caption"), Value(name)]
         samples = Table((1.4, 2, 1, 1, 2), _HEADS, [self._sample_row(n) for n in self.samples])
-        yield Chapter(RESULT, [Table((2.4, 1, 1, 1, 1, 1), (), [limits]), samples, *self.result_pieces()])
+        yield self.result_chapter(Table((2.4, 1, 1, 1, 1, 1), (), [limits]), samples)
 
     def _choices(self) -> Table:
         """Each choice beside what came of it, and why."""
         bends = Case(conditions("model=1", f"mandel_p<{BEND_ALPHA}"), _BUT_BENT)
-        why = FirstOf(
-            (
-                Case(conditions("model_asked>1"), (_AS_ASKED, bends)),
-                Case(conditions("model=1"), _LINE_CHOSEN),
-                Case(conditions("model=2"), _QUADRATIC_CHOSEN),
-            )
-        )
+        asked = Case(conditions("model_asked>1"), (_AS_ASKED, bends))
+        why = FirstOf((asked, Case(conditions("model=1"), _LINE_CHOSEN), Case(conditions("model=2"), _BEND_CHOSEN)))
         sigma = self.fitting.sigma
         weights: list[Item] = [WEIGHTS, sigma if isinstance(sigma, Choice) else ""]
         model: list[Item] = [_MODEL, self.model_choice]
@@ -315,13 +277,9 @@ class Calibration(FittedMethod, name="calibration"):
     def _curve_tables(self) -> Iterator[Table]:
         equation = FirstOf(tuple(Case(conditions(f"model={n}"), curve[0]) for n, curve in enumerate(_CURVES, 1)))
         values: list[Item] = [VALUE, *(Value(f"p_{n}") for n in range(1, 5))]
-        sds: list[Item] = [Text("Uncertainty u", "不确定度 u"), *(Value(f"p_{n}_sd") for n in range(1, 5))]
+        sds: list[Item] = [UNCERTAINTY, *(Value(f"p_{n}_sd") for n in range(1, 5))]
         yield Table((3.4, 1, 1, 1, 1), (equation, *"abcd"), [values, sds])
-        left, right = ("n", "dof"), ("r", "s")
-        rows = [
-            [item for name in pair for item in (self.steps[name].label, Value(name))]
-            for pair in zip(left, right, strict=True)
-        ]
+        rows = [self.figures_named(left) + self.figures_named(right) for left, right in (("n", "r"), ("dof", "s"))]
         yield Table((2.4, 1, 3, 1), (QUANTITY, VALUE) * 2, rows)
 
     def _sample_row(self, n: int) -> list[Item]:
@@ -356,7 +314,7 @@ class Calibration(FittedMethod, name="calibration"):
     def fit_questions(self) -> Iterator[Question]:
         """In a live report the line's figures are those of the line beside the chosen curve."""
         yield self.ask_rejected()
-        yield from self.ask(fitting=self.line)
+        yield from self.ask(self.asked, self.line)
 
     def book_step(self, name: str) -> str:
         return self.line.tag + name if self.line.tag + name in self.steps else name

@@ -1,30 +1,14 @@
 """A control problem: which x keep the band ŷ ± z·σs of each property within its limits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from xlfit.labs.checks import f_check
 from xlfit.labs.graphs import across
 from xlfit.labs.lab import LabColumn
-from xlfit.labs.methods.fitted import FITTED_LINE, FittedMethod, fit_graph
-from xlfit.labs.sections import (
-    CALCULATION,
-    GRAPH,
-    QUANTITY,
-    RESULT,
-    Chapter,
-    Entry,
-    Graph,
-    Graphs,
-    Item,
-    Result,
-    Styled,
-    Table,
-    TableColumn,
-    Value,
-    Verdicts,
-)
+from xlfit.labs.methods.fitted import CALCULATION, FITTED_LINE, FittedMethod, fit_graph, graph_chapter
+from xlfit.labs.sections import QUANTITY, RESULT, Chapter, Entry, Graph, Item, Result, Styled, Table, Value
 from xlfit.steps.fitting import Fitting
-from xlfit.steps.model import Step, Summary, Typed, conditions, formula, known
+from xlfit.steps.model import Step, Typed, conditions, formula, known
 from xlfit.steps.words import Case, Filled, FirstOf, Words
 from xlfit.text import Text
 
@@ -41,11 +25,8 @@ _Z = Text(
     "The band ŷ ± z·σs must stay within them. z = 2 holds 95.4 % of the readings.",
     "带 ŷ ± z·σs 须在上述范围内。z = 2 时带内含 95.4 % 的点。",
 )
-_HEADS = (
-    Text("Requirement, numbers put in", "控制条件（代入数据）"),
-    Text("Lowest x", "x 的下限"),
-    Text("Highest x", "x 的上限"),
-)
+_WORKED = Text("Requirement, numbers put in", "控制条件（代入数据）")
+_HEADS = (_WORKED, Text("Lowest x", "x 的下限"), Text("Highest x", "x 的上限"))
 _NO_LIMIT = Text("No result yet. Type at least one limit.", "尚无结果。请至少输入一个控制限。")
 _NO_X = Text("No x meets all the requirements.", "没有一个 x 能同时满足各项要求。")
 _BEYOND = Text(
@@ -68,15 +49,13 @@ class Control(FittedMethod, name="control"):
             tag = f"y{n}_"
             fitting = self.screen(Fitting(self.readings[column.symbol], (x,), tag=tag, which=f" ({column.symbol})"))
             self.residual_series(fitting, formula(f"{tag}a+{tag}b*{x.name}"), tag)
-            self.add(*self._bounds(tag))
+            self._declare_bounds(tag)
         tags = [fitting.tag for fitting in self.fittings]
-        self.add(
-            Step("limits", source=Summary("COUNT", tuple(f"{tag}limit_{kind}" for tag in tags for kind in _LIMITS))),
-            Step("lowest", source=Summary("MAX", tuple(f"{tag}lowest" for tag in tags))),
-            Step("highest", source=Summary("MIN", tuple(f"{tag}highest" for tag in tags))),
-            Step("x_min", source=Summary("MIN", (x.name,))),
-            Step("x_max", source=Summary("MAX", (x.name,))),
-        )
+        self.summarise("limits", "COUNT", *(f"{tag}limit_{kind}" for tag in tags for kind in _LIMITS))
+        self.summarise("lowest", "MAX", *(f"{tag}lowest" for tag in tags))
+        self.summarise("highest", "MIN", *(f"{tag}highest" for tag in tags))
+        self.summarise("x_min", "MIN", x.name)
+        self.summarise("x_max", "MAX", x.name)
         for n, (name, end) in enumerate(((_LOWEST, "lowest"), (_HIGHEST, "highest")), 1):
             step = Step(f"result_{n}", name, formula(end), kind="result")
             # The ends are stated to a thousandth of the measured range.
@@ -84,27 +63,20 @@ class Control(FittedMethod, name="control"):
             self.add_result(Result(self.lab.columns[0].symbol, name, x.unit), step, rounded)
         self.obstacles += [Case(conditions("limits=0"), _NO_LIMIT), Case(conditions("lowest>highest"), _NO_X)]
 
-    def _bounds(self, tag: str) -> Iterator[Step]:
+    def _declare_bounds(self, tag: str) -> None:
         """The x at which each edge of the band meets its limit. The slope's sign says which end that is."""
-        for kind, sign, rising, falling in (
-            ("at_least", "+", "lowest", "highest"),
-            ("at_most", "-", "highest", "lowest"),
-        ):
-            limit = f"{tag}limit_{kind}"
-            yield Step(limit, source=Typed(f"{tag}{kind}"))
-            crossing = formula(f"({limit}{sign}z*{tag}s-{tag}a)/{tag}b")
-            yield Step(f"{tag}{rising}_{kind}", formula=crossing, when=conditions(f"{tag}b>0"))
-            yield Step(f"{tag}{falling}_{kind}", formula=crossing, when=conditions(f"{tag}b<0"))
-        yield Step(f"{tag}lowest", source=Summary("MAX", tuple(f"{tag}lowest_{kind}" for kind in _LIMITS)))
-        yield Step(f"{tag}highest", source=Summary("MIN", tuple(f"{tag}highest_{kind}" for kind in _LIMITS)))
+        for kind, sign, is_lowest, is_highest in (("at_least", "+", ">", "<"), ("at_most", "-", "<", ">")):
+            self.add(Step(f"{tag}limit_{kind}", source=Typed(tag + kind)))
+            crossing = f"({tag}limit_{kind}{sign}z*{tag}s-{tag}a)/{tag}b"
+            self.define(f"{tag}lowest_{kind}", crossing, f"{tag}b{is_lowest}0")
+            self.define(f"{tag}highest_{kind}", crossing, f"{tag}b{is_highest}0")
+        self.summarise(f"{tag}lowest", "MAX", *(f"{tag}lowest_{kind}" for kind in _LIMITS))
+        self.summarise(f"{tag}highest", "MIN", *(f"{tag}highest_{kind}" for kind in _LIMITS))
 
     def input_chapters(self) -> Iterator[Chapter]:
         rows = [self._demands(*pair) for pair in zip(self.fittings, self.lab.columns[1:], strict=True)]
-        z: list[Item] = [
-            Styled(_Z, "text"),
-            Styled("z", "caption"),
-            Entry("band_z", Text("z", "z"), (2,), needed=1, least=0),
-        ]
+        band = Entry("band_z", Text("z", "z"), (2,), needed=1, least=0)
+        z: list[Item] = [Styled(_Z, "text"), Styled("z", "caption"), band]
         yield Chapter(_DEMANDS, [Table((4.4, 1, 1, 1, 1), (), rows), Table((6.4, 1, 1), (), [z])])
 
     def _demands(self, fitting: Fitting, column: LabColumn) -> list[Item]:
@@ -115,18 +87,10 @@ class Control(FittedMethod, name="control"):
             row += [Styled(words, "caption"), Entry(fitting.tag + kind, label, () if given is None else (given,))]
         return row
 
-    def table_columns(self) -> Sequence[TableColumn]:
-        columns: list[TableColumn] = []
-        for fitting in self.fittings:
-            columns += [self.series[f"{fitting.tag}fitted"], self.series[f"{fitting.tag}v"]]
-            if not self.exercise:
-                columns.append(Verdicts(fitting))
-        return columns
-
     def chapters(self) -> Iterator[Chapter]:
-        yield Chapter(GRAPH, [Graphs([self._graph(fitting) for fitting in self.fittings])])
+        yield graph_chapter(*map(self._graph, self.fittings))
         symbols = [column.symbol for column in self.lab.columns[1:]]
-        rows = [[*self._across(left), *self._across(right)] for left, right in zip(_LEFT, _RIGHT, strict=True)]
+        rows = [self.figures_named(left) + self.figures_named(right) for left, right in zip(_LEFT, _RIGHT, strict=True)]
         yield Chapter(CALCULATION, [Table((3, *[1] * len(symbols)) * 2, (QUANTITY, *symbols) * 2, rows)])
         yield self.checks(*map(f_check, self.fittings))
         demands = Table((4.4, 2, 2), _HEADS, [self._worked_demands(fitting.tag) for fitting in self.fittings])
@@ -136,10 +100,6 @@ class Control(FittedMethod, name="control"):
         within = Case(conditions("result_1>=x_min", "result_2<=x_max"), _WITHIN)
         remark = FirstOf((within, Case(known("result_1"), beyond), Case(known("result_2"), beyond)))
         yield Chapter(RESULT, [demands, Table((4.4, 4), (), ends), Styled(remark, "text")])
-
-    def _across(self, name: str) -> list[Item]:
-        """A step's label, and its value in each fitting."""
-        return [self.steps[self.fitting.tag + name].label, *(Value(fitting.tag + name) for fitting in self.fittings)]
 
     def _graph(self, fitting: Fitting) -> Graph:
         tag = fitting.tag

@@ -7,22 +7,10 @@ from typing import Any
 
 from xlfit.core.curves import FORMS, CurveForm, compare_forms
 from xlfit.core.formula import Formula, Name, on_paper
-from xlfit.labs.graphs import across, span_steps
-from xlfit.labs.methods.fitted import FITTED, FITTED_CURVE, RESIDUAL, SIGMA, FittedMethod, fit_graph, note
-from xlfit.labs.propagation import Component
+from xlfit.labs.graphs import across
+from xlfit.labs.methods.fitted import FITTED, FITTED_CURVE, PARAMETER, RESIDUAL, SIGMA, FittedMethod
 from xlfit.labs.results import stated_in_full
-from xlfit.labs.sections import (
-    GRAPH,
-    Chapter,
-    Graphs,
-    Item,
-    Result,
-    Styled,
-    Table,
-    TableColumn,
-    Value,
-    Verdicts,
-)
+from xlfit.labs.sections import Chapter, Item, Result, Styled, Table, Value
 from xlfit.steps.fit_steps import line_rounds
 from xlfit.steps.fitting import Fitting, Series, Straightened
 from xlfit.steps.model import Choice, Source, Step, Summary, conditions, formula, known, option_words, renamed
@@ -33,7 +21,7 @@ _UNCHANGED = FORMS["exp"].x
 _FORMS = {"line": CurveForm("y = a + b·x", _UNCHANGED, _UNCHANGED), **FORMS}
 _CHOICE = Choice("form", tuple(_FORMS))
 
-_STRAIGHT, _PARAMETER = Text("Made straight", "曲线改直"), Text("Parameter", "参数")
+_STRAIGHT = Text("Made straight", "曲线改直")
 _COMPARE = Text("Choice of a form", "函数形式的选择")
 _CHOOSE = Text(
     "The form to fit. Left empty, it is the best for all readings, the parabola apart.",
@@ -107,6 +95,9 @@ def _words_by_form(options: Sequence[str]) -> FirstOf:
     return FirstOf(tuple(Case(conditions(f"form_number={n}"), words) for n, words in enumerate(options, 1)))
 
 
+_EQUATION = _words_by_form([form.equation for form in _FORMS.values()])
+
+
 class Curve(FittedMethod, name="curve"):
     keys = ("fit",)
     fit_keys = ("x", "y", "sigma")
@@ -119,38 +110,31 @@ class Curve(FittedMethod, name="curve"):
     def declare(self) -> None:
         self.x, self.y = self.read_axes()
         self.sigma = self.read_sigma()
-        self.add(
-            Step("form_picked", source=_CHOICE),
-            Step("form_best", source=Ranked(self.y, self.x, "number")),
-            # Where the forms cannot be compared, the line is tried, and its fit says what is wrong.
-            Step("form_found", source=Summary("SUM", ("form_best",))),
-            Step("form_number", formula=formula("IF(form_picked>0,form_picked,MAX(form_found,1))")),
-        )
+        self.add(Step("form_picked", source=_CHOICE), Step("form_best", source=Ranked(self.y, self.x, "number")))
+        # Where the forms cannot be compared, the line is tried, and its fit says what is wrong.
+        self.summarise("form_found", "SUM", "form_best")
+        self.define("form_number", "IF(form_picked>0,form_picked,MAX(form_found,1))")
         self.add(*(Step(f"ranked_s_{n}", source=Ranked(self.y, self.x, "s", n)) for n in range(1, len(_FORMS) + 2)))
         straight_x, straight_y = self._straightened("x", self.x), self._straightened("y", self.y)
         logged = [form.fits_log_of_a for form in _FORMS.values()]
         changed = [form.changes_y for form in _FORMS.values()]
         for name, flags in (("form_logs_a", logged), ("form_changes_y", changed)):
-            self.add(Step(name, formula=_by_form([formula(str(int(flag))) for flag in flags])))
+            self.define(name, _by_form([formula(str(int(flag))) for flag in flags]))
         slope = self._slope()
         sigma = self._straightened_sigma(slope)
         self.add(slope)
         curve = Straightened(self.y, self.x, tuple(_FORMS), slope, "form_number", "form_changes_y", "form_logs_a")
         self.screen(Fitting(straight_y, (straight_x,), sigma=sigma, curve=curve if isinstance(sigma, str) else None))
-        self.add(Step("curve_a", formula=_by_form([formula("EXP(a)" if each else "a") for each in logged])))
+        self.axes = "X", "Y"
+        self.define("curve_a", _by_form([formula("EXP(a)" if each else "a") for each in logged]))
         a_sd = _by_form([formula("curve_a*a_sd" if each else "a_sd") for each in logged])
-        for n, (symbol, value, sd) in enumerate((("a", "curve_a", a_sd), ("b", "b", formula("b_sd"))), 1):
-            self.add_result(
-                Result(symbol, _PARAMETER, law=Name(symbol)),
-                Step(f"result_{n}", formula=formula(value), kind="result"),
-                Step(f"result_sd_{n}", formula=sd, kind="uncertainty", when=known(f"result_{n}")),
-                components=[Component(formula(f"result_sd_{n}"), "" if self.fitting.absolute else "dof")],
-            )
+        self.add_read_off(Result("a", PARAMETER, law=Name("a")), "curve_a", a_sd)
+        self.add_read_off(Result("b", PARAMETER, law=Name("b")), "b", formula("b_sd"))
         y, fitted = self.y, self._at(self.x.name)
+        self.span("", self.x.name)
         self.add(
             Series("fitted", "ŷ", FITTED, y.unit, fitted, known(y.name), "curve_s"),
             Series("v", "v = y − ŷ", RESIDUAL, y.unit, formula(f"{y.name}-fitted"), scatter="curve_s"),
-            *span_steps("", self.x.name),
             Series("kept_v", formula=formula("v"), when=conditions("keep=1")),
             Step("curve_squares", source=Summary("SUMSQ", ("kept_v",))),
             Step("curve_s", formula=formula("SQRT(curve_squares/dof)"), kind="uncertainty"),
@@ -195,30 +179,18 @@ class Curve(FittedMethod, name="curve"):
             rows.append([name, Styled(equation, "value"), Value(f"ranked_s_{rank}"), Styled(remark, "value")])
         return Table((1.4, 2, 1, 4), _RANKING_HEADS, rows)
 
-    def table_columns(self) -> Sequence[TableColumn]:
-        straight = [self.fitting.x[0], self.fitting.y]
-        if self.exercise:
-            straight = [replace(series, symbol=symbol) for series, symbol in zip(straight, "XY", strict=True)]
-        columns = [*straight, self.series["fitted"], self.series["v"]]
-        return columns if self.exercise else [*columns, Verdicts(self.fitting)]
+    def transforms(self) -> list[Series]:
+        x, y = self.fitting.x[0], self.fitting.y
+        return [replace(x, symbol="X"), replace(y, symbol="Y")] if self.exercise else [x, y]
 
     def chapters(self) -> Iterator[Chapter]:
-        curve = across("curve", FITTED_CURVE, self._at("span"))
         axes = (self.x, self.y, self.sigma) if isinstance(self.sigma, Series) else (self.x, self.y)
-        yield Chapter(GRAPH, [Graphs([fit_graph(self.fitting, axes, self.series["v"], [curve])])])
+        yield self.graph(across("curve", FITTED_CURVE, self._at("span")), axes)
         yield self.rounds([name for name in line_rounds(self.fitting) if name not in ("k", "worst")], title=_FIT)
         yield self.checks()
-        scatter: list[Item] = [Styled(self._equation(), "text"), Styled(_ORIGINAL, "caption"), Value("curve_s")]
-        yield self.result_chapter(Table((2.4, 4, 1), (), [scatter]), note(_CARRIED))
-
-    def axes(self) -> tuple[Words, Words]:
-        return "X", "Y"
-
-    def _equation(self) -> Words:
-        return _words_by_form([form.equation for form in _FORMS.values()])
+        scatter: list[Item] = [Styled(_EQUATION, "text"), Styled(_ORIGINAL, "caption"), Value("curve_s")]
+        yield self.result_chapter(Table((2.4, 4, 1), (), [scatter]), Styled(_CARRIED, "note"))
 
     def statement(self) -> list[Words]:
-        return [
-            (self._equation(), ":    a = ", stated_in_full(self.results[0])),
-            ("b = ", stated_in_full(self.results[1])),
-        ]
+        a, b = map(stated_in_full, self.results)
+        return [(_EQUATION, ":    a = ", a), ("b = ", b)]

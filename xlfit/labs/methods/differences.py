@@ -1,6 +1,6 @@
 """Successive differences (逐差法): the slope is the mean of Δy/Δx over pairs of readings half a table apart."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,17 +12,7 @@ from xlfit.labs.graphs import across
 from xlfit.labs.methods.fitted import FITTED_LINE
 from xlfit.labs.methods.line import Line
 from xlfit.labs.profile import Profile
-from xlfit.labs.sections import (
-    QUANTITY,
-    VALUE,
-    WORKING,
-    Chapter,
-    Question,
-    Table,
-    TableColumn,
-    Value,
-    Verdicts,
-)
+from xlfit.labs.sections import Chapter, Question
 from xlfit.steps.fit_steps import fit_steps
 from xlfit.steps.fitting import FitSource, Fitting, Series
 from xlfit.steps.model import Step, Summary, conditions, formula, known
@@ -99,22 +89,17 @@ class SuccessiveDifferences(Line, name="differences"):
         step("a_sd", _INTERCEPT_SD, "SQRT(s^2/n+(x_mean*b_sd)^2)", kind="uncertainty", symbol="σa")
         return list(steps.values())
 
-    def table_columns(self) -> Sequence[TableColumn]:
-        fitting, slopes = self.fitting, self.series["pair_slopes"]
-        if self.exercise:
-            return [*self.transforms(), slopes]
-        return [*self.transforms(), slopes, self.series["fitted"], self.series["v"], Verdicts(fitting)]
+    def columns_of(self, fitting: Fitting) -> list[Series]:
+        residuals = [] if self.exercise else [self.series["fitted"], self.series["v"]]
+        return [*self.transforms(), self.series["pair_slopes"], *residuals]
 
     def chapters(self) -> Iterator[Chapter]:
         yield self.graph(across("line", FITTED_LINE, self.line_at("span")))
-        shown = ("n", "pairs", "b", "pair_spread", "b_sd", "dof", "a", "a_sd")
-        rows = [
-            [self.steps[name].label, self.worked(name) if name.startswith("a") else "", Value(name)] for name in shown
-        ]
-        yield Chapter(_TITLE, [Table((3.4, 3, 1), (QUANTITY, WORKING, VALUE), rows)])
+        of_pairs = ("n", "pairs", "b", "pair_spread", "b_sd", "dof")
+        yield Chapter(_TITLE, [self.working_table([*of_pairs, "a", "a_sd"], unworked=of_pairs)])
         yield self.checks()
         yield self.result_chapter()
 
     def fit_questions(self) -> Iterator[Question]:
         needs_intercept = any("a" in self.steps[result.value].needs for result in self.results)
-        return self.ask(("slope", "intercept", "slope_sd") if needs_intercept else ("slope", "slope_sd"))
+        return self.ask(("slope", "intercept", "slope_sd") if needs_intercept else ("slope", "slope_sd"), self.fitting)

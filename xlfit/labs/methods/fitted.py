@@ -1,21 +1,21 @@
 """What the methods that make a fit share: x, y and sigma, the tables of the fit, its graph and its questions."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
 from xlfit.core.formula import Formula, Name, Number, on_paper
-from xlfit.labs.checks import check_rows, screening_steps, screening_texts
-from xlfit.labs.graphs import graph_of, span_steps
+from xlfit.labs.checks import check_rows
+from xlfit.labs.graphs import graph_of
 from xlfit.labs.lab import SIGMA_SYMBOL, LabColumn, Room
 from xlfit.labs.methods.base import Method
-from xlfit.labs.propagation import Estimate, chained
+from xlfit.labs.propagation import Component, Estimate
 from xlfit.labs.schema import Section, is_number
 from xlfit.labs.sections import (
-    CALCULATION,
     GRAPH,
     POINTS,
     QUANTITY,
+    VALUE,
     Chapter,
     Graph,
     Graphs,
@@ -33,16 +33,19 @@ from xlfit.labs.sections import (
 )
 from xlfit.steps.fit_steps import fit_steps
 from xlfit.steps.fitting import WEIGHTING_NAMES, Fitting, Linear, Series
-from xlfit.steps.model import Step, formula, known, renamed
-from xlfit.steps.words import Named, Words
+from xlfit.steps.model import Source, Step, formula, known, renamed
+from xlfit.steps.rounds import Screened
+from xlfit.steps.words import Named
 from xlfit.text import NO_NAME, Text
 
-CHECKS = Text("Checks", "检验")
+CALCULATION, CHECKS = Text("Least-squares fit", "最小二乘拟合"), Text("Checks", "检验")
 FITTED, RESIDUAL = Text("Fitted", "拟合值"), Text("Residual", "残差")
 FITTED_LINE, FITTED_CURVE = Text("Fitted line", "拟合直线"), Text("Fitted curve", "拟合曲线")
 SIGMA = Text("Uncertainty of y", "y 的不确定度")
 INTERCEPT, SLOPE = Text("Intercept", "截距"), Text("Slope", "斜率")
-WEIGHTS = Text("Weights", "权重")
+WEIGHTS, PARAMETER = Text("Weights", "权重"), Text("Parameter", "参数")
+# An exercise's empty columns for the sums of a line.
+PRODUCTS = [Series("", symbol) for symbol in ("x²", "xy", "y²")]
 
 # A measured constant inside a fit is moved by this share of its uncertainty, to see how the parameters follow.
 _SHIFT = 0.001
@@ -53,6 +56,7 @@ _ROUND_HEADS = (
     Text("Round 1", "第一轮"),
     Text("Last round", "末轮"),
 )
+_WORKING_HEADS = (QUANTITY, Text("Numbers put in", "代入数据"), VALUE)
 _REJECTED = Text("Rejected readings", "剔除的数据")
 _WEIGHT = Text("Each reading has the weight w = 1/σ².", "各点的权重 w = 1/σ²。")
 _RELATIVE_WEIGHT = Text(
@@ -76,6 +80,7 @@ class FittedMethod(Method):
 
     # The keys of the lab file's table [fit].
     fit_keys: ClassVar[tuple[str, ...]] = ()
+    asked: ClassVar[Iterable[str]] = _ASKED
     legend = Text("ŷ and v belong to the last round.", "ŷ 和 v 为末轮拟合的数值。")
     instruction = Text("Give the figures of the last round, after any rejection.", "请填写剔除粗差后末轮拟合的数值。")
     fitting: Fitting
@@ -129,9 +134,14 @@ class FittedMethod(Method):
         self.fittings.append(fitting)
         self.fitting = self.fittings[0]
         self.add(*fitting.inputs, *fit_steps(fitting.first_round()), *self.steps_of(fitting))
-        self.add(*screening_steps(fitting, next(iter(self.readings.values()))))
-        self.add(*span_steps(fitting.tag, fitting.x[0].name))
-        self.texts |= screening_texts(fitting)
+        self.axes = self.fitting.x[0].title, fitting.y.title if fitting is self.fitting else "y"
+        self.span(fitting.tag, fitting.x[0].name)
+        column = next(iter(self.readings.values()))  # a rejected reading is told by its value there
+        for part in ("passed", "has_finding", "rejected_count", "first_reading"):
+            self.add(Step(fitting.tag + part, source=Screened(fitting, part, column.name), kind="count"))
+        self.add(Series(fitting.keep, source=Screened(fitting, "keep")))
+        for part in ("rejected", "tests", "finding", "weighting_words"):
+            self.texts[fitting.tag + part] = Screened(fitting, part)
         return fitting
 
     def steps_of(self, fitting: Fitting) -> list[Step]:
@@ -153,12 +163,17 @@ class FittedMethod(Method):
         for name, error in self.uncertain_in(fitting.inputs).items():
             for step, shift in self._shifts(fitting, names, name, error).items():
                 shifts[step][error] = shift
-        gradients, dof = self.earlier.gradients | self.found.gradients, "" if fitting.absolute else f"{tag}dof"
         for place, (symbol, step) in enumerate(steps.items(), 1):
             covariances = {other: f"{tag}cov_{n}_{place}" for n, other in enumerate(names[: place - 1], 1)}
-            estimate = Estimate(self.told_apart(symbol), step, f"{step}_sd", (), f"{tag}n", dof, covariances)
-            self.found.estimates[step] = estimate
-            self.found.gradients[step] = {step: formula("1"), **chained(shifts[step], gradients)}
+            estimate = Estimate(self.told_apart(symbol), step, f"{step}_sd", (), f"{tag}n", fitting.dof, covariances)
+            self.known.add(estimate, shifts[step])
+
+    def add_read_off(self, result: Result, value: str, sd: Formula | None, source: Source | None = None) -> None:
+        """Add a result that the method takes from the fit itself, with the formula or the source of its uncertainty."""
+        n = len(self.results) + 1
+        step = Step(f"result_{n}", formula=formula(value), kind="result")
+        sd_step = Step(f"result_sd_{n}", formula=sd, source=source, kind="uncertainty", when=known(step.name))
+        self.add_result(result, step, sd_step, components=[Component(formula(sd_step.name), self.fitting.dof)])
 
     def _shifts(self, fitting: Fitting, parameters: Sequence[str], name: str, error: str) -> dict[str, Formula]:
         """∂parameter/∂name, by the central difference of two more fits of the rows kept, with that name moved.
@@ -172,16 +187,17 @@ class FittedMethod(Method):
             intercept, *slopes = parameters
             along_x = "".join(f"-{slope}*({move.text})" for slope, move in zip(slopes, moves, strict=False))
             return {intercept: formula(moves[len(slopes)].text + along_x)}
-        u, tag = (self.earlier.uncertainties | self.found.uncertainties)[error], fitting.tag
+        u, tag = self.known.uncertainties[error], fitting.tag
         for way, sign in (("up", "+"), ("down", "-")):
             shifted = _shifted(fitting, f"{way}_{name}_{tag}", {name: formula(f"{name}{sign}{_SHIFT}*{u}")})
             self.add(*shifted.inputs, *self.steps_of(shifted))
+        shifts = {}
         for step in parameters:
             difference = f"(up_{name}_{step}-down_{name}_{step})/(2*{_SHIFT}*{u})"
-            self.add(Step(f"shift_{step}_{name}", formula=formula(f"IF({u}>0,{difference},0)")))
-        return {step: formula(f"shift_{step}_{name}") for step in parameters}
+            shifts[step] = formula(self.define(f"shift_{step}_{name}", f"IF({u}>0,{difference},0)"))
+        return shifts
 
-    def residual_series(self, fitting: Fitting, fitted: Formula, tag: str) -> None:
+    def residual_series(self, fitting: Fitting, fitted: Formula, tag: str = "") -> None:
         """Add ŷ and v = y − ŷ, as the series `{tag}fitted` and `{tag}v`."""
         y, scatter = fitting.y, f"{tag}s"
         hat = Series(f"{tag}fitted", f"ŷ{fitting.which}", FITTED, y.unit, fitted, known(y.name), scatter)
@@ -208,10 +224,6 @@ class FittedMethod(Method):
                 return f"{role} = {column.symbol}"
         return column.symbol
 
-    def axes(self) -> tuple[Words, Words]:
-        fitting = self.fitting
-        return fitting.x[0].title, fitting.y.title if len(self.fittings) == 1 else "y"
-
     def transforms(self) -> list[Series]:
         """The table's columns for an x, a y and a sigma that are not read directly."""
         symbols = {name: symbol for symbol, name in self.names.items()}
@@ -224,13 +236,35 @@ class FittedMethod(Method):
         return columns
 
     def table_columns(self) -> Sequence[TableColumn]:
-        columns = [*self.transforms(), self.series["fitted"], self.series["v"]]
-        return columns if self.exercise else [*columns, Verdicts(self.fitting)]
+        columns: list[TableColumn] = []
+        for fitting in self.fittings:
+            columns += self.columns_of(fitting)
+            if not self.exercise:
+                columns.append(Verdicts(fitting))
+        return columns
 
-    def graph(self, *guides: Guide, limits: Sequence[Guide] = (), bars: Sequence[Series] = ()) -> Chapter:
+    def columns_of(self, fitting: Fitting) -> list[Series]:
+        """Those that stand before a fitting's verdicts."""
+        return [*self.transforms(), self.series[f"{fitting.tag}fitted"], self.series[f"{fitting.tag}v"]]
+
+    def graph(self, guide: Guide, axes: Sequence[Series] = (), limits: Sequence[Guide] = ()) -> Chapter:
+        """The fit's own x, y and sigma, unless there are other `axes`."""
         fitting = self.fitting
-        axes = fitting.x[0], fitting.y, *fitting.inputs[len(fitting.x) + 1 :], *bars
-        return Chapter(GRAPH, [Graphs([fit_graph(fitting, axes, self.series["v"], guides, limits)])])
+        axes = axes or (fitting.x[0], *fitting.inputs[len(fitting.x) :], *self.bars)
+        return graph_chapter(fit_graph(fitting, axes, self.series["v"], [guide], limits))
+
+    def figures_named(self, name: str) -> list[Item]:
+        """A step's label, and its value in each fitting that has it. It is nothing where none has it with a label."""
+        steps = [self.steps.get(fitting.tag + name) for fitting in self.fittings]
+        labels = [step.label for step in steps if step and step.label.en]
+        return [labels[0], *(Value(step.name) if step else "" for step in steps)] if labels else []
+
+    def working_table(self, names: Iterable[str], unworked: Collection[str] = ()) -> Table:
+        """Steps with their working and their values."""
+        rows: list[list[Item]] = [
+            [self.steps[name].label, "" if name in unworked else self.worked(name), Value(name)] for name in names
+        ]
+        return Table((3.4, 3, 1), _WORKING_HEADS, rows)
 
     def rounds(self, names: Iterable[str], *more: Piece, title: Text = CALCULATION) -> Chapter:
         """A table of steps for the first round and the last, with the last one's working."""
@@ -242,7 +276,7 @@ class FittedMethod(Method):
         return Chapter(title, [Table((2.4, 3, 1, 1), _ROUND_HEADS, rows), *more])
 
     def weights_note(self) -> Styled:
-        return note(_WEIGHT if self.fitting.absolute else _RELATIVE_WEIGHT)
+        return Styled(_WEIGHT if self.fitting.absolute else _RELATIVE_WEIGHT, "note")
 
     def checks(self, *more: Sequence[Item]) -> Chapter:
         weights: list[list[Item]] = [[WEIGHTS, Styled(Named("weighting_words"), "label", 2)]] * self.fitting.weighted
@@ -255,22 +289,25 @@ class FittedMethod(Method):
 
     def fit_questions(self) -> Iterator[Question]:
         yield self.ask_rejected()
-        yield from self.ask()
+        yield from self.ask(self.asked, self.fitting)
 
     def ask_rejected(self) -> Question:
         return Question("rejected", "", "rejected", _REJECTED, "answer_rejected", fittings=tuple(self.fittings))
 
-    def ask(self, keys: Iterable[str] = _ASKED, fitting: Fitting | None = None) -> Iterator[Question]:
-        """The questions with these keys, as far as the first fitting, or this one, has their steps."""
-        fitting = fitting or self.fitting
+    def ask(self, keys: Iterable[str], fitting: Fitting, suffix: str = "") -> Iterator[Question]:
+        """The questions with these keys, as far as the fitting has their steps. A `suffix` tells it from the others."""
         for key in keys:
             name, label = _ASKED[key]
+            if suffix:
+                label = Text(label.en + fitting.which, label.zh + fitting.which)
             if step := self.steps.get(fitting.tag + name):
-                asked = Question(key, step.name, "value", label, f"answer_{key}", live=f"fit_{key}")
-                asked = replace(asked, fittings=(fitting,))
-                if step.kind == "uncertainty":
-                    asked = replace(asked, kind="uncertainty")
-                yield replace(asked, kind="correlation") if key == "r" else asked
+                asked = Question.about(step, key=key + suffix)
+                kind = "correlation" if key == "r" else asked.kind
+                yield replace(asked, kind=kind, label=label, live=f"fit_{asked.key}", fittings=(fitting,))
+
+
+def graph_chapter(*graphs: Graph) -> Chapter:
+    return Chapter(GRAPH, [Graphs(graphs)])
 
 
 def fit_graph(
@@ -281,10 +318,6 @@ def fit_graph(
     bars = next(iter(sigma), None)
     graph = graph_of([Plotted(x, y, POINTS, fitting, bars)])
     return replace(graph, guides=guides, residuals=[Plotted(x, v, "", fitting, bars)], limits=limits)
-
-
-def note(words: Text) -> Styled:
-    return Styled(words, "note")
 
 
 def _shifted(fitting: Fitting, tag: str, change: Mapping[str, Formula]) -> Fitting:

@@ -6,24 +6,21 @@ from collections.abc import Iterator
 from xlfit.core.fitters import MODELS
 from xlfit.core.formula import Formula, Name, on_paper, parse
 from xlfit.labs.graphs import across
-from xlfit.labs.methods.fitted import FITTED_CURVE, FittedMethod
+from xlfit.labs.methods.fitted import FITTED_CURVE, PARAMETER, FittedMethod
 from xlfit.labs.schema import LONGEST_FORMULA, is_text
-from xlfit.labs.sections import UNCERTAINTY, VALUE, Chapter, Item, Result, Styled, Table, Value
+from xlfit.labs.sections import UNCERTAINTY, VALUE, Chapter, Item, Piece, Result, Styled, Table, Value
 from xlfit.steps.fit_steps import MODEL_ROUNDS
 from xlfit.steps.fitting import FitFigure, Fitting, Linear, Nonlinear, Series
-from xlfit.steps.model import Step, Summary, conditions, formula, renamed
+from xlfit.steps.model import Step, conditions, formula, renamed
 from xlfit.text import Text
 
 _MOST_PARAMETERS = 8
 _VARIABLE = re.compile(r"[xy][0-9]*", re.IGNORECASE)
 
-_PARAMETER, _PARAMETERS = Text("Parameter", "参数"), Text("Parameters", "拟合参数")
+_PARAMETERS = Text("Parameters", "拟合参数")
 _SYSTEM = Text("The linear system beside the direct fit", "矛盾方程组与直接拟合的比较")
-_DIRECT, _SOLVED, _UNKNOWN = (
-    Text("Direct fit", "直接拟合"),
-    Text("Linear system", "矛盾方程组"),
-    Text("Unknown", "未知数"),
-)
+_DIRECT, _SOLVED = Text("Direct fit", "直接拟合"), Text("Linear system", "矛盾方程组")
+_UNKNOWN = Text("Unknown", "未知数")
 _SCATTER = Text("Scatter σs of {symbol}", "{symbol} 的剩余标准差 σs")
 _COUNT = Text(
     f"must have from 1 to {_MOST_PARAMETERS} parameters to fit.", f"应有 1 到 {_MOST_PARAMETERS} 个待定参数。"
@@ -52,10 +49,10 @@ class AnyFormula(FittedMethod, name="formula"):
         start = tuple(f"start_{step}" for step in self.parameters.values()) if has_start else ()
         model = Nonlinear(self._model_name or in_variables.text, symbols, start, bounds)
         fitting = self.screen(Fitting(y, variables, model, self.read_sigma()))
-        self.residual_series(fitting, self._at(x.name), "")
+        self.residual_series(fitting, self._at(x.name))
         if "system" in self.lab.definition:
             self._declare_system()
-        self.add_results(self.parameters, [Result(symbol, _PARAMETER, "", Name(symbol)) for symbol in symbols])
+        self.add_results(self.parameters, [Result(symbol, PARAMETER, "", Name(symbol)) for symbol in symbols])
 
     def _read_model(self) -> tuple[Formula, tuple[str, ...]]:
         """The model, and its parameters: the symbols in it that stand for nothing else."""
@@ -71,7 +68,7 @@ class AnyFormula(FittedMethod, name="formula"):
             raise fit.fault("model", _NO_PARAMETER.format(symbol=name))
         if not 1 <= len(parameters) <= _MOST_PARAMETERS:
             raise fit.fault("model", _COUNT)
-        return fit.checked("model", law, [self.x_symbol], [*self.earlier.symbols, *parameters]), parameters
+        return fit.checked("model", law, [self.x_symbol], [*self.known.symbols, *parameters]), parameters
 
     @property
     def _model_name(self) -> str:
@@ -89,7 +86,7 @@ class AnyFormula(FittedMethod, name="formula"):
             else:
                 value = given.number(symbol)
             if value is not None:
-                self.add(Step(f"start_{step}", formula=formula(repr(value))))
+                self.define(f"start_{step}", repr(value))
             elif given.values and "system" not in self.lab.definition:
                 self.add(Step(f"start_{step}"))
         return bounds
@@ -119,11 +116,9 @@ class AnyFormula(FittedMethod, name="formula"):
                 solution = renamed(self.solutions[symbol], {name: tag + name for name in unknowns})
                 self.steps.setdefault(tag + step, Step(tag + step, formula=solution))
         misses = formula("y-hat", y=self.fitting.y.name, hat=self._at(self.fitting.x[0].name, "system_"))
-        self.add(
-            Series("system_v", formula=misses, when=conditions("keep=1")),
-            Step("system_squares", source=Summary("SUMSQ", ("system_v",))),
-            Step("system_s", formula=formula("SQRT(system_squares/dof)"), when=conditions("system_squares>0")),
-        )
+        self.add(Series("system_v", formula=misses, when=conditions("keep=1")))
+        self.summarise("system_squares", "SUMSQ", "system_v")
+        self.define("system_s", "SQRT(system_squares/dof)", "system_squares>0")
 
     def chapters(self) -> Iterator[Chapter]:
         yield self.graph(across("curve", FITTED_CURVE, self._at("span")))
@@ -132,30 +127,23 @@ class AnyFormula(FittedMethod, name="formula"):
         yield Chapter(rounds.title, [law, *rounds.pieces])
         yield self.checks()
         if "system" in self.lab.definition:
-            yield self._system_chapter()
+            yield Chapter(_SYSTEM, list(self._system_pieces()))
         elif "results" in self.lab.definition:
-            rows: list[list[Item]] = [
-                [symbol, Value(step), Value(f"{step}_sd")] for symbol, step in self.parameters.items()
-            ]
-            yield Chapter(_PARAMETERS, [Table((1, 1, 1), (_PARAMETER, VALUE, UNCERTAINTY), rows)])
+            rows: list[list[Item]] = [[symbol, Value(p), Value(f"{p}_sd")] for symbol, p in self.parameters.items()]
+            yield Chapter(_PARAMETERS, [Table((1, 1, 1), (PARAMETER, VALUE, UNCERTAINTY), rows)])
         yield self.result_chapter()
 
-    def _system_chapter(self) -> Chapter:
+    def _system_pieces(self) -> Iterator[Piece]:
         equation = " + ".join(f"a{n}·x{n}" for n in range(1, len(self.system_x) + 1))
+        yield Styled(f"y = {equation},    y = {on_paper(self.system_y.tree)}", "text")
         unknowns: list[list[Item]] = [
             [f"x{n} = {on_paper(x.tree)}", Styled(f"a{n}", "value"), Value(f"system_a{n}")]
             for n, x in enumerate(self.system_x, 1)
         ]
+        yield Table((2.4, 2, 3), ("x", _UNKNOWN, VALUE), unknowns)
         compared: list[list[Item]] = [
             [f"{symbol} = {on_paper(self.solutions[symbol].tree)}", *map(Value, (f"system_{p}", p, f"{p}_sd"))]
             for symbol, p in self.parameters.items()
         ]
         compared.append([_SCATTER.format(symbol=self.fitting.y.symbol), Value("system_s"), Value("s"), ""])
-        return Chapter(
-            _SYSTEM,
-            [
-                Styled(f"y = {equation},    y = {on_paper(self.system_y.tree)}", "text"),
-                Table((2.4, 2, 3), ("x", _UNKNOWN, VALUE), unknowns),
-                Table((2.4, 2, 1, 2), (_PARAMETER, _SOLVED, _DIRECT, UNCERTAINTY), compared),
-            ],
-        )
+        yield Table((2.4, 2, 1, 2), (PARAMETER, _SOLVED, _DIRECT, UNCERTAINTY), compared)

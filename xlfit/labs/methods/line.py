@@ -1,16 +1,16 @@
 """The five-step procedure for a straight line."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import ClassVar
 
 from xlfit.core.formula import Formula, Name
-from xlfit.labs.graphs import across, span_steps
-from xlfit.labs.methods.fitted import FITTED_LINE, INTERCEPT, SLOPE, FittedMethod
+from xlfit.labs.graphs import across
+from xlfit.labs.methods.fitted import FITTED_LINE, INTERCEPT, PRODUCTS, SLOPE, FittedMethod
 from xlfit.labs.methods.measurement import ALONE, Kragten
-from xlfit.labs.sections import Chapter, Result, Styled, TableColumn, Verdicts
+from xlfit.labs.sections import Chapter, Result, Styled
 from xlfit.steps.fit_steps import line_rounds
 from xlfit.steps.fitting import Fitting, Linear, Series
-from xlfit.steps.model import Step, conditions, formula, known
+from xlfit.steps.model import conditions, formula, known
 from xlfit.steps.words import Case, Stated, Words
 from xlfit.text import Text
 
@@ -37,9 +37,9 @@ class Line(FittedMethod, name="line"):
         if origin:
             self.add_results({"b": "b"}, usual[1:])
         else:
-            self.add(Step("x_intercept", formula=formula("-a/b")))
+            self.define("x_intercept", "-a/b")
             if self.fit_table.flag("extrapolate"):
-                self.add(*span_steps("", x.name, "x_intercept"))
+                self.span("", x.name, "x_intercept")
             self.add_results({"a": "a", "b": "b"}, usual)
         for key in ("own_result", "error_bars"):
             if self.lab.id and self.lab.keys.flag(key):
@@ -48,7 +48,7 @@ class Line(FittedMethod, name="line"):
         if self.lab.keys.flag("own_result") and not self.exercise:
             # a and b are correlated. So a follows b by its regression on b, and the rest of σa is a change of its own.
             rest = "SQRT(MAX(a_sd^2-a_with_b^2,0))"
-            self.add(Step("a_with_b", formula=formula("0" if origin else "IF(b_sd>0,cov_1_2/b_sd,0)")))
+            self.define("a_with_b", "0" if origin else "IF(b_sd>0,cov_1_2/b_sd,0)")
             changes = {"b": {"b": "b_sd"}} if origin else {"a": {"a": rest}, "b": {"a": "a_with_b", "b": "b_sd"}}
             self.own.append(Kragten(self, 3, 1, changes, "own_result").beside_the_results())
         self.bars = [_BARS] if self.lab.keys.flag("error_bars") and not (self.exercise or fitting.absolute) else []
@@ -60,15 +60,14 @@ class Line(FittedMethod, name="line"):
     def line_at(self, x: str, tag: str = "") -> Formula:
         return formula(f"{tag}b*{x}" if self.fitting.origin else f"{tag}a+{tag}b*{x}")
 
-    def table_columns(self) -> Sequence[TableColumn]:
+    def columns_of(self, fitting: Fitting) -> list[Series]:
         """The textbook's table of limits, which belongs to round 1."""
         fitted, v = self.series["all_fitted"], self.series["all_v"]
         if self.exercise:
-            products = [Series("", symbol) for symbol in ("x²", "xy", "y²") if not self.fitting.weighted]
-            return [*self.transforms(), *products, fitted, v]
+            return [*self.transforms(), *([] if fitting.weighted else PRODUCTS), fitted, v]
         # Beside columns for two or more of x, y and sigma, the page has no room for the limits.
         limits = list(self._limits()) if len(self.transforms()) < 2 else []
-        return [*self.bars, *self.transforms(), fitted, v, *limits, Verdicts(self.fitting)]
+        return [*self.bars, *self.transforms(), fitted, v, *limits]
 
     def _limits(self) -> Iterator[Series]:
         """ŷ ± k·σ. Weights that are only relative give a row no σ of its own, and then there are no limits."""
@@ -85,19 +84,12 @@ class Line(FittedMethod, name="line"):
         return conditions(f"{tag}has_weights=0") if self.fitting.weighted else ()
 
     def chapters(self) -> Iterator[Chapter]:
-        yield self.line_graph()
+        ends = () if self.fitting.absolute else (("± k·σs", "k*s"), ("", "-(k*s)"))
+        limits = [across("dashes", name, formula(limit), when=self._unweighted("")) for name, limit in ends]
+        yield self.graph(across("line", FITTED_LINE, self.line_at("span")), limits=limits)
         yield self.rounds(line_rounds(self.fitting))
         yield self.checks()
-        yield self.result_chapter(Styled(Case(known("result_1"), (_EQUATION, self._equation())), "text"))
-        yield from (chapter for chapter, _ in self.own)
-
-    def line_graph(self) -> Chapter:
-        limits = []
-        if not self.fitting.absolute:
-            for name, limit in (("± k·σs", "k*s"), ("", "-(k*s)")):
-                limits.append(across("dashes", name, formula(limit), when=self._unweighted("")))
-        return self.graph(across("line", FITTED_LINE, self.line_at("span")), limits=limits, bars=self.bars)
-
-    def _equation(self) -> Words:
         intercept = () if self.fitting.origin else ("(", Stated("a", "a_sd"), ") + ")
-        return "y = ", intercept, "(", Stated("b", "b_sd"), ")x"
+        equation = "y = ", intercept, "(", Stated("b", "b_sd"), ")x"
+        yield self.result_chapter(Styled(Case(known("result_1"), (_EQUATION, equation)), "text"))
+        yield from (chapter for chapter, _ in self.own)

@@ -6,28 +6,12 @@ from itertools import pairwise
 from typing import Any
 
 from xlfit.core.formula import Name
-from xlfit.labs.graphs import MOST_SERIES, across, graph_of, span_steps
-from xlfit.labs.methods.fitted import CHECKS, INTERCEPT, SLOPE, FittedMethod
+from xlfit.labs.graphs import MOST_SERIES, across, graph_of
+from xlfit.labs.methods.fitted import CALCULATION, CHECKS, INTERCEPT, SLOPE, FittedMethod, graph_chapter
 from xlfit.labs.schema import LONGEST_FORMULA, NONE_LISTED, Section
-from xlfit.labs.sections import (
-    CALCULATION,
-    GRAPH,
-    POINTS,
-    QUANTITY,
-    Chapter,
-    Graphs,
-    Item,
-    Plotted,
-    Question,
-    Result,
-    Table,
-    TableColumn,
-    Value,
-    Verdicts,
-)
+from xlfit.labs.sections import POINTS, QUANTITY, Chapter, Plotted, Question, Result, Table
 from xlfit.steps.fitting import Fitting, Linear, Series
 from xlfit.steps.model import Ref, Source, Step, conditions, formula, known
-from xlfit.steps.words import Words
 from xlfit.text import Text
 
 _KEYS = ("id", "name", "where", "last", "x", "y", "sigma", "origin", "extrapolate")
@@ -68,6 +52,8 @@ class Lines(FittedMethod, name="lines"):
             self.add_parameters(fitting, own)
             parameters |= own
             usual += [Result(symbol, SLOPE if symbol[0] == "b" else INTERCEPT, law=Name(symbol)) for symbol in own]
+        x, y = self.whole_axes[0]
+        self.axes = x.title, y.title
         self._declare_spans([section.flag("extrapolate") for section in sections])
         self.derive_results(parameters, usual)
 
@@ -84,7 +70,7 @@ class Lines(FittedMethod, name="lines"):
         model, sigma = Linear(section.flag("origin")), self.read_sigma(section, tag)
         fitting = self.screen(Fitting(own_y, (own_x,), model, sigma, tag, f" ({name})", rows=chosen))
         if fitting.origin:
-            self.add(Step(f"{tag}a", formula=formula("0")))
+            self.define(f"{tag}a", "0")
         self.residual_series(fitting, formula(f"{tag}a+{tag}b*{own_x.name}"), tag)
         return fitting
 
@@ -102,26 +88,18 @@ class Lines(FittedMethod, name="lines"):
     def _declare_spans(self, extrapolated: Sequence[bool]) -> None:
         """A line is drawn on to where it crosses its neighbour, or else to the middle of the table."""
         reach = {fitting.tag: [fitting.x[0].name] for fitting in self.fittings}
-        self.add(*span_steps("", self.whole_axes[0][0].name))
+        self.span("", self.whole_axes[0][0].name)
         for one, other in pairwise(reach):
             crossing = formula(f"({other}a-{one}a)/({one}b-{other}b)")
             inside = formula("IF(AND(x>=span_low,x<=span_high),x,(span_low+span_high)/2)", x=crossing)
-            self.add(Step(f"{one}crossing", formula=inside))
-            reach[one].append(f"{one}crossing")
+            reach[one].append(self.define(f"{one}crossing", inside))
             reach[other].append(f"{one}crossing")
         for (tag, names), extrapolates in zip(reach.items(), extrapolated, strict=True):
-            self.add(Step(f"{tag}x_intercept", formula=formula(f"-{tag}a/{tag}b")))
-            self.add(*span_steps(tag, *names, *[f"{tag}x_intercept"] * extrapolates))
+            self.define(f"{tag}x_intercept", f"-{tag}a/{tag}b")
+            self.span(tag, *names, *[f"{tag}x_intercept"] * extrapolates)
 
-    def table_columns(self) -> Sequence[TableColumn]:
-        columns: list[TableColumn] = []
-        for fitting in () if self.exercise else self.fittings:
-            columns += [replace(self.series[f"{fitting.tag}v"], symbol=f"v{fitting.which}"), Verdicts(fitting)]
-        return columns
-
-    def axes(self) -> tuple[Words, Words]:
-        x, y = self.whole_axes[0]
-        return x.title, y.title
+    def columns_of(self, fitting: Fitting) -> list[Series]:
+        return [] if self.exercise else [replace(self.series[f"{fitting.tag}v"], symbol=f"v{fitting.which}")]
 
     def chapters(self) -> Iterator[Chapter]:
         """The readings that no line takes are drawn too, in the first colour."""
@@ -134,12 +112,8 @@ class Lines(FittedMethod, name="lines"):
             residuals.append(Plotted(x, self.series[f"{tag}v"], "", fitting, bars, colour=colour))
             guides.append(replace(across("line", title, formula(f"{tag}a+{tag}b*span"), tag), colour=colour))
         zero = across("dashes", "", formula("0"))  # which gives both plots the same x axis
-        yield Chapter(GRAPH, [Graphs([replace(graph_of(plotted), guides=guides, residuals=residuals, limits=[zero])])])
-        rows: list[list[Item]] = []
-        for name in _SHOWN:
-            steps = [self.steps.get(fitting.tag + name) for fitting in self.fittings]
-            labels = [step.label for step in steps if step and step.label.en]
-            rows += [[label, *(Value(step.name) if step else "" for step in steps)] for label in labels[:1]]
+        yield graph_chapter(replace(graph_of(plotted), guides=guides, residuals=residuals, limits=[zero]))
+        rows = [row for name in _SHOWN if (row := self.figures_named(name))]
         yield Chapter(CALCULATION, [Table((), (QUANTITY, *self.titles.values()), rows)])
         yield Chapter(CHECKS, [self.check_table()])
         yield self.result_chapter()
@@ -147,9 +121,5 @@ class Lines(FittedMethod, name="lines"):
     def fit_questions(self) -> Iterator[Question]:
         yield self.ask_rejected()
         for fitting, name in zip(self.fittings, self.titles, strict=True):
-            for asked in self.ask(
-                ("slope", "slope_sd") if fitting.origin else ("slope", "intercept", "slope_sd"), fitting
-            ):
-                label = Text("{label}{which}", "{label}{which}").format(label=asked.label, which=fitting.which)
-                names = {part: f"{getattr(asked, part)}_{name}" for part in ("key", "entry", "live")}
-                yield replace(asked, label=label, **names)  # type: ignore[arg-type]
+            keys = ("slope", "slope_sd") if fitting.origin else ("slope", "intercept", "slope_sd")
+            yield from self.ask(keys, fitting, f"_{name}")

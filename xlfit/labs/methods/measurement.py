@@ -13,26 +13,21 @@ from typing import Any
 from xlfit.core.formula import Binary, Formula, Name, Negate, on_paper, parse
 from xlfit.core.formula.tree import walk
 from xlfit.errors import InputError
-from xlfit.labs.constants import FarReadings, constant_steps
+from xlfit.labs.constants import COMBINED, LIMIT, MEAN, TYPE_A, TYPE_B, FarReadings, constant_steps
 from xlfit.labs.lab import CellLaw, Constant, Entries
 from xlfit.labs.methods.base import Method
 from xlfit.labs.propagation import Component, stating_steps
-from xlfit.labs.results import results_table, stated_in_full, stated_words
+from xlfit.labs.results import results_table, stated_in_full, stated_texts
 from xlfit.labs.schema import TEXTS, Section, is_text
 from xlfit.labs.sections import Chapter, Entry, Field, Item, OwnFormula, Result, Styled, Table, Value
-from xlfit.steps.model import Ref, Source, Step, Summary, conditions, formula, known, renamed, value_of
+from xlfit.steps.model import Ref, Source, Step, conditions, formula, known, renamed, value_of
 from xlfit.steps.words import Case, FirstOf, Named, Words
 from xlfit.text import NO_NAME, Text
 
 _TITLE = Text("A result by your own formula", "用自己的公式求结果")
 _QUANTITY, _SYMBOL, _UNIT = Text("Quantity {n}", "第 {n} 个量"), Text("Symbol", "符号"), Text("Unit", "单位")
-_READING, _LIMIT = Text("Reading {n}", "读数 {n}"), Text("Error limit Δ", "误差限 Δ")
-_SHOWN: dict[str, Words] = {
-    "value": Text("Mean", "平均值"),
-    "type_a": Text("Type A: s/√n", "A 类：s/√n"),
-    "type_b": Text("Type B: Δ/√3", "B 类：Δ/√3"),
-    "u": "u = √(A² + B²)",
-}
+_READING = Text("Reading {n}", "读数 {n}")
+_SHOWN: dict[str, Words] = {"value": MEAN, "type_a": TYPE_A, "type_b": TYPE_B.format(divisor="√3"), "u": COMBINED}
 _HOW = Text(
     "Type your formula into the first shaded cell, by clicking the cells above it, with no $ signs. Fill it across to "
     "the last. Each column raises one input by its u, and u of the result is the changes added in quadrature.",
@@ -135,62 +130,43 @@ class Kragten:
         for column, change in enumerate(changes):
             above = tuple(f"own_{column}_{name}" for name in self.inputs)
             for step, name in zip(above, self.inputs, strict=True):
-                self.method.add(Step(step, formula=formula(f"{name}+{change[name]}" if name in change else name)))
+                self.method.define(step, f"{name}+{change[name]}" if name in change else name)
             self.cells.append(OwnFormula(f"own_{column}", above=above))
-            self.method.add(
-                Step(f"own_{column}", source=FormulaValue(column, above)),
-                Step(f"change_{column}", formula=formula(f"own_{column}-own_0")),
-            )
+            self.method.add(Step(f"own_{column}", source=FormulaValue(column, above)))
+            self.method.define(f"change_{column}", f"own_{column}-own_0")
 
     def _declare_quantity(self, n: int, column: int, readings: int) -> None:
         """As a constant, but it may have one reading only, or none."""
         method, label = self.method, _QUANTITY.format(n=n)
         method.add(*constant_steps(Constant(f"q{n}", n, readings=2)))
-        method.add(
-            Step(f"scatter_{n}", source=Summary("SUM", (f"spread_{n}",))),
-            Step(f"type_a_{n}", formula=formula(f"scatter_{n}/SQRT(count_{n})")),
-            Step(f"dof_of_{n}", formula=formula(f"MAX(count_{n}-1,1)")),
-            Step(f"unused_{n}", formula=formula("1"), when=conditions(f"u_{n}>0", f"change_{column}=0")),
-        )
+        method.summarise(f"scatter_{n}", "SUM", f"spread_{n}")
+        method.define(f"type_a_{n}", f"scatter_{n}/SQRT(count_{n})")
+        method.define(f"dof_of_{n}", f"MAX(count_{n}-1,1)")
+        method.define(f"unused_{n}", "1", f"u_{n}>0", f"change_{column}=0")
         for kind, dof in (("type_a", f"dof_of_{n}"), ("type_b", "")):
-            share = f"share_{kind}_{n}"
-            method.add(Step(f"{share}_if_any", formula=formula(f"change_{column}*{kind}_{n}/u_{n}")))
-            method.add(Step(share, source=Summary("SUM", (f"{share}_if_any",))))
+            if_any = method.define(f"share_{kind}_{n}_if_any", f"change_{column}*{kind}_{n}/u_{n}")
+            share = method.summarise(f"share_{kind}_{n}", "SUM", if_any)
             self.components.append(Component(formula(share), dof))
         self.faults.append(Case(known(f"unused_{n}"), _UNUSED.format(what=Text(label.en.lower(), label.zh))))
         if readings > 2:
             method.cautions.append(Case(conditions(f"count_{n}>2"), FarReadings(f"constant_{n}", label)))
 
     def _declare_result(self) -> None:
-        count, add = len(self.cells), self.method.add
-        changes = [f"change_{column}" for column in range(1, count - 1)]
-        filled = conditions(f"own_count={count}", f"own_{count - 1}=own_0")
-        add(
-            Step("own_count", source=Summary("COUNT", tuple(cell.step for cell in self.cells))),
-            Step("own_is_filled", formula=formula("1"), when=filled),
-            Step("own_filled", source=Summary("COUNT", ("own_is_filled",))),
-        )
-        self.faults.insert(0, Case(conditions("own_count>0", "own_filled=0"), _NOT_FILLED))
-        sound = "own_filled=1", "own_unused=0"
+        count, method = len(self.cells), self.method
+        squares = [f"change_{column}^2" for column in range(1, count - 1)]
+        method.summarise("own_count", "COUNT", *(cell.step for cell in self.cells))
+        method.define("own_is_filled", "1", f"own_count={count}", f"own_{count - 1}=own_0")
+        method.summarise("own_filled", "COUNT", "own_is_filled")
         if self.fitted:
-            add(
-                Step(
-                    "own_fit", formula=formula(f"SQRT({'+'.join(f'{each}^2' for each in changes[: len(self.fitted)])})")
-                )
-            )
-            self.components.append(Component(formula("own_fit"), "" if self.method.fittings[0].absolute else "dof"))
-            add(Step("unused_fit", formula=formula("1"), when=conditions("own_fit=0", "b_sd>0")))
+            method.define("own_fit", f"SQRT({'+'.join(squares[: len(self.fitted)])})")
+            self.components.append(Component(formula("own_fit"), method.fittings[0].dof))
+            method.define("unused_fit", "1", "own_fit=0", "b_sd>0")
             self.faults.append(Case(known("unused_fit"), _UNUSED.format(what=Text("the fit", "拟合结果"))))
-        add(
-            Step(
-                "own_unused",
-                source=Summary("COUNT", tuple(name for each in self.faults[1:] for name in each.when[0].names)),
-            ),
-            Step("own_value", formula=formula("own_0"), kind="result", when=conditions(*sound)),
-            Step(
-                "own_u", formula=formula(f"SQRT({'+'.join(f'{each}^2' for each in changes)})"), when=known("own_value")
-            ),
-        )
+        method.summarise("own_unused", "COUNT", *(name for each in self.faults for name in each.when[0].names))
+        self.faults.insert(0, Case(conditions("own_count>0", "own_filled=0"), _NOT_FILLED))
+        sound = conditions("own_filled=1", "own_unused=0")
+        method.add(Step("own_value", formula=formula("own_0"), kind="result", when=sound))
+        method.define("own_u", f"SQRT({'+'.join(squares)})", "own_value=own_value")
 
     @property
     def result(self) -> Result:
@@ -205,7 +181,7 @@ class Kragten:
         labels = {n: _QUANTITY.format(n=n) for n in self.numbers}
         for reading in range(1, readings + 1):
             rows.append([_READING.format(n=reading), *(Entry(f"constant_{n}", labels[n]) for n in labels)])
-        rows.append([_LIMIT, *(Entry(f"limit_{n}", labels[n], least=0) for n in labels)])
+        rows.append([LIMIT, *(Entry(f"limit_{n}", labels[n], least=0) for n in labels)])
         return Table((), ("", *labels.values()), rows)
 
     def tables(self, shown: Sequence[str]) -> list[Table | Styled]:
@@ -232,7 +208,7 @@ class Kragten:
         names = {"value": "own_value", "sd": "own_u", "expanded": "own_expanded", "factor": "own_factor"}
         result = replace(self.result, relative="own_relative", stated="own_words", **names)  # type: ignore[arg-type]
         self.method.add(*stating_steps(result, self.components))
-        self.method.texts[result.stated] = stated_words(result, may_be_exact=False)
+        self.method.texts |= stated_texts(result, may_be_exact=False)
         line = FirstOf((*self.faults, Case(known(result.value), (result.label, " = ", stated_in_full(result)))))
         return Chapter(_TITLE, [*self.method.input_tables, *self.tables(["u"]), results_table([result], "own_")]), line
 

@@ -28,7 +28,7 @@ class Polynomial(FittedMethod, name="polynomial"):
         terms = {0: "a0", 1: "a1*x"}
         self.law = parse("+".join(terms.get(power, f"a{power}*x^{power}") for power in powers))
         fitting = self.screen(Fitting(y, (x,), model, self.read_sigma()))
-        self.residual_series(fitting, self._at(x.name), "")
+        self.residual_series(fitting, self._at(x.name))
         self.add_results(self.coefficients, [Result(each, _COEFFICIENT, "", Name(each)) for each in self.coefficients])
 
     def _at(self, x: str) -> Formula:

@@ -4,24 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from xlfit.core.formula import parse
+from xlfit.core.formula import Name
 from xlfit.labs.checks import f_check
-from xlfit.labs.graphs import across, span_steps
+from xlfit.labs.graphs import across
 from xlfit.labs.lab import Room
-from xlfit.labs.methods.fitted import INTERCEPT, FittedMethod, fit_graph, note
+from xlfit.labs.methods.fitted import INTERCEPT, FittedMethod
 from xlfit.labs.results import COVERAGE
-from xlfit.labs.sections import (
-    GRAPH,
-    VALUE,
-    Chapter,
-    Graphs,
-    Item,
-    Question,
-    Result,
-    Styled,
-    Table,
-    Value,
-)
+from xlfit.labs.sections import VALUE, Chapter, Item, Result, Styled, Table, Value
 from xlfit.steps.fitting import FitFigure, Fitting, Linear, Series
 from xlfit.steps.model import Step, conditions, formula, known
 from xlfit.steps.words import Case, FirstOf, Ratio, Stated, Words
@@ -49,6 +38,7 @@ _COLLINEAR = Text(
 class Regression(FittedMethod, name="regression"):
     keys = ("fit",)
     fit_keys = ("sigma", "origin")
+    asked = ("r", "s")
 
     def declare(self) -> None:
         sigma, origin = self.read_sigma(), self.fit_table.flag("origin")
@@ -70,27 +60,25 @@ class Regression(FittedMethod, name="regression"):
             self.add(*(Step(f"coefficient_{part}_{n}", source=FitFigure(fitting, part, (place,))) for part in "tp"))
             if series is None:
                 terms.append(self.coefficients[n])
-                usual.append(Result("a0", INTERCEPT, y.unit, parse("a0").tree))
+                usual.append(Result("a0", INTERCEPT, y.unit, Name("a0")))
                 continue
             terms.append(f"{self.coefficients[n]}*{series.name}")
-            usual.append(Result(f"a{n}", _COEFFICIENT, Ratio(y.unit, series.unit), parse(f"a{n}").tree))
+            usual.append(Result(f"a{n}", _COEFFICIENT, Ratio(y.unit, series.unit), Name(f"a{n}")))
             self.add(Step(f"vif_{n}", source=FitFigure(fitting, "vif", (n,))))
             self.cautions.append(Case(conditions(f"vif_{n}>10"), _COLLINEAR.format(x=series.symbol)))
-        self.residual_series(fitting, formula("+".join(terms)), "")
-        self.add(*span_steps("", "fitted"))
+        self.residual_series(fitting, formula("+".join(terms)))
+        self.span("", "fitted")
+        self.axes = self.series["fitted"].title, y.title
         # The coefficients' cells also go by the names that a line's have.
         names = ["answer_intercept", *["answer_slope"] * (len(usual) - 1)]
         usual = [replace(each, aliases=(name, f"{name}_sd")) for each, name in zip(usual, names, strict=True)]
         self.add_results({f"a{n}": step for n, step in self.coefficients.items()}, usual)
 
     def chapters(self) -> Iterator[Chapter]:
-        fitting, diagonal = self.fitting, across("line", "y = ŷ", formula("span"))
-        yield Chapter(
-            GRAPH, [Graphs([fit_graph(fitting, (self.series["fitted"], fitting.y), self.series["v"], [diagonal])])]
-        )
+        yield self.graph(across("line", "y = ŷ", formula("span")), (self.series["fitted"], self.fitting.y))
         rows = [self._coefficient_row(n) for n in self.variables]
-        yield self.rounds(_ROUNDS, Table((1.4, 1, 1, 1, 1, 2), _HEADS, rows), note(_DIAGNOSTICS))
-        yield self.checks(f_check(fitting))
+        yield self.rounds(_ROUNDS, Table((1.4, 1, 1, 1, 1, 2), _HEADS, rows), Styled(_DIAGNOSTICS, "note"))
+        yield self.checks(f_check(self.fitting))
         yield self.result_chapter()
 
     def _coefficient_row(self, n: int) -> list[Item]:
@@ -105,19 +93,12 @@ class Regression(FittedMethod, name="regression"):
             Styled(verdict, "value"),
         ]
 
-    def axes(self) -> tuple[Words, Words]:
-        return self.series["fitted"].title, self.fitting.y.title
-
     def statement(self) -> list[Words]:
         terms: list[Words] = []
         for result, series in zip(self.results, self.variables.values(), strict=True):
             stated = Stated(result.value, result.expanded)
             terms += [" + (" if terms else "(", stated, (")·", series.symbol) if series else ")"]
         return [(self.fitting.y.symbol, " = ", *terms, Text(" (", "（"), COVERAGE, Text(")", "）"))]
-
-    def fit_questions(self) -> Iterator[Question]:
-        yield self.ask_rejected()
-        yield from self.ask(("r", "s"))
 
     def room_for(self, room: Room) -> dict[str, Any]:
         """A general regression has an x for every variable but one."""

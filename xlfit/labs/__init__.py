@@ -5,21 +5,11 @@ steps with a student's own numbers.
 """
 
 from xlfit.labs.evaluate import document
-from xlfit.labs.experiment import Experiment, Part, declared
+from xlfit.labs.experiment import Experiment, declared
 from xlfit.labs.lab import Lab
 from xlfit.labs.labfile import BUILT_IN, load_lab, parse_lab, resized_like
 from xlfit.labs.profile import Profile, load_profile
-from xlfit.labs.report import (
-    Report,
-    Stamp,
-    blank_report,
-    example_report,
-    named_cells,
-    names_in_place,
-    read_entries,
-    read_report,
-    read_stamp,
-)
+from xlfit.labs.report import Report, Stamp, blank_report, example_report, named_cells, read_report, read_stamp
 from xlfit.labs.sections import Question
 from xlfit.labs.working import Measured, Working, measure
 
@@ -28,7 +18,6 @@ __all__ = [
     "Experiment",
     "Lab",
     "Measured",
-    "Part",
     "Profile",
     "Question",
     "Report",
@@ -42,9 +31,7 @@ __all__ = [
     "load_profile",
     "measure",
     "named_cells",
-    "names_in_place",
     "parse_lab",
-    "read_entries",
     "read_report",
     "read_stamp",
     "resized_like",

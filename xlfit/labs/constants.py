@@ -14,8 +14,9 @@ from xlfit.core.checks import examine
 from xlfit.core.findings import check_findings
 from xlfit.core.linear import fit_linear
 from xlfit.core.sample import Sample
-from xlfit.labs.lab import DISTRIBUTIONS, Constant, LabColumn, Quantity
-from xlfit.labs.propagation import Component, Estimate
+from xlfit.labs.lab import DISTRIBUTIONS, Constant, Lab, LabColumn, Quantity
+from xlfit.labs.propagation import Component, Estimate, Known
+from xlfit.labs.schema import TAKEN
 from xlfit.labs.sections import QUANTITY, VALUE, Entry, Item, Question, Styled, Table, Value
 from xlfit.steps.model import CellRef, Source, Step, Summary, conditions, formula, known
 from xlfit.steps.words import PerUnit, Words
@@ -61,10 +62,17 @@ class FarReadings(Source):
         return f'IF({found}="","",{cells.quote(self.label[lang] + _COLON[lang])}&{words}&" ")'
 
 
-def estimate_of(constant: Constant) -> Estimate:
-    n = constant.number
-    type_a = [Component(formula(f"type_a_{n}"), f"dof_of_{n}")] if constant.readings > 1 else []
-    return Estimate(constant.symbol, f"value_{n}", f"u_{n}", (Component(formula(f"type_b_{n}")), *type_a))
+def declare_constants(lab: Lab, found: Known) -> dict[str, Step]:
+    """The steps of a lab's own constants, which are added to what is `found`."""
+    for constant in lab.constants:
+        n, symbol = constant.number, constant.symbol
+        if symbol in found.symbols:
+            raise lab.keys.fault("constants", TAKEN.format(symbol=symbol))
+        found.symbols[symbol] = f"value_{n}"
+        if not constant.exact:
+            type_a = [Component(formula(f"type_a_{n}"), f"dof_of_{n}")] if constant.readings > 1 else []
+            found.add(Estimate(symbol, f"value_{n}", f"u_{n}", (Component(formula(f"type_b_{n}")), *type_a)), {})
+    return {step.name: step for constant in lab.constants for step in constant_steps(constant)}
 
 
 def constant_questions(constant: Constant, steps: Mapping[str, Step]) -> Iterator[Question]:
@@ -101,7 +109,7 @@ def type_b_steps(quantity: Quantity, n: str) -> Iterator[Step]:
     yield Step(f"type_b_{n}", label, type_b, kind="uncertainty", when=known(f"value_{n}"))
 
 
-def column_limit_table(columns: Sequence[LabColumn], exercise: bool) -> Table:
+def limit_table(columns: Sequence[LabColumn], exercise: bool) -> Table:
     """Each instrument's limits, which bound an error that is common to the rows of its column. 0 is an empty cell."""
     most = max(len(column.limits) for column in columns)
     rows: list[list[Item]] = []

@@ -13,14 +13,7 @@ from typing import Any, TypeVar, get_args
 from xlfit.core.formula import Call, Formula
 from xlfit.core.formula.tree import names_in, walk
 from xlfit.labs.checks import HalfFilled, failure, finding
-from xlfit.labs.constants import (
-    FarReadings,
-    column_limit_table,
-    constant_questions,
-    constant_steps,
-    constant_tables,
-    estimate_of,
-)
+from xlfit.labs.constants import FarReadings, constant_questions, constant_tables, declare_constants, limit_table
 from xlfit.labs.lab import Entries, Lab, LabColumn
 from xlfit.labs.methods import METHODS, Method
 from xlfit.labs.profile import Profile
@@ -92,13 +85,14 @@ class Part:
     def __init__(self, method: Method, shared: Collection[str], constants: Mapping[str, Step]) -> None:
         self.method, self.lab = method, method.lab
         limited = [column for column in self.lab.columns if column.limits]
-        limit_tables = [column_limit_table(limited, method.exercise)] if limited else []
+        limit_tables = [limit_table(limited, method.exercise)] if limited else []
         further = [piece for chapter in method.input_chapters() for piece in chapter.pieces]
         own_entries = _entries_in([*limit_tables, *further, *method.input_tables])
         self.scope = scope = PartScope(self.lab, shared, own_entries)
         self.steps = {**constants, **scope(method.steps)}
         self.series, self.texts, self.fields = scope(method.series), scope(method.texts), scope(method.fields)
         self.readings = scope(list(method.readings.values()))
+        self.columns = list(zip(self.lab.columns, self.readings, strict=True))
         self.fittings, self.results = scope(method.fittings), scope(method.results)
         self.questions = scope([*method.figures.questions, *method.fit_questions()])  # those before its results
         self.limit_tables = scope(limit_tables)
@@ -122,7 +116,7 @@ class Part:
     def columns_behind(self, series: Iterable[Series]) -> list[tuple[LabColumn, Series]]:
         """The columns of readings from which these series come."""
         names = {name for each in series for name in each.names}
-        return [pair for pair in zip(self.lab.columns, self.readings, strict=True) if pair[1].name in names]
+        return [(column, readings) for column, readings in self.columns if readings.name in names]
 
 
 class Experiment:
@@ -130,12 +124,11 @@ class Experiment:
 
     def __init__(self, lab: Lab, exercise: bool) -> None:
         self.lab, self.exercise = lab, exercise
-        self.steps: dict[str, Step] = {}
         self._known = Known()
-        constants = {step.name: step for step in SETTING_STEPS} | self._declare_constants(lab)
-        self.steps |= constants
-        self.parts = [self._declare(part, METHODS[part.method], self._declare_constants(part)) for part in lab.parts]
-        self.whole = self._declare(lab, Method if lab.parts else METHODS[lab.method], constants)
+        constants = {step.name: step for step in SETTING_STEPS} | declare_constants(lab, self._known)
+        self.steps: dict[str, Step] = dict(constants)
+        self.parts = [self._declare(each, declare_constants(each, self._known)) for each in lab.parts]
+        self.whole = self._declare(lab, constants)
         self.parts.append(self.whole)
         self.series = {name: series for part in self.parts for name, series in part.series.items()}
         self.texts = {name: words for part in self.parts for name, words in part.texts.items()}
@@ -145,18 +138,8 @@ class Experiment:
         self.results = [result for part in self.parts for result in part.results]
         self.whole.method.tabulated = self.results
 
-    def _declare_constants(self, lab: Lab) -> dict[str, Step]:
-        for constant in lab.constants:
-            estimate = estimate_of(constant)
-            if constant.symbol in self._known.symbols:
-                raise lab.keys.fault("constants", TAKEN.format(symbol=constant.symbol))
-            self._known.symbols[constant.symbol] = estimate.value
-            if not constant.exact:
-                self._known.add(estimate, {})
-        return {step.name: step for constant in lab.constants for step in constant_steps(constant)}
-
-    def _declare(self, lab: Lab, kind: type[Method], constants: Mapping[str, Step]) -> Part:
-        earlier = dict(self._known.symbols)
+    def _declare(self, lab: Lab, constants: Mapping[str, Step]) -> Part:
+        kind, earlier = Method if lab.parts else METHODS[lab.method], dict(self._known.symbols)
         part = Part(kind(lab, self.exercise, self._known), [*self.steps, *constants], constants)
         for symbol, step in earlier.items() if self.lab.parts else ():
             if self._known.symbols[symbol] != step:
@@ -178,8 +161,7 @@ class Experiment:
     def angles(self) -> set[str]:
         """The names of the columns and constants that are angles, which may be typed in degrees and minutes."""
         units = {f"value_{constant.number}": constant.unit for constant in self.lab.all_constants}
-        for part in self.parts:
-            units |= {series.name: column.unit for column, series in part.columns_behind(part.readings)}
+        units |= {series.name: column.unit for part in self.parts for column, series in part.columns}
         angles = {name for name, unit in units.items() if unit and conversion(unit, "°") == 1}
         declared: list[Series | Step] = [*self.series.values(), *self.steps.values()]
         for tree in (each.formula.tree for each in declared if each.formula):

@@ -1,4 +1,4 @@
-"""The graphs that a lab file asks for, and what the graph of a fit shares with them."""
+"""The graphs that a lab file asks for, and the graph of a fit."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from xlfit.core.formula import Formula
 from xlfit.labs.schema import Section, is_number, one_or_more
-from xlfit.labs.sections import Graph, Guide, GuideKind, Plotted
-from xlfit.steps.fitting import Series
+from xlfit.labs.sections import GRAPH, POINTS, Chapter, Graph, Graphs, Guide, GuideKind, Plotted
+from xlfit.steps.fitting import Fitting, Series
 from xlfit.steps.model import Ref, Source, Step, SummaryFunction, conditions, formula
 from xlfit.steps.words import PerUnit, Words
 from xlfit.text import Text, listing
@@ -56,6 +56,20 @@ def graph_of(plotted: Sequence[Plotted]) -> Graph:
     label: Words = ys[0].label if len(ys) == 1 else ", ".join(str(y.symbol) for y in ys)
     y_title = PerUnit(label, ys[0].unit) if all(y.unit == ys[0].unit for y in ys) else label
     return Graph((label, Text(" against ", " 与 "), x.label, Text("", " 的关系")), x.title, y_title, plotted)
+
+
+def fit_graph(
+    fitting: Fitting, axes: Sequence[Series], v: Series, guides: Sequence[Guide], limits: Sequence[Guide] = ()
+) -> Graph:
+    """The readings with the residuals `v`. The `axes` are x, y and any error bars."""
+    x, y, *sigma = axes
+    bars = next(iter(sigma), None)
+    graph = graph_of([Plotted(x, y, POINTS, fitting, bars)])
+    return replace(graph, guides=guides, residuals=[Plotted(x, v, "", fitting, bars)], limits=limits)
+
+
+def graph_chapter(*graphs: Graph) -> Chapter:
+    return Chapter(GRAPH, [Graphs(graphs)])
 
 
 def read_graph(method: "Method", section: Section) -> Graph:

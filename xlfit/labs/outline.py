@@ -6,14 +6,10 @@ from dataclasses import replace
 from xlfit.errors import InputError
 from xlfit.labs.experiment import Experiment, Part
 from xlfit.labs.report import Report
-from xlfit.labs.results import accepted_value
+from xlfit.labs.results import results_asked
 from xlfit.labs.sections import (
     GRAPH,
     QUANTITY,
-    RESULT,
-    STATED,
-    UNCERTAINTY,
-    VALUE,
     Chapter,
     Field,
     GraphPaper,
@@ -27,7 +23,6 @@ from xlfit.labs.sections import (
     Value,
 )
 from xlfit.steps.fitting import Series
-from xlfit.steps.words import PerUnit
 from xlfit.text import NO_NAME, Text
 
 # A longer table shows no calculated columns, which nobody would read and which take most of the time to compute.
@@ -68,7 +63,7 @@ def outline(report: Report) -> list[tuple[Part, Chapter]]:
             own.insert(max(shown, default=0), Chapter(_LIMITS, part.limit_tables))
         chapters += [(part, replace(chapter, title=part.titled(chapter.title))) for chapter in own]
     if report.exercise and experiment.results:
-        chapters.append((whole, _results_asked(experiment)))
+        chapters.append((whole, results_asked(experiment.results, experiment.questions)))
     for number, essay in enumerate(report.lab.essays, 1):
         prompt = [Styled(essay.prompt, "note")] if essay.prompt.en else []
         room = Field(f"section_{number}", NO_NAME, f"section_{number}", lines=essay.lines)
@@ -118,22 +113,6 @@ def _working(experiment: Experiment, part: Part) -> Iterator[Chapter]:
     if questions := part.questions:
         rows: list[list[Item]] = [[_REJECTED if each.kind == "rejected" else each.label, each] for each in questions]
         yield Chapter(_ANSWERS, [Styled((method.instruction, _RULES), "text"), Table((3.4, 4), (), rows)])
-
-
-def _results_asked(experiment: Experiment) -> Chapter:
-    numbers = (VALUE, UNCERTAINTY) if any(result.sd for result in experiment.results) else (VALUE,)
-    rows: list[list[Item]] = []
-    for result in experiment.results:
-        value, *sd, stated = (question for question in experiment.questions if question.result is result)
-        no_sd = [Styled("", "value", block="result_sd")] * (len(numbers) - 1 - len(sd))
-        rows.append([result.heading, value, *sd, *no_sd, stated])
-    pieces: list[Piece] = [Table((3.4, *[2 / len(numbers)] * len(numbers), 2), (QUANTITY, *numbers, STATED), rows)]
-    asked = {question.step: question for question in experiment.questions}
-    for result in experiment.results:
-        if error := asked.get(f"{result.value}_error"):
-            words = accepted_value(result), Text(". ", "。"), PerUnit(error.label, "%")
-            pieces.append(Table((5.4, 2), (), [[words, error]]))
-    return Chapter(RESULT, pieces)
 
 
 def beside_the_book(part: Part) -> Iterator[Chapter]:

@@ -13,9 +13,11 @@ from xlfit.labs.propagation import Budget, Component
 from xlfit.labs.schema import NEEDS_ONE, TAKEN, Section, is_number
 from xlfit.labs.sections import (
     QUANTITY,
+    RESULT,
     STATED,
     UNCERTAINTY,
     VALUE,
+    Chapter,
     Item,
     Piece,
     Question,
@@ -25,7 +27,7 @@ from xlfit.labs.sections import (
     Value,
 )
 from xlfit.steps.model import Ref, Source, Step, conditions, formula, known
-from xlfit.steps.words import Case, Digits, Equation, Filled, FirstOf, Named, Spaced, Stated, Words
+from xlfit.steps.words import Case, Digits, Equation, Filled, FirstOf, Named, PerUnit, Spaced, Stated, Words
 from xlfit.text import Text, listing
 
 MOST_RESULTS = 8
@@ -260,3 +262,19 @@ def result_questions(result: Result, index: int) -> Iterator[Question]:
     if result.asks_error:
         label = _ERROR.format(symbol=symbol)
         yield Question(f"error_{n}", f"{result.value}_error", "value", label, f"answer_error_{n}", unit="%")
+
+
+def results_asked(results: Sequence[Result], questions: Sequence[Question]) -> Chapter:
+    """An exercise's cells for the answers to those of its `questions` that are about the results."""
+    numbers = (VALUE, UNCERTAINTY) if any(result.sd for result in results) else (VALUE,)
+    rows: list[list[Item]] = []
+    errors: list[Table] = []
+    for result in results:
+        value, *sd, stated = (question for question in questions if question.result is result)
+        no_sd = [Styled("", "value", block="result_sd")] * (len(numbers) - 1 - len(sd))
+        rows.append([result.heading, value, *sd, *no_sd, stated])
+        for error in (question for question in questions if question.step == f"{result.value}_error"):
+            words = accepted_value(result), Text(". ", "。"), PerUnit(error.label, "%")
+            errors.append(Table((5.4, 2), (), [[words, error]]))
+    shares = (3.4, *[2 / len(numbers)] * len(numbers), 2)
+    return Chapter(RESULT, [Table(shares, (QUANTITY, *numbers, STATED), rows), *errors])

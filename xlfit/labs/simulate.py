@@ -3,22 +3,20 @@
 import math
 import random
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
-from functools import lru_cache
 from statistics import NormalDist
 
 import numpy as np
 
 from xlfit.core.arrays import Floats, Indices
 from xlfit.errors import InputError, XlfitError
-from xlfit.labs.experiment import Experiment, Part
+from xlfit.labs.experiment import Part
 from xlfit.labs.lab import Entries, LabColumn
 from xlfit.labs.report import Report, by_rows
 from xlfit.labs.sections import Result
 from xlfit.labs.working import Working, measure
 from xlfit.steps.fitting import Fitting, Series
-from xlfit.steps.model import Step, Summary
 from xlfit.text import Text
 from xlfit.values import Cell
 
@@ -60,6 +58,8 @@ class Simulator:
             why = error.message
         if why:
             raise InputError(_NO_EXAMPLE.format(source=example.lab.source, why=why))
+        self.columns = {series.name: column for part in self.experiment.parts for column, series in part.columns}
+        self.places = {name: _last_place(self.working.column(name), column) for name, column in self.columns.items()}
 
     def entries_for(self, student_id: str) -> Entries:
         """What stands in the cells of readings, and the note that they are simulated. They depend only on the id."""
@@ -76,9 +76,8 @@ class Simulator:
         raise InputError(_NO_LUCK.format(source=self.example.lab.source))
 
     def _worked(self, entries: Entries) -> Working:
-        return Working(
-            self.experiment, measure(self.experiment, {**self.example.entries, **entries}, self.example.profile)
-        )
+        measured = measure(self.experiment, {**self.example.entries, **entries}, self.example.profile)
+        return Working(self.experiment, measured)
 
     def _entries(self, draw: "_Draw", spread: float) -> Entries:
         entries: dict[str, Sequence[Cell]] = {}
@@ -90,11 +89,7 @@ class Simulator:
                 self._scatter(part, fitting, columns, factor, draw)
             if not part.fittings:
                 self._vary_table(part, columns, factor, draw)
-            example = self.working.measured.columns
-            read = (
-                _as_read(columns[series.name], _last_place(example[series.name], column))
-                for column, series in part.columns_behind(part.readings)
-            )
+            read = (_as_read(columns[series.name], self.places[series.name]) for series in part.readings)
             entries[part.lab.cells("data")] = by_rows(read)
         # Where a fit makes the sample differ, the other quantities need differ only a little.
         return entries | self._other_inputs(draw, spread / 8 if columns else spread / 3, factor)
@@ -103,15 +98,12 @@ class Simulator:
         """Give a fit's y new simulated values, which scatter by no less than a few last digits."""
         rows = self.working.sample(fitting).row_numbers - 1
         target = self._simulated_y(fitting, factor, draw)
-        behind_y, behind_x = map(part.columns_behind, ([fitting.y], fitting.x))
-        moved = [pair for pair in behind_y if pair not in behind_x] or behind_y
-        places = {
-            series.name: _last_place(self.working.measured.columns[series.name], column) for column, series in moved
-        }
-        steepness = self._steer(fitting.y, rows, target, columns, places, draw)
+        behind_y, behind_x = ([each.name for _, each in part.columns_behind(axis)] for axis in ([fitting.y], fitting.x))
+        moved = [name for name in behind_y if name not in behind_x] or behind_y
+        steepness = self._steer(fitting.y, rows, target, columns, moved, draw)
         scatter = self.working.fit(fitting).s / max(steepness, sys.float_info.min)
-        for name, place in places.items():
-            if scatter < (least := _LEAST_SCATTER * place):
+        for name in moved:
+            if scatter < (least := _LEAST_SCATTER * self.places[name]):
                 columns[name][rows] += math.sqrt(least**2 - scatter**2) * draw.normal(len(columns[name]))[rows]
 
     def _vary_table(self, part: Part, columns: dict[str, Floats], factor: float, draw: "_Draw") -> None:
@@ -119,44 +111,34 @@ class Simulator:
 
         Other readings keep their shape. Those of the first of several columns are taken for settings, and stay.
         """
-        pairs = part.columns_behind(part.readings)
-        places = {
-            series.name: _last_place(self.working.measured.columns[series.name], column) for column, series in pairs
-        }
-        others = set(list(places)[1:] or places)
+        typed = [series.name for series in part.readings]
+        others = set(typed[1:] or typed)
         for series in part.scope(list(part.method.figures.means.values())):
             values = self.working.values_of(series)
-            rows, behind = np.flatnonzero(~np.isnan(values)), [name for name in series.names if name in places]
+            rows, behind = np.flatnonzero(~np.isnan(values)), [name for name in series.names if name in typed]
             target = factor * values[rows].mean() + values[rows].std(ddof=1) * draw.normal(len(rows))
-            self._steer(series, rows, target, columns, {name: places[name] for name in behind}, draw)
+            self._steer(series, rows, target, columns, behind, draw)
             others -= set(behind)
         for name in sorted(others):
-            columns[name] = factor * columns[name] + places[name] * draw.normal(len(columns[name])) * (
-                columns[name] != 0
-            )
+            noise = self.places[name] * draw.normal(len(columns[name]))
+            columns[name] = factor * columns[name] + noise * (columns[name] != 0)
 
     def _steer(
-        self,
-        series: Series,
-        rows: Indices,
-        target: Floats,
-        columns: dict[str, Floats],
-        places: Mapping[str, float],
-        draw: "_Draw",
+        self, series: Series, rows: Indices, target: Floats, columns: dict[str, Floats], moved: list[str], draw: "_Draw"
     ) -> float:
-        """Move the columns that have these last `places` until a series is on its `target`, by Newton's method.
+        """Change the `moved` columns until a series is on its `target`, by Newton's method.
 
         Returns how steeply the series follows them.
         """
-        for name, place in places.items():  # or two columns behind one series would differ alike for every student
+        for name in moved:  # or two columns behind one series would differ alike for every student
             columns[name] = columns[name].copy()
-            columns[name][rows] += place * draw.normal(len(columns[name]))[rows]
+            columns[name][rows] += self.places[name] * draw.normal(len(columns[name]))[rows]
         law = series.as_formula
         for _ in range(_NEWTON_STEPS):
             values = {name: columns[name] if name in columns else self.working[name] for name in law.names}
-            y, slopes = law.evaluate(values, list(places))
+            y, slopes = law.evaluate(values, moved)
             size = np.sum(np.square(slopes), axis=0)[rows]
-            for name, slope in zip(places, slopes, strict=True):
+            for name, slope in zip(moved, slopes, strict=True):
                 columns[name][rows] += (target - y[rows]) * slope[rows] / np.where(size > 0, size, np.inf)
         return math.sqrt(np.median(size))
 
@@ -167,12 +149,15 @@ class Simulator:
         """
         fit, sample = self.working.fit(fitting), self.working.sample(fitting)
         fitted = fit.predict(sample.x)
-        results = (rests_on(self.experiment, result.value) for result in self.experiment.results)
-        if fitting.is_line and not fitting.origin and not any(f"{fitting.tag}a" in steps for steps in results):
+        if fitting.is_line and not fitting.origin and not self._changes_a_result(f"{fitting.tag}a"):
             fitted = fitted + _ZERO_ERROR * np.ptp(fitted) * draw.uniform()
         fixed_point = 0.0 if fitting.origin else fitted[np.abs(fitted).argmin()]
         sigma = fit.scale if sample.sigma is None else fit.scale * sample.sigma
         return np.asarray(fixed_point + factor * (fitted - fixed_point) + sigma * draw.normal(len(fitted)))
+
+    def _changes_a_result(self, step: str) -> bool:
+        without, values = self.working.given({step: math.nan}), [result.value for result in self.experiment.results]
+        return any(without[name] != self.working[name] for name in values if not math.isnan(self.working[name]))
 
     def _other_inputs(self, draw: "_Draw", spread: float, factor: float) -> dict[str, list[Cell]]:
         """Repeated readings scatter as the example's do, about a mean of their own. Given values stay.
@@ -186,11 +171,8 @@ class Simulator:
             cells: list[Cell] = []
             if len(values) and name not in self.experiment.given and not (constant and constant.exact):
                 is_angle = name.replace("constant_", "value_") in self.experiment.angles
-                place = (
-                    _MINUTE
-                    if is_angle and _are_minutes(values)
-                    else 10.0 ** -max(_decimals(values), entry.decimals or 0)
-                )
+                decimals = max(_decimals(values), entry.decimals or 0)
+                place = _MINUTE if is_angle and _are_minutes(values) else 10.0**-decimals
                 scatter = float(np.std(values, ddof=1)) if len(values) > 1 else 0.0
                 mean = values.mean() * (1 + spread * draw.uniform() * (not is_angle)) * (1 if constant else factor)
                 cells = _as_read(mean + scatter * draw.normal(len(values)), place)
@@ -217,8 +199,8 @@ class Simulator:
         return True
 
     def _is_within_bounds(self, working: Working) -> bool:
-        for column, series in (pair for part in self.experiment.parts for pair in part.columns_behind(part.readings)):
-            values = working.column(series.name)
+        for name, column in self.columns.items():
+            values = working.column(name)
             if column.least is not None and (values < column.least).any():
                 return False
             if column.most is not None and (values > column.most).any():
@@ -271,21 +253,3 @@ def _as_read(values: Floats, place: float) -> list[Cell]:
 def _in_minutes(degrees: float) -> str:
     whole, minutes = divmod(round(abs(degrees) / _MINUTE), 60)
     return f"{'-' if degrees < 0 else ''}{whole}°{minutes:02}′"
-
-
-@lru_cache(maxsize=1024)
-def rests_on(experiment: Experiment, name: str) -> frozenset[str]:
-    """Every step that can change this one, however far back."""
-    found: set[str] = set()
-    waiting = [name]
-    while waiting:
-        step = experiment.steps.get(waiting.pop())
-        if step and step.name not in found:
-            found.add(step.name)
-            waiting += [*_names_in(step), *(each for way in step.also for each in way.names)]
-    return frozenset(found)
-
-
-def _names_in(step: Step) -> tuple[str, ...]:
-    summed = step.source.names if isinstance(step.source, Summary) else ()
-    return (*(step.formula.names if step.formula else ()), *summed, *step.proportional_to)

@@ -45,10 +45,6 @@ class Measured:
     entries: Entries
     profile: Profile
 
-    def numbers(self, entry: str) -> Floats:
-        values = self.typed[entry]
-        return values[~np.isnan(values)]
-
     def chosen(self, choice: Choice) -> str:
         """The option that stands in a cell, or else its default."""
         cell = next(iter(self.entries.get(choice.entry, ())), None)
@@ -173,8 +169,9 @@ class Working(Mapping[str, float]):
     def numbers(self, name: str) -> Floats:
         """The numbers that there are in an entry, a step or a series."""
         if name in self.measured.typed:
-            return self.measured.numbers(name)
-        values = np.array([self[name]]) if name in self.experiment.steps else self.column(name)
+            values = self.measured.typed[name]
+        else:
+            values = np.array([self[name]]) if name in self.experiment.steps else self.column(name)
         return values[np.isfinite(values)]
 
     # The fits
@@ -194,14 +191,16 @@ class Working(Mapping[str, float]):
         if curve:
             sample = self.points(Fitting(curve.y, (curve.x,)))
             fitter = fitter_for(curve.forms[int(self[curve.number]) - 1])
-        return sample.weighted(self._weighting(fitting)), fitter
+        weighting = self.measured.chosen(fitting.sigma) if isinstance(fitting.sigma, Choice) else fitting.sigma
+        return sample.weighted(weighting if isinstance(weighting, str) else "none"), fitter
 
     def fitter(self, fitting: Fitting) -> Fitter:
         model = fitting.model
         if isinstance(model, Linear):
             return partial(fit_linear, origin=model.origin, degree=model.degree)
         if isinstance(model, CalibrationCurve):
-            return fitter_for(self._calibration_model(fitting, model))
+            name, line = self.measured.chosen(model.choice), Fitting(fitting.y, fitting.x, sigma=fitting.sigma)
+            return fitter_for(fit_standards(self._problem(line)[0], name).model if name == "auto" else name)
         start = {
             name: (self[step] if math.isfinite(self[step]) else None, *model.bounds.get(name, (None, None)))
             for name, step in zip(model.parameters, model.start, strict=False)
@@ -236,18 +235,6 @@ class Working(Mapping[str, float]):
         if sigma is not None:
             sample.refuse(sigma <= 0, _NOT_POSITIVE)
         return sample
-
-    def _weighting(self, fitting: Fitting) -> str:
-        if isinstance(fitting.sigma, Series):
-            return "none"
-        return self.measured.chosen(fitting.sigma) if isinstance(fitting.sigma, Choice) else fitting.sigma
-
-    def _calibration_model(self, fitting: Fitting, model: CalibrationCurve) -> str:
-        name = self.measured.chosen(model.choice)
-        if name != "auto":
-            return name
-        line = Fitting(fitting.y, fitting.x, sigma=fitting.sigma)
-        return fit_standards(self._problem(line)[0], name).model
 
     # The steps
 

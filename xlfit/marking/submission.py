@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from xlfit.cells.numerals import is_blank, scan_number, to_number
-from xlfit.labs import Lab, Report, Stamp, declared, names_in_place
+from xlfit.labs import Lab, Report, Stamp, declared
 from xlfit.labs.lab import Entries
+from xlfit.labs.report import names_in_place
 from xlfit.marking.course import describes
 from xlfit.marking.locate_cells import formula_cells, fresh_form, locate
 from xlfit.marking.parse_answers import read_reply

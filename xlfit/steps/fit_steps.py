@@ -18,21 +18,17 @@ _CHI2 = Text("χ² = Q = Σwv², to be near df", "χ² = Q = Σwv²，应接近 
 _REGRESSION = Text("Regression sum of squares U = S − Q", "回归差方和 U = S − Q")
 _SCATTER = Text("Scatter σs = √(Q/df)", "剩余标准差 σs = √(Q/df)")
 _PLAIN_SCATTER = Text("Scatter σs = √(Σv²/df)", "剩余标准差 σs = √(Σv²/df)")
-_F, _F_CRITICAL = (
-    Text("Variance ratio F = (U/m)/(Q/df)", "方差比 F = (U/m)/(Q/df)"),
-    Text("Critical value Fα(m, df)", "临界值 Fα(m, df)"),
-)
+_F = Text("Variance ratio F = (U/m)/(Q/df)", "方差比 F = (U/m)/(Q/df)")
+_F_CRITICAL = Text("Critical value Fα(m, df)", "临界值 Fα(m, df)")
 _Q2 = Text("Cross-validated Q² = 1 − PRESS/S", "交叉验证系数 Q² = 1 − PRESS/S")
 _MULTIPLE_R = Text("Multiple R = √(1 − Q/S)", "复相关系数 R = √(1 − Q/S)")
 _R = Text("Correlation R = {formula}", "相关系数 R = {formula}")
-_SLOPE, _INTERCEPT = (
-    Text("Slope b = {formula}", "斜率 b = {formula}"),
-    Text("Intercept a = {formula}", "截距 a = {formula}"),
-)
+_SLOPE = Text("Slope b = {formula}", "斜率 b = {formula}")
+_INTERCEPT = Text("Intercept a = {formula}", "截距 a = {formula}")
 _SLOPE_SD = Text("Uncertainty of b: σb = {formula}", "斜率的标准差 σb = {formula}")
 _INTERCEPT_SD = Text("Uncertainty of a: σa = {formula}", "截距的标准差 σa = {formula}")
 _AS_STATED = Text("{symbol} as stated, wider if the checks ask", "采用的 {symbol}（按检验结果，必要时放大）")
-# What stands for a step in an equation, where that is not its name. {w} is there in a weighted fit.
+# What stands for a step in an equation, where that is neither its name nor its label.
 _SYMBOLS = {
     "dof": "df",
     "r": "R",
@@ -41,17 +37,9 @@ _SYMBOLS = {
     "f": "F",
     "b_sd": "σb",
     "a_sd": "σa",
-    "x_mean": "x̄",
-    "y_mean": "ȳ",
     "ss_total": "S",
     "ss_residual": "Q",
     "ss_regression": "U",
-    "sum_w": "Σw",
-    "sum_x": "Σ{w}x",
-    "sum_y": "Σ{w}y",
-    "sum_xx": "Σ{w}x²",
-    "sum_xy": "Σ{w}xy",
-    "sum_yy": "Σ{w}y²",
 }
 
 # The steps that a table of rounds lists.
@@ -109,7 +97,10 @@ def _step(
     also: Sequence[str] = (),
     proportional_to: Sequence[str] = (),
 ) -> Step:
-    """A step with the fitting's tag before every name. Its source is the part of that name, unless `part` is ""."""
+    """A step with the fitting's tag before every name. Its source is the part of that name, unless `part` is "".
+
+    A label that is only a symbol, such as Σx, stands for the step in an equation too.
+    """
 
     def tagged(text: str) -> Formula:
         parsed = parse(text)
@@ -123,7 +114,7 @@ def _step(
         kind=kind,
         also=tuple(map(tagged, also)),
         proportional_to=tuple(fitting.tag + each for each in proportional_to),
-        symbol=_SYMBOLS.get(name, name).format(w="w" if fitting.weighted else ""),
+        symbol=label if isinstance(label, str) and label and "=" not in label else _SYMBOLS.get(name, name),
     )
 
 

@@ -187,6 +187,7 @@ class Fitting:
         return replace(self, tag=f"{self.tag}all_", leader=None, all_rows=True)
 
 
+@dataclass(frozen=True)
 class FitSource(Source):
     """A source that rests on a fit, and so has no value while the readings cannot be fitted."""
 
@@ -208,7 +209,6 @@ class FitFigure(FitSource):
     | model | a calibration curve's place among the CALIBRATION_MODELS |
     """
 
-    fitting: Fitting
     part: str
     index: tuple[int, ...] = ()
 

@@ -66,7 +66,6 @@ class Screened(FitSource):
     | finding, weighting_words | the words of `xlfit.core.findings` |
     """
 
-    fitting: Fitting
     part: str
     column: Ref = ""
 

@@ -76,6 +76,7 @@ class Method:
         self.cautions: list[Words] = []  # what the result's own line must add
         self.derivations: list[Piece] = []
         self.input_tables: list[Table] = []  # with input cells that no `input_chapters` show
+        self.roles: dict[str, Series] = {}  # the x and the y of its first fit
         self.axes: tuple[Words, Words] = "x", "y"  # the titles on an exercise's graph
         self.bars: list[Series] = []  # a further column to type, which is only drawn
         self.figures = ColumnFigures(self)
@@ -101,17 +102,13 @@ class Method:
         """The calculated columns of the table of readings; in an exercise, those left empty for the student."""
         return ()
 
-    def column_symbol(self, column: LabColumn) -> str:
-        """What stands above a column of readings."""
-        return column.symbol
-
     def fit_questions(self) -> Iterable[Question]:
         """What an exercise asks about the fit."""
         return ()
 
     def statement(self) -> list[Words]:
         """The lines of the box that states the result."""
-        return [(result.full_name, " = ", stated_in_full(result)) for result in self.results]
+        return [(result.label or result.full_name, " = ", stated_in_full(result)) for result in self.results]
 
     def book_step(self, name: str) -> str:
         """The step for which a name in the lab file's `book.figures` stands."""
@@ -161,16 +158,19 @@ class Method:
 
     def unit(self, unit: Words) -> Words:
         """A unit such as `{y}` or `{y}/{x}` is made of the units of the columns that it names."""
-        known = {f"{{{symbol}}}": series.unit for symbol, series in self.quantities().items()}
+        known = {f"{{{symbol}}}": series.unit for symbol, series in (self.columns | self.roles).items()}
         pieces = unit.split("/", 1) if isinstance(unit, str) else []
         if not pieces or not all(piece in known for piece in pieces):
             return unit
         units = [known[piece] for piece in pieces]
         return Ratio(*units) if len(units) == 2 else units[0]
 
-    def quantities(self) -> dict[str, Series]:
-        """The series that a unit may name."""
-        return self.columns
+    def column_symbol(self, column: LabColumn) -> str:
+        """What stands above a column of readings: its symbol, and its role in a fit of one y against one x."""
+        for role, series in self.roles.items() if [len(each.x) for each in self.fittings] == [1] else ():
+            if series is self.readings[column.symbol] and column.symbol != role:
+                return f"{role} = {column.symbol}"
+        return column.symbol
 
     def worked(self, name: str) -> Equation:
         """A step's formula with the numbers put in."""

@@ -96,7 +96,6 @@ class ReadOff(FitSource):
     far more than the standards do, "suspect" is the one that lies farthest out.
     """
 
-    fitting: Fitting
     entry: CellRef
     part: str
 
@@ -119,7 +118,6 @@ class ReadOff(FitSource):
 class OfTheLine(FitSource):
     """Mandel's test of the line through the standards ("mandel_f", "mandel_p"), or its limits ("lod", "loq")."""
 
-    fitting: Fitting
     part: str
     method: Choice = _LIMITS_METHOD
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from xlfit.labs.checks import f_check
-from xlfit.labs.graphs import across
+from xlfit.labs.graphs import across, fit_graph, graph_chapter
 from xlfit.labs.lab import LabColumn
-from xlfit.labs.methods.fitted import CALCULATION, FITTED_LINE, FittedMethod, fit_graph, graph_chapter
+from xlfit.labs.methods.fitted import CALCULATION, FITTED_LINE, FittedMethod
 from xlfit.labs.sections import QUANTITY, RESULT, Chapter, Entry, Graph, Item, Result, Styled, Table, Value
 from xlfit.steps.fitting import Fitting
 from xlfit.steps.model import Step, Typed, conditions, formula, known

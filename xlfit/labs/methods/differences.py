@@ -1,7 +1,7 @@
 """Successive differences (逐差法): the slope is the mean of Δy/Δx over pairs of readings half a table apart."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -29,11 +29,8 @@ _INTERCEPT = Text("Intercept a = ȳ − b·x̄", "截距 a = ȳ − b·x̄")
 _INTERCEPT_SD = Text("Uncertainty of a: σa = √(σs²/n + (x̄·σb)²)", "截距的标准差 σa = √(σs²/n + (x̄·σb)²)")
 
 
-@dataclass(frozen=True)
 class PairSlopes(FitSource):
     """A series with Δy/Δx beside the first row of each pair, of the rows that a fitting kept."""
-
-    fitting: Fitting
 
     def value(self, working: Any) -> Floats:
         sample = working.fit(self.fitting).sample

@@ -6,23 +6,18 @@ from typing import Any, ClassVar
 
 from xlfit.core.formula import Formula, Name, Number, on_paper
 from xlfit.labs.checks import check_rows
-from xlfit.labs.graphs import graph_of
-from xlfit.labs.lab import SIGMA_SYMBOL, LabColumn, Room
+from xlfit.labs.graphs import fit_graph, graph_chapter
+from xlfit.labs.lab import SIGMA_SYMBOL, Room
 from xlfit.labs.methods.base import Method
 from xlfit.labs.propagation import Component, Estimate
 from xlfit.labs.schema import Section, is_number
 from xlfit.labs.sections import (
-    GRAPH,
-    POINTS,
     QUANTITY,
     VALUE,
     Chapter,
-    Graph,
-    Graphs,
     Guide,
     Item,
     Piece,
-    Plotted,
     Question,
     Result,
     Styled,
@@ -134,6 +129,7 @@ class FittedMethod(Method):
         self.fittings.append(fitting)
         self.fitting = self.fittings[0]
         self.add(*fitting.inputs, *fit_steps(fitting.first_round()), *self.steps_of(fitting))
+        self.roles = {"x": self.fitting.x[0], "y": self.fitting.y}
         self.axes = self.fitting.x[0].title, fitting.y.title if fitting is self.fitting else "y"
         self.span(fitting.tag, fitting.x[0].name)
         column = next(iter(self.readings.values()))  # a rejected reading is told by its value there
@@ -147,9 +143,6 @@ class FittedMethod(Method):
     def steps_of(self, fitting: Fitting) -> list[Step]:
         """The steps that lead from a fitting to the method's parameters."""
         return fit_steps(fitting)
-
-    def quantities(self) -> dict[str, Series]:
-        return {**self.columns, "x": self.fitting.x[0], "y": self.fitting.y}
 
     def add_results(self, steps: Mapping[str, str], usual: Sequence[Result]) -> None:
         """Add the lab's results, or else the `usual` ones. `steps` has each parameter's step, in order."""
@@ -216,13 +209,6 @@ class FittedMethod(Method):
         return {"columns": [*lab.definition["columns"], column], "fit": {**fit, "sigma": SIGMA_SYMBOL}}
 
     # The page
-
-    def column_symbol(self, column: LabColumn) -> str:
-        series, fitting = self.readings[column.symbol], self.fitting
-        for role, used in (("x", fitting.x[0]), ("y", fitting.y)):
-            if series is used and column.symbol != role and len(fitting.x) == len(self.fittings) == 1:
-                return f"{role} = {column.symbol}"
-        return column.symbol
 
     def transforms(self) -> list[Series]:
         """The table's columns for an x, a y and a sigma that are not read directly."""
@@ -304,20 +290,6 @@ class FittedMethod(Method):
                 asked = Question.about(step, key=key + suffix)
                 kind = "correlation" if key == "r" else asked.kind
                 yield replace(asked, kind=kind, label=label, live=f"fit_{asked.key}", fittings=(fitting,))
-
-
-def graph_chapter(*graphs: Graph) -> Chapter:
-    return Chapter(GRAPH, [Graphs(graphs)])
-
-
-def fit_graph(
-    fitting: Fitting, axes: Sequence[Series], v: Series, guides: Sequence[Guide], limits: Sequence[Guide] = ()
-) -> Graph:
-    """The readings with the residuals `v`. The `axes` are x, y and any error bars."""
-    x, y, *sigma = axes
-    bars = next(iter(sigma), None)
-    graph = graph_of([Plotted(x, y, POINTS, fitting, bars)])
-    return replace(graph, guides=guides, residuals=[Plotted(x, v, "", fitting, bars)], limits=limits)
 
 
 def _shifted(fitting: Fitting, tag: str, change: Mapping[str, Formula]) -> Fitting:

@@ -6,8 +6,8 @@ from itertools import pairwise
 from typing import Any
 
 from xlfit.core.formula import Name
-from xlfit.labs.graphs import MOST_SERIES, across, graph_of
-from xlfit.labs.methods.fitted import CALCULATION, CHECKS, INTERCEPT, SLOPE, FittedMethod, graph_chapter
+from xlfit.labs.graphs import MOST_SERIES, across, graph_chapter, graph_of
+from xlfit.labs.methods.fitted import CALCULATION, CHECKS, INTERCEPT, SLOPE, FittedMethod
 from xlfit.labs.schema import LONGEST_FORMULA, NONE_LISTED, Section
 from xlfit.labs.sections import POINTS, QUANTITY, Chapter, Plotted, Question, Result, Table
 from xlfit.steps.fitting import Fitting, Linear, Series

@@ -227,9 +227,6 @@ class Measurement(Method, name="measurement"):
         yield Chapter(_TITLE, self.own.tables(list(_SHOWN)))
         yield self.result_chapter()
 
-    def statement(self) -> list[Words]:
-        return [(self.results[0].label, " = ", stated_in_full(self.results[0]))]
-
     def example_entries(self, example: Section) -> Entries:
         """The `formula` is in the `symbols`, and `result` has the result's symbol and its unit."""
         symbols, units, result = (example.items(key, TEXTS, is_text, 6) for key in ("symbols", "their_units", "result"))

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from xlfit.cells.numerals import plain, to_number
 from xlfit.cli.columns import add_selection
-from xlfit.cli.fit.analysis import FittedTable, Readings, analyse
-from xlfit.cli.fit.comparison import METHODS, Comparison, compare
+from xlfit.cli.fit.analysis import METHODS, Comparison, FittedTable, Readings, analyse, compare
 from xlfit.cli.fit.plot import diagram
 from xlfit.cli.fit.printout import as_json, as_lines
 from xlfit.cli.options import UsageError, add_lang, check_output, write_files
@@ -73,11 +72,9 @@ def run(args: argparse.Namespace) -> int:
     except MathError as error:
         raise InputError(_IN_FILE.format(path=args.file, problem=error.message)) from None
     if args.json:
-        figures = as_json(done, args.lang) if isinstance(done, FittedTable) else done.as_json(args.lang)
-        print(json.dumps(figures, indent=2))
+        print(json.dumps(as_json(done, args.lang), indent=2))
     else:
-        lines = as_lines(done, args.lang) if isinstance(done, FittedTable) else done.as_lines(args.lang)
-        print(*map(printable, lines), sep="\n")
+        print(*map(printable, as_lines(done, args.lang)), sep="\n")
     for path, write in ((args.plot, _write_plot), (args.output, _write_report)):
         wrote = write(done, args)[args.lang] if path else ""
         if wrote and not args.json:
@@ -101,8 +98,7 @@ def _settle(args: argparse.Namespace) -> None:
 def _write_plot(done: FittedTable | Comparison, args: argparse.Namespace) -> Text:
     from xlfit.export.picture import picture  # matplotlib is slow to load
 
-    drawn = diagram(done, args.lang) if isinstance(done, FittedTable) else done.diagram(args.lang)
-    data = picture(drawn, args.plot.suffix.lower().lstrip("."), _PLOT_MARK)
+    data = picture(diagram(done, args.lang), args.plot.suffix.lower().lstrip("."), _PLOT_MARK)
     is_earlier_plot = args.plot.is_file() and _PLOT_MARK.encode() in args.plot.read_bytes()
     return write_files({args.plot: data}, args.force or is_earlier_plot)
 

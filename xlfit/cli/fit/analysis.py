@@ -1,21 +1,31 @@
-"""From the command's options to the readings, and through the procedure."""
+"""From the command's options to the readings, and through the procedure or a comparison."""
 
 import argparse
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from xlfit.cells.lists import read_names
+from xlfit.cells.options import read_positive
 from xlfit.cli.columns import read_selected, typed_sigma
 from xlfit.cli.options import UsageError
+from xlfit.core.agreement import AGREEMENT_METHODS, agree
 from xlfit.core.arrays import Indices
-from xlfit.core.fitters import MODELS, fitter_for
+from xlfit.core.fitters import MODELS, fitter_for, formula_of
 from xlfit.core.outliers import Rule
 from xlfit.core.procedure import Procedure, run_procedure
-from xlfit.core.sample import AUTO, Sample
+from xlfit.core.robust import ONE_X, ROBUST_METHODS, Coefficients, fit_robust
+from xlfit.core.sample import AUTO, NONE, Sample
 from xlfit.errors import InputError
 from xlfit.tables import DataColumn, DataTable, x_and_y
 from xlfit.text import Text
 from xlfit.units import conversion, parse_unit
+
+if TYPE_CHECKING:
+    from xlfit.core.groups import Groups
+
+METHODS = ROBUST_METHODS | AGREEMENT_METHODS
 
 _NOT_POSITIVE = Text(
     "{place} is {value:g}, but an uncertainty must be greater than zero.", "{place}是 {value:g}，而不确定度应大于零。"
@@ -41,8 +51,7 @@ class Readings:
 
     @property
     def gaps(self) -> list[int]:
-        gaps: list[int] = (np.delete(np.arange(len(self.y.numbers())), self.sample.row_numbers - 1) + 1).tolist()
-        return gaps
+        return list(np.setdiff1d(np.arange(len(self.y.numbers())) + 1, self.sample.row_numbers).tolist())
 
     @property
     def columns(self) -> list[DataColumn]:
@@ -84,18 +93,51 @@ class FittedTable(Readings):
         return np.searchsorted(self.sample.row_numbers, rows)
 
 
+@dataclass(frozen=True)
+class Comparison(Readings):
+    """The readings, and what was `found` by a method, or by a model for `groups`. Either is named by `method`."""
+
+    method: str
+    alpha: float
+    found: Coefficients
+    groups: "Groups | None" = None
+
+    @property
+    def title(self) -> str:
+        return formula_of(self.method) if self.groups else METHODS[self.method]
+
+
 def analyse(args: argparse.Namespace) -> FittedTable:
     """Read the readings that the options choose, and run the procedure that they ask for."""
     try:
         fitter = fitter_for(args.model, args.origin, args.start or None)
     except InputError as error:
         raise UsageError(error.message) from None
-    readings = read_readings(args, AUTO)
+    readings = _readings(args, AUTO)
     procedure = run_procedure(readings.sample, fitter, Rule(args.outliers), args.alpha)
     return FittedTable(**vars(readings), model=args.model, procedure=procedure)
 
 
-def read_readings(args: argparse.Namespace, usual_sigma: str) -> Readings:
+def compare(args: argparse.Namespace) -> Comparison:
+    """`--method` and `--by`: a fit through outliers, two methods compared, or the curves of several groups."""
+    readings = _readings(args, NONE)
+    sample, groups = readings.sample, None
+    if len(readings.xs) > 1 and args.method != "mm":
+        raise UsageError(ONE_X.format(name=args.method or "--by"))
+    if args.by:
+        from xlfit.core.groups import Groups  # most fits never need the nonlinear solver
+
+        groups = Groups(sample, readings.labels, args.model, read_names(args.shared, "--shared"), args.start or None)
+        found = groups.summary(args.alpha)
+    elif args.method in ROBUST_METHODS:
+        found = fit_robust(sample, args.method, args.alpha)
+    else:
+        replicates = len(readings.y.region.rows) // len(set(readings.y.region.rows))
+        found = agree(sample, args.method, args.alpha, read_positive(args.ratio, "--ratio") or 1.0, replicates)
+    return Comparison(**vars(readings), method=args.method or args.model, alpha=args.alpha, found=found, groups=groups)
+
+
+def _readings(args: argparse.Namespace, usual_sigma: str) -> Readings:
     table = read_selected(args.file, args)
     (xs, y), by_role = x_and_y(table), {column.role: column for column in table.columns}
     sigma = by_role.get("sigma", typed_sigma(args.sigma or usual_sigma))

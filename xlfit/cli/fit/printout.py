@@ -1,14 +1,17 @@
 """An analysis as lines of text, or as JSON."""
 
+import math
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import groupby
 
 import numpy as np
 
-from xlfit.cli.fit.analysis import FittedTable, Readings
+from xlfit.cli.fit.analysis import Comparison, FittedTable, Readings
 from xlfit.core.findings import findings
 from xlfit.core.procedure import Procedure
 from xlfit.core.rounding import figure, format_result
+from xlfit.errors import MathError
 from xlfit.steps.document import display_width
 from xlfit.steps.rounds import equation, steps
 from xlfit.tables import DataColumn
@@ -30,23 +33,37 @@ _RESULT_AND_FINDINGS = Text("{result}. {findings}", "{result}。{findings}")
 _NO_RESULT = Text("The R0 check fails, so no result is stated.", "R0 检验未通过，不给出结果。")
 _SLOPE = Text("The slope is {slope} per {unit}. Below, x is in days.", "斜率为每{unit} {slope}。下式中 x 以天为单位。")
 _UNITS_OF_TIME = {24: Text("hour", "小时"), 1440: Text("minute", "分钟"), 86400: Text("second", "秒")}  # in a day
+_COEFFICIENT = Text(
+    "  {name} = {value}; {level} % limits {lower:g} to {upper:g}",
+    "  {name} = {value}；{level} % 区间 {lower:g} 至 {upper:g}",
+)
 _FEWEST_UNITS = 5
 _MOST_SHOWN = 12
 
 
-def as_lines(analysis: FittedTable, lang: Lang) -> list[str]:
-    """What was read, the working round by round, and the result."""
-    first, last = ([line[lang] for line in part] for part in (opening(analysis, lang), _closing(analysis)))
-    return [*first, *_working(analysis.procedure, lang), "", *last]
+def as_lines(done: FittedTable | Comparison, lang: Lang) -> list[str]:
+    """What was read, any working round by round, and the result."""
+    lines = [line[lang] for line in _opening(done, lang)]
+    if isinstance(done, Comparison):
+        return lines + [line[lang] for line in _compared(done) if line.en]
+    return [*lines, *_working(done.procedure, lang), "", *(line[lang] for line in _closing(done))]
 
 
-def stated(analysis: FittedTable) -> str:
+def _compared(done: Comparison) -> Iterator[Text]:
+    yield _RESULT.format(n=done.found.n, equation=done.title)
+    for name, value, sd, (lower, upper) in done.found.rows():
+        stated, level = format_result(value, sd) if sd else figure(value), figure(100 * (1 - done.alpha))
+        yield _COEFFICIENT.format(name=name, value=stated, level=level, lower=lower, upper=upper)
+    yield done.found.finding
+
+
+def _stated(analysis: FittedTable) -> str:
     """The fitted model with the values of its parameters."""
     fit = analysis.procedure.fit
     return equation(fit) if fit.solution.is_line else f"{analysis.form}; {equation(fit)}"
 
 
-def opening(analysis: Readings, lang: Lang) -> Iterator[Text]:
+def _opening(analysis: Readings, lang: Lang) -> Iterator[Text]:
     def described(column: DataColumn) -> str:
         return _COLUMN.format(heading=column.heading, range=column.range)[lang] if column.heading else column.range
 
@@ -90,7 +107,7 @@ def _closing(analysis: FittedTable) -> Iterator[Text]:
         yield sentences([_NO_RESULT, found])
         return
     yield from _slope_against_time(analysis)
-    result = _RESULT.format(n=procedure.fit.n, equation=stated(analysis))
+    result = _RESULT.format(n=procedure.fit.n, equation=_stated(analysis))
     yield _RESULT_AND_FINDINGS.format(result=result, findings=found) if found.en else result
 
 
@@ -105,27 +122,46 @@ def _slope_against_time(analysis: FittedTable) -> Iterator[Text]:
     yield _SLOPE.format(slope=figures, unit=_UNITS_OF_TIME[in_a_day])
 
 
-def as_json(analysis: FittedTable, lang: Lang) -> dict[str, object]:
-    """The result under the keys that the manual lists."""
-    procedure, fit, sample = analysis.procedure, analysis.procedure.fit, analysis.sample
+def as_json(done: FittedTable | Comparison, lang: Lang) -> dict[str, object]:
+    """What was read, what was left out, and the result, under the keys that the manual lists."""
+    return {
+        "x": ", ".join(x.label for x in done.xs),
+        "y": done.y.label,
+        "ranges": {"x": ", ".join(x.range for x in done.xs), "y": done.y.range},
+        "gaps": done.gaps,
+        "notes": [note[lang] for note in done.notes],
+        **(_fit_json(done, lang) if isinstance(done, FittedTable) else _comparison_json(done, lang)),
+    }
+
+
+def _comparison_json(done: Comparison, lang: Lang) -> dict[str, object]:
+    parameters = {
+        name: {"value": value, "sd": sd, "interval": [end if math.isfinite(end) else None for end in ends]}
+        for name, value, sd, ends in done.found.rows()
+    }
+    figures = {"model": done.method, "parameters": parameters, "n": done.found.n, "findings": done.found.finding[lang]}
+    if done.groups:
+        with suppress(MathError):  # the findings then say why there is no test
+            figures["compare_p"] = done.groups.test.p
+            figures["compare_f"] = done.groups.test.f if done.groups.test.f < math.inf else None
+    return figures
+
+
+def _fit_json(analysis: FittedTable, lang: Lang) -> dict[str, object]:
+    procedure, fit, sample, table = analysis.procedure, analysis.procedure.fit, analysis.sample, analysis.table
     has_line = procedure.passed and fit.solution.is_line
     parameters = zip(fit.names, fit.coef.tolist(), fit.sd.tolist(), strict=True)
     rejected_points = [
-        {
-            "row": row,
-            "line": analysis.table.line(row - 1),
-            "x": sample.x[point].squeeze().tolist(),
-            "y": float(sample.y[point]),
-        }
-        for row, point in zip(procedure.rejected, analysis.points(procedure.rejected), strict=True)
+        {"row": row, "line": table.line(row - 1), "x": sample.x[at].squeeze().tolist(), "y": float(sample.y[at])}
+        for row, at in zip(procedure.rejected, analysis.points(procedure.rejected), strict=True)
     ]
-    return source_json(analysis, lang) | {
+    return {
         "model": analysis.form,
         "passed": procedure.passed,
         "parameters": {name: {"value": value, "sd": sd} for name, value, sd in parameters},
         **{key: getattr(fit, key) if has_line else None for key in ("slope", "intercept", "slope_sd", "intercept_sd")},
         "s": fit.s if procedure.passed else None,
-        "equation": stated(analysis) if procedure.passed else None,
+        "equation": _stated(analysis) if procedure.passed else None,
         "r": fit.r if fit.r2 >= 0 else None,
         "r0": fit.r0(procedure.alpha),
         "n": fit.n,
@@ -137,15 +173,4 @@ def as_json(analysis: FittedTable, lang: Lang) -> dict[str, object]:
         "rejected_points": rejected_points,
         "suspect": procedure.suspects[0] if procedure.suspects else None,
         "suspects": procedure.suspects,
-    }
-
-
-def source_json(readings: Readings, lang: Lang) -> dict[str, object]:
-    """What was read, and what was left out."""
-    return {
-        "x": ", ".join(x.label for x in readings.xs),
-        "y": readings.y.label,
-        "ranges": {"x": ", ".join(x.range for x in readings.xs), "y": readings.y.range},
-        "gaps": readings.gaps,
-        "notes": [note[lang] for note in readings.notes],
     }

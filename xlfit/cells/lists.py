@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Container
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -28,7 +27,6 @@ _NOT_A_START = Text(
     "start must be a list of numbers, or up to four columns: names, values, lower bounds and upper bounds.",
     "start 应为一列数值，或至多四列：名称、初值、下限、上限。",
 )
-_START_COLUMNS = 4
 _INFINITE = {sign + word for sign in ("", "+", "-") for word in ("inf", "infinity", "∞")}
 
 # Numbers in the parameters' order, perhaps after a text; or each name's start, lower bound and upper bound.
@@ -53,15 +51,17 @@ def numbers_in(block: Block) -> tuple[Floats, Indices]:
 
 def full_matrix(block: Block) -> Floats:
     """A range in which every cell must be a number."""
-    for row, column in np.argwhere(np.isnan(block.values)).tolist():
-        raise _no_number(block, row, column)
-    return block.values
+    rows, columns = block.values.shape
+    return np.array([[_number(block, row, column) for column in range(columns)] for row in range(rows)])
 
 
-def _no_number(block: Block, row: int, column: int) -> InputError:
+def _number(block: Block, row: int, column: int) -> float:
+    """A cell that must be a number."""
     if (row, column) in block.odd:
-        return block.refusal(row, column)
-    return InputError(_GAP.format(row=row + 1, name=block.name))
+        raise block.refusal(row, column)
+    if math.isnan(number := block.values.item(row, column)):
+        raise InputError(_GAP.format(row=row + 1, name=block.name))
+    return number
 
 
 def read_rows(cells: Any, name: str) -> list[list[object]] | None:
@@ -72,31 +72,31 @@ def read_rows(cells: Any, name: str) -> list[list[object]] | None:
     return [list(flat[start : start + width]) for start in range(0, len(flat), width)]
 
 
-def named_numbers(rows: list[list[object]], name: str, count: int) -> dict[str, list[float]]:
-    """Rows of a name and `count` numbers. A heading and empty rows are left out."""
+def named_numbers(rows: list[list[object]], name: str, count: int, optional: bool = False) -> dict[str, list[Any]]:
+    """Rows of a name and `count` numbers. Headings and empty rows are left out.
+
+    Where the numbers are `optional`, one that is not given is None, and a name alone is left out.
+    """
     block = read_block([[None, *row[1 : count + 1]] for row in rows], name)
     if block is None or len(rows[0]) <= count:
         raise InputError(_WIDTH.format(name=name, width=count + 1))
-    table: dict[str, list[float]] = {}
+    table: dict[str, list[Any]] = {}
     for index, (key, *cells) in enumerate(row[: count + 1] for row in rows):
-        if all(map(is_blank, (key, *cells))) or (not table and all(is_heading(c) and plain(str(c)) for c in cells)):
+        given = [cell for cell in cells if not (optional and is_blank(cell))]
+        are_headings = not is_blank(cells[0]) and all(is_heading(cell) and not is_blank(cell) for cell in given)
+        if not given or all(map(is_blank, (key, *cells))) or (are_headings and not table):
             continue
-        key = _row_name(key, index, name, table)
-        for column in np.flatnonzero(np.isnan(block.values[index, 1:])).tolist():
-            raise _no_number(block, index, column + 1)
-        table[key] = block.values[index, 1:].tolist()
+        if isinstance(key, CellError):
+            raise refusal(key, _NAME_CELL.format(row=index + 1, name=name))
+        if not isinstance(key, str) or is_blank(key):
+            raise InputError(_NO_NAME.format(row=index + 1, name=name))
+        if plain(key) in table:
+            raise InputError(_TWICE.format(row=index + 1, name=name, key=plain(key)))
+        table[plain(key)] = [
+            None if optional and is_blank(cell) else _number(block, index, column)
+            for column, cell in enumerate(cells, 1)
+        ]
     return table
-
-
-def _row_name(cell: object, index: int, name: str, taken: Container[str]) -> str:
-    """The name in the first cell of a table's row."""
-    if isinstance(cell, CellError):
-        raise refusal(cell, _NAME_CELL.format(row=index + 1, name=name))
-    if not isinstance(cell, str) or is_blank(cell):
-        raise InputError(_NO_NAME.format(row=index + 1, name=name))
-    if plain(cell) in taken:
-        raise InputError(_TWICE.format(row=index + 1, name=name, key=plain(cell)))
-    return plain(cell)
 
 
 def read_start(cells: Any, name: str) -> StartCells | None:
@@ -104,28 +104,23 @@ def read_start(cells: Any, name: str) -> StartCells | None:
     rows = read_rows(cells, name)
     if rows is None:
         return None
-    if _has_names_across(rows):
-        rows = [list(column) for column in zip(*rows, strict=True)]
-    width = len(rows[0])
-    if width == 1 or not any(_is_name(row[0]) for row in rows):
+    table = [[None if _is_open(cell) else cell for cell in row] for row in rows]
+    if min(len(table), len(table[0])) > 1 and all(map(is_heading, table[0])) and not _has_names(table[1:]):
+        table = [list(column) for column in zip(*table, strict=True)]  # the parameters stood side by side
+    width = len(table[0])
+    if width == 1 or not _has_names(table):
         return _start_list(rows, name)
-    if len(rows) == 1 and width > 2:
+    if len(table) == 1 and width > 2:
         # Only the formula can tell whether the text is a parameter's name or the heading of a list.
-        return [plain(str(rows[0][0])), *_start_numbers(rows, name)[0]]
-    if not all(is_blank(cell) for row in rows for cell in row[_START_COLUMNS:]):
+        entries = named_numbers(table, name, width - 1, optional=True)
+        return [cell for text, numbers in entries.items() for cell in (text, *numbers)] or None
+    if any(cell is not None for row in table for cell in row[4:]):
         raise InputError(_NOT_A_START)
-    return _start_table([[*row, None, None][:_START_COLUMNS] for row in rows], name)
+    return named_numbers([[*row, None, None] for row in table], name, 3, optional=True)
 
 
-def _is_name(cell: object) -> bool:
-    return is_heading(cell) and not _is_open(cell)
-
-
-def _has_names_across(rows: list[list[object]]) -> bool:
-    """Whether the parameters stand side by side, each with its numbers below its name."""
-    if len(rows) == 1 or len(rows[0]) == 1:
-        return False
-    return all(map(_is_name, rows[0])) and not any(_is_name(row[0]) for row in rows[1:])
+def _has_names(rows: list[list[object]]) -> bool:
+    return any(is_heading(row[0]) for row in rows)
 
 
 def _start_list(rows: list[list[object]], name: str) -> StartCells:
@@ -136,30 +131,7 @@ def _start_list(rows: list[list[object]], name: str) -> StartCells:
     gaps = np.flatnonzero(np.diff(places) > 1)
     if len(gaps):
         raise InputError(_GAP.format(row=places[gaps[0]] + 2, name=name))
-    start: StartCells = numbers.tolist()
-    return start
-
-
-def _start_table(rows: list[list[object]], name: str) -> StartCells:
-    """Rows that give no number are left out: empty ones, names alone, and a row of headings."""
-    first = next((row for row in rows if not all(map(_is_open, row[1:]))), None)
-    if first and not is_blank(first[1]) and all(is_blank(cell) or is_heading(cell) for cell in first):
-        first[:] = [None] * len(first)
-    table: dict[str, list[float | None]] = {}
-    for index, numbers in enumerate(_start_numbers(rows, name)):
-        if any(number is not None for number in numbers):
-            table[_row_name(rows[index][0], index, name, table)] = numbers
-    return table
-
-
-def _start_numbers(rows: list[list[object]], name: str) -> list[list[float | None]]:
-    """Each row's numbers after its first cell, with None where none is given."""
-    block = read_block([[None, *(None if _is_open(cell) else cell for cell in row[1:])] for row in rows], name)
-    assert block is not None  # it has several columns
-    for row, column in np.argwhere(np.isnan(block.values)).tolist():
-        if column and not _is_open(rows[row][column]):
-            raise _no_number(block, row, column)
-    return [[None if math.isnan(value) else value for value in row[1:]] for row in block.values.tolist()]
+    return list(numbers.tolist())
 
 
 def _is_open(cell: object) -> bool:

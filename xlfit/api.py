@@ -22,7 +22,7 @@ from xlfit.core.fit import Fit
 from xlfit.core.fitters import Fitter, fitter_for
 from xlfit.core.linear import fit_linear, quick_line
 from xlfit.core.linearity import FTest, fails, lack_of_fit, mandel
-from xlfit.core.procedure import run_procedure
+from xlfit.core.procedure import Procedure, run_procedure
 from xlfit.core.sample import AUTO, Sample
 from xlfit.errors import InputError
 from xlfit.registry import MISSING
@@ -198,18 +198,13 @@ def fit_groups(
 
 
 @dataclass(frozen=True, eq=False)
-class ProcedureOutcome:
-    """What `procedure` found. Rows count from 1, as in a sheet."""
+class ProcedureOutcome(Procedure):
+    """What `procedure` found. Rows count from 1, as in a sheet. The `fit` is there also when the R0 check failed."""
 
-    fit: Fit  # of the last round; it is there also when the R0 check failed
-    passed: bool  # the R0 check, in every round
-    rejected: list[int]  # in the order of rejection
     keep: Flags
     uneven: bool  # the scatter grows with the signal
     bends: bool  # the readings depart smoothly from the model: a bend, an S, a peak or a drift
-    runaway: bool  # the rule would have taken too many points, so none is rejected
-    suspects: list[int]  # the rows that were kept, but lie far from the rest
-    finding: Text  # the same in words; empty if there is nothing to say
+    finding: Text  # all that in words; empty if there is nothing to say
 
     @property
     def suspect(self) -> int | None:
@@ -246,17 +241,8 @@ def procedure(
     test = outliers.Rule(str(_needed(choice(outliers.RULES), rule, "rule")), _needed(read_chance, alpha, "alpha"))
     points = _points(x, y, keep, sigma, several_x=True, optional_x=True)
     done = run_procedure(points.sample, fitter, test, _needed(read_chance, r0_alpha, "r0_alpha"))
-    return ProcedureOutcome(
-        fit=done.fit,
-        passed=done.passed,
-        rejected=done.rejected,
-        keep=points.flags(done.fit.sample.row_numbers),
-        uneven=done.checks.uneven,
-        bends=done.checks.bends,
-        runaway=done.runaway,
-        suspects=done.suspects,
-        finding=findings(done),
-    )
+    flags, uneven, bends = points.flags(done.fit.sample.row_numbers), done.checks.uneven, done.checks.bends
+    return ProcedureOutcome(**vars(done), keep=flags, uneven=uneven, bends=bends, finding=findings(done))
 
 
 def chauvenet(
@@ -319,15 +305,12 @@ def linearity(*, x: Data, y: Data, alpha: float = 0.01, keep: Data = None, sigma
 # Calibration and stating a result
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False)
 class Calibrated(Unknowns):
     """What `calibrate` found: the samples, and the name or formula of the `model` that they were read off."""
 
     model: str
     finding: Text  # what the checks found among the standards
-
-    def __repr__(self) -> str:
-        return f"Calibrated(model={self.model!r}, x={self.x!r})"
 
 
 def calibrate(
@@ -350,7 +333,7 @@ def calibrate(
         raise unreadable[min(unreadable)]
     standards = fit_standards(_points(x, y, keep, AUTO if sigma is None else sigma).sample, model)
     unknowns = read_unknowns(standards.fit, readings, _needed(read_chance, alpha, "alpha"))
-    return Calibrated(**vars(unknowns), model=standards.model, finding=check_findings(standards.checks))
+    return Calibrated(**vars(unknowns), model=standards.model, finding=check_findings(standards))
 
 
 def mean_uncertainty(readings: Data, *, limit: float = 0.0, level: float | None = None) -> float:
@@ -359,9 +342,8 @@ def mean_uncertainty(readings: Data, *, limit: float = 0.0, level: float | None 
     >>> round(xlfit.mean_uncertainty([0.601, 0.599, 0.602, 0.598], limit=0.004), 5)
     0.00248
     """
-    return uncertainty.mean_uncertainty(
-        numbers_in(_needed(read_block, readings, "readings"))[0], limit, read_chance(level, "level")
-    )
+    numbers = numbers_in(_needed(read_block, readings, "readings"))[0]
+    return uncertainty.mean_uncertainty(numbers, limit, read_chance(level, "level"))
 
 
 # Reading the arguments

@@ -64,6 +64,10 @@ class DataPoints:
         return self.sample.row_numbers.astype(np.intp) - 1
 
     @property
+    def with_x(self) -> Indices:
+        return np.flatnonzero(~np.isnan(self.every_x).any(axis=1))
+
+    @property
     def further_used(self) -> list[Floats]:
         return [values[self.used] for values in self.further]
 

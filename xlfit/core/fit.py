@@ -36,7 +36,7 @@ _EXACT = Text(
     "The points lie exactly on the curve, so there is no scatter to compute this from.",
     "各点恰在曲线上，没有可用来计算此量的离散。",
 )
-_ALONE = Text(
+FIXES_ALONE = Text(
     "Row {row} alone fixes a coefficient (its leverage is 1), so the other rows cannot predict it.",
     "第 {row} 行单独决定了一个系数（杠杆值为 1），无法由其余各行预报。",
 )
@@ -273,7 +273,7 @@ class Fit(Estimates):
 
     def _press_norm(self) -> float:
         fit, free = self.straight, self._one_minus_leverage()
-        fit.sample.refuse(np.isnan(free), _ALONE)
+        fit.sample.refuse(np.isnan(free), FIXES_ALONE)
         return norm(fit.sample.weigh(fit.residuals) / free)
 
 

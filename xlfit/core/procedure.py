@@ -4,7 +4,7 @@ A rule for gross errors assumes that the model is right and the scatter even. So
 the readings bend, or their scatter is uneven, the rule may reject only what that cannot explain.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from xlfit.core.outliers import CHAUVENET, SINGLE_ROUNDS, RejectionRound, Rule, 
 from xlfit.core.sample import Sample
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Procedure:
     """What the procedure did and found.
 
@@ -24,13 +24,13 @@ class Procedure:
     `SINGLE_ROUNDS` only that one is recorded. `rejected` are row numbers, in the order of rejection.
     """
 
-    rounds: list[RejectionRound]
+    rounds: list[RejectionRound] = field(repr=False)
     alpha: float
     passed: bool
     rejected: list[int]
-    checks: Checks
-    runaway: bool = False  # the rule would have taken too many points, so none is rejected
-    held_back: bool = False  # the checks kept the rule from rejecting the last round's worst point
+    checks: Checks = field(repr=False)
+    runaway: bool  # the rule would have taken too many points, so none is rejected
+    held_back: bool  # the checks kept the rule from rejecting the last round's worst point
 
     @property
     def fit(self) -> Fit:

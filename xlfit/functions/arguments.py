@@ -1,16 +1,18 @@
 """What the declarations share: how each common argument is read, its help, and the data of the examples."""
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
 from xlfit.cells.block import Block, read_block, read_flags
 from xlfit.cells.lists import StartCells, read_start
-from xlfit.cells.options import choice, read_chance, read_count, read_positive, read_sigma, read_switch, read_text
+from xlfit.cells.options import choice, read_chance, read_sigma, read_switch, read_text
 from xlfit.registry import Arg
 from xlfit.text import LANGS, Lang
 
 
-def data(en: str, zh: str) -> Arg:
-    return Arg(en, zh, read_block, takes_range=True)
+def data(en: str, zh: str, read: Callable[[Any, str], object] = read_block) -> Arg:
+    """An argument that takes a range."""
+    return Arg(en, zh, read, takes_range=True)
 
 
 def chance(en: str, zh: str) -> Arg:
@@ -34,32 +36,20 @@ OptionalX = Annotated[
 ]
 Keep = Annotated[
     Block | None,
-    Arg(
+    data(
         "One flag a row; FALSE, 0 or empty leaves the row out.",
         "每行一个标志；FALSE、0 或空表示不计入该行。",
         read_flags,
-        takes_range=True,
     ),
 ]
 Sigma = Annotated[
     Block | str | None,
-    Arg(
+    data(
         'The standard uncertainty of each y, or one for all; or a weighting: "1/x", "1/x^2", "1/y", "1/y^2", '
         'or "auto", which weights or widens the uncertainties where the checks ask for it.',
         '每个 y 的标准不确定度，或共用一个值；也可以是相对权重 "1/x"、"1/x^2"、"1/y"、"1/y^2"，'
         '或 "auto"（按检验结果加权或放大不确定度）。',
         read_sigma,
-        takes_range=True,
-    ),
-]
-AutoSigma = Annotated[
-    Block | str,
-    Arg(
-        '"auto" (default) weights or widens the uncertainties where the checks ask for it, and "none" does '
-        "neither. Or uncertainties or a weighting, as in LSQ_LINE.",
-        '"auto"（默认）按检验结果加权或放大不确定度，"none" 则不作处理；也可以像 LSQ_LINE 那样给出不确定度或权重。',
-        read_sigma,
-        takes_range=True,
     ),
 ]
 Model = Annotated[
@@ -72,26 +62,16 @@ Model = Annotated[
 ]
 Start = Annotated[
     StartCells | None,
-    Arg(
+    data(
         "Starting values in the parameters' alphabetical order, or columns of names, values, lower bounds and "
         "upper bounds. Equal bounds fix a parameter.",
         "初值：按参数名的字母顺序排列，或名称、初值、下限、上限四列（后两列可省）。上下限相等时该参数固定。",
         read_start,
-        takes_range=True,
     ),
 ]
 Origin = Annotated[bool, Arg("TRUE fits with no intercept.", "TRUE 表示过原点拟合，不含截距。", read_switch)]
-Sigma0 = Annotated[
-    float | None,
-    Arg(
-        "The standard uncertainty of one new reading; needed when the rows of sigma differ.",
-        "一次新测量的标准不确定度；sigma 各行不同时必须给出。",
-        read_positive,
-    ),
-]
 Alpha01 = Annotated[float, chance("The significance level; 0.01 by default.", "显著性水平，默认 0.01。")]
 Alpha05 = Annotated[float, chance("The significance level; 0.05 by default.", "显著性水平，默认 0.05。")]
-Count = Annotated[int, Arg("The number of points.", "数据点的个数。", read_count)]
 Language = Annotated[Lang, Arg('The language: "en" (default) or "zh".', '语言："en"（默认）或 "zh"。', choice(LANGS))]
 
 

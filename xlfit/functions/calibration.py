@@ -9,7 +9,7 @@ import numpy as np
 
 from xlfit.cells.block import Block
 from xlfit.cells.lists import numbers_in
-from xlfit.cells.options import choice, read_number, read_positive, read_text
+from xlfit.cells.options import choice, read_number, read_positive, read_sigma, read_text
 from xlfit.cells.points import DataPoints, line_up, read_points
 from xlfit.core.arrays import Floats
 from xlfit.core.calibration import Standards, fit_standards
@@ -18,21 +18,8 @@ from xlfit.core.calibration.unknowns import inverse
 from xlfit.core.fit import Fit
 from xlfit.core.sample import AUTO
 from xlfit.core.solution import around
-from xlfit.functions.arguments import (
-    RESISTANCE,
-    Alpha01,
-    Alpha05,
-    AutoSigma,
-    Keep,
-    Language,
-    Origin,
-    Sigma,
-    Sigma0,
-    XData,
-    YData,
-    chance,
-    data,
-)
+from xlfit.functions import arguments
+from xlfit.functions.arguments import Alpha01, Alpha05, Keep, Language, Origin, Sigma, XData, YData, chance, data
 from xlfit.functions.fitting import line, note_extrapolation
 from xlfit.functions.unknowns import CALIBRATION_PARTS, CalibrationCall
 from xlfit.registry import Arg, Array, Example, function
@@ -40,6 +27,23 @@ from xlfit.text import Text
 
 X0 = Annotated[Block, data("The x at which to predict: one, or a range.", "要预报的 x：一个值或一个区域。")]
 Z = Annotated[float, Arg("The half-width in units of σs; 2 by default.", "以 σs 为单位的半宽，默认 2。", read_positive)]
+AutoSigma = Annotated[
+    Block | str,
+    data(
+        '"auto" (default) weights or widens the uncertainties where the checks ask for it, and "none" does '
+        "neither. Or uncertainties or a weighting, as in LSQ_LINE.",
+        '"auto"（默认）按检验结果加权或放大不确定度，"none" 则不作处理；也可以像 LSQ_LINE 那样给出不确定度或权重。',
+        read_sigma,
+    ),
+]
+Sigma0 = Annotated[
+    float | None,
+    Arg(
+        "The standard uncertainty of one new reading; needed when the rows of sigma differ.",
+        "一次新测量的标准不确定度；sigma 各行不同时必须给出。",
+        read_positive,
+    ),
+]
 
 _AT_THE_BLANK = Text(
     "Under weights, the scatter at the blank takes the place of σs; if no standard is a blank, that of the lowest one. "
@@ -63,7 +67,7 @@ def _at_each(x0: Block, fit: Fit, compute: Callable[[Floats], Floats]) -> object
 
 @function(
     summary=Text("The line's ŷ at each x0.", "直线在各 x0 处的预报值 ŷ。"),
-    example=Example((2.5, *RESISTANCE), gives=4.9338636364),
+    example=Example((2.5, *arguments.RESISTANCE), gives=4.9338636364),
 )
 def lsq_predict(x0: X0, y: YData, x: XData, keep: Keep = None, sigma: Sigma = None, origin: Origin = False) -> Array:
     fit = line(y, x, keep, sigma, origin)
@@ -72,7 +76,7 @@ def lsq_predict(x0: X0, y: YData, x: XData, keep: Keep = None, sigma: Sigma = No
 
 @function(
     summary=Text("Lower and upper confidence limits at each x0.", "各 x0 处预报区间的下限和上限。"),
-    example=Example((2.5, *RESISTANCE), gives=4.552694232),
+    example=Example((2.5, *arguments.RESISTANCE), gives=4.552694232),
     kind=Arg(
         '"new" (default) for one new reading, "mean" for the line itself.',
         '"new"（默认）表示一次新测量，"mean" 表示直线本身。',
@@ -97,7 +101,7 @@ def lsq_band(
 
 @function(
     summary=Text("The textbook's band ŷ ± z·σs at each x0.", "各 x0 处教材所用的区间 ŷ ± z·σs。"),
-    example=Example((2.5, *RESISTANCE), gives=4.6193018922),
+    example=Example((2.5, *arguments.RESISTANCE), gives=4.6193018922),
 )
 def lsq_zband(x0: X0, y: YData, x: XData, z: Z = 2.0, keep: Keep = None) -> Array:
     fit = line(y, x, keep)
@@ -110,7 +114,7 @@ def lsq_zband(x0: X0, y: YData, x: XData, z: Z = 2.0, keep: Keep = None) -> Arra
         "控制：使 ŷ ± z·σs 落在 y 的限值之内的 x 的下限和上限。",
     ),
     details=Text("An open end is empty text, which MAX and MIN ignore.", "无界的一端为空文本，MAX 和 MIN 会忽略它。"),
-    example=Example((*RESISTANCE, 5, 15), gives=2.6907739596),
+    example=Example((*arguments.RESISTANCE, 5, 15), gives=2.6907739596),
     y_min=Arg("The lowest y allowed.", "y 的下限。", read_number),
     y_max=Arg("The highest y allowed.", "y 的上限。", read_number),
     level=chance(
@@ -138,7 +142,7 @@ def lsq_control(
     details=Text(
         "A slope that cannot be told from zero at α gives #NUM!.", "在显著性水平 α 下斜率与零无显著差别时返回 #NUM!。"
     ),
-    example=Example((12, *RESISTANCE), gives=6.0409548540),
+    example=Example((12, *arguments.RESISTANCE), gives=6.0409548540),
     y0=data("The replicate readings of one sample.", "同一样品的各次平行读数。"),
     part=Arg(
         '"x" (default), "sd" or "interval"; "sd_scaled" or "interval_scaled" take sigma and sigma0 as relative.',
@@ -174,7 +178,7 @@ def lsq_inverse(
         "standards, is an error in that row only.",
         "样品的离散取拟合的离散。曲线达不到的信号，或在标准的范围内两次达到的信号，只在该行返回错误。",
     ),
-    example=Example(([[12.0, 12.0], [5.0, 5.2]], *RESISTANCE), gives=6.0409548540),
+    example=Example(([[12.0, 12.0], [5.0, 5.2]], *arguments.RESISTANCE), gives=6.0409548540),
     y0=data(
         "The samples' signals: a row for each sample, with its replicates across.",
         "各样品的信号：每个样品一行，平行读数横排。",
@@ -204,14 +208,12 @@ def lsq_calibrate(
     sigma: AutoSigma = AUTO,
     lang: Language = "en",
 ) -> Array:
-    standards, points = _standards(y, x, model, keep, sigma)
+    standards, points = _curve(y, x, model, keep, sigma)
     return CALIBRATION_PARTS[part](CalibrationCall(standards, points, y0, alpha, lang))
 
 
 @lru_cache(maxsize=4)
-def _standards(
-    y: Block, x: Block, model: str, keep: Block | None, sigma: Block | str | None
-) -> tuple[Standards, DataPoints]:
+def _curve(y: Block, x: Block, model: str, keep: Block | None, sigma: Block | str) -> tuple[Standards, DataPoints]:
     """Remembered, since a sheet takes several parts from one curve. Blocks are compared by identity."""
     points = read_points(y, x, keep, sigma)
     return fit_standards(points.sample, model), points
@@ -220,7 +222,7 @@ def _standards(
 @function(
     summary=Text("The limit of detection, in x.", "检出限，以 x 表示。"),
     details=_AT_THE_BLANK,
-    example=Example(RESISTANCE, gives=0.2600927364),
+    example=Example(arguments.RESISTANCE, gives=0.2600927364),
     method=Arg(
         '"ich" (default): 3.3·σs/|b|. "din": DIN 32645 with β = α. "critical": its decision limit.',
         '"ich"（默认）：3.3·σs/|b|；"din"：DIN 32645，β = α；"critical"：其判定限。',
@@ -236,7 +238,7 @@ def lsq_lod(
 @function(
     summary=Text("The limit of quantification, in x.", "定量限，以 x 表示。"),
     details=_AT_THE_BLANK,
-    example=Example(RESISTANCE, gives=0.7881598073),
+    example=Example(arguments.RESISTANCE, gives=0.7881598073),
     method=Arg(
         '"ich" (default): 10·σs/|b|. "din": DIN 32645 with k = 3.',
         '"ich"（默认）：10·σs/|b|；"din"：DIN 32645，k = 3。',

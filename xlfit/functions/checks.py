@@ -1,6 +1,7 @@
 """Whether y depends on x, which points are gross errors, and whether a straight line is enough."""
 
 import math
+from typing import Annotated
 
 import numpy as np
 
@@ -15,34 +16,16 @@ from xlfit.core.outliers import Rule, kept
 from xlfit.core.residuals import has_scatter
 from xlfit.core.solution import around
 from xlfit.errors import MathError
-from xlfit.functions.arguments import (
-    RESISTANCE,
-    SLIPPED,
-    Alpha01,
-    Alpha05,
-    Count,
-    Keep,
-    Language,
-    OptionalX,
-    Origin,
-    Sigma,
-    XColumns,
-    XData,
-    YData,
-)
+from xlfit.functions import arguments
+from xlfit.functions.arguments import Alpha01, Alpha05, Keep, Language, OptionalX, Origin, Sigma, XColumns, XData, YData
 from xlfit.functions.fitting import fitted, note_beyond_reach
 from xlfit.functions.tables import labelled, or_empty, weighting_row
 from xlfit.registry import Arg, Array, Example, function
 from xlfit.text import Lang, Text
 
-_HEADING = (
-    Text("test", "检验"),
-    "F",
-    "p",
-    Text("dof 1", "自由度 1"),
-    Text("dof 2", "自由度 2"),
-    Text("verdict", "结论"),
-)
+Count = Annotated[int, Arg("The number of points.", "数据点的个数。", read_count)]
+
+_TEST, _VERDICT = Text("test", "检验"), Text("verdict", "结论")
 _MANDEL, _LACK_OF_FIT = Text("Mandel", "Mandel 检验"), Text("lack of fit", "失拟检验")
 _BENDS = Text("The readings bend: a straight line is not enough.", "数据弯曲：仅用直线不够。")
 _NO_BEND = Text("No bend is shown at α = {alpha:g}.", "在 α = {alpha:g} 水平上未见弯曲。")
@@ -75,7 +58,7 @@ def lsq_r0(n: Count, alpha: Alpha01 = 0.01, m: int = 1) -> float:
         "It does not show that the dependence is straight: LSQ_LINEARITY tests that.",
         "它不能表明两者成直线关系；这要用 LSQ_LINEARITY 检验。",
     ),
-    example=Example(RESISTANCE, gives=True),
+    example=Example(arguments.RESISTANCE, gives=True),
 )
 def lsq_r0check(y: YData, x: XColumns, alpha: Alpha01 = 0.01, keep: Keep = None, sigma: Sigma = None) -> bool:
     return fitted(y, x, keep, sigma, several_x=True).fit.is_significant(alpha)
@@ -86,7 +69,7 @@ def lsq_r0check(y: YData, x: XColumns, alpha: Alpha01 = 0.01, keep: Keep = None,
     details=Text(
         "It always agrees with LSQ_R0CHECK: the two are one test.", "它与 LSQ_R0CHECK 是同一检验，结论总是一致。"
     ),
-    example=Example(RESISTANCE, gives=True),
+    example=Example(arguments.RESISTANCE, gives=True),
 )
 def lsq_fcheck(y: YData, x: XColumns, alpha: Alpha01 = 0.01, keep: Keep = None, sigma: Sigma = None) -> bool:
     return lsq_r0check(y, x, alpha, keep, sigma)
@@ -97,13 +80,12 @@ def lsq_fcheck(y: YData, x: XColumns, alpha: Alpha01 = 0.01, keep: Keep = None, 
         "The first row of y whose slip makes the R0 check fail, or empty text.",
         "因其差错而使 R0 检验不通过的（第一）行的行号；没有则为空文本。",
     ),
-    example=Example(SLIPPED, gives=4.0),
+    example=Example(arguments.SLIPPED, gives=4.0),
 )
 def lsq_suspect(y: YData, x: XColumns, alpha: Alpha01 = 0.01, keep: Keep = None) -> int | str | None:
     made = fitted(y, x, keep, several_x=True)
     checks = made.checks
-    is_cause = checks.far and passes_r0(checks.rest, alpha) and not passes_r0(checks.plain, alpha)
-    if not is_cause:
+    if not checks.far or passes_r0(checks.plain, alpha) or not passes_r0(checks.rest, alpha):
         return None
     return checks.far[0] if made.points.replicates == 1 else str(checks.far[0])
 
@@ -138,7 +120,7 @@ def lsq_grubbs_g(n: Count, alpha: Alpha05 = 0.05) -> float:
         "若将剔除三个以上且超过四分之一的点，结果为 #NUM!。"
         "本函数只用准则本身；LSQ_REJECTED 会先检查离散是否均匀、数据是否弯曲。",
     ),
-    example=Example(RESISTANCE, gives=True),
+    example=Example(arguments.RESISTANCE, gives=True),
     repeat=Arg(
         "TRUE (default) drops the worst point and fits again; FALSE drops all that are outside in one pass.",
         "TRUE（默认）每次剔除最差的一点后重新拟合；FALSE 一次剔除所有超限的点。",
@@ -161,7 +143,7 @@ def lsq_chauvenet(
         "would go, the result is #NUM!.",
         "没有粗差的数据约以概率 α 被剔除一点。若将剔除三个以上且超过四分之一的点，结果为 #NUM!。",
     ),
-    example=Example(RESISTANCE, gives=True),
+    example=Example(arguments.RESISTANCE, gives=True),
 )
 def lsq_grubbs(
     y: YData, x: OptionalX = None, alpha: Alpha05 = 0.05, keep: Keep = None, sigma: Sigma = None, origin: Origin = False
@@ -182,7 +164,7 @@ def _flags(
         "For each row: ŷ, the residual v, and Chauvenet's limits ŷ − k·σs and ŷ + k·σs.",
         "逐行给出 ŷ、残差 v 以及肖维涅界限 ŷ − k·σs 和 ŷ + k·σs。",
     ),
-    example=Example(RESISTANCE, gives=-0.055),
+    example=Example(arguments.RESISTANCE, gives=-0.055),
 )
 def lsq_limits(y: YData, x: XData, keep: Keep = None, sigma: Sigma = None, origin: Origin = False) -> Array:
     made = fitted(y, x, keep, sigma, origin)
@@ -205,7 +187,7 @@ def lsq_limits(y: YData, x: XData, keep: Keep = None, sigma: Sigma = None, origi
         "`recovery` 是各标准点由直线回算的 x 占其真值的百分数，"
         "空白没有此值。抛物线或重复测量完全没有离散时，F 为空。",
     ),
-    example=Example((*RESISTANCE, "mandel_f"), gives=3.6690951164),
+    example=Example((*arguments.RESISTANCE, "mandel_f"), gives=3.6690951164),
     part=Arg(
         'What to return: "table" (default), "mandel_f", "mandel_p", "lack_of_fit_f", "lack_of_fit_p" or "recovery".',
         '返回的内容："table"（默认）、"mandel_f"、"mandel_p"、"lack_of_fit_f"、"lack_of_fit_p" 或 "recovery"。',
@@ -248,8 +230,7 @@ def _table(fit: Fit, alpha: float, lang: Lang) -> object:
         verdict = failed if fails(test, alpha) else passed.format(alpha=alpha)
         return [name, _finite_f(test), test.p, test.dof1, test.dof2, verdict]
 
-    rows = [
-        row(_MANDEL, mandel(fit), _BENDS, _NO_BEND, _MANDEL_NEEDS),
-        row(_LACK_OF_FIT, lack_of_fit(fit), _LACKS_FIT, _NO_LACK, _LACK_NEEDS),
-    ]
-    return labelled([_HEADING, *rows, weighting_row(fit)], lang)
+    heading = [_TEST, "F", "p", Text("dof 1", "自由度 1"), Text("dof 2", "自由度 2"), _VERDICT]
+    bend = row(_MANDEL, mandel(fit), _BENDS, _NO_BEND, _MANDEL_NEEDS)
+    lack = row(_LACK_OF_FIT, lack_of_fit(fit), _LACKS_FIT, _NO_LACK, _LACK_NEEDS)
+    return labelled([heading, bend, lack, weighting_row(fit)], lang)

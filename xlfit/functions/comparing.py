@@ -11,26 +11,15 @@ from xlfit.cells.points import DataPoints, read_grouped, read_points
 from xlfit.core.agreement import AGREEMENT_METHODS, agree
 from xlfit.core.robust import ROBUST_METHODS, Coefficients, fit_robust
 from xlfit.errors import InputError
-from xlfit.functions.arguments import (
-    DECAY,
-    RESISTANCE,
-    Alpha05,
-    Keep,
-    Language,
-    Model,
-    Sigma,
-    Start,
-    XColumns,
-    XData,
-    YData,
-    data,
-)
+from xlfit.functions import arguments
+from xlfit.functions.arguments import Alpha05, Keep, Language, Model, Sigma, Start, XColumns, XData, YData, data
 from xlfit.functions.fitting import note_fit
 from xlfit.functions.tables import coefficients_table, labelled, limit_cells, weighting_row
 from xlfit.registry import Arg, Array, Example, function
 from xlfit.text import Lang, Text
 
 _NO_SUCH_PART = Text('This method has no "{part}". Ask for "interval".', "此方法没有 “{part}”。请改用 “interval”。")
+_GROUPS = [["A"], ["B"]] * 5 + [["A"]]  # of the example
 
 Part = Annotated[
     str,
@@ -51,7 +40,7 @@ Part = Annotated[
         "all pairs, and takes up to 10,000 points.",
         '"mm" 使远离的点权重为零，即使这样的点接近半数。"theil-sen" 取所有点对斜率的中位数，最多处理 10000 个点。',
     ),
-    example=Example((*DECAY, "theil-sen", "coef"), gives=9.0666666667),
+    example=Example((*arguments.DECAY, "theil-sen", "coef"), gives=9.0666666667),
     method=Arg(
         '"mm" (default) for a line or a regression, or "theil-sen" for a line.',
         '"mm"（默认）用于直线或多元回归，"theil-sen" 用于直线。',
@@ -80,7 +69,7 @@ def lsq_robust(
         "`coef` is a and b of y = a + bx; for Bland–Altman, the bias of y − x and the two limits of agreement.",
         "`coef` 是 y = a + bx 的 a 和 b；Bland–Altman 法则为 y − x 的偏倚和两个一致性界限。",
     ),
-    example=Example((*RESISTANCE, "deming", "coef"), gives=-0.059053660467),
+    example=Example((*arguments.RESISTANCE, "deming", "coef"), gives=-0.059053660467),
     x=data("The same samples by the other method.", "另一种方法对同一批样品的测量值。"),
     method=Arg(
         '"passing-bablok" (default), "deming", "weighted-deming" or "bland-altman".',
@@ -122,9 +111,9 @@ def _part_of(found: Coefficients, points: DataPoints, part: str, alpha: float, l
         "The F test is of the shared fit against separate ones; with nothing shared, of one curve for all.",
         "F 检验比较共用参数的拟合与各组单独的拟合；没有共用参数时，检验能否合为一条曲线。",
     ),
-    example=Example((*RESISTANCE, [["A"], ["B"]] * 5 + [["A"]], None, "b", "compare_f"), gives=0.00060082589715),
-    group=Arg("Each row's group: text or a number.", "各行所属的组：文本或数值。", read_groups, takes_range=True),
-    shared=Arg('The common parameters, as "a,d".', '各组共用的参数，如 "a,d"。', read_names, takes_range=True),
+    example=Example((*arguments.RESISTANCE, _GROUPS, None, "b", "compare_f"), gives=0.00060082589715),
+    group=data("Each row's group: text or a number.", "各行所属的组：文本或数值。", read_groups),
+    shared=data('The common parameters, as "a,d".', '各组共用的参数，如 "a,d"。', read_names),
     part=Arg(
         '"table" (default); "coef" or "sd", a row for each group; "ss_residual", "dof", "compare_f" or "compare_p".',
         '"table"（默认）；"coef" 或 "sd"（每组一行）；"ss_residual"、"dof"、"compare_f" 或 "compare_p"。',

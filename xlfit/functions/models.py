@@ -7,23 +7,8 @@ from xlfit.cells.options import read_count
 from xlfit.cells.points import read_points, read_york_points
 from xlfit.core.curves import FORMS, compare_forms, usual_weighting
 from xlfit.core.york import fit_york
-from xlfit.functions.arguments import (
-    CURRENT,
-    DECAY,
-    RESISTANCE,
-    VOLTAGE,
-    Alpha05,
-    Keep,
-    Language,
-    Model,
-    Origin,
-    Sigma,
-    Start,
-    XColumns,
-    XData,
-    YData,
-    data,
-)
+from xlfit.functions import arguments
+from xlfit.functions.arguments import Alpha05, Keep, Language, Model, Origin, Sigma, Start, XColumns, XData, YData, data
 from xlfit.functions.fitting import Fitted, fitted
 from xlfit.functions.parts import LinePart, Part, part_of
 from xlfit.functions.tables import comparison_table
@@ -39,7 +24,7 @@ from xlfit.text import Text
         "With `origin` it solves an overdetermined system; an x with its own column of ones gives MATLAB's regress.",
         "`origin` 为 TRUE 时求解矛盾方程组；x 自带一列 1 时，结果与 MATLAB 的 regress 相同。",
     ),
-    example=Example((CURRENT, [[u, u % 2] for [u] in VOLTAGE], "coef"), gives=-0.036060606061),
+    example=Example((arguments.CURRENT, [[u, u % 2] for [u] in arguments.VOLTAGE], "coef"), gives=-0.036060606061),
 )
 def lsq_regress(
     y: YData,
@@ -56,7 +41,7 @@ def lsq_regress(
 
 @function(
     summary=Text("A polynomial, y = a0 + a1·x + a2·x² + ….", "多项式拟合 y = a0 + a1·x + a2·x² + …。"),
-    example=Example((*RESISTANCE, 2, "coef"), gives=0.08048951049),
+    example=Example((*arguments.RESISTANCE, 2, "coef"), gives=0.08048951049),
     degree=Arg("The highest power of x.", "x 的最高次数。", read_count),
 )
 def lsq_poly(
@@ -86,7 +71,7 @@ def lsq_poly(
         "不给 `sigma` 时不确定度取直线的数值（同 LOGEST），"
         '但离散在 y 中更均匀或数据弯曲时予以放大；`sigma` = "none" 则从不放大。',
     ).format(forms="; ".join(f"`{name}`: {form.equation}" for name, form in FORMS.items())),
-    example=Example((*DECAY, "exp", "coef"), gives=16.590255358),
+    example=Example((*arguments.DECAY, "exp", "coef"), gives=16.590255358),
 )
 def lsq_curve(
     y: YData,
@@ -111,7 +96,7 @@ def lsq_curve(
         "The parabola beats the line only when its x² term is significant at 0.05.",
         "只有 x² 项在 0.05 水平上显著时，抛物线才排在直线之前。",
     ),
-    example=Example(DECAY, gives="model"),
+    example=Example(arguments.DECAY, gives="model"),
 )
 def lsq_compare(y: YData, x: XData, keep: Keep = None, lang: Language = "en") -> Array:
     return comparison_table(compare_forms(read_points(y, x, keep).sample), lang)
@@ -127,7 +112,7 @@ def lsq_compare(y: YData, x: XData, keep: Keep = None, lang: Language = "en") ->
         "`start` 中的初值和上下限都可留空。固定的参数没有不确定度，也不占自由度。"
         "公式中可以有条件，如 IF(x<k,a,a+b*(x-k))。",
     ),
-    example=Example((*DECAY, "a*EXP(-x/tau)", None, "coef"), gives=16.68708925),
+    example=Example((*arguments.DECAY, "a*EXP(-x/tau)", None, "coef"), gives=16.68708925),
 )
 def lsq_fit(
     y: YData,
@@ -151,7 +136,7 @@ def lsq_fit(
         "The uncertainties are absolute and taken at the adjusted points, as in ISO/TS 28037.",
         "不确定度按绝对值处理，并按 ISO/TS 28037 在调整后的点上计算。",
     ),
-    example=Example((*RESISTANCE, 0.1, 0.05, None, "coef"), gives=-0.057530263518),
+    example=Example((*arguments.RESISTANCE, 0.1, 0.05, None, "coef"), gives=-0.057530263518),
     x=data("The measured x of each y.", "与 y 对应的测量值 x。"),
     sigma_y=data("The standard uncertainty of each y, or one for all.", "每个 y 的标准不确定度，或共用一个值。"),
     sigma_x=data("The standard uncertainty of each x, or one for all.", "每个 x 的标准不确定度，或共用一个值。"),

@@ -9,8 +9,9 @@ import numpy as np
 from xlfit import notes
 from xlfit.cells.options import choice
 from xlfit.cells.points import DataPoints, line_up
-from xlfit.core.arrays import Floats, Indices
+from xlfit.core.arrays import Floats
 from xlfit.core.calibration.unknowns import x_intercept, x_intercept_sd
+from xlfit.core.fit import FIXES_ALONE
 from xlfit.core.residuals import residual_interval
 from xlfit.core.sample import LINE_SUMS
 from xlfit.core.solution import checked_square
@@ -25,10 +26,6 @@ _NO_SIGMA = Text(
     "The band in row {row} needs that row's sigma: the uncertainty sigma0 of a new reading there.",
     "第 {row} 行的预报区间需要该行的 sigma，即该处一次新测量的不确定度 sigma0。",
 )
-_FIXES_ALONE = Text(
-    "Row {row} alone fixes a coefficient (its leverage is 1), so its residual says nothing.",
-    "第 {row} 行单独决定了一个系数（杠杆值为 1），其残差不说明问题。",
-)
 _OTHERS_EXACT = Text(
     "Without row {row} the points lie exactly on the curve, so its studentized residual is infinite.",
     "去掉第 {row} 行后各点恰在曲线上，其学生化残差为无穷大。",
@@ -37,17 +34,13 @@ _OTHERS_EXACT = Text(
 
 def _at_every_x(made: Fitted, compute: Callable[[Floats], Floats]) -> object:
     """A result in every row that has an x, with or without a y."""
-    points, rows = made.points, _with_x(made.points)
+    points, rows = made.points, made.points.with_x
     note_extrapolation(made.fit, points.every_x[rows])
     return line_up(compute(points.every_x[rows]), rows, len(points.every_x), points.across)
 
 
-def _with_x(points: DataPoints) -> Indices:
-    return np.flatnonzero(~np.isnan(points.every_x).any(axis=1))
-
-
 def _band(made: Fitted, alpha: float) -> object:
-    points, rows, sigma0 = made.points, _with_x(made.points), None
+    points, rows, sigma0 = made.points, made.points.with_x, None
     if points.further:
         sigma0, known = points.further[0][rows * points.replicates], points.further_used[0]
         unknown = ~(sigma0 >= 0)
@@ -61,7 +54,7 @@ def _influence(points: DataPoints, values: Floats) -> object:
     """A diagnostic for each point, with an error in the place of a point that has none."""
     cells = np.array(values + 0.0, dtype=object)
     for point in np.flatnonzero(~np.isfinite(values)):
-        reason = _FIXES_ALONE if math.isnan(values[point]) else _OTHERS_EXACT
+        reason = FIXES_ALONE if math.isnan(values[point]) else _OTHERS_EXACT
         reason = reason.format(row=points.sample.row_numbers[point])
         notes.add(reason)
         cells[point] = CellError(MathError.code, reason)

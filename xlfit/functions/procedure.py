@@ -14,19 +14,8 @@ from xlfit.core.findings import findings, weighting_words
 from xlfit.core.fitters import fitter_for
 from xlfit.core.outliers import RULES, Rule
 from xlfit.core.procedure import Procedure, run_procedure
-from xlfit.functions.arguments import (
-    RESISTANCE,
-    Alpha01,
-    Language,
-    Model,
-    OptionalX,
-    Origin,
-    Sigma,
-    Start,
-    XColumns,
-    YData,
-    chance,
-)
+from xlfit.functions import arguments
+from xlfit.functions.arguments import Alpha01, Language, Model, OptionalX, Origin, Sigma, Start, XColumns, YData, chance
 from xlfit.functions.fitting import note_beyond_reach, note_fit
 from xlfit.functions.tables import labelled
 from xlfit.registry import Arg, Array, Example, function
@@ -91,7 +80,7 @@ RuleName = Annotated[
         "scatter that grows. The curves are {forms}.",
         "结果一行给出各项检验的发现：明显偏离其余各点的数据、弯曲或漂移、随信号增大的离散。可改直的曲线有 {forms}。",
     ).format(forms=", ".join(f"`{name}`" for name in FORMS)),
-    example=Example(RESISTANCE, gives="round"),
+    example=Example(arguments.RESISTANCE, gives="round"),
 )
 def lsq_steps(
     y: YData,
@@ -122,7 +111,7 @@ def lsq_steps(
         "`passed`、`uneven` 和 `bends` 以 TRUE 或 FALSE 表示。`suspects` 列出予以保留但明显偏离其余各点的行。"
         '`weighting` 是所用相对权重的名称，`weighting_words` 是其说明，`floor` 是 "auto" 所选权重中的 c。',
     ),
-    example=Example(RESISTANCE, gives="6"),
+    example=Example(arguments.RESISTANCE, gives="6"),
     alpha=chance("The significance level of Grubbs's test; 0.05 by default.", "格拉布斯检验的显著性水平，默认 0.05。"),
     part=Arg(
         '"rows" (default) lists them; "why" gives the test of the first three; "finding" and more.',

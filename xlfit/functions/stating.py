@@ -85,12 +85,7 @@ def lsq_uncertainty(readings: Block, limit: float = 0.0, level: float | None = N
     summary=Text("First-order propagation of uncertainty through a formula.", "不确定度按公式的一阶传递。"),
     example=Example(("U/I", [["U", 10.0, 0.3], ["I", 2.0, 0.08]]), gives=0.25),
     formula=Arg('The result as text, such as "U/I".', '结果的公式文本，如 "U/I"。', read_text),
-    inputs=Arg(
-        "Three columns: name, value, standard uncertainty.",
-        "三列：名称、数值、标准不确定度。",
-        read_rows,
-        takes_range=True,
-    ),
+    inputs=data("Three columns: name, value, standard uncertainty.", "三列：名称、数值、标准不确定度。", read_rows),
     part=Arg(
         '"sd" (default), "value" or "budget".', '"sd"（默认）、"value" 或 "budget"。', choice(("sd", "value", "budget"))
     ),

@@ -1,7 +1,7 @@
 """The labelled tables that describe a fit."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,8 @@ from xlfit.values import CellError
 Table = list[list[object]]
 
 _WEIGHTS, _POINTS, _REMARK = Text("weights", "权重"), Text("points n", "点数 n"), Text("remark", "备注")
-_COEFFICIENT = Text("coefficient", "系数"), Text("value", "数值")
+_COEFFICIENT, _VALUE = Text("coefficient", "系数"), Text("value", "数值")
+_UNCERTAINTY, _F = Text("uncertainty", "标准不确定度"), Text("F", "方差比 F")
 _OPEN_END = CellError(MathError.code, Text("The data set no limit on this side.", "数据在这一侧给不出限值。"))
 
 
@@ -32,10 +33,10 @@ def labelled(rows: Iterable[Iterable[object]], lang: Lang) -> Table:
     return [row + [None] * (len(table[0]) - len(row)) for row in table]
 
 
-def _if_any(figure: Callable[[], object]) -> object:
+def _if_any(fit: Fit, figure: str) -> object:
     """One figure that the data cannot give, such as R for equal y, need not cost the whole table."""
     try:
-        return figure()
+        return getattr(fit, figure)
     except MathError:
         return None
 
@@ -52,8 +53,7 @@ def limit_cells(limits: Floats) -> Table:
 def estimate_heading(alpha: float) -> list[Text]:
     """What stands over an uncertainty and the two limits of an interval."""
     level = f"{100 * (1 - alpha):g} %"
-    limits = Text(f"lower {level}", f"{level} 下限"), Text(f"upper {level}", f"{level} 上限")
-    return [Text("uncertainty", "标准不确定度"), *limits]
+    return [_UNCERTAINTY, Text(f"lower {level}", f"{level} 下限"), Text(f"upper {level}", f"{level} 上限")]
 
 
 def weighting_row(fit: Fit) -> list[object]:
@@ -63,17 +63,17 @@ def weighting_row(fit: Fit) -> list[object]:
 def summary_table(checks: Checks, alpha: float, lang: Lang) -> Table:
     """Its last row says how the points were weighted, and what the checks found."""
     fit = checks.fit
-    heading = [*_COEFFICIENT, *estimate_heading(alpha), "t", "p"]
+    heading = [_COEFFICIENT, _VALUE, *estimate_heading(alpha), "t", "p"]
     columns = (fit.names, fit.coef, fit.sd, *fit.interval(alpha).T, or_blanks(fit.t, fit), or_blanks(fit.p, fit))
     statistics: list[tuple[object, object]] = [
         (_POINTS, fit.n),
         (Text("degrees of freedom", "自由度"), fit.dof),
-        (Text("scatter σs", "剩余标准差 σs"), _if_any(lambda: fit.s)),
-        (Text("R", "相关系数 R" if fit.model_dof == 1 else "复相关系数 R"), _if_any(lambda: fit.r)),
-        ("R²", _if_any(lambda: fit.r2)),
-        (Text("adjusted R²", "调整 R²"), _if_any(lambda: fit.r2_adjusted)),
-        (Text("F", "方差比 F"), _if_any(lambda: fit.f)),
-        (Text("p of F", "F 的 p 值"), _if_any(lambda: fit.f_p)),
+        (Text("scatter σs", "剩余标准差 σs"), _if_any(fit, "s")),
+        (Text("R", "相关系数 R" if fit.model_dof == 1 else "复相关系数 R"), _if_any(fit, "r")),
+        ("R²", _if_any(fit, "r2")),
+        (Text("adjusted R²", "调整 R²"), _if_any(fit, "r2_adjusted")),
+        (_F, _if_any(fit, "f")),
+        (Text("p of F", "F 的 p 值"), _if_any(fit, "f_p")),
     ]
     if fit.sample.absolute:
         statistics.append(("χ²", fit.chi2))
@@ -83,7 +83,7 @@ def summary_table(checks: Checks, alpha: float, lang: Lang) -> Table:
 
 def coefficients_table(found: Coefficients, alpha: float) -> Table:
     rows = [[*cells, *limit_cells(limits[None])[0]] for *cells, limits in found.rows()]
-    return [[*_COEFFICIENT, *estimate_heading(alpha)], *rows, [_POINTS, found.n], [_REMARK, found.finding]]
+    return [[_COEFFICIENT, _VALUE, *estimate_heading(alpha)], *rows, [_POINTS, found.n], [_REMARK, found.finding]]
 
 
 def or_blanks(values: Iterable[float] | None, fit: Fit) -> list[float | None]:
@@ -96,22 +96,14 @@ def or_blanks(values: Iterable[float] | None, fit: Fit) -> list[float | None]:
 def anova_table(fit: Fit, lang: Lang) -> Table:
     f, m, dof = fit.variance_ratio, fit.model_dof, fit.dof
     p = None if f is None else f_tail(f, m, dof)
-    heading = [
-        Text("source", "来源"),
-        Text("sum of squares", "差方和"),
-        Text("dof", "自由度"),
-        Text("mean square", "方差"),
+    columns = Text("sum of squares", "差方和"), Text("dof", "自由度"), Text("mean square", "方差"), _F, "p"
+    rows: Table = [
+        [Text("source", "来源"), *columns],
+        [Text("regression U", "回归 U"), fit.ss_regression, m, fit.ss_regression / m, f, p],
+        [Text("residual Q", "剩余 Q"), fit.ss_residual, dof, fit.ss_residual / dof],
+        [Text("total S", "总 S"), fit.ss_total, m + dof],
     ]
-    return labelled(
-        [
-            [*heading, Text("F", "方差比 F"), "p"],
-            [Text("regression U", "回归 U"), fit.ss_regression, m, fit.ss_regression / m, f, p],
-            [Text("residual Q", "剩余 Q"), fit.ss_residual, dof, fit.ss_residual / dof],
-            [Text("total S", "总 S"), fit.ss_total, m + dof],
-            *([] if fit.sample.sigma is None else [weighting_row(fit)]),
-        ],
-        lang,
-    )
+    return labelled(rows if fit.sample.sigma is None else [*rows, weighting_row(fit)], lang)
 
 
 def comparison_table(candidates: list[Candidate], lang: Lang) -> Table:
@@ -126,14 +118,8 @@ def comparison_table(candidates: list[Candidate], lang: Lang) -> Table:
 
 
 def budget_table(result: Propagation, lang: Lang) -> Table:
-    heading = [
-        Text("input", "输入量"),
-        Text("value", "数值"),
-        Text("uncertainty", "标准不确定度"),
-        Text("sensitivity", "灵敏系数"),
-        Text("contribution", "不确定度分量"),
-        Text("share of variance", "方差占比"),
-    ]
+    effects = Text("sensitivity", "灵敏系数"), Text("contribution", "不确定度分量")
+    heading = [Text("input", "输入量"), _VALUE, _UNCERTAINTY, *effects, Text("share of variance", "方差占比")]
     contributions = abs(result.sensitivities) * result.uncertainties
     columns = (result.names, result.values, result.uncertainties, result.sensitivities, contributions, result.shares)
     total = [Text("result", "结果"), result.value, result.sd, None, result.sd, result.shares.sum()]

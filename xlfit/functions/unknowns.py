@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 
@@ -11,14 +12,9 @@ from xlfit.cells.lists import read_sample_rows
 from xlfit.cells.points import DataPoints
 from xlfit.core.arrays import Floats
 from xlfit.core.calibration import Standards
-from xlfit.core.calibration.unknowns import (
-    Unknowns,
-    coefficients_of_variation,
-    lowest_reliable,
-    read_unknowns,
-    recovery,
-)
+from xlfit.core.calibration.unknowns import Unknowns, lowest_reliable, read_unknowns, recovery, variation
 from xlfit.core.findings import DISCORDANT, FAR_READING, check_findings, far_rows, weighting_words
+from xlfit.core.fitters import formula_of
 from xlfit.core.rounding import figure
 from xlfit.errors import MathError, XlfitError
 from xlfit.functions.fitting import note_extrapolation, note_fit
@@ -37,9 +33,6 @@ _OPEN = Text(
     "The interval is open on one side: within its uncertainty, the signal reaches where the curve levels off or turns.",
     "区间有一侧无界：在不确定度范围内，信号已达到曲线的平台或转折处。",
 )
-_INTERPOLATED = Text(
-    "Each sample's sigma is interpolated between those of the standards.", "各样品的 sigma 由各标准的 sigma 内插得到。"
-)
 _SEVERAL_SAMPLES = Text("Note that different samples need a row each.", "注意不同的样品应各占一行。")
 _AMONG_STANDARDS = Text("Among the standards: {finding}", "标准系列中：{finding}")
 _TRY_AUTO = Text(
@@ -53,11 +46,12 @@ class CalibrationCall:
 
     def __init__(self, standards: Standards, points: DataPoints, y0: Block, alpha: float, lang: Lang) -> None:
         self.standards, self.points, self.alpha, self.lang = standards, points, alpha, lang
+        self.fit = standards.fit
         self.readings, self.unreadable = read_sample_rows(y0)
 
     @cached_property
     def unknowns(self) -> Unknowns:
-        return read_unknowns(self.standards.fit, self.readings, self.alpha)
+        return read_unknowns(self.fit, self.readings, self.alpha)
 
     @cached_property
     def faults(self) -> dict[int, XlfitError]:
@@ -80,14 +74,14 @@ class CalibrationCall:
 
     def remarks(self) -> list[Text | None]:
         """For each sample, why it has no result, or what there is to doubt in its result."""
-        measured, x = self.standards.fit.sample.x, self.unknowns.x
+        measured, x = self.fit.sample.x, self.unknowns.x
         slack = 1e-12 * np.ptp(measured)  # a standard that is read back may miss itself by its last digit
         flags = {_BELOW: x < measured.min() - slack, _ABOVE: x > measured.max() + slack}
-        lowest = lowest_reliable(self.standards.fit)
+        lowest = lowest_reliable(self.fit)
         flags[_UNRELIABLE.format(x=f"{lowest:g}")] = (x < lowest - slack) & ~flags[_BELOW]
-        if self.standards.fit.dof or self.standards.fit.sample.absolute:
+        if self.fit.dof or self.fit.sample.absolute:
             flags[_OPEN] = np.isinf(self.unknowns.interval).any(axis=1)
-        checks, discords = self.standards.checks, self._discords()
+        checks, discords = self.standards, self._discords()
         if checks.far:
             flags[_AMONG_STANDARDS.format(finding=far_rows(checks.far, checks.rest))] = ~np.isnan(x)
         remarks: list[Text | None] = [None] * len(x)
@@ -111,9 +105,9 @@ class CalibrationCall:
         return discords
 
     def table(self) -> Table:
-        unknowns, checks = self.unknowns, self.standards.checks
+        unknowns, checks = self.unknowns, self.standards
         found = sentences([weighting_words(checks.fit), check_findings(checks)])
-        remark = _REMARK.format(curve=self.standards.formula, found=found)
+        remark = _REMARK.format(curve=formula_of(self.standards.model), found=found)
         first = Text("readings", "读数个数"), Text("mean signal", "信号平均值")
         heading = [*first, "x", *estimate_heading(self.alpha), remark]
         results = self.cells(np.column_stack([unknowns.x, unknowns.sd, unknowns.interval]))
@@ -127,13 +121,10 @@ class CalibrationCall:
             notes.add(message if row in self.unreadable else _IN_ROW.format(row=row + 1, reason=message))
         for row, words in list(self._discords().items())[:_MOST_NOTED]:
             notes.add(_IN_ROW.format(row=row + 1, reason=sentences(words)))
-        fit = self.standards.fit
-        note_fit(fit, check_findings(self.standards.checks))
-        if self.standards.model == "line" and self.standards.checks.bends:
+        note_fit(self.fit, check_findings(self.standards))
+        if self.standards.model == "line" and self.standards.bends:
             notes.add(_TRY_AUTO)
-        note_extrapolation(fit, self.unknowns.x)
-        if fit.sample.absolute and np.ptp(fit.point_sd):
-            notes.add(_INTERPOLATED)
+        note_extrapolation(self.fit, self.unknowns.x)
 
 
 CALIBRATION_PARTS: dict[str, Callable[[CalibrationCall], object]] = {
@@ -142,20 +133,16 @@ CALIBRATION_PARTS: dict[str, Callable[[CalibrationCall], object]] = {
     "sd": lambda c: c.cells(c.unknowns.sd),
     "interval": lambda c: c.cells(c.unknowns.interval),
     "suspect": lambda c: or_empty(c.far_readings)[:, None].tolist(),
-    "cv": lambda c: or_empty(coefficients_of_variation(c.standards.fit, c.readings))[:, None].tolist(),
+    "cv": lambda c: or_empty(variation(c.fit, c.readings))[:, None].tolist(),
     "remark": lambda c: labelled([[remark] for remark in c.remarks()], c.lang),
     "table": CalibrationCall.table,
     # Of the curve
     "model": lambda c: c.standards.model,
-    "formula": lambda c: c.standards.formula,
-    "coef": lambda c: c.standards.fit.coef,
-    "coef_sd": lambda c: c.standards.fit.sd,
-    "fitted": lambda c: c.points.line_up(c.standards.fit.fitted),
-    "residuals": lambda c: c.points.line_up(c.standards.fit.residuals),
-    "recovery": lambda c: c.points.line_up(or_empty(recovery(c.standards.fit))),
-    "s": lambda c: c.standards.fit.s,
-    "ss_residual": lambda c: c.standards.fit.ss_residual,
-    "dof": lambda c: c.standards.fit.dof,
-    "r2": lambda c: c.standards.fit.r2,
-    "r0": lambda c: c.standards.fit.r0(c.alpha),
+    "formula": lambda c: formula_of(c.standards.model),
+    **{name: attrgetter(f"fit.{name}") for name in ("coef", "s", "ss_residual", "dof", "r2")},
+    "coef_sd": lambda c: c.fit.sd,
+    "fitted": lambda c: c.points.line_up(c.fit.fitted),
+    "residuals": lambda c: c.points.line_up(c.fit.residuals),
+    "recovery": lambda c: c.points.line_up(or_empty(recovery(c.fit))),
+    "r0": lambda c: c.fit.r0(c.alpha),
 }

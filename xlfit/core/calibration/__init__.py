@@ -8,26 +8,16 @@ limits      detection limits and the control range of a line
 from dataclasses import dataclass
 
 from xlfit.core.checks import Checks, examine
-from xlfit.core.fit import Fit
-from xlfit.core.fitters import MODELS, fitter_for, formula_of
+from xlfit.core.fitters import MODELS, fitter_for
 from xlfit.core.linearity import fails
 from xlfit.core.sample import Sample
 
 
-@dataclass(frozen=True)
-class Standards:
-    """A calibration curve. `model` is the name of the one that was fitted, or else its formula."""
+@dataclass(frozen=True, kw_only=True)
+class Standards(Checks):
+    """A calibration curve with its checks. `model` is the name of the one that was fitted, or else its formula."""
 
     model: str
-    checks: Checks
-
-    @property
-    def fit(self) -> Fit:
-        return self.checks.fit
-
-    @property
-    def formula(self) -> str:
-        return formula_of(self.model)
 
 
 def fit_standards(sample: Sample, model: str = "line") -> Standards:
@@ -35,6 +25,6 @@ def fit_standards(sample: Sample, model: str = "line") -> Standards:
     name = model.strip().lower()
     fitter = fitter_for("line" if name == "auto" else model)
     checks = examine(fitter(sample), fitter)
-    if name == "auto":
-        return fit_standards(sample, "quadratic") if fails(checks.mandel) else Standards("line", checks)
-    return Standards(name if name in MODELS else model, checks)
+    if name == "auto" and fails(checks.mandel):
+        return fit_standards(sample, "quadratic")
+    return Standards(**vars(checks), model="line" if name == "auto" else name if name in MODELS else model)

@@ -13,7 +13,7 @@ towards the plateau, where x ± t·sd would miss the true x of up to a third of 
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -115,10 +115,7 @@ class Unknown:
 
     x: float
     count: int
-    _as_row: Unknowns
-
-    def __repr__(self) -> str:
-        return f"Unknown(x={self.x!r}, count={self.count})"
+    _as_row: Unknowns = field(repr=False)
 
     @property
     def sd(self) -> float:
@@ -248,8 +245,8 @@ def lowest_reliable(fit: Fit) -> float:
 
 
 @np.errstate(all="ignore")
-def coefficients_of_variation(fit: Fit, readings: Floats) -> Floats:
-    """For each row of replicates, the standard deviation of their own x, in % of the mean. NaN where there is none."""
+def variation(fit: Fit, readings: Floats) -> Floats:
+    """For each row of replicates, the coefficient of variation of their own x, in %. NaN where there is none."""
     present = ~np.isnan(readings)
     x, counts = np.zeros(readings.shape), present.sum(axis=1)
     x[present] = read_back(fit, readings[present])

@@ -73,17 +73,13 @@ class ChapterWriter:
                 page.essay(name, lines)
 
     def _write_table(self, table: Table) -> None:
-        page = self.page
-        heads = [self.cells.words(head) for head in table.heads]
-        rows = (list(map(self._box, row)) for row in table.rows)
-        if table.shares:
-            page.table(table.shares, heads, rows)
-            return
+        page, heads = self.page, list(map(self.cells.words, table.heads))
         starts = [0, *range(page.columns - len(table.rows[0]) + 1, page.columns)]
         if heads:
-            page.row(Box(heads[0], "stub"), *(Box(head, "head") for head in heads[1:]), starts=starts[: len(heads)])
-        for boxes in rows:
-            page.row(*boxes, starts=starts)
+            boxes = Box(heads[0], "stub"), *(Box(head, "head") for head in heads[1:])
+            page.row(*boxes, shares=table.shares, starts=starts[: len(heads)])
+        for row in table.rows:
+            page.row(*map(self._box, row), shares=table.shares, starts=starts)
 
     def _box(self, item: Item) -> Box:
         match item:

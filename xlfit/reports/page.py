@@ -173,12 +173,6 @@ class Page:
         for (row, column), value in zip(places, values, strict=False):
             self._write(self.sheet.cell(row, column), value, 0)
 
-    def table(self, shares: Sequence[float], heads: Sequence[Text | str], rows: Iterable[Sequence[Box]]) -> None:
-        if heads:
-            self.row(*(Box(head, "stub" if head == heads[0] else "head") for head in heads), shares=shares)
-        for boxes in rows:
-            self.row(*boxes, shares=shares)
-
     def hidden(self, name: str, *columns: Sequence[Cell]) -> Calc:
         """Put formulas and values on the hidden sheet, side by side under `name`, and return their reference.
 
@@ -221,10 +215,6 @@ class Page:
         """Declare the column 1, 2, 3, …, and return its name."""
         self.define_later(f"rows_to_{last}", lambda: self.hidden(f"rows_to_{last}", range(1, last + 1)))
         return f"rows_to_{last}"
-
-    def alias(self, name: str, block: str) -> None:
-        """Declare another name for a block."""
-        self.define_later(name, lambda: self.areas.setdefault(name, self.area(block)))
 
     # Reading the inputs
 

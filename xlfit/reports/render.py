@@ -161,7 +161,8 @@ def _write_settings(page: Page, usual: Profile) -> None:
             bounds = (0.5, 10) if key == "coverage" else (0, 0.5)
             cell = Box(default, "input", name, validation=fields.numbers(page.lang, *bounds))
         boxes += [Box(_SETTING_NAMES[key], "caption"), cell]
-    page.table((2, 1, 1, 1, 1, 1), (), (boxes[:6], boxes[6:12], [*boxes[12:], *[Box(None, "text")] * 2]))
+    for row in (boxes[:6], boxes[6:12], [*boxes[12:], *[Box(None, "text")] * 2]):
+        page.row(*row, shares=(2, 1, 1, 1, 1, 1))
 
 
 def saved(book: Workbook) -> bytes:

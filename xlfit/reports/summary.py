@@ -146,4 +146,4 @@ def _no_fit(cells: Cells, fitting: Fitting, half_filled: Calc) -> Iterator[tuple
     opening = _NOT_YET[cells.lang]
     for column, series in cells.part.columns_behind(fitting.inputs):
         yield f"COUNT([{series.name}])=0", opening + EMPTY_COLUMN.format(symbol=column.symbol)[cells.lang]
-    yield f'[{fitting.tag}passed]=""', joined(opening, when("", cells.screening(fitting).why), " ", half_filled)
+    yield f'[{fitting.tag}passed]=""', joined(opening, when("", cells.screen(fitting, "why")), " ", half_filled)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from xlfit.labs.propagation import CHOICES
 from xlfit.reports.formulas.calc import Calc, first, joined, quote, term, when
-from xlfit.reports.formulas.cells import Cells, Screening
+from xlfit.reports.formulas.cells import Cells
 from xlfit.steps.fitting import (
     CALIBRATION_MODELS,
     CalibrationCurve,
@@ -41,26 +41,22 @@ class AddIn(Cells):
     def spell(self, source: Source) -> str:
         return source.call(self)
 
-    def screen(self, fitting: Fitting) -> Screening:
-        lang = self.lang
+    def screen(self, fitting: Fitting, part: str) -> str:
         data, model, curve = self.data(fitting), self._model(fitting), fitting.curve
         if curve:
             data, model = f"[{curve.y.name}],[{curve.x.name}]", self._form(curve)
-
-        def arguments(part: str) -> str:
-            rule = f"{self.option_of(CHOICES['outlier_rule'])},[rule_alpha]"
-            fitted = f"{_flag(fitting.origin)},{model},{self._start(fitting)}"
-            return f'{data},{rule},"{part}","{lang}",{self._sigma(fitting)},{fitted},[alpha]'
-
-        why = f'LSQ_WHY("{lang}","LSQ_REJECTED",{arguments("passed")})'
+        asked = {"why": "passed", "rejected": "rows", "tests": "why"}.get(part, part)
+        rule = f"{self.option_of(CHOICES['outlier_rule'])},[rule_alpha]"
+        fitted = f"{self._sigma(fitting)},{_flag(fitting.origin)},{model},{self._start(fitting)}"
+        arguments = f'{data},{rule},"{asked}","{self.lang}",{fitted},[alpha]'
+        if part != "why":
+            return f"LSQ_REJECTED({arguments},{_flag(fitting.even)})"
+        why = f'LSQ_WHY("{self.lang}","LSQ_REJECTED",{arguments})'
         if isinstance(fitting.model, Nonlinear):
             # A slip can keep a curve from being fitted at all, and then shows as a y far from the others.
             stray = f'LSQ_REJECTED([{fitting.y.name}],"","grubbs")'
-            why += "&" + when("", self.say(_STRAY[lang].split("{}"), [stray]))
-        parts = ("passed", "rows", "why", "finding", "weighting_words")
-        calls = (f"LSQ_REJECTED({arguments(part)},{_flag(fitting.even)})" for part in parts)
-        passed, rejected, tests, finding, weighting = calls
-        return Screening(passed, why, rejected, tests, finding, weighting)
+            why += "&" + when("", self.say(_STRAY[self.lang].split("{}"), [stray]))
+        return why
 
     def finding_of(self, readings: str, size: int) -> str:
         return f'LSQ_REJECTED([{readings}],"","none","","finding","{self.lang}")'
@@ -108,14 +104,17 @@ class AddIn(Cells):
         return f"[{fitting.y.name}],[{name}]"
 
     def _model(self, fitting: Fitting) -> str:
-        """As LSQ_REJECTED takes it."""
-        match fitting.model:
-            case Linear(degree=degree):
-                return f'"poly{degree}"' if degree > 1 else '"line"'
-            case Nonlinear(model):
-                return quote(model)
-            case CalibrationCurve():
-                return self._curve(fitting)
+        """As LSQ_REJECTED takes it. A calibration's is chosen once, from all the standards."""
+        model = fitting.model
+        if isinstance(model, Linear):
+            return f'"poly{model.degree}"' if model.degree > 1 else '"line"'
+        if isinstance(model, Nonlinear):
+            return quote(model.model)
+        asked, y, name = self.option_of(model.choice), f"[{fitting.y.name}]", self.rows.name("model_name")
+        chosen = f'LSQ_CALIBRATE({y},{self.data(fitting)},"auto","model",0.05,"",{self._sigma(fitting)})'
+        # In LibreOffice, text that an add-in returns in an array equals no other text until it has been copied by &.
+        self.page.define(name, f'IF({asked}="auto",IFERROR({chosen}&"","line"),{asked})')
+        return f"[{name}]"
 
     def _form(self, curve: Straightened) -> str:
         """The name of the form that is fitted."""
@@ -141,21 +140,11 @@ class AddIn(Cells):
         """keep and sigma."""
         return f"{_keep(fitting)},{self._sigma(fitting)}"
 
-    def _curve(self, fitting: Fitting) -> str:
-        """The name of a calibration's model. It is chosen once, from all the standards."""
-        if not isinstance(fitting.model, CalibrationCurve):
-            return '"line"'
-        asked, y, name = self.option_of(fitting.model.choice), f"[{fitting.y.name}]", self.rows.name("model_name")
-        chosen = f'LSQ_CALIBRATE({y},{self.data(fitting)},"auto","model",0.05,"",{self._sigma(fitting)})'
-        # In LibreOffice, text that an add-in returns in an array equals no other text until it has been copied by &.
-        self.page.define(name, f'IF({asked}="auto",IFERROR({chosen}&"","line"),{asked})')
-        return f"[{name}]"
-
     # The calls
 
     def calibrate(self, fitting: Fitting, part: str, samples: str = "0") -> str:
         rest = f'"{part}",{"[alpha]" if part == "r0" else 0.05},{self.weights(fitting)}'
-        return f"LSQ_CALIBRATE({samples},{self.data(fitting)},{self._curve(fitting)},{rest})"
+        return f"LSQ_CALIBRATE({samples},{self.data(fitting)},{self._model(fitting)},{rest})"
 
     def _call(self, fitting: Fitting, part: str) -> str:
         data, model = self.data(fitting), fitting.model
@@ -192,7 +181,7 @@ class AddIn(Cells):
                 return f"IF({self._call(fitting, 'sum_w')}={n},0,1)"
             case "model":
                 places = enumerate(CALIBRATION_MODELS, 1)
-                return first(*((f'{self._curve(fitting)}="{name}"', Calc(place)) for place, name in places))
+                return first(*((f'{self._model(fitting)}="{name}"', Calc(place)) for place, name in places))
         row, column = (*wanted.index, 1, 1)[:2]
 
         def indexed(call: str) -> str:

@@ -12,7 +12,6 @@ notation):
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from string import Formatter
 from typing import ClassVar
@@ -57,18 +56,6 @@ _MOST_ARGUMENTS = 30
 Refer = Callable[[str], str]
 
 
-@dataclass(frozen=True)
-class Screening:
-    """Formulas for what the course's procedure (`xlfit.core.procedure`) made of a fitting."""
-
-    passed: str  # TRUE if every round passed the R0 check, FALSE if one failed; an error if there is no fit
-    why: str  # the reason for that error, in words
-    rejected: str  # the rejected rows as text, such as "6, 9", in the order of rejection
-    tests: str  # the tests by which they were rejected, in words
-    finding: str  # `xlfit.core.findings.findings`
-    weighting_words: str  # `xlfit.core.findings.weighting_words`
-
-
 class Cells(ABC):
     """Declares a hidden cell for each step and a hidden column for each series. Placing a step on the page moves it."""
 
@@ -82,20 +69,19 @@ class Cells(ABC):
         self.rows = Rows(page, part, count, _SPARE_ROWS if count <= self.most_rows_in_full else 0)
         self.sheet = Sheet(page, self.rows.name("plain_"), self.rows.count + self.rows.spare)
         self.inputs = {series.name: series for series in part.inputs}
-        self.screenings: dict[Fitting, Screening] = {}
         for name, declared in (part.steps | part.texts).items():
             page.define_later(name, partial(self._define, name, declared))
         for name, series in part.series.items():
             if series.is_typed:
                 self.rows.define_readings(name, name in self.experiment.angles)
             else:
-                page.define_later(name, partial(self._define_series, series))
+                page.define_later(name, partial(self._define, name, series))
 
-    def _define(self, name: str, declared: Step | Words) -> None:
-        self.page.define(name, self.step(declared) if isinstance(declared, Step) else term(self.words(declared)))
-
-    def _define_series(self, series: Series) -> None:
-        self.rows.column(series.name, self.series(series))
+    def _define(self, name: str, declared: Step | Series | Words) -> None:
+        if isinstance(declared, Series):
+            self.rows.column(name, self.series(declared))
+        else:
+            self.page.define(name, self.step(declared) if isinstance(declared, Step) else term(self.words(declared)))
 
     # What an edition supplies. A formula may give an error where there is no value.
 
@@ -104,7 +90,8 @@ class Cells(ABC):
         """The source's own formula for this edition."""
 
     @abstractmethod
-    def screen(self, fitting: Fitting) -> Screening: ...
+    def screen(self, fitting: Fitting, part: str) -> str:
+        """A part of `Screened` that is words; or "passed", TRUE or FALSE; or "why" that is an error, in words."""
 
     @abstractmethod
     def figure(self, wanted: FitFigure) -> str: ...
@@ -160,17 +147,12 @@ class Cells(ABC):
         page.define(f"{entry}_far", when(f"COUNT([{entry}_listed])>2", self.finding_of(f"{entry}_listed", count)))
         return f"[{entry}_far]"
 
-    def screening(self, fitting: Fitting) -> Screening:
-        if fitting not in self.screenings:
-            self.screenings[fitting] = self.screen(fitting)
-        return self.screenings[fitting]
-
     def screened(self, wanted: Screened) -> str:
         fitting = wanted.fitting
         passed, rejected = f"[{fitting.tag}passed]", f"[{fitting.tag}rejected]"
         match wanted.part:
             case "passed":
-                return f"IF({self.screening(fitting).passed},1,0)"
+                return f"IF({self.screen(fitting, 'passed')},1,0)"
             case "keep":
                 self.page.define(f"{fitting.tag}listed", f'" "&{rejected}&","')
                 keep = f'IF(ISERROR(FIND(" "&[@{self.rows.row}]&",",[{fitting.tag}listed])),1,0)'
@@ -183,7 +165,7 @@ class Cells(ABC):
             case "first_reading":
                 found = f'IF({rejected}="",NA(),INDEX([{wanted.column}],INDEX([{self.crossed(fitting)}],1)))'
             case words:
-                found = f'{getattr(self.screening(fitting), words)}&""'
+                found = f'{self.screen(fitting, words)}&""'
         return f'IF({passed}="",NA(),{found})'
 
     def crossed(self, fitting: Fitting) -> str:
@@ -205,22 +187,16 @@ class Cells(ABC):
         """A step's cell, or a series' cell in this row of the hidden sheet."""
         return f"[@{name}]" if name in self.part.series else f"[{name}]"
 
-    def expression(
-        self, formula: Formula, provided: Iterable[Formula] = (), refer: Refer | None = None
-    ) -> tuple[str, str]:
-        """The condition that a formula has all it needs, and the formula itself."""
+    def condition(self, conditions: Sequence[Formula], *needed: str, refer: Refer | None = None) -> str:
+        """TRUE where all hold and the `needed` names have values, and else FALSE. Empty if nothing is asked."""
         refer = refer or self.refer
-        names = dict.fromkeys(name for each in (formula, *provided) for name in each.names)
-        tests = (_comparison(condition, refer) for condition in provided)
-        return all_of(*(f"ISNUMBER({refer(name)})" for name in names), *tests), in_cell(formula.tree, refer)
+        names = dict.fromkeys([*needed, *(name for each in conditions for name in each.names)])
+        known, tests = _are_numbers(map(refer, names)), all_of(*(_comparison(each, refer) for each in conditions))
+        return f"IF({known},{tests},FALSE)" if known and tests else known or tests
 
-    def condition(self, conditions: Iterable[Formula]) -> str:
-        """TRUE where all hold; FALSE, and never an error, where one does not or has no value."""
-        conditions = list(conditions)
-        names = dict.fromkeys(name for each in conditions for name in each.names)
-        tests = [test for each in conditions if (test := _comparison(each, self.refer))]
-        known = _are_numbers(map(self.refer, names))
-        return f"IF({known},{all_of(*tests)},FALSE)" if tests else known
+    def expression(self, formula: Formula, when: Sequence[Formula], refer: Refer | None = None) -> tuple[str, str]:
+        """The condition that a formula has all it needs, and the formula itself."""
+        return self.condition(when, *formula.names, refer=refer), in_cell(formula.tree, refer or self.refer)
 
     def step(self, step: Step) -> Calc:
         allowed = f'[{self.rows.name("problem")}]=""' if step.kind == "result" else ""

@@ -80,14 +80,8 @@ class SixDigits:
 
     def bracketed(self, if_negative: bool, if_raised: bool) -> str:
         """The text, in brackets where the operator beside it calls for them."""
-        conditions = []
-        if if_negative:
-            conditions.append(f"{self.value}<0")
-        if if_raised:
-            conditions.append(f"{self.power}<>0")
-        if not conditions:
-            return self.text
-        return f'IF(OR({",".join(conditions)}),"("&{self.text}&")",{self.text})'
+        conditions = ",".join([f"{self.value}<0"] * if_negative + [f"{self.power}<>0"] * if_raised)
+        return f'IF(OR({conditions}),"("&{self.text}&")",{self.text})' if conditions else self.text
 
 
 def stated(sheet: Sheet, value: str, u: str, unit: str, digits: str, rounding: str) -> str:
@@ -106,7 +100,7 @@ def stated(sheet: Sheet, value: str, u: str, unit: str, digits: str, rounding: s
     centre_text = sheet.text("centre_text", f"{sign}&{_with_point(sheet.within('centre'), centre, decimals)}")
     both = sheet.text("both", f'{centre_text}&" ± "&{_with_point(sheet.within("spread"), spread, decimals)}')
     numbers = f'IF({known}=0,{centre_text},IF(OR({power}<>0,{unit}<>""),"("&{both}&")",{both}))'
-    return sheet.text("text", f'{numbers}&IF({power}=0,""," × 10"&{_raised(power)})&IF({unit}="",""," "&{unit})')
+    return f'{numbers}&IF({power}=0,""," × 10"&{_raised(power)})&IF({unit}="",""," "&{unit})'
 
 
 def _round_uncertainty(sheet: Sheet, u: str, digits: str, rounding: str) -> tuple[str, str]:

@@ -57,7 +57,7 @@ class Rows:
         if self.spare:
             self.page.define_later(name, partial(self._read, name, is_angle))
         else:
-            self.page.alias(name, f"cells_{name}")
+            self.page.define_later(name, lambda: self.page.areas.setdefault(name, self.page.area(f"cells_{name}")))
 
     def _read(self, name: str, is_angle: bool) -> None:
         cell = self.typed(name)

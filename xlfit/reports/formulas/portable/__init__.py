@@ -13,7 +13,7 @@ from xlfit.labs.experiment import Part
 from xlfit.labs.propagation import CHOICES
 from xlfit.labs.report import Report
 from xlfit.reports.formulas.calc import Calc
-from xlfit.reports.formulas.cells import Cells, Screening
+from xlfit.reports.formulas.cells import Cells
 from xlfit.reports.formulas.numerals import SixDigits, fill, stated
 from xlfit.reports.formulas.portable.analysis import Analysis, part_of
 from xlfit.reports.formulas.portable.calibration import Limits, UnknownCells
@@ -61,8 +61,6 @@ class Portable(Cells):
         self.settings = Settings(self.sheet, self.option_of(CHOICES["outlier_rule"]))
         self._analyses: dict[str, Analysis] = {}
         self._rankings: dict[tuple[Series, Series], Ranking] = {}
-        self._figures: dict[str, SixDigits] = {}
-        self._stated: dict[tuple[str, str, str], str] = {}
 
     def _analysis(self, fitting: Fitting) -> Analysis:
         if fitting.tag not in self._analyses:
@@ -88,8 +86,8 @@ class Portable(Cells):
     def standards(self, fitting: Fitting, method: str) -> Limits:
         return Limits(self._analysis(fitting), method)
 
-    def screen(self, fitting: Fitting) -> Screening:
-        return Findings(self._analysis(fitting)).screening()
+    def screen(self, fitting: Fitting, part: str) -> str:
+        return str(getattr(Findings(self._analysis(fitting)), part)())
 
     def figure(self, wanted: FitFigure) -> str:
         return part_of(self._analysis(wanted.fitting), wanted.part, wanted.index)
@@ -98,17 +96,10 @@ class Portable(Cells):
         return repeat_findings(replace(self.sheet.within(readings), row_count=size), Column.named(readings))
 
     def say(self, pieces: Sequence[str], numbers: Sequence[str]) -> str:
-        for number in numbers:
-            if number not in self._figures:
-                sheet = self.sheet.within(f"figure_{len(self._figures)}")
-                self._figures[number] = SixDigits(sheet, number)
-        return fill(pieces, [self._figures[number] for number in numbers])
+        return fill(pieces, [SixDigits(self.sheet.within(f"figure_{each.strip('[]')}"), each) for each in numbers])
 
     def stated(self, value: str, u: str, unit: Calc) -> str:
-        if (value, u, unit) not in self._stated:
-            sheet = self.sheet.within(f"stated_{len(self._stated)}")
-            are_numbers = sheet.cell("are_numbers", flag(f"COUNT({value},{u})=2"))
-            sheet = sheet.within("if_so", are_numbers)
-            text = stated(sheet, value, u, sheet.text("unit", f"TRIM({unit})"), "[digits]", "[rounding]")
-            self._stated[value, u, unit] = only_if(f"AND(COUNT([digits],[rounding])=2,{u}>=0)", text)
-        return self._stated[value, u, unit]
+        sheet = self.sheet.within(f"stated_{value.strip('[]')}_{u.strip('[]')}")
+        sheet = sheet.within("if", sheet.cell("are_numbers", flag(f"COUNT({value},{u})=2")))
+        text = stated(sheet, value, u, f"TRIM({unit})", "[digits]", "[rounding]")
+        return only_if(f"AND(COUNT([digits],[rounding])=2,{u}>=0)", text)

@@ -47,10 +47,9 @@ class Analysis:
         self.sheet, self.fitting, self.settings, self.leader = sheet, fitting, settings, leader
         sigma, self._option_of = fitting.sigma, option_of
         # The name of the weighting, as a formula.
-        if isinstance(sigma, Choice):
-            self.weighting = option_of(sigma)
-        else:
-            self.weighting = f'"{sigma}"' if isinstance(sigma, str) else f'"{NONE}"'
+        self.weighting = option_of(sigma) if isinstance(sigma, Choice) else f'"{NONE if fitting.absolute else sigma}"'
+        # Those of the WEIGHTINGS that it may have.
+        self.named_weightings = [name for name in WEIGHTINGS if isinstance(sigma, Choice) or sigma == name]
         self.points = self._points()
         self.asking = self._asking()
         self.design = self._design()
@@ -78,12 +77,6 @@ class Analysis:
         relative = self.relative_sigma(points.x[0].here, points.y.here)
         sigma = self.sheet.column("sigma", f"IF({points.used.here}=1,{relative},1)")
         return Points(points.y, points.x, points.used, sigma)
-
-    @property
-    def named_weightings(self) -> list[str]:
-        """Those of the WEIGHTINGS that it may have."""
-        sigma = self.fitting.sigma
-        return [name for name in WEIGHTINGS if isinstance(sigma, Choice) or sigma == name]
 
     def relative_sigma(self, x: str, y: str) -> str:
         """What a named weighting makes σ proportional to; 1 for any other."""

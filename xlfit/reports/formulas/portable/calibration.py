@@ -28,7 +28,8 @@ class _Curve:
 
     def rises(self) -> str:
         """The flag that ŷ rises, from its lowest to its highest standard, by more than its own confidence interval."""
-        fit, sheet, fitted = self.fit, self.sheet, self.fit.fitted_or_gap
+        fit, sheet = self.fit, self.sheet
+        fitted = sheet.sparse_column("fitted", f"{fit.points.used.here}=1", fit.fitted.here)
         low, high = (sheet.cell(f"{end}_row", fitted.row_of(f"{end}({fitted.all})")) for end in ("MIN", "MAX"))
         weight = fit.root_weight
         variance = total(
@@ -45,12 +46,10 @@ class _Curve:
             return self._between_standards(sheet, x)
         usual, checks = f"{fit.scale}*{analysis.relative_sigma(x, fit.predict(x))}", analysis.last
         if isinstance(fit, Widened):
-            widened = f"MAX({usual},{fit.is_sandwich}*{checks.rest.scale}*{self.relative_sigma(sheet, x)})"
-            usual = f"IF({checks.is_weighted}=1,{fit.scale}*{self.relative_sigma(sheet, x)},{widened})"
+            uneven = sheet.cell("relative_sigma", checks.relative_sigma(x))
+            widened = f"MAX({usual},{fit.is_sandwich}*{checks.rest.scale}*{uneven})"
+            usual = f"IF({checks.is_weighted}=1,{fit.scale}*{uneven},{widened})"
         return sheet.cell("reading_sd", usual)
-
-    def relative_sigma(self, sheet: Sheet, x: str) -> str:
-        return sheet.cell("relative_sigma", self.analysis.last.relative_sigma(x))
 
     def _between_standards(self, sheet: Sheet, x: str) -> str:
         """The standards' sigma, by a straight line between the levels on either side of x."""
@@ -74,6 +73,7 @@ class UnknownCells(_Curve):
         super().__init__(analysis)
         fit, sheet = self.fit, analysis.sheet.within(entry)
         self._own = sheet
+        self._linear, self._square = [*fit.centred_coef, "0"][1:3]
         self.signal = sheet.cell("signal", f"AVERAGE([{entry}])")
         self.x, is_reached = self._crossing(sheet, self.signal)
         self.slope = sheet.cell("slope", f"{self._linear}+2*{self._square}*({self.x}-{fit.centres[0]})")
@@ -82,14 +82,6 @@ class UnknownCells(_Curve):
         self._entry, self._reading_sd = f"[{entry}]", self.reading_sd(sheet, self.x)
         variance = f"{self._reading_sd}^2/COUNT([{entry}])+{fit.predict_variance(f'at_{entry}', self.x)}"
         self.signal_sd = sheet.cell("signal_sd", f"SQRT({variance})")
-
-    @property
-    def _linear(self) -> str:
-        return self.fit.centred_coef[1]
-
-    @property
-    def _square(self) -> str:
-        return self.fit.centred_coef[2] if len(self.fit.powers) > 2 else "0"
 
     def _crossing(self, sheet: Sheet, signal: str) -> tuple[str, str]:
         """The x at which ŷ is the signal, and the flag that there is just one; see `find_crossings`.
@@ -158,7 +150,7 @@ class Limits(_Curve):
         ]
         if isinstance(fit, Widened) and fit.points.sigma:
             like = combine(lambda sd: f"{fit.scale}*{sd}<={LIKE_THE_BLANK}*{self.blank_sd}", fit.points.sigma)
-            uneven = f"{LIKE_THE_BLANK}*{checks.rest.scale}*{self.relative_sigma(sheet, nearest)}"
+            uneven = f"{LIKE_THE_BLANK}*{checks.rest.scale}*{checks.relative_sigma(nearest)}"
             self._conditions.append(f"OR({checks.is_weighted}=0,{dot(points.used, like)}>={FEWEST_LIKE_THE_BLANK})")
             self._conditions.append(f"OR({fit.is_sandwich}=0,{self.blank_sd}<={uneven})")
 

@@ -46,6 +46,10 @@ class CheckCells:
         self.far_count = sheet.cell("far_rows", f"SUM({self.far.all})")
         others = sheet.column("is_rest", f"{points.used.here}-{self.far.here}")
         self.rest = LeastSquares(sheet.within("others"), self.weighted.points.only(others), design)
+        if points.x:  # repeated readings are asked the first question only
+            self.powers = PowerTests(self.rest)
+            self._waves = DurbinWatson(self.rest) if len(points.x) == 1 else None
+        self.uneven = sheet.cell("uneven", f"{self.scatter.is_clear}*(1-{self.bends})") if self.scatter else "0"
 
     def _under(self, condition: str, name: str) -> Points:
         """The points with the weights of the uneven scatter while a flag is 1, and else with their own."""
@@ -56,14 +60,6 @@ class CheckCells:
         return replace(points, sigma=sigma)
 
     # The second question
-
-    @cached_property
-    def powers(self) -> PowerTests:
-        return PowerTests(self.rest)
-
-    @cached_property
-    def _waves(self) -> DurbinWatson | None:
-        return DurbinWatson(self.rest) if len(self.rest.points.x) == 1 else None
 
     @cached_property
     def bends(self) -> str:
@@ -91,10 +87,6 @@ class CheckCells:
         return self.sheet.cell("share_left", f"{self.rest.ss_residual}/{self.weighted.ss_residual}*{unbent}")
 
     # The third question
-
-    @cached_property
-    def uneven(self) -> str:
-        return self.sheet.cell("uneven", f"{self.scatter.is_clear}*(1-{self.bends})") if self.scatter else "0"
 
     def may_reject(self, sheet: Sheet, row: str, limit: str) -> str:
         """The condition that the rule may reject this row, which lies outside its limit."""

@@ -1,7 +1,6 @@
 """What the procedure made of a fitting, in the words of `xlfit.core.findings` and of LSQ_REJECTED."""
 
 from collections.abc import Iterator
-from functools import cached_property
 
 from xlfit.cells.points import SIGMA_NOT_POSITIVE
 from xlfit.core import findings
@@ -11,7 +10,6 @@ from xlfit.core.linear.design import COLLINEAR, CONSTANT_X, FEW_LEVELS
 from xlfit.core.outliers import RUNAWAY
 from xlfit.core.sample import TOO_FEW, WEIGHTINGS, ZERO_WEIGHT
 from xlfit.reports.formulas.calc import Calc, first, joined, put_in, term
-from xlfit.reports.formulas.cells import Screening
 from xlfit.reports.formulas.numerals import SixDigits, fill, row_list, sentences, stated
 from xlfit.reports.formulas.portable.analysis import Analysis
 from xlfit.reports.formulas.portable.checks import Asking, CheckCells, Widened
@@ -44,19 +42,21 @@ class Findings:
         self.analysis, self.fit = analysis, analysis.fit
         self.sheet, self.lang = analysis.sheet.within("found"), analysis.sheet.page.lang
         alpha = analysis.settings.alpha
-        self.passed = self.sheet.cell("passed", f"{analysis.last.plain.passes_r0(alpha)}*{self.fit.passes_r0(alpha)}")
+        self.passes = self.sheet.cell("passed", f"{analysis.last.plain.passes_r0(alpha)}*{self.fit.passes_r0(alpha)}")
         self.checks = analysis.first if analysis.fitting.even else analysis.last
+        # The conditions that the user gave weights, and that the model is a line.
+        self._has_own_weights = "TRUE" if self.fit.points.absolute else f'LEFT({analysis.weighting},2)="1/"'
+        switch = self.fit.design.highest_on
+        self._is_line = f"{switch}=0" if switch else str(analysis.fitting.is_line).upper()
 
-    def screening(self) -> Screening:
-        has_fit = f"AND({self.analysis.is_valid}=1,{self.fit.dof}>0,{self.fit.ss_total}>0)"
-        return Screening(
-            passed=only_if(has_fit, f"{self.passed}=1"),
-            why=first(*self._why()),
-            rejected=self._rejected(),
-            tests=self._tests(),
-            finding=sentences(self._findings(), self.lang),
-            weighting_words=self._weighting_words(),
-        )
+    def passed(self) -> str:
+        return only_if(f"AND({self.analysis.is_valid}=1,{self.fit.dof}>0,{self.fit.ss_total}>0)", f"{self.passes}=1")
+
+    def why(self) -> str:
+        return first(*self._why())
+
+    def finding(self) -> str:
+        return sentences(self._findings(), self.lang)
 
     def _why(self) -> Iterator[tuple[str, str]]:
         """The reasons that there is no fit, each with its condition."""
@@ -87,13 +87,13 @@ class Findings:
         few_levels = FEW_LEVELS.format(degree=fit.design.degree)[lang]
         return first((f"{fit.is_new(terms[0][0])}=0", CONSTANT_X[lang]), otherwise=few_levels)
 
-    def _rejected(self) -> str:
+    def rejected(self) -> str:
         screening = self.analysis.screening
         rows = zip(screening.rejects, screening.rounds, strict=False)
         listed = "&".join(f'IF({rejects}=1,", "&{made.row},"")' for rejects, made in rows)
         return f"MID({listed},3,99)"
 
-    def _tests(self) -> str:
+    def tests(self) -> str:
         screening = self.analysis.screening
         cases = []
         for number, made in enumerate(screening.rounds[:EXPLAINED], 1):
@@ -118,23 +118,10 @@ class Findings:
         plain, studentized = written(PLAIN_TEST, "v", "k", "sd", "width"), written(STUDENTIZED_TEST, "score", "k")
         return Calc(sheet.text("text", f"IF({self.analysis.settings.is_grubbs}=1,{studentized},{plain})"))
 
-    @cached_property
-    def _has_own_weights(self) -> str:
-        """The condition that the user gave weights."""
-        return "TRUE" if self.fit.points.absolute else f'LEFT({self.analysis.weighting},2)="1/"'
-
-    @property
-    def _is_line(self) -> str:
-        switch = self.fit.design.highest_on
-        return f"{switch}=0" if switch else str(self.analysis.fitting.is_line).upper()
-
     def _findings(self) -> Iterator[tuple[str, str]]:
         analysis, fit, lang = self.analysis, self.fit, self.lang
-        failed, is_few, slope = (
-            f"{self.passed}=0",
-            f"{fit.dof}<={findings.FEW_DOF}",
-            _stated(fit, int(not fit.design.origin)),
-        )
+        failed, is_few = f"{self.passes}=0", f"{fit.dof}<={findings.FEW_DOF}"
+        slope = _stated(fit, int(not fit.design.origin))
         not_told = first(
             (self._is_line, put_in(findings.SLOPE_NOT_TOLD[lang], slope=slope)), otherwise=findings.MODEL_NOT_TOLD[lang]
         )
@@ -162,22 +149,16 @@ class Findings:
         percent = _figure(sheet.within("percent"), f"100*{checks.departure}", 2)
         cases = [(f"{checks.bends}=1", put_in(findings.BENDS[lang], model=model, percent=percent))]
         if checks.scatter:
-
-            def cause(growth: Text) -> Calc:
-                curve = checks.asking.curve
-                return (
-                    first((f"{curve.is_on}=1", findings.EVEN_IN_Y[lang]), otherwise=growth[lang])
-                    if curve
-                    else term(growth[lang])
-                )
-
+            curve = checks.asking.curve
+            even_in_y = [(f"{curve.is_on}=1", findings.EVEN_IN_Y[lang])] if curve else []
+            grows, may_grow = (first(*even_in_y, otherwise=each[lang]) for each in (findings.GROWS, findings.MAY_GROW))
             is_allowed_for = (
                 f"{self.analysis.screening.held_back}+{fit.is_sandwich if isinstance(fit, Widened) else 0}>0"
             )
             cases += [
                 (f"{checks.is_weighted}=1", findings.WEIGHTED[lang]),
-                (f"{checks.uneven}>{checks.asking.auto}", put_in(findings.UNEVEN[lang], cause=cause(findings.GROWS))),
-                (is_allowed_for, put_in(findings.ALLOWED_FOR[lang], cause=cause(findings.MAY_GROW))),
+                (f"{checks.uneven}>{checks.asking.auto}", put_in(findings.UNEVEN[lang], cause=grows)),
+                (is_allowed_for, put_in(findings.ALLOWED_FOR[lang], cause=may_grow)),
             ]
         doubt = sheet.text("doubt", first(*cases))
         yield f'{doubt}<>""', Calc(doubt)
@@ -189,7 +170,7 @@ class Findings:
             factor = _figure(sheet.within("factor"), fit.widened_by, 3)
             yield f"OR({fit.is_sandwich}=1,{fit.factor}>1)", put_in(findings.WIDENED[lang], factor=factor)
 
-    def _weighting_words(self) -> str:
+    def weighting_words(self) -> str:
         analysis, lang = self.analysis, self.lang
         if self.fit.points.absolute:
             return term(findings.ABSOLUTE[lang])
@@ -228,8 +209,8 @@ def far_rows(sheet: Sheet, rows: Column, result: str, rest_passes: str = "FALSE"
 def _stated(fit: LeastSquares, index: int) -> Calc:
     """A coefficient with its standard uncertainty."""
     sheet = fit.sheet.within(f"stated_{index}")
-    return Calc(stated(sheet, fit.coef(index), sheet.cell("sd", fit.sd(index)), '""', digits="2", rounding="1"))
+    return Calc(sheet.text("text", stated(sheet, fit.coef(index), sheet.cell("sd", fit.sd(index)), '""', "2", "1")))
 
 
 def _figure(sheet: Sheet, value: str, digits: int) -> Calc:
-    return Calc(fill(("", ""), [SixDigits(sheet, sheet.cell("value", value), digits)]))
+    return Calc(SixDigits(sheet, sheet.cell("value", value), digits).text)

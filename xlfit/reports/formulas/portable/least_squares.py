@@ -74,6 +74,26 @@ class LeastSquares:
         self._left = orthogonalize(sheet.within("y"), self.centred_y, self.basis)
         residuals = self._left.values if len(self.basis) > 1 else sheet.column("v", self._left.values.here)
         self.residuals = Residuals(sheet, residuals, self.basis, self.dof)
+        # y's share of each direction. What the residuals still hold of it is added, which mends rounding errors.
+        self._shares = [
+            sheet.cell(f"share_{index}", f"{first}+{each.share_in(self._left.values)}")
+            for index, (first, each) in enumerate(zip(self._left.shares, self.basis, strict=True))
+        ]
+        # The coefficient of each centred term, in y less its `level`.
+        self.centred_coef = [sheet.cell(f"beta_{index}", self._value(row)) for index, row in enumerate(self._unmixing)]
+        self._add_sums_of_squares()
+
+    def _add_sums_of_squares(self) -> None:
+        """`scale` is the scatter of a point whose sigma is 1, and `s` that of the `plain_residuals`, in y's units."""
+        sheet, v, sigma, left = self.sheet, self.residuals.values, self.points.sigma, self.residuals.squares
+        explained = [f"{share}^2*{squares(each.values)}" for share, each in zip(self._shares, self.basis, strict=True)]
+        self.ss_regression = sheet.cell("ss_regression", total(explained if self.design.origin else explained[1:]))
+        self.is_exact = sheet.cell("is_exact", flag(f"{left}<={4 * _EXACT_NOISE**2}*{self._noise_squares}"))
+        self.ss_residual = sheet.cell("ss_residual", f"(1-{self.is_exact})*{left}")
+        self.ss_total = sheet.cell("ss_total", f"{self.ss_regression}+{self.ss_residual}")
+        self.scale = "1" if self.points.absolute else sheet.cell("scale", f"SQRT({self.ss_residual}/{self.dof})")
+        self.plain_residuals = sheet.column("plain_v", f"{v.here}*{sigma.here}") if sigma else v
+        self.s = sheet.cell("s", f"(1-{self.is_exact})*SQRT(SUMSQ({self.plain_residuals.all})/{self.dof})")
 
     def mean(self, name: str, column: Column) -> str:
         return self.sheet.cell(name, f"{dot(self.root_weight, self.root_weight, column)}/{self.weight_sum}")
@@ -129,14 +149,13 @@ class LeastSquares:
     def inflation(self, index: int) -> str:
         """A centred term's variance at unit scale times its sum of squares: in a regression, its VIF."""
         term = self.terms[index]
-        variance = total(f"{entry}^2*{each.inverse}" for entry, each in self._along(self._unmixing[index]))
+        variance = self.usual_product(self._unmixing[index], self._unmixing[index])
         return self.sheet.cell(f"inflation_{index}", f"{variance}*{dot(term, term)}")
 
     @cached_property
     def _noise_squares(self) -> str:
         """The sum of squares that the last bits of y and x alone could leave; see `xlfit.core.residuals`."""
-        w, y = self.root_weight, self.points.y
-        fitted_squares = self.sheet.cell("fitted_squares", total(self._explained_terms))
+        w, y, fitted_squares = self.root_weight, self.points.y, self.ss_regression
         rises = (
             f"{self.centred_coef[index]}^2*{dot(w, w, self.points.x[place], self.points.x[place])}"
             for index, (place, power) in enumerate(self.powers)
@@ -146,56 +165,10 @@ class LeastSquares:
         return self.sheet.cell("noise_squares", f"{EPS**2:.3E}*({dot(w, w, y, y)}+{fitted_squares})+{through_x}")
 
     @cached_property
-    def is_exact(self) -> str:
-        return self.sheet.cell(
-            "is_exact", flag(f"{self.residuals.squares}<={4 * _EXACT_NOISE**2}*{self._noise_squares}")
-        )
-
-    # The sums of squares
-
-    @cached_property
-    def ss_residual(self) -> str:
-        return self.sheet.cell("ss_residual", f"(1-{self.is_exact})*{self.residuals.squares}")
-
-    @cached_property
-    def _explained_terms(self) -> list[str]:
-        first = 0 if self.design.origin else 1
-        pairs = list(zip(self._shares, self.basis, strict=True))[first:]
-        return [f"{share}^2*{squares(each.values)}" for share, each in pairs]
-
-    @cached_property
-    def ss_regression(self) -> str:
-        return self.sheet.cell("ss_regression", total(self._explained_terms))
-
-    @cached_property
-    def ss_total(self) -> str:
-        return self.sheet.cell("ss_total", f"{self.ss_regression}+{self.ss_residual}")
-
-    @cached_property
-    def scale(self) -> str:
-        """The scatter of a point whose sigma is 1."""
-        return "1" if self.points.absolute else self.sheet.cell("scale", f"SQRT({self.ss_residual}/{self.dof})")
-
-    @cached_property
-    def plain_residuals(self) -> Column:
-        """v = y − ŷ in y's units."""
-        v, sigma = self.residuals.values, self.points.sigma
-        return self.sheet.column("plain_v", f"{v.here}*{sigma.here}") if sigma else v
-
-    @cached_property
-    def s(self) -> str:
-        return self.sheet.cell("s", f"(1-{self.is_exact})*SQRT(SUMSQ({self.plain_residuals.all})/{self.dof})")
-
-    @cached_property
     def fitted(self) -> Column:
         """ŷ, and 0 in the rows that are not used."""
         points = self.points
         return combine(lambda used, y, v: f"{used}*{y}-{v}", points.used, points.y, self.plain_residuals)
-
-    @cached_property
-    def fitted_or_gap(self) -> Column:
-        fitted = f"{self.points.y.here}-{self.plain_residuals.here}"
-        return self.sheet.sparse_column("fitted_or_gap", f"{self.points.used.here}=1", fitted)
 
     def f_critical(self, alpha: str) -> str:
         return f"FINV({alpha},{self.model_dof},{self.dof})*{self.r0_factor}^2"
@@ -211,14 +184,6 @@ class LeastSquares:
     # The coefficients
 
     @cached_property
-    def _shares(self) -> list[str]:
-        """y's share of each direction. What the residuals still hold of it is added, which mends rounding errors."""
-        return [
-            self.sheet.cell(f"share_{index}", f"{first}+{each.share_in(self._left.values)}")
-            for index, (first, each) in enumerate(zip(self._left.shares, self.basis, strict=True))
-        ]
-
-    @cached_property
     def _unmixing(self) -> list[list[str]]:
         """Entry (i, k) is how much of term i direction k holds: the inverse of Gram–Schmidt's triangle."""
         count = len(self.basis)
@@ -229,28 +194,14 @@ class LeastSquares:
                 rows[i][k] = self.sheet.cell(f"unmixing_{i}_{k}", f"-{taken}")
         return rows
 
-    def _along(self, row: Sequence[str]) -> list[tuple[str, Direction]]:
-        return [(entry, each) for entry, each in zip(row, self.basis, strict=True) if entry != "0"]
-
     def _value(self, row: Sequence[str]) -> str:
         return total(f"{entry}*{share}" for entry, share in zip(row, self._shares, strict=True) if entry != "0")
 
-    @cached_property
-    def centred_coef(self) -> list[str]:
-        """The coefficient of each centred term, in y less its `level`."""
-        return [self.sheet.cell(f"beta_{index}", self._value(row)) for index, row in enumerate(self._unmixing)]
-
     def _combination(self, name: str, factors: Sequence[str]) -> list[str]:
         """How a sum of the centred coefficients, with these factors, rests on each direction."""
-        return [
-            self.sheet.cell(
-                f"{name}_{k}",
-                total(
-                    f"{factor}*{row[k]}" for factor, row in zip(factors, self._unmixing, strict=True) if row[k] != "0"
-                ),
-            )
-            for k in range(len(self.basis))
-        ]
+        columns = (zip(factors, column, strict=True) for column in zip(*self._unmixing, strict=True))
+        sums = (total(f"{factor}*{entry}" for factor, entry in column if entry != "0") for column in columns)
+        return [self.sheet.cell(f"{name}_{k}", each) for k, each in enumerate(sums)]
 
     @cached_property
     def coefficient_rows(self) -> list[list[str]]:

@@ -50,12 +50,10 @@ class Residuals:
     def squares(self) -> str:
         return self.sheet.cell("squares", squares(self.values))
 
-    @cached_property
+    @property
     def leverage(self) -> Column:
-        return combine(self._leverage_of, *(each.values for each in self.basis))
-
-    def _leverage_of(self, *terms: str) -> str:
-        return total(f"{term}^2*{each.inverse}" for term, each in zip(terms, self.basis, strict=True))
+        inverses = [each.inverse for each in self.basis]
+        return combine(lambda *terms: _leverage(terms, inverses), *(each.values for each in self.basis))
 
     @property
     def studentized(self) -> str:
@@ -136,14 +134,15 @@ class SubsetFit:
             total(f"{share}*{each.values.here}" for share, each in zip(row, self.basis, strict=False))
             for row in self._unmixing
         ]
-        return f"ABS({self.misses.here})/SQRT(1+{self._leverage(terms)})"
+        return f"ABS({self.misses.here})/SQRT(1+{_leverage(terms, self._inverses)})"
 
     def distance_at(self, row: str) -> str:
         """The same for one row, where the terms and the values stand in cells."""
         reduced: list[str] = []
         for j, column in enumerate(self._columns):
             reduced.append(self.sheet.cell(f"reduced_{j}", column.at(row) + self._taken(reduced, j)))
-        return self.sheet.cell("distance", f"ABS({reduced[-1]})/SQRT(1+{self._leverage(reduced[:-1])})")
+        return self.sheet.cell("distance", f"ABS({reduced[-1]})/SQRT(1+{_leverage(reduced[:-1], self._inverses)})")
 
-    def _leverage(self, terms: Sequence[str]) -> str:
-        return total(f"{term}^2*{inverse}" for term, inverse in zip(terms, self._inverses, strict=False))
+
+def _leverage(terms: Sequence[str], inverses: Sequence[str]) -> str:
+    return total(f"{term}^2*{inverse}" for term, inverse in zip(terms, inverses, strict=False))

@@ -45,13 +45,8 @@ class Round:
         outside = flag(f"{fit.dof}>1", f"{self.score}>{self.limit}", f"{fit.passes_r0(settings.alpha)}=1")
         self.is_outside = sheet.cell("is_outside", outside)
         self.may_reject = sheet.cell("may_reject", flag(checks.may_reject(sheet, self.row, self.limit)))
-
-    @property
-    def miss(self) -> str:
-        """By how much the worst point misses the fit of the others."""
-        fit, row = self.fit, self.row
-        leverage = total(f"{each.values.at(row)}^2*{each.inverse}" for each in fit.basis)
-        return f"ABS({fit.plain_residuals.at(row)})/(1-{leverage})"
+        # By how much the worst point misses the fit of the others.
+        self.miss = f"ABS({fit.plain_residuals.at(self.row)})/(1-{fit.residuals.leverage.at(self.row)})"
 
 
 class Settings:

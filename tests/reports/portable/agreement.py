@@ -112,6 +112,11 @@ SPECIAL = {
     "a curve that turns": lambda: with_readings("calibration", STEPS, 0.2 - (STEPS - 8) ** 2 / 340 + NOISE / 99),
 }
 
+# IronCalc 0.9.1 takes 1E-21>0 for FALSE, and its FDIST is 0 where it should be 1E-19.
+BEYOND_IRONCALC = ("photoelectric", "millikan", "tiny numbers", "a curve that turns")
+# Its STDEV sums squares in one pass, and loses digits on readings that hardly differ. Texts must agree all the same.
+DIGITS_IN_IRONCALC = {"density": 7, "prism": 7, "measurement": 5}
+
 
 def cases(group):
     """CI runs every lab with every kind of readings. Elsewhere each lab takes its turn with a few."""
@@ -137,9 +142,10 @@ def saved(group, names, folder):
     return paths
 
 
-def assert_agree(group, names, books):
+def assert_agree(group, names, books, digits=9):
     found = {
-        name: differences(editions(group, name)[0], page_of(data)) for name, data in zip(names, books, strict=True)
+        name: differences(editions(group, name)[0], page_of(data), digits)
+        for name, data in zip(names, books, strict=True)
     }
     found = {name: cells[:3] for name, cells in found.items() if cells}
     assert not found, found
@@ -162,8 +168,10 @@ class Agreement:
         assert_agree(group, names, [path.read_bytes() for path in resave(saved(group, names, tmp_path), tmp_path)])
 
     def test_in_ironcalc(self, group, tmp_path):
-        names = [name for name in cases(group) if name != "tiny numbers"]  # IronCalc 0.9.1 takes 1E-35>0 for FALSE
-        assert_agree(group, names, map(in_ironcalc, saved(group, names, tmp_path)))
+        if group in BEYOND_IRONCALC:
+            pytest.skip("IronCalc takes so small a result for 0")
+        names = [name for name in cases(group) if name not in BEYOND_IRONCALC]
+        assert_agree(group, names, map(in_ironcalc, saved(group, names, tmp_path)), DIGITS_IN_IRONCALC.get(group, 9))
 
     @needs_gnumeric
     def test_in_gnumeric(self, group, tmp_path):

@@ -109,17 +109,17 @@ def page_of(data):
     return {(cell.row, cell.column): cell.value for cell in cells if cell.value not in (None, "")}
 
 
-def differences(expected, found):
+def differences(expected, found, digits=9):
     """The cells that differ: in any letter of a text, or within nine digits of a number.
 
     A number such as a residual may be a difference of readings, so it has nine digits only of the scatter's size.
     """
     numbers = sorted(abs(cell) for cell in expected.values() if isinstance(cell, float) and cell)
-    noise = 1e-12 * numbers[len(numbers) // 2] if numbers else 0
+    noise = 10.0 ** -(digits + 3) * numbers[len(numbers) // 2] if numbers else 0
 
     def agree(one, other):
         if isinstance(one, int | float) and isinstance(other, int | float):
-            return math.isclose(one, other, rel_tol=1e-9, abs_tol=noise)
+            return math.isclose(one, other, rel_tol=10.0**-digits, abs_tol=noise)
         return one == other
 
     places = sorted(expected.keys() | found.keys())

@@ -188,7 +188,7 @@ def test_parameters_that_cannot_be_told_apart_are_named(formula, names, unit):
         (DECAY, X, 2 * X + 1, "cannot tell the parameters a, c"),
         (DECAY, 1.0 * (X > 5), FALLING, "cannot tell the parameters a, c, tau"),
         (DECAY, X + 2000, FALLING, "a ran out of the range of numbers"),
-        (DECAY, X[:2], FALLING[:2], "at least 3 points"),
+        (DECAY, X[:2], FALLING[:2], "needs at least 3"),
         ("a*x+0*b", X, FALLING, "do not determine b"),
         ("L/(1+EXP(-k*(x-m)))", X, 1.0 * (X > 5.2), "k, m"),
         ("a*EXP(b*x)/(x-2)", X, FALLING, "row 5 of x"),

@@ -14,8 +14,6 @@ from xlfit.errors import InputError
 from xlfit.text import Text
 from xlfit.values import SHEET_ROWS, CellError, OpenRange
 
-_ONLY_FLOATS = {float}
-
 _RAGGED = Text("{name} must be a range whose rows are equally long.", "{name} 应为各行等长的区域。")
 _ROW = Text("In row {row} of {name}, the cell", "{name} 第 {row} 行的单元格")
 _ROW_AND_COLUMN = Text("In row {row} of {name}, column {column}", "{name} 第 {row} 行第 {column} 列")
@@ -89,7 +87,7 @@ def read_block(cells: Any, name: str, convert: Callable[[object], float | None] 
             return None
         if isinstance(flat[0], CellError):
             raise refusal(flat[0], named(name))
-    if set(map(type, flat)) == _ONLY_FLOATS and math.isfinite(sum(flat)):
+    if set(map(type, flat)) == {float} and math.isfinite(sum(flat)):
         return Block(name, np.fromiter(flat, float, len(flat)).reshape(-1, width), {}, True, is_open)
     numbers, odd, complete = [], {}, True
     for index, cell in enumerate(flat):

@@ -8,8 +8,7 @@ import numpy as np
 from xlfit.core.arrays import Floats, blocks
 from xlfit.core.distributions import t_critical
 from xlfit.core.linear import fit_linear
-from xlfit.core.pairwise import limit_size, passing_bablok
-from xlfit.core.robust import Coefficients
+from xlfit.core.robust import Coefficients, limit_size, passing_bablok
 from xlfit.core.sample import Sample, norm, require_points
 from xlfit.core.solution import around
 from xlfit.errors import MathError
@@ -23,9 +22,6 @@ AGREEMENT_METHODS = {
 }
 
 _LIMIT_OF_AGREEMENT = 1.96  # standard deviations, which hold 95 % of the differences
-_MOST_REFITS = 500  # of a jackknife; of more samples, several are left out at a time
-_MOST_STEPS = 100
-_ROUNDING = 1e-10
 
 _NOT_RISING = Text(
     "y does not clearly rise with x, so no line compares the methods.", "y 不随 x 明显增大，无法用直线比对两种方法。"
@@ -71,7 +67,7 @@ def agree(sample: Sample, method: str, alpha: float, ratio: float = 1.0, replica
 
 def _holds(limits: Floats, size: float) -> bool:
     """Whether an interval holds zero, but for the rounding errors in numbers of this size."""
-    return bool(limits[0] <= _ROUNDING * size and limits[1] >= -_ROUNDING * size)
+    return bool(limits[0] <= 1e-10 * size and limits[1] >= -1e-10 * size)
 
 
 def _bland_altman(sample: Sample, alpha: float) -> tuple[Coefficients, Text]:
@@ -110,7 +106,7 @@ def _weighted_deming(sample: Sample, ratio: float) -> tuple[Floats, Floats]:
 
     def settled(line: Floats, kept: Floats) -> Floats:
         """Each point's weight is 1/level², where its true level is estimated from the line so far."""
-        for _ in range(_MOST_STEPS):
+        for _ in range(100):
             a, b = line
             level = (ratio * x + y + (b - 1) * ratio / (ratio + b * b) * (y - a - b * x)) / (ratio + 1)
             line = _deming_line(x, y, kept / level**2, ratio)
@@ -119,7 +115,7 @@ def _weighted_deming(sample: Sample, ratio: float) -> tuple[Floats, Floats]:
         raise MathError(_NOT_RISING)
 
     whole = settled(_deming_line(x, y, (x + y)[None] ** -2, ratio), np.ones((1, n)))
-    refits = min(n, _MOST_REFITS)
+    refits = min(n, 500)  # of more samples, several are left out at a time
     kept = np.arange(n) % refits != np.arange(refits)[:, None]
     lines = np.hstack([settled(whole, kept[some]) for some in blocks(refits, 30_000 // n)])
     return whole.ravel(), lines.std(axis=1).ravel() * math.sqrt(refits - 1)

@@ -8,32 +8,25 @@ import numpy as np
 
 from xlfit import notes
 from xlfit.core.arrays import Floats
-from xlfit.core.fit import Fit, explained_share, note_worse_than_mean
+from xlfit.core.fit import Fit
 from xlfit.core.formula import Call, Formula, Number, parse, substitute
 from xlfit.core.formula.tree import walk
 from xlfit.core.nonlinear.convergence import Minimum
-from xlfit.core.nonlinear.minimise import minimise
+from xlfit.core.nonlinear.minimise import POOR, minimise
 from xlfit.core.nonlinear.model import PERIODIC, SeparableModel, model_of
 from xlfit.core.nonlinear.problem import Bounds, Problem
 from xlfit.core.nonlinear.profile import profile_limits
 from xlfit.core.nonlinear.start import Start, read_settings
 from xlfit.core.residuals import is_exact
-from xlfit.core.sample import Sample
+from xlfit.core.sample import Sample, require_points
 from xlfit.core.solution import FittedModel, Solution
-from xlfit.errors import MathError
 from xlfit.text import Text, listing
 
 # Residuals above this share of y are no rounding errors, whatever x is.
 _PLAINLY_INEXACT = 1e-10
 
-_TOO_FEW = Text(
-    "formula has {count} parameters to fit, so y and x need at least {count} points; there are {n}.",
-    "formula 有 {count} 个待拟合的参数，y 和 x 至少需要 {count} 个点，现在只有 {n} 个。",
-)
 
-# A fit with a lower R² is poor enough to ask whether angles that nothing converts are in degrees.
-_POOR_R2 = 0.5
-_ANGULAR = {*PERIODIC, "ASIN", "ACOS", "ATAN", "ACOT", "ATAN2"}
+_ANGULAR, _CONVERTING = {*PERIODIC, "ASIN", "ACOS", "ATAN", "ACOT", "ATAN2"}, {"RADIANS", "DEGREES", "PI"}
 
 _IN_DEGREES = Text(
     "Angles are in radians. If x is in degrees, type COS(RADIANS(x)) or the like; if y is, DEGREES(ATAN(…)).",
@@ -62,24 +55,21 @@ def fit_formula(sample: Sample, formula: str, start: Start | None = None, may_se
     starts, limits = read_settings(typed, start)
     fixed = {name: lower for name, (lower, upper) in limits.items() if lower == upper}
     model = _with_fixed(typed, tuple(fixed.items()), sample.x.shape[1]) if fixed else typed
-    if len(sample.y) < len(model.names):
-        raise MathError(_TOO_FEW.format(count=len(model.names), n=len(sample.y)))
+    require_points(len(sample.y), len(model.names))
     with np.errstate(all="ignore"):
         weights = None if sample.sigma is None else 1 / sample.sigma
         lower, upper = ([limits[name][side] for name in model.order] for side in (0, 1))
         bounds = Bounds(lower, upper) if any(map(math.isfinite, lower + upper)) else None
         problem = Problem(model, sample.x, sample.y, weights, bounds)
         minimum = minimise(problem, starts, sample.rows, may_search)
-    fit = Fit(sample, _solution(sample, problem, minimum, typed.names, fixed))
     if notes.wanted():
-        note_worse_than_mean(fit)
         calls = {node.function for node in walk(model.formula.tree) if isinstance(node, Call)}
-        if explained_share(fit) < _POOR_R2 and calls & _ANGULAR and calls.isdisjoint(("RADIANS", "DEGREES", "PI")):
+        if calls & _ANGULAR and not calls & _CONVERTING and minimum.misfit > POOR * problem.spread() > 0:
             notes.add(_IN_DEGREES)
         if problem.bounds and (touched := problem.bounds.touched(minimum.parameters)):
             notes.add(_ON_BOUND.format(names=listing(model.order[index] for index in touched)))
         typed.formula.note_pitfalls()
-    return fit
+    return Fit(sample, _solution(sample, problem, minimum, typed.names, fixed))
 
 
 @lru_cache(maxsize=64)

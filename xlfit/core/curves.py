@@ -148,10 +148,6 @@ class CurveFit(Fit):
         """The line's. With an absolute sigma it is √(χ²/dof) in the original y, like the `chi2` beside it."""
         return super().residual_scale if self.sample.absolute else self.straight.residual_scale
 
-    @property
-    def point_sd(self) -> Floats:
-        return self._usual_reading_sd(self.sample.x) if self.sample.sigma is None else super().point_sd
-
     def _usual_reading_sd(self, rows: Floats) -> Floats:
         if self.sample.sigma is None:
             return self.scale * self.form.y.stretch(self.predict(rows))

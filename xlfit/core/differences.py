@@ -16,10 +16,6 @@ _SAME_X = Text(
     "Rows {first} and {second} are a pair, but have the same x. List the readings in the order of x.",
     "第 {first} 行与第 {second} 行配成一对，但 x 相同。请按 x 的顺序排列读数。",
 )
-_ONE_PAIR = Text(
-    "One pair of readings has no scatter: this needs at least 4 readings.",
-    "只有一对读数，无法求离散：至少需要 4 个读数。",
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +49,7 @@ class PairedDifferences:
     @property
     def sd(self) -> float:
         """The standard uncertainty of that mean, √(Σ(slopeᵢ − slope)² / (n(n − 1)))."""
-        if not self.dof:
-            raise MathError(_ONE_PAIR)
+        require_points(len(self.sample.y), 4)  # one pair has no scatter
         return norm(self.slopes - self.slope) / math.sqrt(self.n * self.dof)
 
 

@@ -21,7 +21,7 @@ from xlfit.core.arrays import Flags, Floats
 from xlfit.core.distributions import normal_critical, t_critical
 from xlfit.core.fit import Fit
 from xlfit.core.fitters import Fitter
-from xlfit.core.logistic import Logistic, hook
+from xlfit.core.logistic import LogisticFit, hook
 from xlfit.core.residuals import last_digit, studentize
 from xlfit.core.sample import Sample
 from xlfit.errors import MathError
@@ -60,7 +60,7 @@ def _trimmed_fit(basis: Floats, values: Floats, members: Flags) -> _TrimmedFit |
 def far_points(fit: Fit, fitter: Fitter) -> Flags:
     """A flag for each point of a fit that has some scatter: True where it lies far from the rest."""
     far = _forward_search(fit, fitter)
-    return far | hook(fit.sample) if isinstance(fit.solution.model, Logistic) else far
+    return far | hook(fit.sample) if isinstance(fit, LogisticFit) else far
 
 
 @np.errstate(over="ignore", invalid="ignore")

@@ -15,7 +15,6 @@ from functools import cached_property
 
 import numpy as np
 
-from xlfit import notes
 from xlfit.core.arrays import Floats
 from xlfit.core.distributions import f_critical, f_tail
 from xlfit.core.sample import norm, require_points
@@ -32,7 +31,7 @@ _NO_PREDICTOR = Text("F needs a coefficient besides the constant.", "除常数�
 # A share of 1 below this is only the rounding error of a subtraction.
 _NOTHING_LEFT = 1e-12
 
-_EXACT = Text(
+NO_SCATTER = Text(
     "The points lie exactly on the curve, so there is no scatter to compute this from.",
     "各点恰在曲线上，没有可用来计算此量的离散。",
 )
@@ -43,15 +42,6 @@ FIXES_ALONE = Text(
 _NOT_A_REGRESSION = Text(
     "Only a line, a polynomial or a multiple regression has variance inflation factors.",
     "只有直线、多项式和多元回归才有方差膨胀因子。",
-)
-
-# R² may fall this far below 0 by rounding alone.
-_ROUNDING = 1e-9
-
-_POOR = Text(
-    "The fit is poor: it is worse than the plain mean of y, with 1 − Q/S = {r2:.3g}. "
-    "Check that the model suits the data.",
-    "拟合很差：还不如 y 的平均值，1 − Q/S = {r2:.3g}。请检查模型是否适合这些数据。",
 )
 
 
@@ -196,8 +186,7 @@ class Fit(Estimates):
     @property
     def leverage(self) -> Floats:
         """h, the share of its own y in each point's ŷ: the diagonal of the hat matrix. The h add up to p."""
-        fit = self.straight
-        return np.square(fit.sample.weigh(row_lengths(fit.solution.model.prediction_root(fit.sample.x))))
+        return np.square(row_lengths(self.straight.hat_basis))
 
     @property
     def studentized(self) -> Floats:
@@ -237,7 +226,7 @@ class Fit(Estimates):
         """
         n, misfit, sigma = self.n, self.solution.misfit, self.sample.sigma
         if not misfit:
-            raise MathError(_EXACT)
+            raise MathError(NO_SCATTER)
         deviance = n * (math.log(math.tau / n) + 2 * math.log(misfit) + 1)
         if sigma is not None:
             deviance += 2 * float(np.log(sigma).sum())
@@ -268,7 +257,7 @@ class Fit(Estimates):
         """e / (s·√(1 − h)), with the scatter s of all the points."""
         fit = self.straight
         if not fit.residual_scale:
-            raise MathError(_EXACT)
+            raise MathError(NO_SCATTER)
         return fit.sample.weigh(fit.residuals) / (fit.residual_scale * np.sqrt(self._one_minus_leverage()))
 
     def _press_norm(self) -> float:
@@ -282,15 +271,3 @@ def _squared_ratio(part: float, total: float) -> float:
     if not total:
         raise MathError(CONSTANT_Y)
     return (part / total) ** 2
-
-
-def explained_share(fit: Fit) -> float:
-    """1 − Q/S, with S taken about the mean of y; 1 where all y are equal, and there is nothing to explain."""
-    ratio = fit.solution.misfit / (fit._norm_about_mean or math.inf)
-    return 1 - ratio * ratio
-
-
-def note_worse_than_mean(fit: Fit) -> None:
-    """Tell `LSQ_WHY` if a constant would fit better, as it may where the model has none of its own."""
-    if notes.wanted() and (r2 := explained_share(fit)) < -_ROUNDING:
-        notes.add(_POOR.format(r2=r2))

@@ -10,7 +10,7 @@ from xlfit.core.curves import FORMS, fit_curve
 from xlfit.core.fit import Fit
 from xlfit.core.linear import fit_linear
 from xlfit.core.logistic import LOGISTIC_FORMULAS, fit_logistic
-from xlfit.core.sample import Sample
+from xlfit.core.sample import ONE_X, Sample
 from xlfit.errors import InputError
 from xlfit.text import Text, listing
 
@@ -56,7 +56,6 @@ _NO_ORIGIN = Text(
     "只有直线、多元回归和多项式可以过原点拟合。",
 )
 _NO_START = Text("Only a formula takes starting values.", "只有公式拟合才需要初值。")
-_ONE_X = Text('model "{name}" needs an x of one column.', "model “{name}” 要求 x 只有一列。")
 
 
 def fitter_for(model: str = "line", origin: bool = False, start: "Start | None" = None) -> Fitter:
@@ -79,7 +78,7 @@ def fitter_for(model: str = "line", origin: bool = False, start: "Start | None" 
 
     def fit_in_one_x(sample: Sample) -> Fit:
         if sample.x.shape[1] != 1:
-            raise InputError(_ONE_X.format(name=name))
+            raise InputError(ONE_X.format(name=f'model "{name}"'))
         return fit_linear(sample, origin, named.degree) if origin else named.fit(sample)
 
     return fit_in_one_x

@@ -6,15 +6,12 @@ The curve runs from the signal a at x = 0 to the signal d at infinite x, and b i
 is halfway at x = c. In the 5PL, g makes the two ends differ in shape.
 """
 
-from dataclasses import dataclass, replace
-
 import numpy as np
 
 from xlfit import notes
 from xlfit.core.arrays import Flags, Floats
 from xlfit.core.fit import Fit
 from xlfit.core.sample import Sample, level_means, require_points
-from xlfit.core.solution import FittedModel
 from xlfit.errors import MathError
 from xlfit.text import Text
 
@@ -34,10 +31,6 @@ _NEGATIVE = Text(
     "Row {row} of x is negative. A logistic curve takes the concentrations themselves, and not their logarithms.",
     "x 的第 {row} 行为负数。Logistic 曲线的 x 应为浓度本身，不是浓度的对数。",
 )
-_FEW_LEVELS = Text(
-    'model "{name}" needs standards at {count} or more different x.',
-    "model “{name}” 至少需要 {count} 个不同浓度的标准。",
-)
 _AT_LIMIT = Text(
     "The standards do not fix the parameter {name}, which ended at its limit. The curve still serves among the "
     "standards, but its parameters mean little.",
@@ -53,39 +46,21 @@ _NO_CURVE = Text(
     'or try model "{simpler}".',
     "这些标准不能确定 “{name}” 曲线的全部参数。请在信号变化最快处增加标准，或改用 model “{simpler}”。",
 )
+_FEW_LEVELS = Text(
+    'model "{name}" needs standards at {count} or more different x.',
+    "model “{name}” 至少需要 {count} 个不同浓度的标准。",
+)
 
 
-@dataclass(slots=True)
-class Logistic(FittedModel):
+class LogisticFit(Fit):
     """A fitted logistic curve, which can be read backwards by algebra."""
-
-    formula: FittedModel
-    a: float
-    b: float
-    c: float
-    d: float
-    g: float = 1.0
 
     @np.errstate(all="ignore")
     def x_at(self, y: Floats) -> Floats:
         """x = c·(((a − d)/(y − d))^(1/g) − 1)^(1/b), or NaN for a y that is not between the plateaus."""
-        power = np.expm1(np.log1p((self.a - y) / (y - self.d)) / self.g)  # (x/c)^b
-        return np.where((power >= 0) & (power < np.inf), self.c * power ** (1 / self.b), np.nan)
-
-    @np.errstate(all="ignore")
-    def predict(self, x: Floats) -> Floats:
-        power = np.exp(self.b * np.log(x[:, 0] / self.c))  # by the logarithm, so that a negative x has no value
-        y: Floats = self.d + (self.a - self.d) / (1 + power) ** self.g
-        return y
-
-    @np.errstate(all="ignore")
-    def slope(self, x: Floats) -> Floats:
-        power = (x[:, 0] / self.c) ** self.b
-        slope: Floats = (self.d - self.a) * self.g * self.b * power / (x[:, 0] * (1 + power) ** (self.g + 1))
-        return slope
-
-    def prediction_root(self, x: Floats) -> Floats:
-        return self.formula.prediction_root(x)
+        a, b, c, d, g = [*self.solution.coef, 1.0][:5]
+        power = np.expm1(np.log1p((a - y) / (y - d)) / g)  # (x/c)^b
+        return np.where((power > 0) & (power < np.inf), c * power ** (1 / b), np.nan)
 
 
 def fit_logistic(sample: Sample, name: str) -> Fit:
@@ -111,7 +86,7 @@ def fit_logistic(sample: Sample, name: str) -> Fit:
     for key, value in zip(fit.names, fit.solution.coef, strict=True):
         if value in start[key][1:]:
             notes.add(_TOO_STEEP if key == "b" else _AT_LIMIT.format(name=key))
-    return Fit(sample, replace(fit.solution, model=Logistic(fit.solution.model, *fit.solution.coef)))
+    return LogisticFit(sample, fit.solution)
 
 
 def hook(sample: Sample) -> Flags:

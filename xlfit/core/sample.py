@@ -23,7 +23,7 @@ TOO_FEW = Text(
     "Too few points: n = {n}, and this needs at least {needed}.", "数据点太少：n = {n}，至少需要 {needed} 个。"
 )
 _NOT_POSITIVE = Text("{name} must be greater than zero.", "{name} 应大于零。")
-_ONE_X = Text('sigma = "{name}" needs an x of one column.', "sigma = “{name}” 要求 x 只有一列。")
+ONE_X = Text("{name} needs an x of one column.", "{name} 要求 x 只有一列。")
 ZERO_WEIGHT = Text(
     'Row {row} of {variable} is zero, so sigma = "{name}" would give it an infinite weight. '
     'sigma = "auto" takes blanks.',
@@ -91,7 +91,7 @@ class Sample:
             return replace(self, auto=name == AUTO)
         variable, power = WEIGHTINGS[name]
         if variable == "x" and self.x.shape[1] != 1:
-            raise InputError(_ONE_X.format(name=name))
+            raise InputError(ONE_X.format(name=f'sigma = "{name}"'))
         weighting = Weighting(name, lambda x, y: np.power(np.abs(x[:, 0] if variable == "x" else y), power))
         self.refuse(weighting.sigma(self.x, self.y) == 0, ZERO_WEIGHT, variable=variable, name=name)
         return self.weighted_by(weighting)

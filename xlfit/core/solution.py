@@ -255,7 +255,7 @@ class Estimates:
     @property
     def point_sd(self) -> Floats:
         """Each point's own scatter, scale·σ."""
-        return self.scale * (np.ones(self.n) if self.sample.sigma is None else self.sample.sigma)
+        return self._usual_reading_sd(self.sample.x) if self.sample.sigma is None else self.scale * self.sample.sigma
 
     # Predictions
 

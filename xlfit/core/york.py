@@ -5,7 +5,8 @@ leaves a search in one variable. That search is in the line's angle, so that ste
 """
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -27,7 +28,6 @@ _NO_MINIMUM = Text(
 
 # χ² can have several minima in the slope. These directions, a half turn in all, bracket them.
 _ANGLES = np.linspace(-0.5, 0.5, 49) * math.pi + 0.01
-_BLOCK = 8192  # numbers computed at a time, so that they stay in the processor's cache
 
 
 @np.errstate(all="ignore")
@@ -56,14 +56,54 @@ def fit_york(sample: Sample, sigma_y: Floats, sigma_x: Floats, rho: Floats) -> F
 
 
 def _best_slope(sample: Sample, sigma_y: Floats, sigma_x: Floats, rho: Floats) -> float:
-    x, y = sample.x[:, 0], sample.y
-    x_unit, y_unit = float(np.ptp(x)), float(np.ptp(y))
+    """That of the lowest minimum of χ². The points are centred, and measured in units of the ranges of x and y."""
+    x_unit, y_unit = float(np.ptp(sample.x)), float(np.ptp(sample.y))
+    x, y = (sample.x[:, 0] - sample.x.mean()) / x_unit, (sample.y - sample.y.mean()) / y_unit
     x_sd, y_sd = sigma_x / x_unit, sigma_y / y_unit
-    points = _Points((x - x.mean()) / x_unit, (y - y.mean()) / y_unit, x_sd**2, y_sd**2, rho * x_sd * y_sd)
-    angle = points.best_angle()
-    if abs(math.cos(angle)) < 1e-10:
+    var_x, var_y, cov = x_sd**2, y_sd**2, rho * x_sd * y_sd
+
+    def chi2(angle: float | Floats) -> tuple[Floats, Floats]:
+        """χ² of the best line in a direction, or in each of a column of directions, and its derivative by the angle.
+
+        Each residual v is taken at right angles to the line, and so is its variance.
+        """
+        sin, cos = np.sin(angle), np.cos(angle)
+        weights = 1 / (sin * sin * var_x + cos * cos * var_y - 2 * sin * cos * cov)
+        v = cos * y - sin * x
+        v -= (np.vecdot(weights, v) / weights.sum(axis=-1))[..., None]
+        weighted_v = weights * v
+        along_line = sin * y + cos * x  # −dv/d(angle)
+        half_variance_change = sin * cos * (var_x - var_y) - (cos * cos - sin * sin) * cov
+        return np.vecdot(weighted_v, v), -2 * np.vecdot(weighted_v, along_line + weighted_v * half_variance_change)
+
+    batches = blocks(len(_ANGLES), max(8192 // len(x), 1))
+    rates = np.concatenate([chi2(_ANGLES[batch, None])[1] for batch in batches])
+    minima = [
+        _root(lambda angle: float(chi2(angle)[1]), *_ANGLES[at : at + 2].tolist(), *rates[at : at + 2].tolist())
+        for at in np.flatnonzero((rates[:-1] < 0) & (rates[1:] >= 0))
+    ]
+    if len(minima) > 1:
+        minima.sort(key=lambda angle: float(chi2(angle)[0]))
+    if not minima or abs(math.cos(minima[0])) < 1e-10:
         raise MathError(_NO_MINIMUM)
-    return math.tan(angle) * y_unit / x_unit
+    return math.tan(minima[0]) * y_unit / x_unit
+
+
+def _root(function: Callable[[float], float], old: float, new: float, old_value: float, new_value: float) -> float:
+    """Where a function vanishes between two places, by the Illinois form of regula falsi."""
+    for _ in range(200):
+        if not new_value or abs(new - old) <= 2 * EPS * abs(new):
+            break
+        place = new - new_value * (new - old) / (new_value - old_value)
+        if place == new or not math.isfinite(place):
+            break
+        value = function(place)
+        if (value < 0) != (new_value < 0):
+            old, old_value = new, new_value
+        else:
+            old_value /= 2  # so that an end which never moves does not slow the search
+        new, new_value = place, value
+    return new
 
 
 def _through_adjusted_points(straight: Fit, slope: float, adjustment: Floats) -> Fit:
@@ -85,56 +125,3 @@ def _through_adjusted_points(straight: Fit, slope: float, adjustment: Floats) ->
     root = [(a_root - x0 * b_root).tolist(), b_root.tolist()]
     solution = replace(moved, model=model, coef=[y0 - b * x0 + a, b], root=root, explained=None)
     return Fit(sample, solution, line_behind=straight)
-
-
-@dataclass(frozen=True)
-class _Points:
-    """Centred points with their variances and covariances, in units of the ranges of x and y."""
-
-    x: Floats
-    y: Floats
-    var_x: Floats
-    var_y: Floats
-    cov: Floats
-
-    def chi2(self, angle: float | Floats) -> tuple[Floats, Floats]:
-        """χ² of the best line in a direction, or in each of a column of directions, and its derivative by the angle.
-
-        Each residual v is taken at right angles to the line, and so is its variance.
-        """
-        sin, cos = np.sin(angle), np.cos(angle)
-        weights = 1 / (sin * sin * self.var_x + cos * cos * self.var_y - 2 * sin * cos * self.cov)
-        v = cos * self.y - sin * self.x
-        v -= (np.vecdot(weights, v) / weights.sum(axis=-1))[..., None]
-        weighted_v = weights * v
-        along_line = sin * self.y + cos * self.x  # −dv/d(angle)
-        half_variance_change = sin * cos * (self.var_x - self.var_y) - (cos * cos - sin * sin) * self.cov
-        return np.vecdot(weighted_v, v), -2 * np.vecdot(weighted_v, along_line + weighted_v * half_variance_change)
-
-    def best_angle(self) -> float:
-        """The lowest of the minima, each of which lies where the derivative turns from negative to positive."""
-        batches = blocks(len(_ANGLES), max(_BLOCK // len(self.x), 1))
-        derivatives = np.concatenate([self.chi2(_ANGLES[batch, None])[1] for batch in batches])
-        minima = [
-            self._root(*_ANGLES[index : index + 2].tolist(), *derivatives[index : index + 2].tolist())
-            for index in np.flatnonzero((derivatives[:-1] < 0) & (derivatives[1:] >= 0))
-        ]
-        if not minima:
-            raise MathError(_NO_MINIMUM)
-        return minima[0] if len(minima) == 1 else min(minima, key=lambda angle: float(self.chi2(angle)[0]))
-
-    def _root(self, old: float, new: float, old_derivative: float, new_derivative: float) -> float:
-        """Where the derivative vanishes between two angles, by the Illinois form of regula falsi."""
-        for _ in range(200):
-            if not new_derivative or abs(new - old) <= 2 * EPS * abs(new):
-                break
-            angle = new - new_derivative * (new - old) / (new_derivative - old_derivative)
-            if angle == new or not math.isfinite(angle):
-                break
-            derivative = float(self.chi2(angle)[1])
-            if (derivative < 0) != (new_derivative < 0):
-                old, old_derivative = new, new_derivative
-            else:
-                old_derivative /= 2  # so that an end which never moves does not slow the search
-            new, new_derivative = angle, derivative
-        return new

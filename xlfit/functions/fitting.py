@@ -11,7 +11,7 @@ from xlfit.cells.points import DataPoints, read_points
 from xlfit.core.arrays import Floats
 from xlfit.core.checks import Checks, examine
 from xlfit.core.findings import check_findings, far_rows, weighting_words
-from xlfit.core.fit import Fit, note_worse_than_mean
+from xlfit.core.fit import Fit
 from xlfit.core.fitters import Fitter, fitter_for
 from xlfit.core.linear import fit_linear
 from xlfit.core.outliers import CHAUVENET, Rule, beyond_reach
@@ -26,6 +26,11 @@ _COLLINEAR = Text(
     "The predictors are strongly collinear (VIF up to {vif:.3g}; columns of x: {columns}), so these coefficients are "
     "poorly told apart, though ŷ may still be good.",
     "自变量之间有较强的共线性（VIF 最大为 {vif:.3g}；x 的第 {columns} 列），这些系数难以区分，但 ŷ 仍可能可靠。",
+)
+_POOR = Text(
+    "The fit is poor: it is worse than the plain mean of y, with 1 − Q/S = {r2:.3g}. "
+    "Check that the model suits the data.",
+    "拟合很差：还不如 y 的平均值，1 − Q/S = {r2:.3g}。请检查模型是否适合这些数据。",
 )
 _OUTSIDE = Text(
     "Extrapolation: x = {x} lies outside the measured range, {lowest} to {highest}.",
@@ -80,7 +85,8 @@ def note_fit(fit: Fit, found: Text) -> None:
     """What is to be said of any fit: weights that were chosen for it, doubts, and what the checks `found`."""
     if fit.weighting == AUTO:
         notes.add(weighting_words(fit))
-    note_worse_than_mean(fit)
+    if np.ptp(fit.sample.y) and fit.r2_centred < -1e-9:  # more than rounding; a model may lack a constant
+        notes.add(_POOR.format(r2=fit.r2_centred))
     if fit.solution.degree == 1 and fit.sample.x.shape[1] > 1:
         vif = fit.vif
         columns = np.flatnonzero(vif > _STRONGLY_COLLINEAR) + 1

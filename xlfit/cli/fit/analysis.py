@@ -15,8 +15,8 @@ from xlfit.core.arrays import Indices
 from xlfit.core.fitters import MODELS, fitter_for, formula_of
 from xlfit.core.outliers import Rule
 from xlfit.core.procedure import Procedure, run_procedure
-from xlfit.core.robust import ONE_X, ROBUST_METHODS, Coefficients, fit_robust
-from xlfit.core.sample import AUTO, NONE, Sample
+from xlfit.core.robust import ROBUST_METHODS, Coefficients, fit_robust
+from xlfit.core.sample import AUTO, NONE, ONE_X, Sample
 from xlfit.errors import InputError
 from xlfit.tables import DataColumn, DataTable, x_and_y
 from xlfit.text import Text

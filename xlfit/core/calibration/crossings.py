@@ -10,27 +10,23 @@ from collections.abc import Iterator
 import numpy as np
 
 from xlfit.core.arrays import EPS, Flags, Floats
-from xlfit.core.logistic import Logistic
+from xlfit.core.fit import Fit
+from xlfit.core.logistic import LogisticFit
 from xlfit.core.solution import FittedModel
 
-_MOST_LEVELS = 64  # of the standards' x that the table is built on
 _BETWEEN_LEVELS = np.linspace(0, 1, 16, endpoint=False)
 _OUTWARDS = 2.0 ** np.arange(-20, 40, 0.5)  # distances beyond the standards, in units of their range
 CLEARLY_NEARER = 10  # of two crossings outside the range, one must be this many times nearer to be taken
-_MOST_STEPS = 200
 
 
 @np.errstate(all="ignore")
-def find_crossings(model: FittedModel, standards: Floats, signals: Floats) -> tuple[Floats, Flags]:
-    """The x at which ŷ is each signal, and whether it has two. x is NaN then, and where the curve never reaches it.
-
-    `standards` are the x that the curve was fitted at.
-    """
-    if isinstance(model, Logistic):
-        return model.x_at(signals), np.zeros(len(signals), dtype=bool)
+def find_crossings(fit: Fit, signals: Floats) -> tuple[Floats, Flags]:
+    """The x at which ŷ is each signal, and whether it has two. x is NaN then, and where the curve never reaches it."""
+    if isinstance(fit, LogisticFit):
+        return fit.x_at(signals), np.zeros(len(signals), dtype=bool)
     # The table follows the standards' own spacing, which in a dilution series is geometric.
-    levels = np.unique(standards)
-    levels = levels[np.linspace(0, len(levels) - 1, min(len(levels), _MOST_LEVELS)).round().astype(int)]
+    model, levels = fit.solution.model, np.unique(fit.sample.x)
+    levels = levels[np.linspace(0, len(levels) - 1, min(len(levels), 64)).round().astype(int)]  # so many will do
     nodes = np.append(levels[:-1, None] + np.diff(levels)[:, None] * _BETWEEN_LEVELS, levels[-1])
     found = np.array([_solve(model, *branch, signals) for branch in _branches(model, nodes)])
     x, count = np.fmax.reduce(found), np.isfinite(found).sum(axis=0)
@@ -41,18 +37,18 @@ def find_crossings(model: FittedModel, standards: Floats, signals: Floats) -> tu
 
 
 @np.errstate(all="ignore")
-def stretch_within(model: FittedModel, standards: Floats, x: Floats, limits: Floats) -> Floats:
+def stretch_within(fit: Fit, x: Floats, limits: Floats) -> Floats:
     """Around each x, the two ends of the stretch in which the curve stays between that row's two `limits` on y.
 
     An end is infinite where the curve levels off or turns back first, and 0 where the curve itself ends at x = 0.
     """
-    ends = find_crossings(model, standards, limits.ravel())[0].reshape(-1, 2)
+    model, ends = fit.solution.model, find_crossings(fit, limits.ravel())[0].reshape(-1, 2)
     falling = model.slope(x[:, None]) < 0
     lower, upper = np.where(falling[:, None], ends[:, ::-1], ends).T
     slack = 1e-9 * np.abs(x)  # on exact data both ends are x itself, but for rounding
     lower[~(lower <= x + slack)], upper[~(upper >= x - slack)] = -np.inf, np.inf
     if np.isinf(lower[x > 0]).any():
-        below_zero, at_zero = model.predict(np.array([[-EPS * standards.max()], [0.0]]))
+        below_zero, at_zero = model.predict(np.array([[-EPS * fit.sample.x.max()], [0.0]]))
         if np.isnan(below_zero):
             lower[np.isinf(lower) & (limits[:, 0] <= at_zero) & (at_zero <= limits[:, 1])] = 0.0
     return np.where(np.isnan(x)[:, None], np.nan, np.column_stack([lower, upper]))
@@ -118,7 +114,7 @@ def _newton(model: FittedModel, table_x: Floats, table_y: Floats, signals: Float
     nearer_end = np.minimum(np.abs(table_y[place]), np.abs(table_y[place - 1]))  # the other may be at a pole
     rise = np.minimum(table_y[place] - table_y[place - 1], np.maximum(nearer_end, np.abs(signals)))
     close = 1e-8 * rise + 8 * EPS * np.abs(signals)
-    for _ in range(_MOST_STEPS):
+    for _ in range(200):
         miss, slope = model.predict(x[:, None]) - signals, model.slope(x[:, None])
         under, over = np.where(miss < 0, x, under), np.where(miss > 0, x, over)
         newton = x - miss / slope

@@ -9,7 +9,7 @@ from xlfit.core.arrays import Floats
 from xlfit.core.calibration.unknowns import centre_of, require_slope, sigma_between_standards
 from xlfit.core.checks import examine
 from xlfit.core.findings import far_rows
-from xlfit.core.fit import Fit
+from xlfit.core.fit import NO_SCATTER, Fit
 from xlfit.core.linear import fit_linear
 from xlfit.core.rounding import figure
 from xlfit.core.sample import AUTO, require_positive
@@ -34,9 +34,6 @@ _FEW_AT_BLANK = Text(
     "The scatter is uneven, and too few standards show how large it is at the blank. Measure the blank, or the lowest "
     "standard, at least three times.",
     "离散不均匀，而能反映空白处离散的标准太少。请把空白或最低的标准至少测量三次。",
-)
-_NO_SCATTER = Text(
-    "The points lie exactly on the line, so their scatter sets no limit.", "各点恰在直线上，无法由其离散程度求限值。"
 )
 _NO_LOQ = Text(
     "The line is too uncertain for any x to be found to within a third.",
@@ -144,7 +141,7 @@ def _blank_sd(fit: Fit) -> float:
     """
     _require_line_with_intercept(fit)
     if not fit.scale:
-        raise MathError(_NO_SCATTER)
+        raise MathError(NO_SCATTER)
     # A limit rests on the scatter about the line, so most of that must be chance, and not the line's lack of fit.
     checks = examine(fit_linear(fit.sample), fit_linear)
     if checks.share_left < LEAST_RANDOM_SHARE:

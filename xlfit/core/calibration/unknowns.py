@@ -37,8 +37,7 @@ _FLAT = Text(
     "The slope cannot be told from zero at α = {alpha:g}, so y says nothing about x.",
     "在 α = {alpha:g} 下斜率与零无显著差别，无法由 y 求 x。",
 )
-_LEVEL_LINE = Text("The slope is zero, so the line never crosses the x axis.", "斜率为零，直线与 x 轴不相交。")
-_ZERO_SLOPE = Text("The slope is zero, so no standard can be read back.", "斜率为零，无法回算各标准。")
+_ZERO_SLOPE = Text("The slope is zero, so no x can be read off the line.", "斜率为零，无法由直线求 x。")
 _NO_READINGS = Text(
     "y0 needs at least one reading, and all must be finite numbers.", "y0 至少需要一个读数，且都应是有限的数。"
 )
@@ -77,7 +76,7 @@ class Unknowns:
         fit, t = self.fit, self.fit.quantile(self.alpha)
         if fit.solution.is_line:
             return around(self.x, t * self.sd)
-        return stretch_within(fit.solution.model, fit.sample.x[:, 0], self.x, around(self.signals, t * self._signal_sd))
+        return stretch_within(fit, self.x, around(self.signals, t * self._signal_sd))
 
     @cached_property
     def _signal_sd(self) -> Floats:
@@ -173,7 +172,7 @@ def read_unknowns(fit: Fit, readings: Floats, alpha: float = 0.05) -> Unknowns:
     if fit.solution.is_line:
         x, twice = read_back(fit, signals), np.zeros(len(signals), dtype=bool)
     else:
-        x, twice = find_crossings(model, fit.sample.x[:, 0], signals)
+        x, twice = find_crossings(fit, signals)
     found, faults = np.isfinite(x), {}
     x[found] = np.where(np.abs(model.slope(x[found, None])) > 0, x[found], np.nan)
     for index in np.flatnonzero(~np.isfinite(x) & ~np.isnan(signals)).tolist():
@@ -225,7 +224,7 @@ def centre_of(fit: Fit) -> tuple[float, float]:
 def read_back(fit: Fit, signals: Floats) -> Floats:
     """The x at which the curve has each signal; NaN where it has none, or several."""
     if not fit.solution.is_line:
-        return find_crossings(fit.solution.model, fit.sample.x[:, 0], signals)[0]
+        return find_crossings(fit, signals)[0]
     if not fit.slope:
         raise MathError(_ZERO_SLOPE)
     x_mean, y_mean = centre_of(fit)
@@ -258,7 +257,7 @@ def variation(fit: Fit, readings: Floats) -> Floats:
 def x_intercept(fit: Fit) -> float:
     """−a/b, where the line crosses y = 0. In a standard addition its size is the sample's concentration."""
     if not fit.slope:
-        raise MathError(_LEVEL_LINE)
+        raise MathError(_ZERO_SLOPE)
     return -fit.intercept / fit.slope
 
 

@@ -16,20 +16,8 @@ from xlfit.core.formula.parser import PI_NAMES, ParsedText, plain, tokenize
 from xlfit.core.formula.tree import Binary, Call, Name, Negate, Node, Number, names_in, substitute
 from xlfit.text import Text
 
-__all__ = [
-    "Binary",
-    "Call",
-    "Formula",
-    "Name",
-    "Negate",
-    "Node",
-    "Number",
-    "as_text",
-    "in_cell",
-    "on_paper",
-    "parse",
-    "substitute",
-]
+# Besides what is defined here:
+__all__ = ["Binary", "Call", "Name", "Negate", "Node", "Number", "as_text", "in_cell", "on_paper", "substitute"]
 
 _BASE_10 = Text(
     "LOG is the logarithm to base 10, as in a cell. For the natural logarithm, type LN.",
@@ -85,11 +73,11 @@ class Formula:
         `values` has every name. Where the formula is undefined the results are NaN or infinite, with no warning.
         So is a derivative at a corner, unless `limits` asks for what `Tape.run` makes of it.
         """
-        inputs = [np.asarray(values[name], dtype=np.float64) for name in self.names]
+        inputs = {name: np.asarray(value, dtype=np.float64) for name, value in values.items()}
         tape = _tape(self, tuple(wrt))
         with np.errstate(all="ignore"):
-            outputs = tape.run(tape.prepare(()), inputs, limits)
-        shape = np.broadcast_shapes(*map(np.shape, values.values()))
+            outputs = tape.run(tape.prepare(()), [inputs[name] for name in self.names], limits)
+        shape = np.broadcast_shapes(*{each.shape for each in inputs.values()})
         value, *derivatives = (np.full(shape, output) for output in outputs)
         return value, derivatives
 

@@ -70,7 +70,6 @@ _USE_IF = Text(
 _NEAR = 1e-3  # a descent that has stalled this near to a corner was stopped by it
 _ON = 1e-8  # a corner this near is as good as reached
 _ASIDE = 1e-6  # how far to look on either side of a corner
-_MOST_STEPS = 50
 _MOST_CORNERS = 20
 
 
@@ -200,7 +199,7 @@ def _along_corner(problem: Problem, current: Iterate) -> Iterate | None:
     """The lowest place on the corners that `current` is caught on; None if there are none, or it is not reached."""
     root, gradients, switches = _switches(problem, current)
     caught = _is_caught(current, switches)
-    for _ in range(_MOST_STEPS):
+    for _ in range(50):
         if not (caught.any() and np.isfinite(switches[caught]).all()):
             return None
         # In z = R·step the problem is to come nearest to Qᵀr, subject to gradients·z = −switches.

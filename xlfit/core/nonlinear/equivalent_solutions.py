@@ -27,7 +27,6 @@ _LARGEST_TERM = 7
 _MOST_SIGN_CHANGES = 3
 # Every pair of nonlinear parameters is tried in each other's place while the rest adjust, if there are at most so many.
 _MOST_SWAPPED = 4
-_ADJUSTING_STEPS = 10
 
 
 class _Rank(NamedTuple):
@@ -90,7 +89,7 @@ def twin_starts(problem: Problem, minimum: Iterate) -> Iterator[Iterate]:
     for one, other in combinations(nonlinear, 2) if 2 < len(nonlinear) <= _MOST_SWAPPED else ():
         swapped = problem.holding(one, values[other]).holding(other, values[one])
         start = project(swapped, values)
-        if start := start and project(problem, descend(swapped, start, ROUGH_TOLERANCE, _ADJUSTING_STEPS).parameters):
+        if start := start and project(problem, descend(swapped, start, ROUGH_TOLERANCE, steps=10).parameters):
             yield start
 
 

@@ -18,7 +18,7 @@ from xlfit.text import Text
 
 # A start is in doubt when its minimum leaves this share of y's spread (R² < 0.5), and is overruled by a minimum whose
 # residuals are this many times smaller.
-_POOR = 0.7
+POOR = 0.7
 _FAR_BETTER = 2.5
 
 _OVERRULED = Text(
@@ -55,7 +55,7 @@ def minimise(problem: Problem, starts: Mapping[str, float], rows: Indices | None
     if is_complete and (start := first_iterate(problem, [starts.get(name, 0.0) for name in model.order])):
         own_end = descend(problem, start)
         verdict = _conclude(problem, own_end, starts) if may_search else judge(problem, own_end)
-    if may_search and not (isinstance(verdict, Minimum) and verdict.misfit < _POOR * problem.spread()):
+    if may_search and not (isinstance(verdict, Minimum) and verdict.misfit < POOR * problem.spread()):
         ends = _search(problem, {} if is_complete else starts)
         if not isinstance(verdict, Minimum) or any(verdict.misfit > _FAR_BETTER * end.worst_norm for end in ends):
             verdict, end = _lowest_minimum(problem, [own_end, *ends] if own_end else ends, starts)

@@ -21,7 +21,6 @@ _LIMIT_TOLERANCE = 1e-9
 _STRIDE = 0.53
 # A later one at most doubles the distance. A profile that stays low this many linear half-widths away is open.
 _OPEN = 1e9
-_MOST_STEPS = 100
 
 
 @np.errstate(all="ignore")
@@ -44,7 +43,7 @@ def _limit(problem: Problem, minimum: Minimum, index: int, side: int, rise: floa
     outside, distance = math.inf, _STRIDE * rise * unit_sd
     if best + distance == best:
         return best
-    for _ in range(_MOST_STEPS):
+    for _ in range(100):
         distance = min(distance, abs(bound - best))
         if distance == inside or inside > _OPEN * rise * unit_sd:
             return bound
@@ -54,7 +53,7 @@ def _limit(problem: Problem, minimum: Minimum, index: int, side: int, rise: floa
             other = project(held, parameters.tolist())
             start = other if other and (start is None or other.is_below(start)) else start
         height, slope = math.inf, math.nan  # where the formula is undefined
-        if refit := start and descend(held, start, _REFIT_TOLERANCE, steps=_MOST_STEPS):
+        if refit := start and descend(held, start, _REFIT_TOLERANCE, steps=100):
             excess = max(refit.residual_norm - minimum.misfit, 0.0)
             height = math.sqrt(excess) * math.sqrt(refit.residual_norm + minimum.misfit)
             residuals = refit.residuals_after(back_substitute(refit.triangle))

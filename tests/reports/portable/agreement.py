@@ -143,10 +143,8 @@ def saved(group, names, folder):
 
 
 def assert_agree(group, names, books, digits=9):
-    found = {
-        name: differences(editions(group, name)[0], page_of(data), digits)
-        for name, data in zip(names, books, strict=True)
-    }
+    pages = zip(names, map(page_of, books), strict=True)
+    found = {name: differences(editions(group, name)[0], page, digits) for name, page in pages}
     found = {name: cells[:3] for name, cells in found.items() if cells}
     assert not found, found
 

@@ -150,7 +150,7 @@ class Limits(_Curve):
         ]
         if isinstance(fit, Widened) and fit.points.sigma:
             like = combine(lambda sd: f"{fit.scale}*{sd}<={LIKE_THE_BLANK}*{self.blank_sd}", fit.points.sigma)
-            uneven = f"{LIKE_THE_BLANK}*{checks.rest.scale}*{checks.relative_sigma(nearest)}"
+            uneven = sheet.cell("uneven", f"{LIKE_THE_BLANK}*{checks.rest.scale}*{checks.relative_sigma(nearest)}")
             self._conditions.append(f"OR({checks.is_weighted}=0,{dot(points.used, like)}>={FEWEST_LIKE_THE_BLANK})")
             self._conditions.append(f"OR({fit.is_sandwich}=0,{self.blank_sd}<={uneven})")
 

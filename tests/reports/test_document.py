@@ -71,7 +71,7 @@ def assert_alike(report, edition):
     charts = iter(shown.sheet._charts)
     for _, blocks in worked.sections:
         diagrams = [block for block in blocks if isinstance(block, Diagram)]
-        for marks in (*(each.marks for each in diagrams), *(each.residuals for each in diagrams if each.residuals)):
+        for marks in (plot for each in diagrams for plot in (each.marks, each.residuals) if plot):
             for series, mark in zip(next(charts).series, marks, strict=True):
                 points = sorted((x, y) for x, y in zip(mark.x, mark.y, strict=True) if math.isfinite(x + y))
                 np.testing.assert_allclose(plotted(series), points, rtol=1e-7, atol=1e-10)

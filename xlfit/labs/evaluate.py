@@ -217,8 +217,8 @@ class _Shown(Working):
             heads.append((lab.label, "", ""))
             labels = [*self.report.entries.get(lab.cells("labels"), ()), *[None] * count]
             columns.append([() if is_blank(label) else (str(label),) for label in labels[:count]])
-        own = zip(lab.columns, part.readings, table.symbols, typed, self.report.readings_of(lab), strict=True)
-        for wanted, series, symbol, values, cells in own:
+        own = zip(part.columns, table.symbols, typed, self.report.readings_of(lab), strict=True)
+        for (wanted, series), symbol, values, cells in own:
             name = Named(series.heading.name) if isinstance(series.heading, Named) else series.heading
             heads.append((name, symbol, series.unit))
             columns.append([as_typed(*each, wanted.decimals) for each in zip_longest(values.tolist(), cells)])

@@ -1,7 +1,7 @@
 """What every lab is made of, whatever its method. Each thing reads its own table of the lab file."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -72,6 +72,10 @@ class LabColumn(Quantity):
     def read(cls, keys: Section, number: int) -> "LabColumn":
         headings, shared = tuple(keys.items("headings", TEXTS, is_text, 20)), vars(_quantity(keys, number))
         return cls(**shared, keys=keys, headings=headings, least=keys.number("min"), most=keys.number("max"))
+
+    def allows(self, readings: Iterable[float]) -> bool:
+        low, high = -math.inf if self.least is None else self.least, math.inf if self.most is None else self.most
+        return all(low <= reading <= high for reading in readings)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,34 +1,18 @@
 """The chapters of a report, in order. The workbook and the document are both made from this list."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from xlfit.errors import InputError
 from xlfit.labs.experiment import Experiment, Part
+from xlfit.labs.graphs import graph_chapter
 from xlfit.labs.report import Report
 from xlfit.labs.results import results_asked
-from xlfit.labs.sections import (
-    GRAPH,
-    QUANTITY,
-    Chapter,
-    Field,
-    GraphPaper,
-    Graphs,
-    Item,
-    Piece,
-    ReadingsTable,
-    Styled,
-    Table,
-    TableColumn,
-    Value,
-)
-from xlfit.steps.fitting import Series
+from xlfit.labs.sections import GRAPH, QUANTITY, Chapter, Field, GraphPaper, Item, Piece, Styled, Table, Value
 from xlfit.text import NO_NAME, Text
 
 # A longer table shows no calculated columns, which nobody would read and which take most of the time to compute.
 _MOST_ROWS_WORKED = 2000
-# An exercise's table is filled up to so many columns with room for the student's own working.
-_FULL_WIDTH = 7
 
 _READINGS, _OTHERS = Text("Readings", "测量数据"), Text("Other quantities", "其他测量量")
 _NOTES, _LIMITS = Text("Notes", "备注"), Text("Instruments’ limits", "仪器误差限")
@@ -77,8 +61,7 @@ def _inputs(report: Report, part: Part) -> list[Chapter]:
     pieces: list[Piece] = [Styled(lab.aim, "text")] if lab.id and lab.aim.en else []
     if lab.columns:
         is_worked = report.rows_of(lab) <= _MOST_ROWS_WORKED
-        symbols = [method.column_symbol(column) for column in lab.columns]
-        pieces.append(ReadingsTable(symbols, _calculated(part) if is_worked else method.bars))
+        pieces.append(part.scope(method.readings_table(is_worked)))
         legend = "" if report.exercise else method.legend if is_worked else _TOO_LONG
         pieces.append(Styled((LEGEND, legend), "note"))
         if method.calculated:
@@ -94,22 +77,14 @@ def _inputs(report: Report, part: Part) -> list[Chapter]:
     return [*chapters, *part.scope(list(method.input_chapters()))]
 
 
-def _calculated(part: Part) -> Sequence[TableColumn]:
-    own, lab = part.scope([*part.method.calculated, *part.method.table_columns()]), part.lab
-    spare = _FULL_WIDTH - len(own) - len(lab.columns) - bool(lab.label.en)
-    return [*own, *[Series("")] * spare] if part.method.exercise and part.fittings else own
-
-
 def _working(experiment: Experiment, part: Part) -> Iterator[Chapter]:
     """A method's own chapters or, in an exercise, a grid to draw on and empty cells for the answers."""
     method = part.method
-    for graph in part.scope(method.graphs):
-        yield Chapter(GRAPH, [GraphPaper(graph.x_title, graph.y_title) if experiment.exercise else Graphs([graph])])
     if not experiment.exercise:
-        yield from part.scope(list(method.chapters()))
+        yield from part.scope([*map(graph_chapter, method.graphs), *method.chapters()])
         return
-    if part.fittings:
-        yield Chapter(GRAPH, [part.scope(GraphPaper(*method.axes))])
+    axes = [(graph.x_title, graph.y_title) for graph in method.graphs] + [method.axes] * bool(part.fittings)
+    yield from (Chapter(GRAPH, [part.scope(GraphPaper(x, y))]) for x, y in axes)
     if questions := part.questions:
         rows: list[list[Item]] = [[_REJECTED if each.kind == "rejected" else each.label, each] for each in questions]
         yield Chapter(_ANSWERS, [Styled((method.instruction, _RULES), "text"), Table((3.4, 4), (), rows)])
@@ -120,8 +95,9 @@ def beside_the_book(part: Part) -> Iterator[Chapter]:
     lab = part.lab
     items: list[list[Item]] = []
     for printed in lab.book_figures:
-        step = part.scope.name(part.method.book_step(printed.step))
-        if step not in part.steps:
+        names = (part.scope.name(tag + printed.step) for tag in (part.method.book_tag, ""))
+        step = next((name for name in names if name in part.steps), None)
+        if step is None:
             raise InputError(_NO_CELL.format(source=lab.source, cell=printed.step))
         items.append([printed.name, Styled(printed.printed, "value"), Value(step)])
     items += [["", "", ""]] * (len(items) % 2)

@@ -8,7 +8,7 @@ what they share counts once.
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, groupby
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from xlfit.core.formula import Formula
 from xlfit.labs.profile import OPTIONS, Profile
@@ -61,8 +61,7 @@ class Estimate:
     covariances: Mapping[Ref, Ref] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Contribution:
+class Contribution(NamedTuple):
     """A row of an uncertainty budget: the step `share` is |`slope`| times the estimate's uncertainty."""
 
     estimate: Estimate
@@ -102,30 +101,22 @@ class Budget:
         self.steps: list[Step] = []
         self.components: list[Component] = []
         self.covaries = False
-        self._result = result
-        used = sorted((each for each in estimates.values() if each.value in gradient), key=lambda each: not each.fit)
-        self.rows = [self._contribution(each, gradient[each.value]) for each in used]
+        n, used = result.value, [each for each in estimates.values() if each.value in gradient]
+        used.sort(key=lambda each: not each.fit)
+        self.rows = [Contribution(each, f"{n}_by_{each.value}", f"{n}_share_{each.value}") for each in used]
         self.gradient = {row.estimate.value: formula(row.slope) for row in self.rows}  # for later results to use
-        shares = []
-        for fit, group in groupby(self.rows, key=lambda row: row.estimate.fit):
-            rows = list(group)
-            shares += [self._whole_fit(rows)] if fit else [self._constant(row) for row in rows]
+        for estimate, slope, share in self.rows:
+            self.steps.append(Step(slope, formula=gradient[estimate.value], when=known(n)))
+            self.steps.append(Step(share, formula=formula(f"ABS({slope})*{estimate.sd}"), kind="uncertainty"))
+        fitted = groupby((row for row in self.rows if row.estimate.fit), key=lambda row: row.estimate.fit)
+        shares = [self._whole_fit(list(rows)) for _, rows in fitted]
+        for estimate, slope, share in (row for row in self.rows if not row.estimate.fit):
+            shares.append(share)
+            self.components += [Component(formula(f"{slope}*u", u=each.size), each.dof) for each in estimate.components]
         if shares:
             squares = "+".join(f"{share}^2" for share in shares)
             combined = formula(f"SQRT({squares})" if len(shares) > 1 else shares[0])
             self.steps.append(Step(result.sd, formula=combined, kind="uncertainty", when=known(result.value)))
-
-    def _contribution(self, estimate: Estimate, slope: Formula) -> Contribution:
-        value = self._result.value
-        row = Contribution(estimate, f"{value}_by_{estimate.value}", f"{value}_share_{estimate.value}")
-        self.steps.append(Step(row.slope, formula=slope, when=known(value)))
-        self.steps.append(Step(row.share, formula=formula(f"ABS({row.slope})*{estimate.sd}"), kind="uncertainty"))
-        return row
-
-    def _constant(self, row: Contribution) -> str:
-        for each in row.estimate.components:
-            self.components.append(Component(formula(f"{row.slope}*size", size=each.size), each.dof))
-        return row.share
 
     def _whole_fit(self, rows: Sequence[Contribution]) -> str:
         """The step for what the parameters of one fit contribute together, with their covariances."""

@@ -89,8 +89,9 @@ def _result(section: Section, law: Node, usable: Sequence[str]) -> Result:
     if asks_error:
         section.need("accepted")
     digits = section.whole("digits", 1, 10) or Result.digits
-    accepted, plausible = _accepted(section, usable), _plausible(section)
-    return Result(symbol, name, unit, law, accepted, plausible, digits, in_minutes, asks_error)
+    ends = section.get("plausible", _RANGE, _is_range)
+    plausible = (float(ends[0]), float(ends[1])) if ends else None
+    return Result(symbol, name, unit, law, _accepted(section, usable), plausible, digits, in_minutes, asks_error)
 
 
 def _accepted(section: Section, usable: Sequence[str]) -> Node | None:
@@ -100,12 +101,8 @@ def _accepted(section: Section, usable: Sequence[str]) -> Node | None:
     return None if value is None else formula(repr(float(value))).tree
 
 
-def _plausible(section: Section) -> tuple[float, float] | None:
-    def is_range(value: object) -> bool:
-        return isinstance(value, list) and len(value) == 2 and all(map(is_number, value)) and value[0] < value[1]
-
-    ends = section.get("plausible", _RANGE, is_range)
-    return None if ends is None else (float(ends[0]), float(ends[1]))
+def _is_range(value: object) -> bool:
+    return isinstance(value, list) and len(value) == 2 and all(map(is_number, value)) and value[0] < value[1]
 
 
 def comparison_steps(result: Result, accepted: Formula) -> Iterator[Step]:

@@ -184,7 +184,7 @@ class Simulator:
 
     def _is_fair(self, working: Working, strictly: bool) -> bool:
         """Whether the readings give a plausible result and, `strictly`, one on which every hand calculation agrees."""
-        if working.obstacle or not self._is_within_bounds(working):
+        if working.obstacle or not all(column.allows(working.numbers(name)) for name, column in self.columns.items()):
             return False
         for result in self.experiment.results:
             value, usual = working[result.value], self.working[result.value]
@@ -195,15 +195,6 @@ class Simulator:
             close = any(abs(made.score / made.limit - 1) < _MARGIN for made in procedure.rounds if made.limit)
             withheld = procedure.rounds[-1].score > procedure.rounds[-1].limit
             if close or withheld or len(procedure.rejected) > 1:
-                return False
-        return True
-
-    def _is_within_bounds(self, working: Working) -> bool:
-        for name, column in self.columns.items():
-            values = working.column(name)
-            if column.least is not None and (values < column.least).any():
-                return False
-            if column.most is not None and (values > column.most).any():
                 return False
         return True
 

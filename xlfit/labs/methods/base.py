@@ -22,7 +22,7 @@ from xlfit.labs.results import (
     stated_texts,
 )
 from xlfit.labs.schema import Section
-from xlfit.labs.sections import RESULT, Chapter, Field, Piece, Question, Result, Table, TableColumn
+from xlfit.labs.sections import RESULT, Chapter, Field, Piece, Question, ReadingsTable, Result, Table, Verdicts
 from xlfit.steps.document import equation_of
 from xlfit.steps.fitting import Fitting, Series
 from xlfit.steps.model import Ref, Step, Summary, SummaryFunction, conditions, formula, renamed
@@ -30,6 +30,8 @@ from xlfit.steps.words import Case, Equation, Named, Ratio, Words
 from xlfit.text import Text
 
 METHODS: dict[str, type["Method"]] = {}
+# An exercise's table is filled up to so many columns with room for the student's own working.
+_FULL_WIDTH = 7
 
 
 class Method:
@@ -51,6 +53,7 @@ class Method:
     # What the live report says below its table, and what an exercise says above its answers.
     legend: Words = ""
     instruction: Words = ""
+    book_tag = ""  # of the fitting whose steps a lab file's `book.figures` name
 
     def __init_subclass__(cls, name: str = "") -> None:
         if name:
@@ -98,9 +101,9 @@ class Method:
         """The input cells beyond the table of readings and the constants, which an exercise has too."""
         return ()
 
-    def table_columns(self) -> Sequence[TableColumn]:
-        """The calculated columns of the table of readings; in an exercise, those left empty for the student."""
-        return ()
+    def columns_of(self, fitting: Fitting) -> list[Series]:
+        """A fitting's columns in the table of readings; in an exercise, those left empty for the student."""
+        return []
 
     def fit_questions(self) -> Iterable[Question]:
         """What an exercise asks about the fit."""
@@ -109,10 +112,6 @@ class Method:
     def statement(self) -> list[Words]:
         """The lines of the box that states the result."""
         return [(result.label or result.full_name, " = ", stated_in_full(result)) for result in self.results]
-
-    def book_step(self, name: str) -> str:
-        """The step for which a name in the lab file's `book.figures` stands."""
-        return name
 
     def example_entries(self, example: Section) -> Entries:
         """What the `example_keys` put into input cells."""
@@ -165,12 +164,18 @@ class Method:
         units = [known[piece] for piece in pieces]
         return Ratio(*units) if len(units) == 2 else units[0]
 
-    def column_symbol(self, column: LabColumn) -> str:
-        """What stands above a column of readings: its symbol, and its role in a fit of one y against one x."""
+    def readings_table(self, is_worked: bool) -> ReadingsTable:
+        """Where one y is fitted against one x, a column's symbol comes with its role."""
+        symbols = {series: symbol for symbol, series in self.readings.items()}
         for role, series in self.roles.items() if [len(each.x) for each in self.fittings] == [1] else ():
-            if series is self.readings[column.symbol] and column.symbol != role:
-                return f"{role} = {column.symbol}"
-        return column.symbol
+            if series in symbols and symbols[series] == series.symbol != role:
+                symbols[series] = f"{role} = {series.symbol}"
+        columns: list[Series | Verdicts] = list(self.calculated)
+        for fitting in self.fittings:
+            columns += self.columns_of(fitting) if self.exercise else [*self.columns_of(fitting), Verdicts(fitting)]
+        if self.exercise and self.fittings:
+            columns += [Series("")] * (_FULL_WIDTH - len(columns) - len(symbols) - bool(self.lab.label.en))
+        return ReadingsTable(list(symbols.values()), columns if is_worked else self.bars)
 
     def worked(self, name: str) -> Equation:
         """A step's formula with the numbers put in."""

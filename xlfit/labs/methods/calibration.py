@@ -168,6 +168,7 @@ class Calibration(FittedMethod, name="calibration"):
         else:
             weights = Choice("choice_weights", WEIGHTING_NAMES, sigma) if isinstance(sigma, str) else sigma
             self._declare_curve(Fitting(y, (x,), CalibrationCurve(self.model_choice), weights))
+        self.book_tag = self.line.tag
         self.residual_series(self.fitting, formula(f"a+b*{x.name}") if self.fitting.is_line else self._at(x.name))
         for n in self.samples:
             self._declare_sample(n)
@@ -313,9 +314,6 @@ class Calibration(FittedMethod, name="calibration"):
         """In a live report the line's figures are those of the line beside the chosen curve."""
         yield self.ask_rejected()
         yield from self.ask(self.asked, self.line)
-
-    def book_step(self, name: str) -> str:
-        return self.line.tag + name if self.line.tag + name in self.steps else name
 
     # Room for samples
 

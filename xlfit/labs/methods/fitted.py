@@ -11,21 +11,7 @@ from xlfit.labs.lab import SIGMA_SYMBOL, Room
 from xlfit.labs.methods.base import Method
 from xlfit.labs.propagation import Component, Estimate
 from xlfit.labs.schema import Section, is_number
-from xlfit.labs.sections import (
-    QUANTITY,
-    VALUE,
-    Chapter,
-    Guide,
-    Item,
-    Piece,
-    Question,
-    Result,
-    Styled,
-    Table,
-    TableColumn,
-    Value,
-    Verdicts,
-)
+from xlfit.labs.sections import QUANTITY, VALUE, Chapter, Guide, Item, Piece, Question, Result, Styled, Table, Value
 from xlfit.steps.fit_steps import fit_steps
 from xlfit.steps.fitting import WEIGHTING_NAMES, Fitting, Linear, Series
 from xlfit.steps.model import Source, Step, formula, known, renamed
@@ -221,16 +207,7 @@ class FittedMethod(Method):
                 columns.append(replace(series, symbol=" = ".join(dict.fromkeys([role, str(series.symbol), law]))))
         return columns
 
-    def table_columns(self) -> Sequence[TableColumn]:
-        columns: list[TableColumn] = []
-        for fitting in self.fittings:
-            columns += self.columns_of(fitting)
-            if not self.exercise:
-                columns.append(Verdicts(fitting))
-        return columns
-
     def columns_of(self, fitting: Fitting) -> list[Series]:
-        """Those that stand before a fitting's verdicts."""
         return [*self.transforms(), self.series[f"{fitting.tag}fitted"], self.series[f"{fitting.tag}v"]]
 
     def graph(self, guide: Guide, axes: Sequence[Series] = (), limits: Sequence[Guide] = ()) -> Chapter:

@@ -33,7 +33,7 @@ def example(name, exercise=True, outlier=False):
     report = example_report(load_lab(name), exercise=exercise)
     if report.lab.parts:
         return report, [np.array(column) for column in readings(name)]
-    table = np.array([[to_number(cell) for cell in column] for column in report.readings]).T
+    table = np.array([[to_number(cell) for cell in column] for column in report.readings_of(report.lab)]).T
     if outlier:
         column, share = {"steel": (1, 0.4), "qsar": (-1, 0.5)}.get(name, (-1, 0.12))
         table[len(table) // 2, column] += share * np.ptp(table[:, column])
@@ -136,7 +136,7 @@ def test_zero_is_not_plancks_constant():
 def test_a_teachers_own_lab_needs_no_lab_file_to_be_marked(tmp_path):
     (tmp_path / "hooke.toml").write_text(OWN_LAB)
     report = example_report(load_lab(str(tmp_path / "hooke.toml")), exercise=True)
-    slope, _ = np.polyfit(*report.readings, 1)
+    slope, _ = np.polyfit(*report.readings_of(report.lab), 1)
     answers = {"answer_slope": [to_digits(slope, 4)], "result": [to_digits(9810 / slope, 4)]}
     (tmp_path / "s.xlsx").write_bytes(render(with_answers(report, **answers)))
     (tmp_path / "hooke.toml").unlink()

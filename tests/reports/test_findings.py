@@ -137,7 +137,7 @@ def test_a_length_in_the_wrong_unit_is_flagged_as_implausible():
 
 
 def test_regression_shows_q2_and_vif_and_warns_of_collinear_variables():
-    *x, y = np.array(read_report(read_book(example("qsar").data)).readings, dtype=float)[:, :22]
+    *x, y = np.array(readings("qsar"))[:, :22]
     fit = sm.OLS(y, sm.add_constant(np.transpose(x))).fit()
     press = np.sum(fit.get_influence().resid_press ** 2)
     for figure in (1 - press / fit.centered_tss, 1 / (1 - stats.pearsonr(*x).statistic ** 2)):

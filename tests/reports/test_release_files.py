@@ -38,7 +38,7 @@ def test_a_report_follows_an_edit(name):
     data = (FOLDER / f"{name}.xlsx").read_bytes()
     report = read_report(read_book(data))
     count = len(report.lab.columns)
-    shown = typed_into(data, "data", 2 * count - 1, 1.002 * report.readings[-1][1])
+    shown = typed_into(data, "data", 2 * count - 1, 1.002 * report.readings_of(report.lab)[-1][1])
     values, _ = oracle.LABS[REPORTS[name]](*np.reshape(shown["data"], (-1, count)).T)
     assert read_stamp(read_book(data)).format == 1
     assert shown["result"] == pytest.approx(list(values))
@@ -75,7 +75,7 @@ def test_a_lab_file_and_a_profile_give_the_result_that_they_gave():
 @pytest.mark.parametrize("name", ["calibration", "diprotic"])
 def test_a_copy_of_a_built_in_lab_file_is_read(name):
     report = example_report(load_lab(str(FOLDER / f"{name}.toml")))
-    values, _ = oracle.LABS[name](*np.array(report.readings))
+    values, _ = oracle.LABS[name](*np.array(report.readings_of(report.lab)))
     assert Shown(render(report))["result"] == pytest.approx(list(values))
 
 
@@ -87,7 +87,7 @@ def test_a_report_of_the_second_release_follows_an_edit_and_is_marked_right(name
     data, path = (LATER / f"{name}.xlsx").read_bytes(), tmp_path / "old.xlsx"
     report = read_report(read_book(data))
     count = len(report.lab.columns)
-    shown = typed_into(data, "data", 2 * count - 1, 1.002 * report.readings[-1][1])
+    shown = typed_into(data, "data", 2 * count - 1, 1.002 * report.readings_of(report.lab)[-1][1])
     values, _ = oracle.LABS[name.rpartition("-")[0]](*np.reshape(shown["data"], (-1, count)).T)
     assert read_stamp(read_book(data)).format == 2
     assert shown["result"] == pytest.approx(list(values))

@@ -22,7 +22,6 @@ from xlfit.labs.sections import (
     Entry,
     Field,
     Graph,
-    Graphs,
     Guide,
     Item,
     Piece,
@@ -189,8 +188,8 @@ class _Shown(Working):
                 yield FilledTable([list(map(self.line, heads))], [list(map(self._cell, row)) for row in rows])
             case ReadingsTable():
                 yield self._readings(part, piece)
-            case Graphs(graphs):
-                yield from map(self._diagram, graphs)
+            case Graph():
+                yield self._diagram(piece)
 
     def _cell(self, item: Item) -> Line | float:
         match item:

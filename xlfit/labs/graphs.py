@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from xlfit.core.formula import Formula
 from xlfit.labs.schema import Section, is_number, one_or_more
-from xlfit.labs.sections import GRAPH, POINTS, Chapter, Graph, Graphs, Guide, GuideKind, Plotted
+from xlfit.labs.sections import GRAPH, POINTS, Chapter, Graph, Guide, GuideKind, Plotted
 from xlfit.steps.fitting import Fitting, Series
 from xlfit.steps.model import Ref, Source, Step, SummaryFunction, conditions, formula
 from xlfit.steps.words import PerUnit, Words
@@ -69,7 +69,7 @@ def fit_graph(
 
 
 def graph_chapter(*graphs: Graph) -> Chapter:
-    return Chapter(GRAPH, [Graphs(graphs)])
+    return Chapter(GRAPH, graphs)
 
 
 def read_graph(method: "Method", section: Section) -> Graph:

@@ -61,12 +61,8 @@ class Report:
     def experiment(self) -> Experiment:
         return declared(self.lab, self.exercise)
 
-    @property
-    def readings(self) -> list[list[Cell]]:
-        """The block `data`, a list for each of the lab's columns."""
-        return self.readings_of(self.lab)
-
     def readings_of(self, part: Lab) -> list[list[Cell]]:
+        """The block `data`, a list for each column."""
         cells, count = list(self.entries.get(part.cells("data"), ())), len(part.columns)
         return [cells[start::count] for start in range(count)]
 

@@ -218,13 +218,6 @@ class Graph:
 
 
 @dataclass(frozen=True)
-class Graphs:
-    """Graphs side by side."""
-
-    graphs: Sequence[Graph]
-
-
-@dataclass(frozen=True)
 class GraphPaper:
     """An empty grid on which to draw by hand, with the titles of its axes."""
 
@@ -250,7 +243,7 @@ class ReadingsTable:
     calculated: Sequence[TableColumn]
 
 
-Piece = Styled | Table | Field | Graphs | GraphPaper | ReadingsTable
+Piece = Styled | Table | Field | Graph | GraphPaper | ReadingsTable
 
 
 @dataclass(frozen=True)

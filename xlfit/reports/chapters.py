@@ -14,8 +14,8 @@ from xlfit.labs.sections import (
     Chapter,
     Entry,
     Field,
+    Graph,
     GraphPaper,
-    Graphs,
     Item,
     OwnFormula,
     Piece,
@@ -64,9 +64,8 @@ class ChapterWriter:
                 self._write_table(piece)
             case ReadingsTable():
                 write_table(self.cells, piece, self.report.entries)
-            case Graphs(graphs):
-                for graph in graphs:
-                    draw_graph(self.cells, graph)
+            case Graph():
+                draw_graph(self.cells, piece)
             case GraphPaper(x, y):
                 draw_graph_paper(page, self.cells.words(x), self.cells.words(y))
             case Field(group=name, lines=lines):

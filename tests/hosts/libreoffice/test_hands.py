@@ -197,7 +197,7 @@ def test_a_report_of_an_earlier_release_is_marked_by_its_visible_cells_or_left_t
 
 def test_columns_that_change_places_by_cut_and_paste_give_the_result_of_the_right_ones(installed, tmp_path):
     report, path = example_report(load_lab("resistance")), tmp_path / "report.xlsx"
-    path.write_bytes(render(report.filled({"data": by_rows(report.readings[::-1])}), Portable))
+    path.write_bytes(render(report.filled({"data": by_rows(report.readings_of(report.lab)[::-1])}), Portable))
     installed.open(path.as_uri())
     top, left, _, right = installed.place_of("data")
     for rows in (range(6), range(6, 11)):

@@ -15,21 +15,7 @@ from xlfit.labs.methods.fitted import FITTED_CURVE, PRODUCTS, WEIGHTS, FittedMet
 from xlfit.labs.profile import Profile
 from xlfit.labs.results import stated_in_full
 from xlfit.labs.schema import Section, is_number
-from xlfit.labs.sections import (
-    QUANTITY,
-    UNCERTAINTY,
-    VALUE,
-    VERDICT,
-    Chapter,
-    Entry,
-    Field,
-    Item,
-    Question,
-    Result,
-    Styled,
-    Table,
-    Value,
-)
+from xlfit.labs.sections import UNCERTAINTY, VALUE, VERDICT, Chapter, Entry, Field, Item, Result, Styled, Table, Value
 from xlfit.steps.fit_steps import fit_steps, line_rounds
 from xlfit.steps.fitting import (
     CALIBRATION_MODELS,
@@ -164,11 +150,10 @@ class Calibration(FittedMethod, name="calibration"):
         self.model_choice = Choice("choice_model", ("auto", *CALIBRATION_MODELS), model)
         sigma = self.read_sigma()
         if self.exercise and model in ("auto", "line"):
-            self.line = self.screen(Fitting(y, (x,), sigma=sigma))
+            self.screen(Fitting(y, (x,), sigma=sigma))
         else:
             weights = Choice("choice_weights", WEIGHTING_NAMES, sigma) if isinstance(sigma, str) else sigma
             self._declare_curve(Fitting(y, (x,), CalibrationCurve(self.model_choice), weights))
-        self.book_tag = self.line.tag
         self.residual_series(self.fitting, formula(f"a+b*{x.name}") if self.fitting.is_line else self._at(x.name))
         for n in self.samples:
             self._declare_sample(n)
@@ -180,7 +165,8 @@ class Calibration(FittedMethod, name="calibration"):
     def _declare_curve(self, fitting: Fitting) -> None:
         """The chosen curve, and beside it the line through the same standards, for Mandel's test and the limits."""
         fitting = self.screen(fitting)
-        self.line = line = Fitting(fitting.y, fitting.x, sigma=fitting.sigma, tag="line_", leader=fitting)
+        line = Fitting(fitting.y, fitting.x, sigma=fitting.sigma, tag="line_", leader=fitting)
+        self.asked_about, self.book_tag = line, line.tag
         x, is_line = fitting.x[0], conditions("model=1")
         self.add(*fit_steps(line), *fit_steps(line.first_round()))
         # A coefficient that the model lacks counts as 0.
@@ -252,7 +238,7 @@ class Calibration(FittedMethod, name="calibration"):
 
     def chapters(self) -> Iterator[Chapter]:
         yield self.graph(across("curve", FITTED_CURVE, self._at("span")))
-        steps = [f"line_{name}" for name in line_rounds(self.line) if name not in ("r0", "k", "worst")]
+        steps = [f"line_{name}" for name in line_rounds(self.asked_about) if name not in ("r0", "k", "worst")]
         yield Chapter(_LINE, [self.working_table(steps), self.weights_note()])
         yield Chapter(_CURVE, [self._choices(), *self._curve_tables(), self.check_table()])
         unit = self.fitting.x[0].unit
@@ -278,8 +264,7 @@ class Calibration(FittedMethod, name="calibration"):
         values: list[Item] = [VALUE, *(Value(f"p_{n}") for n in range(1, 5))]
         sds: list[Item] = [UNCERTAINTY, *(Value(f"p_{n}_sd") for n in range(1, 5))]
         yield Table((3.4, 1, 1, 1, 1), (equation, *"abcd"), [values, sds])
-        rows = [self.figures_named(left) + self.figures_named(right) for left, right in (("n", "r"), ("dof", "s"))]
-        yield Table((2.4, 1, 3, 1), (QUANTITY, VALUE) * 2, rows)
+        yield self.figures_table((("n", "r"), ("dof", "s")), (2.4, 1, 3, 1), [VALUE])
 
     def _sample_row(self, n: int) -> list[Item]:
         alarm = conditions(f"OR(result_{n}<x_min,result_{n}>x_max)")
@@ -309,11 +294,6 @@ class Calibration(FittedMethod, name="calibration"):
             words = Named(f"sample_name_{n}"), ": ", stated, self._doubts(n, Text(", ", "，"))
             lines.append(Case(conditions(f"count_of_{n}>0"), words))
         return [*lines, _MORE] if len(self.samples) > _IN_THE_BOX else lines
-
-    def fit_questions(self) -> Iterator[Question]:
-        """In a live report the line's figures are those of the line beside the chosen curve."""
-        yield self.ask_rejected()
-        yield from self.ask(self.asked, self.line)
 
     # Room for samples
 

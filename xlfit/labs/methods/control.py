@@ -6,7 +6,7 @@ from xlfit.labs.checks import f_check
 from xlfit.labs.graphs import across, fit_graph, graph_chapter
 from xlfit.labs.lab import LabColumn
 from xlfit.labs.methods.fitted import CALCULATION, FITTED_LINE, FittedMethod
-from xlfit.labs.sections import QUANTITY, RESULT, Chapter, Entry, Graph, Item, Result, Styled, Table, Value
+from xlfit.labs.sections import RESULT, Chapter, Entry, Graph, Item, Result, Styled, Table, Value
 from xlfit.steps.fitting import Fitting
 from xlfit.steps.model import Step, Typed, conditions, formula, known
 from xlfit.steps.words import Case, Filled, FirstOf, Words
@@ -90,8 +90,8 @@ class Control(FittedMethod, name="control"):
     def chapters(self) -> Iterator[Chapter]:
         yield graph_chapter(*map(self._graph, self.fittings))
         symbols = [column.symbol for column in self.lab.columns[1:]]
-        rows = [self.figures_named(left) + self.figures_named(right) for left, right in zip(_LEFT, _RIGHT, strict=True)]
-        yield Chapter(CALCULATION, [Table((3, *[1] * len(symbols)) * 2, (QUANTITY, *symbols) * 2, rows)])
+        figures = self.figures_table(zip(_LEFT, _RIGHT, strict=True), (3, *[1] * len(symbols)) * 2, symbols)
+        yield Chapter(CALCULATION, [figures])
         yield self.checks(*map(f_check, self.fittings))
         demands = Table((4.4, 2, 2), _HEADS, [self._worked_demands(fitting.tag) for fitting in self.fittings])
         block = "" if self.lab.id else "result"

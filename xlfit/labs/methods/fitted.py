@@ -16,7 +16,7 @@ from xlfit.steps.fit_steps import fit_steps
 from xlfit.steps.fitting import WEIGHTING_NAMES, Fitting, Linear, Series
 from xlfit.steps.model import Source, Step, formula, known, renamed
 from xlfit.steps.rounds import Screened
-from xlfit.steps.words import Named
+from xlfit.steps.words import Named, Words
 from xlfit.text import NO_NAME, Text
 
 CALCULATION, CHECKS = Text("Least-squares fit", "最小二乘拟合"), Text("Checks", "检验")
@@ -65,6 +65,7 @@ class FittedMethod(Method):
     legend = Text("ŷ and v belong to the last round.", "ŷ 和 v 为末轮拟合的数值。")
     instruction = Text("Give the figures of the last round, after any rejection.", "请填写剔除粗差后末轮拟合的数值。")
     fitting: Fitting
+    asked_about: Fitting  # the same, unless the method has another whose figures an exercise asks for
 
     # Reading [fit]
 
@@ -113,7 +114,7 @@ class FittedMethod(Method):
         """Add a fitting that the procedure screens, with its steps for round 1 and for the last round."""
         fitting = replace(fitting, even=not (self.lab.general or fitting.may_be_auto))
         self.fittings.append(fitting)
-        self.fitting = self.fittings[0]
+        self.fitting = self.asked_about = self.fittings[0]
         self.add(*fitting.inputs, *fit_steps(fitting.first_round()), *self.steps_of(fitting))
         self.roles = {"x": self.fitting.x[0], "y": self.fitting.y}
         self.axes = self.fitting.x[0].title, fitting.y.title if fitting is self.fitting else "y"
@@ -222,6 +223,10 @@ class FittedMethod(Method):
         labels = [step.label for step in steps if step and step.label.en]
         return [labels[0], *(Value(step.name) if step else "" for step in steps)] if labels else []
 
+    def figures_table(self, pairs: Iterable[tuple[str, str]], shares: Sequence[float], heads: Sequence[Words]) -> Table:
+        """Two steps to a row, with one of the `heads` for each fitting."""
+        return Table(shares, (QUANTITY, *heads) * 2, [self.figures_named(a) + self.figures_named(b) for a, b in pairs])
+
     def working_table(self, names: Iterable[str], unworked: Collection[str] = ()) -> Table:
         """Steps with their working and their values."""
         rows: list[list[Item]] = [
@@ -252,7 +257,7 @@ class FittedMethod(Method):
 
     def fit_questions(self) -> Iterator[Question]:
         yield self.ask_rejected()
-        yield from self.ask(self.asked, self.fitting)
+        yield from self.ask(self.asked, self.asked_about)
 
     def ask_rejected(self) -> Question:
         return Question("rejected", "", "rejected", _REJECTED, "answer_rejected", fittings=tuple(self.fittings))

@@ -50,7 +50,7 @@ class Line(FittedMethod, name="line"):
             rest = "SQRT(MAX(a_sd^2-a_with_b^2,0))"
             self.define("a_with_b", "0" if origin else "IF(b_sd>0,cov_1_2/b_sd,0)")
             changes = {"b": {"b": "b_sd"}} if origin else {"a": {"a": rest}, "b": {"a": "a_with_b", "b": "b_sd"}}
-            self.own.append(Kragten(self, 3, 1, changes, "own_result").beside_the_results())
+            self.own.append(Kragten(self, 3, 1, changes).beside_the_results())
         self.bars = [_BARS] if self.lab.keys.flag("error_bars") and not (self.exercise or fitting.absolute) else []
         self.add(*self.bars)
 

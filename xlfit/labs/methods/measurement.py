@@ -105,11 +105,7 @@ class Kragten:
     columns must be independent. The steps `own_value` and `own_u` have a value once none of the `faults` applies.
     """
 
-    def __init__(
-        self, method: Method, quantities: int, readings: int, fitted: Mapping[Ref, Mapping[Ref, str]], key: str
-    ) -> None:
-        if method.exercise or method.lab.id:
-            raise method.lab.keys.fault(key, ALONE)
+    def __init__(self, method: Method, quantities: int, readings: int, fitted: Mapping[Ref, Mapping[Ref, str]]) -> None:
         self.method, self.fitted = method, list(fitted)
         first = len(method.lab.constants) + 1
         self.numbers = range(first, first + quantities)
@@ -218,7 +214,9 @@ class Measurement(Method, name="measurement"):
     example_keys = ("symbols", "their_units", "quantities", "limits", "formula", "result")
 
     def declare(self) -> None:
-        self.own = own = Kragten(self, 6, 10, {}, "method")
+        if self.exercise or self.lab.id:
+            raise self.lab.keys.fault("method", ALONE)
+        self.own = own = Kragten(self, 6, 10, {})
         value, sd = Step("result_1", formula=formula("own_value")), Step("result_sd_1", formula=formula("own_u"))
         self.add_result(own.result, value, sd, components=own.components)
         self.obstacles += [Case(conditions("own_count=0"), _NO_FORMULA), *own.faults]

@@ -9,12 +9,13 @@ import pytest
 
 from tests.batch.workers import act
 from xlfit.batch import pool
-from xlfit.batch.pool import Failed, run_each
+from xlfit.batch.pool import run_each
+from xlfit.errors import XlfitError
 
 
 def _run(*names, **options):
     results = dict(run_each(act, list(map(Path, names)), **options))
-    return [result.reason.en if isinstance(result, Failed) else result for _, result in sorted(results.items())]
+    return [result.message.en if isinstance(result, XlfitError) else result for _, result in sorted(results.items())]
 
 
 @pytest.mark.parametrize("jobs", [1, 2, None])

@@ -28,7 +28,7 @@ def found(tmp_path):
         for name, data in files.items():
             (tmp_path / "class" / name).write_bytes(data)
         collected = collect(tmp_path / "class", tmp_path / "scratch")
-        return {file.shown: file.advice.en if file.advice else file.source.read_bytes() for file in collected}
+        return {file.shown: file.failure.en if file.failure else file.source.read_bytes() for file in collected}
 
     return found
 

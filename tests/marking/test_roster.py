@@ -7,7 +7,7 @@ import pytest
 
 from xlfit.errors import InputError
 from xlfit.marking.identity import identify
-from xlfit.marking.roster import Student, file_stems, read_roster
+from xlfit.marking.roster import Student, file_names, read_roster
 from xlfit.marking.verdicts import Script
 
 CLASS = [Student("007", "学生甲"), Student("20240102", "Student B"), Student("20240103", "Student C")]
@@ -92,4 +92,5 @@ def test_who_handed_a_file_in(typed_id, name, path, place):
 
 def test_file_names_are_safe_and_differ():
     labels = ["../a/b", "A B", "a b", "con", "", "-rf", "x" * 300]
-    assert file_stems(labels) == ["a_b", "A_B_2", "a_b_3", "_con", "student", "rf", "x" * 60]
+    stems = ["a_b", "A_B_2", "a_b_3", "_con", "student", "rf", "x" * 60]
+    assert file_names(labels, ".x") == [f"{stem}.x" for stem in stems]

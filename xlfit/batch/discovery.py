@@ -76,24 +76,26 @@ def _walk(top: Path, skip: PathLike | None) -> list[Path]:
 
 def _named_apart(files: list[Found]) -> list[Found]:
     """Files of one name go by their folders' names too, and failing that by a number."""
-    uses = Counter(_key(file.name) for file in files)
-    taken = {key for key, count in uses.items() if count == 1}
-    named = []
+    uses = Counter(str(name).casefold() for _, name in files)
+    names = {path: name for path, name in files if uses[str(name).casefold()] == 1}
     for path, name in files:
-        if uses[_key(name)] > 1:
-            _root, *parts = Path(os.path.abspath(path)).parts  # noqa: PTH100 (a link keeps its own name)
-            name = wanted = Path(*parts[-len(name.parts) - 1 :])
-            number = 1
-            while _key(name) in taken:
-                number += 1
-                name = wanted.with_stem(f"{wanted.stem} ({number})")
-            taken.add(_key(name))
-        named.append(Found(path, name))
-    return named
+        _root, *parts = Path(os.path.abspath(path)).parts  # noqa: PTH100 (a link keeps its own name)
+        names.setdefault(path, Path(*parts[-len(name.parts) - 1 :]))
+    spelt = told_apart(((str(name).removesuffix(name.suffix), name.suffix) for name in names.values()), " ({})")
+    apart = dict(zip(names, map(Path, spelt), strict=True))
+    return [Found(path, apart[path]) for path, _ in files]
 
 
-def _key(name: Path) -> str:
-    return str(name).casefold()  # Windows and macOS do not tell letter cases apart
+def told_apart(names: Iterable[tuple[str, str]], numbering: str = "_{}") -> list[str]:
+    """Each stem with its suffix, and a number between them if an earlier name is the same."""
+    taken: dict[str, str] = {}
+    for stem, suffix in names:
+        name, number = stem + suffix, 1
+        while name.casefold() in taken:  # Windows and macOS do not tell letter cases apart
+            number += 1
+            name = stem + numbering.format(number) + suffix
+        taken[name.casefold()] = name
+    return list(taken.values())
 
 
 # A copy that `xlfit recalc` wrote ends with a seal, in the comment that a zip file may have. The seal holds two

@@ -9,7 +9,6 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from types import ModuleType
@@ -18,6 +17,7 @@ from typing import Generic, TypeVar, cast
 from xlfit.errors import XlfitError
 from xlfit.text import Text
 
+File = TypeVar("File")  # a path, or whatever else says which file is meant
 T = TypeVar("T")
 
 MOST_MEMORY = 4_000_000_000  # bytes that a worker may take beyond what it starts with; only Linux enforces it
@@ -33,47 +33,41 @@ _TOO_MUCH = Text(
 _FAULT = Text("xlfit failed on this file: {error}", "xlfit 处理此文件时出错：{error}")
 
 
-@dataclass(frozen=True)
-class Failed:
-    """Stands in for the result of a file that could not be done."""
-
-    reason: Text
-
-    @classmethod
-    def of(cls, error: BaseException) -> "Failed":
-        if isinstance(error, XlfitError):
-            return cls(error.message)
-        if isinstance(error, OSError) and error.strerror:
-            return cls(Text(f"{error.strerror}.", f"{error.strerror}。"))
-        return cls(_TOO_MUCH if isinstance(error, MemoryError) else _FAULT.format(error=repr(error)))
+def reason_for(error: Exception) -> Text:
+    """Why a file could not be done."""
+    if isinstance(error, XlfitError):
+        return error.message
+    if isinstance(error, OSError) and error.strerror:
+        return Text(f"{error.strerror}.", f"{error.strerror}。")
+    return _TOO_MUCH if isinstance(error, MemoryError) else _FAULT.format(error=repr(error))
 
 
 def run_each(
-    work: Callable[[Path], T], paths: Sequence[Path], *, jobs: int | None = None, progress: bool = False
-) -> Iterator[tuple[int, T | Failed]]:
-    """Yield the index of each path with `work(path)`, as they finish.
+    work: Callable[[File], T], files: Sequence[File], *, jobs: int | None = None, progress: bool = False
+) -> Iterator[tuple[int, T | XlfitError]]:
+    """Yield the index of each file with `work(file)`, or with the error that says why not, as they finish.
 
-    `work` and its results must be picklable, and `work` must not be defined in the main script. `jobs` defaults to
+    `work`, files and results must be picklable, and `work` must not be defined in the main script. `jobs` defaults to
     all cores where that pays. `progress` draws a bar if standard error is a terminal.
     """
     if jobs is None:
         cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-        jobs = cores if _FORKS else min(cores, 1 + len(paths) // _FILES_PER_SPAWN)
+        jobs = cores if _FORKS else min(cores, 1 + len(files) // _FILES_PER_SPAWN)
     if jobs < 1:
         raise ValueError("jobs must be at least 1")
-    results = _results(work, paths, min(jobs, 60))  # Windows cannot wait for many more at once
-    if progress and len(paths) > 1 and sys.stderr.isatty():
+    results = _results(work, files, min(jobs, 60))  # Windows cannot wait for many more at once
+    if progress and len(files) > 1 and sys.stderr.isatty():
         from tqdm import tqdm
 
         tqdm.monitor_interval = 0  # no thread, since workers may yet be forked
-        return iter(tqdm(results, total=len(paths), unit="file", leave=False))
+        return iter(tqdm(results, total=len(files), unit="file", leave=False))
     return results
 
 
-def _results(work: Callable[[Path], T], paths: Sequence[Path], jobs: int) -> Iterator[tuple[int, T | Failed]]:
-    waiting = deque(enumerate(paths))
+def _results(work: Callable[[File], T], files: Sequence[File], jobs: int) -> Iterator[tuple[int, T | XlfitError]]:
+    waiting = deque(enumerate(files))
     if multiprocessing.current_process().daemon:  # such a process may have no children
-        yield from ((index, _attempt(work, path)) for index, path in waiting)
+        yield from ((index, _attempt(work, file)) for index, file in waiting)
         return
     workers: list[_Worker[T]] = []
     try:
@@ -98,7 +92,7 @@ def _results(work: Callable[[Path], T], paths: Sequence[Path], jobs: int) -> Ite
 class _Worker(Generic[T]):
     """A process that does one file at a time, so that its death can be laid to that file."""
 
-    def __init__(self, work: Callable[[Path], T]) -> None:
+    def __init__(self, work: Callable[[File], T]) -> None:
         context = multiprocessing.get_context("fork") if _FORKS else multiprocessing.get_context("spawn")
         self.pipe, theirs = context.Pipe()
         self._process = context.Process(target=_serve, args=(work, theirs, self.pipe if _FORKS else None), daemon=True)
@@ -111,18 +105,18 @@ class _Worker(Generic[T]):
             sys.modules["__main__"] = main
         theirs.close()
 
-    def give(self, index: int, path: Path) -> None:
+    def give(self, index: int, file: object) -> None:
         self.index, self.deadline = index, time.monotonic() + MOST_SECONDS
         with suppress(OSError):  # if it has died, `take` will say so
-            self.pipe.send(path)
+            self.pipe.send(file)
 
-    def take(self) -> T | Failed:
+    def take(self) -> T | XlfitError:
         """The result. A worker that has none by now is dead or overdue, and is stopped."""
         with suppress(EOFError, OSError):
             if self.pipe.poll():
-                return cast("T | Failed", self.pipe.recv())
+                return cast("T | XlfitError", self.pipe.recv())
         self.stop()
-        return Failed(_TOO_MUCH)
+        return XlfitError(_TOO_MUCH)
 
     def stop(self) -> None:
         self._process.kill()
@@ -130,8 +124,8 @@ class _Worker(Generic[T]):
         self.pipe.close()
 
 
-def _serve(work: Callable[[Path], object], pipe: Connection, parents_end: Connection | None) -> None:
-    """A worker's whole life: it takes a path from the pipe, sends the result back, and waits for the next."""
+def _serve(work: Callable[[File], object], pipe: Connection, parents_end: Connection | None) -> None:
+    """A worker's whole life: it takes a file from the pipe, sends the result back, and waits for the next."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
     if parents_end:
         parents_end.close()  # or a killed parent would leave its workers waiting for ever
@@ -156,8 +150,8 @@ def _limit_memory() -> None:
         resource.setrlimit(resource.RLIMIT_AS, (most if soft == resource.RLIM_INFINITY else min(most, soft), hard))
 
 
-def _attempt(work: Callable[[Path], T], path: Path) -> T | Failed:
+def _attempt(work: Callable[[File], T], file: File) -> T | XlfitError:
     try:
-        return work(path)
+        return work(file)
     except Exception as error:
-        return Failed.of(error)
+        return XlfitError(reason_for(error))

@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from xlfit.batch.discovery import PathLike, find_workbooks, original_of, path_digest, sealed
-from xlfit.batch.pool import Failed, run_each
+from xlfit.batch.pool import reason_for, run_each
 from xlfit.errors import InputError, XlfitError
 from xlfit.files import check_writable, in_the_way, write_atomically
 from xlfit.registry import functions
@@ -93,8 +93,8 @@ def recalc(
     for index, done in run_each(work, [file.path for file in found], jobs=jobs, progress=progress):
         path = found[index].path
         target = copies.get(path, path)
-        if isinstance(done, Failed):
-            reports[index] = FileReport(path, problem=done.reason)
+        if isinstance(done, XlfitError):
+            reports[index] = FileReport(path, problem=done.message)
         elif _identity(target) in inputs:
             reports[index] = FileReport(path, problem=_IS_INPUT.format(path=target))
         else:
@@ -140,5 +140,5 @@ def _write(path: Path, target: Path, result: Recalculation, digest: bytes, force
     except XlfitError as error:
         return FileReport(path, problem=error.message)
     except OSError as error:
-        return FileReport(path, problem=_UNWRITTEN.format(path=target, reason=Failed.of(error).reason))
+        return FileReport(path, problem=_UNWRITTEN.format(path=target, reason=reason_for(error)))
     return FileReport(path, target, None, result.computed, result.errors, result.skipped)

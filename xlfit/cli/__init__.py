@@ -54,6 +54,8 @@ def start() -> int:
     # Most objects are made by imports and live to the end. Looking through them for garbage, on the way and again
     # on exit, would take a fifth of a short command's time.
     gc.set_threshold(100_000)
+    if sys.argv[1:2] == ["recalc"]:  # NumPy's own threads, which it starts on import, would compete with the workers
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     status = main()
     gc.freeze()
     return status

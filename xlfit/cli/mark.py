@@ -9,8 +9,8 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from xlfit.cli.options import UsageError, add_lang, add_workbooks, complain, lab_named
-from xlfit.errors import InputError
+from xlfit.cli.new import lab_named
+from xlfit.cli.options import UsageError, add_lang, add_workbooks, check_output, complain
 from xlfit.labs.profile import parse_profile
 from xlfit.labs.schema import read_toml
 from xlfit.marking.course import Course, read_key
@@ -27,10 +27,6 @@ _USUAL_OUTPUT = Path("summary.xlsx")
 _READ = {".xlsx": read_summary, ".csv": read_gradebook}
 _WRITE = {".xlsx": write_summary, ".csv": write_gradebook}
 
-_BAD_ENDING = Text(
-    "{path}: the name must end in .xlsx for a summary, or in .csv for a gradebook.",
-    "{path}：汇总表的文件名应以 .xlsx 结尾，成绩表应以 .csv 结尾。",
-)
 _NO_EXPORT = Text(
     "--column needs the export as --roster, and an -o with the same ending.",
     "使用 --column 时，须用 --roster 给出导出的文件，并用 -o 给出扩展名相同的文件。",
@@ -123,8 +119,7 @@ def _export_among(outputs: list[Path], args: argparse.Namespace) -> Path | None:
             raise UsageError(_NO_EXPORT)
         Export(args.roster, args.column, args.encoding)
     for path in (path for path in outputs if path != export):
-        if path.suffix.lower() not in _READ:
-            raise InputError(_BAD_ENDING.format(path=path))
+        check_output(path, list(_READ))
         _READ[path.suffix.lower()](path)
     return export
 

@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from xlfit.cli.columns import add_selection, read_selected, typed_sigma
-from xlfit.cli.options import UsageError, add_lang, check_output, lab_named, write_files
-from xlfit.labs import Report, blank_report, example_report, load_profile, named_cells
+from xlfit.cli.options import UsageError, add_lang, check_output, write_files
+from xlfit.labs import BUILT_IN, Lab, Report, blank_report, example_report, load_profile, named_cells
 from xlfit.labs.intake import takes_series, with_earlier, with_sigma, with_table
 from xlfit.labs.labfile import SUBJECTS, load_lab
 from xlfit.labs.report import STAMP
@@ -17,9 +17,13 @@ from xlfit.marking.roster import read_roster
 from xlfit.reports import render
 from xlfit.reports.formulas.addin import AddIn
 from xlfit.reports.formulas.portable import Portable
-from xlfit.text import Text, printable
+from xlfit.text import Text, listing, printable
 from xlfit.workbook import Book, read_book, read_file
 
+_NO_LAB = Text(
+    "There is no lab {name}. Give a .toml file or one of {labs}.",
+    "没有名为 {name} 的实验。请给出 .toml 文件或以下之一：{labs}。",
+)
 _NO_DATA = Text(
     "Columns can only be chosen from a table: name one with --data.", "只有用 --data 给出数据表时才能选择列。"
 )
@@ -64,6 +68,12 @@ def run(args: argparse.Namespace) -> int:
     for line in [*(note[args.lang] for note in notes), *write(report, args)]:
         print(printable(line))
     return 0
+
+
+def lab_named(name: str) -> Lab:
+    if name.lower() not in BUILT_IN and not name.lower().endswith(".toml"):
+        raise UsageError(_NO_LAB.format(name=name, labs=listing(BUILT_IN, most=len(BUILT_IN))))
+    return load_lab(name)
 
 
 def _write_one(report: Report, args: argparse.Namespace) -> list[str]:

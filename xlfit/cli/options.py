@@ -6,24 +6,16 @@ import os
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from xlfit.errors import InputError
 from xlfit.files import in_the_way, write_atomically
 from xlfit.text import LANGS, Text, listing, printable
-
-if TYPE_CHECKING:
-    from xlfit.labs import Lab
 
 # The arguments, of any command, that name one file to read. A formula, a heading or a file to write is never expanded.
 _ONE_FILE = ("file", "data", "lab", "profile", "roster", "key")
 
 _ENDING = Text("{path}: the name must end in {endings}.", "{path}：文件名应以 {endings} 结尾。")
 _IS_INPUT = Text("{path} holds the readings. Name another file.", "{path} 是数据文件，请另取文件名。")
-_NO_LAB = Text(
-    "There is no lab {name}. Give a .toml file or one of {labs}.",
-    "没有名为 {name} 的实验。请给出 .toml 文件或以下之一：{labs}。",
-)
 _WROTE = Text("Wrote {path}", "已生成 {path}")
 _NO_MATCH = Text("No file matches {pattern}.", "没有与 {pattern} 匹配的文件。")
 _SEVERAL = Text(
@@ -63,14 +55,6 @@ def counting_number(typed: str) -> int:
     if not typed.isdecimal() or int(typed) < 1:
         raise argparse.ArgumentTypeError("must be a whole number from 1 up")
     return int(typed)
-
-
-def lab_named(name: str) -> "Lab":
-    from xlfit.labs import BUILT_IN, load_lab
-
-    if name.lower() not in BUILT_IN and not name.lower().endswith(".toml"):
-        raise UsageError(_NO_LAB.format(name=name, labs=listing(BUILT_IN, most=len(BUILT_IN))))
-    return load_lab(name)
 
 
 def check_output(path: Path | None, endings: Sequence[str], source: Path | None = None) -> None:

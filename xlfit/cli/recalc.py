@@ -2,15 +2,11 @@
 
 import argparse
 import json
-import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from xlfit.batch.recalc import FileReport, recalc
 from xlfit.cli.options import add_lang, add_workbooks, complain
 from xlfit.text import Lang, Text, listing, printable
-
-if TYPE_CHECKING:
-    from xlfit.batch.recalc import FileReport
 
 _DONE = Text("Workbooks recalculated{where}: {done} of {count}.", "已重算 {count} 个工作簿中的 {done} 个{where}。")
 _INTO = Text(" into {folder}", "，副本在 {folder}")
@@ -35,19 +31,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    # The workers use the cores. NumPy's own threads, which it starts on import, would only compete with them.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from xlfit.batch.recalc import recalc
-
-    report = recalc(
-        args.paths,
-        output=args.output,
-        in_place=args.in_place,
-        freeze=args.freeze,
-        force=args.force,
-        jobs=args.jobs,
-        progress=True,
-    )
+    options = {name: getattr(args, name) for name in ("output", "in_place", "freeze", "force", "jobs")}
+    report = recalc(args.paths, progress=True, **options)
     if args.json:
         print(json.dumps({"ok": report.ok, "files": [_as_json(file, args.lang) for file in report.files]}, indent=2))
         return int(not report.ok)
@@ -63,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
     return int(not report.ok)
 
 
-def _cell_lines(file: "FileReport", lang: Lang) -> Iterator[str]:
+def _cell_lines(file: FileReport, lang: Lang) -> Iterator[str]:
     """Cells with the same reason share a line."""
     groups: dict[str, list[str]] = {}
     for error in file.errors:
@@ -74,7 +59,7 @@ def _cell_lines(file: "FileReport", lang: Lang) -> Iterator[str]:
         yield f"{listing(cells, most=len(cells))[lang]}: {note}"
 
 
-def _as_json(file: "FileReport", lang: Lang) -> dict[str, object]:
+def _as_json(file: FileReport, lang: Lang) -> dict[str, object]:
     return {
         "path": str(file.path),
         "output": file.output and str(file.output),

@@ -8,11 +8,11 @@ from html import escape
 from pathlib import Path, PurePosixPath
 from zlib import crc32
 
-from xlfit.batch.discovery import path_digest
+from xlfit.batch.discovery import path_digest, told_apart
 from xlfit.core.rounding import figure
 from xlfit.files import in_the_way, write_atomically
 from xlfit.marking.identity import uploads_in
-from xlfit.marking.roster import file_stems, told_apart
+from xlfit.marking.roster import file_names
 from xlfit.marking.verdicts import Answer, Script
 from xlfit.text import Lang, Text, printable
 
@@ -66,15 +66,13 @@ def write_feedback(scripts: Sequence[Script], given: Sequence[Path], target: Pat
     Other pages stay, and none that was edited is ever replaced.
     """
     is_zip = target.suffix.lower() == ".zip"
-    stems = told_apart(map(_name_in_download, scripts)) if is_zip else file_stems(map(_name_in_folder, scripts))
+    in_download = ((_name_in_download(script), ".html") for script in scripts)
+    names = told_apart(in_download) if is_zip else file_names(map(_name_in_folder, scripts), ".html")
     pages = {}
-    for stem, script in zip(stems, scripts, strict=True):
-        sources = [script.path, *(path for path in given if path in script.path.parents)]
-        body = b"<!-- from %s -->\n%s" % (
-            b" ".join(map(path_digest, sources)),
-            _page(script, script.lang or lang).encode(),
-        )
-        pages[f"{stem}.html"] = _START.format(check=crc32(body)).encode() + body
+    for name, script in zip(names, scripts, strict=True):
+        sources = b" ".join(map(path_digest, [script.path, *(path for path in given if path in script.path.parents)]))
+        body = b"<!-- from %s -->\n%s" % (sources, _page(script, script.lang or lang).encode())
+        pages[name] = _START.format(check=crc32(body)).encode() + body
     earlier = _pages_in(target, is_zip)
     marked = {path_digest(path) for path in [*given, *(script.path for script in scripts)]}
     stale = {name for name, data in earlier.items() if marked & set(b" ".join(_SOURCES.findall(data)).split())}

@@ -1,15 +1,16 @@
-"""What a class handed in: every file of the folders and zips given, as a workbook to mark or with advice."""
+"""What a class handed in: every file of the folders and zips given, as a workbook to mark or with its failure."""
 
 import shutil
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from xlfit.batch.discovery import PathLike, find_workbooks
 from xlfit.errors import InputError
+from xlfit.marking.verdicts import NO_REPORT, Script
 from xlfit.text import Text
 
 # The limits of one zip, with all the zips inside it. A class of 1,000 students needs about 50 MB.
@@ -23,14 +24,6 @@ _WORKBOOKS = (".xlsx", ".xlsm", ".xltx", ".xltm", *_FOREIGN)
 # What operating systems leave in folders and zips. Nobody handed these in.
 _LITTER = {"__macosx", "thumbs.db", "desktop.ini"}
 
-_SAVE_AS = Text(
-    "This {suffix} file cannot be marked. Save it or export it as an Excel workbook (.xlsx), and hand that in.",
-    "无法批改此 {suffix} 文件。请另存为或导出为 Excel 工作簿（.xlsx），再重新提交。",
-)
-_NO_WORKBOOK = Text(
-    "This file is not a workbook or a .zip, so it cannot be marked. Hand in the filled-in .xlsx workbook itself.",
-    "此文件不是工作簿或 .zip 压缩包，无法批改。请提交填好的 .xlsx 工作簿本身。",
-)
 _BAD_ZIP = Text("The zip {fault}. Hand in the .xlsx workbook itself.", "压缩包{fault}。请直接提交 .xlsx 工作簿。")
 _DAMAGED = _BAD_ZIP.format(fault=Text("is damaged or cut short", "已损坏或不完整"))
 _EMPTY = _BAD_ZIP.format(fault=Text("holds no files", "是空的"))
@@ -43,31 +36,14 @@ _TOO_LARGE = Text(
 ).format(files=MOST_FILES, bytes=MOST_BYTES)
 
 
-@dataclass(frozen=True)
-class HandIn:
-    """One file. For a file in a zip, `path` goes on through the zip, and `source` is its unpacked copy.
-
-    `shown` is the path within the folder that was given. With `advice` the file is nothing that can be marked.
-    """
-
-    path: Path
-    shown: str
-    source: Path
-    advice: Text | None = None
-
-    @property
-    def is_foreign(self) -> bool:
-        return self.path.suffix.lower() in _FOREIGN and not _is_workbook_inside(self.source)
-
-
-def collect(paths: PathLike | Iterable[PathLike], scratch: Path, names: Sequence[str] = ()) -> list[HandIn]:
+def collect(paths: PathLike | Iterable[PathLike], scratch: Path, names: Sequence[str] = ()) -> list[Script]:
     """Every file that was handed in. The workbooks of zips are unpacked into the folder `scratch`.
 
     The students' `names` settle how a zip spells its files' names.
     """
-    hand_ins: list[HandIn] = []
+    hand_ins: list[Script] = []
     for number, found in enumerate(find_workbooks(paths, every_file=True)):
-        file = HandIn(found.path, found.name.as_posix(), found.path)
+        file = Script(found.path, source=found.path, shown=found.name.as_posix())
         if not _is_litter(found.name.parts):
             hand_ins += _Unpacker(scratch / str(number), names).opened(file)
     return hand_ins
@@ -77,9 +53,8 @@ def _is_litter(parts: Iterable[str]) -> bool:
     return any(part.lower() in _LITTER or part.startswith(("~$", "._", ".~lock", ".DS_Store")) for part in parts)
 
 
-def advice_on(path: Path) -> Text:
-    suffix = path.suffix.lower()
-    return _SAVE_AS.format(suffix=suffix) if suffix in (*_FOREIGN, ".numbers") else _NO_WORKBOOK
+def is_foreign(file: Script) -> bool:
+    return file.path.suffix.lower() in _FOREIGN and not _is_workbook_inside(file.source)
 
 
 def _is_workbook_inside(path: Path) -> bool:
@@ -101,24 +76,24 @@ class _Unpacker:
         self._folder, self._names = folder, names
         self._files = self._copies = self._bytes = 0
 
-    def opened(self, file: HandIn, depth: int = 0) -> list[HandIn]:
+    def opened(self, file: Script, depth: int = 0) -> list[Script]:
         suffix = file.path.suffix.lower()
         # A path that is no file is left to fail with the system's own reason.
         if suffix in _WORKBOOKS or not file.source.is_file() or _is_workbook_inside(file.source):
             return [file]
         if suffix != ".zip":
-            return [replace(file, advice=advice_on(file.path))]
+            return [replace(file, failure=NO_REPORT)]
         if depth == MOST_DEPTH:
-            return [replace(file, advice=_TOO_DEEP)]
+            return [replace(file, failure=_TOO_DEEP)]
         try:
             with zipfile.ZipFile(file.source) as archive:
-                return list(self._members(archive, file, depth)) or [replace(file, advice=_EMPTY)]
+                return list(self._members(archive, file, depth)) or [replace(file, failure=_EMPTY)]
         except InputError as error:
-            return [replace(file, advice=error.message)]
+            return [replace(file, failure=error.message)]
         except (zipfile.BadZipFile, ValueError, NotImplementedError):
-            return [replace(file, advice=_DAMAGED)]
+            return [replace(file, failure=_DAMAGED)]
 
-    def _members(self, archive: zipfile.ZipFile, parent: HandIn, depth: int) -> Iterator[HandIn]:
+    def _members(self, archive: zipfile.ZipFile, parent: Script, depth: int) -> Iterator[Script]:
         entries = archive.infolist()
         self._files += len(entries)
         self._bytes += sum(entry.file_size for entry in entries if _may_be_marked(entry.filename))
@@ -130,11 +105,12 @@ class _Unpacker:
                 continue
             inner = "/".join(parts)
             self._copies += 1
-            file = HandIn(Path(f"{parent.path}/{inner}"), f"{parent.shown}/{inner}", self._folder / str(self._copies))
+            copy = self._folder / str(self._copies)
+            file = Script(Path(f"{parent.path}/{inner}"), source=copy, shown=f"{parent.shown}/{inner}")
             if not _may_be_marked(entry.filename):
-                yield replace(file, advice=advice_on(file.path))
+                yield replace(file, failure=NO_REPORT)
             elif problem := self._copy(archive, entry, file.source):
-                yield replace(file, advice=problem)
+                yield replace(file, failure=problem)
             else:
                 yield from self.opened(file, depth + 1)
 

@@ -1,21 +1,21 @@
 """A workbook for each student on a roster, and the teacher's key to them."""
 
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import cast
 
-from xlfit.batch.pool import Failed, run_each
-from xlfit.errors import InputError
+from xlfit.batch.pool import run_each
+from xlfit.errors import InputError, XlfitError
 from xlfit.files import in_the_way, write_atomically
 from xlfit.labs import Report
 from xlfit.labs.lab import Entries
 from xlfit.labs.simulate import Simulator
 from xlfit.marking.course import Course, read_key, substance, write_key
 from xlfit.marking.readings import readings_in
-from xlfit.marking.roster import Student, file_stems
+from xlfit.marking.roster import Student, file_names
 from xlfit.text import Text, printable
 from xlfit.workbook import read_book
 from xlfit.workbook.patch import Edit, patch_sheet
@@ -65,13 +65,12 @@ def write_handouts(
     elif earlier and not force:
         raise in_the_way(key_path, "--force")
 
-    paths = [folder / f"{stem}.xlsx" for stem in file_stems(f"{student.id}_{student.name}" for student in roster)]
-    fill = partial(_filled, template=template, handed=dict(zip(paths, own.items(), strict=True)))
+    names = file_names((f"{student.id}_{student.name}" for student in own), ".xlsx")
     workbooks = {}
-    for index, workbook in run_each(fill, paths, progress=True):
-        path = paths[index]
-        if isinstance(workbook, Failed):
-            raise InputError(workbook.reason)
+    for index, workbook in run_each(partial(_filled, template=template), list(own.items()), progress=True):
+        path = folder / names[index]
+        if isinstance(workbook, XlfitError):
+            raise workbook
         if not force and path.exists() and path.read_bytes() not in (b"", workbook):
             raise in_the_way(path, "--force")
         workbooks[path] = workbook
@@ -90,9 +89,9 @@ def _is_same_handout(earlier: Course, course: Course) -> bool:
     return terms[0] == terms[1] and all(earlier.students.get(one, own) == own for one, own in course.students.items())
 
 
-def _filled(path: Path, template: bytes, handed: Mapping[Path, tuple[Student, Entries]]) -> bytes:
+def _filled(handed: tuple[Student, Entries], template: bytes) -> bytes:
     """The template with one student's entries. That is far quicker than laying the report out again."""
-    book, (student, entries) = read_book(template), handed[path]
+    book, (student, entries) = read_book(template), handed
     who = {"student_name": student.name, "student_id": student.id}
     for name, cells in {**entries, **{name: [printable(text[:_LONGEST_NAME])] for name, text in who.items()}}.items():
         if area := book.area(name):

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
+from xlfit.batch.discovery import told_apart
 from xlfit.cells.numerals import plain
 from xlfit.errors import InputError
 from xlfit.tables.sheets import TableFile
@@ -45,14 +45,6 @@ class Student:
         return f"{self.id} {self.name}".strip()
 
 
-class Listed(NamedTuple):
-    """A student's `row` of a sheet, and the column of each heading in her block. Both count from 0."""
-
-    student: Student
-    row: int
-    columns: dict[str, int]
-
-
 def as_text(cell: object, number_format: str = "") -> str:
     """A name or an id as it shows. A spreadsheet turns an id into a number, and a format such as 000000 pads it."""
     if isinstance(cell, float):
@@ -87,8 +79,11 @@ def sheets_of(file: TableFile) -> dict[str, list[list[str]]]:
     return sheets
 
 
-def listed_in(rows: Iterable[Sequence[str]]) -> Iterator[Listed]:
-    """The students under each row of headings. Blocks side by side repeat their headings, as do a long list's pages."""
+def listed_in(rows: Iterable[Sequence[str]]) -> Iterator[tuple[Student, int, dict[str, int]]]:
+    """Each student with her row, and the column of each heading in her block. Both count from 0.
+
+    Blocks side by side repeat their headings, as do a long list's pages.
+    """
     blocks: list[dict[str, int]] = []
     for number, row in enumerate(rows):
         if headed := _blocks(row):
@@ -97,7 +92,7 @@ def listed_in(rows: Iterable[Sequence[str]]) -> Iterator[Listed]:
         for columns in blocks:
             cells = {bare(heading): row[column] if column < len(row) else "" for heading, column in columns.items()}
             if student := _student(cells):
-                yield Listed(student, number, columns)
+                yield student, number, columns
 
 
 def _blocks(row: Sequence[str]) -> list[dict[str, int]]:
@@ -128,19 +123,7 @@ def bare(text: str) -> str:
     return re.sub(r"[\W_]", "", plain(text).casefold())
 
 
-def file_stems(labels: Iterable[str]) -> list[str]:
-    """A file name without its suffix for each label, which is safe on every system."""
+def file_names(labels: Iterable[str], suffix: str) -> list[str]:
+    """A file name for each label, which is safe on every system."""
     stems = [_NOT_IN_FILE_NAMES.sub("_", printable(label))[:_LONGEST_FILE_NAME].strip("._-~") for label in labels]
-    return told_apart(f"_{stem}" if _WINDOWS_DEVICE.match(stem) else stem or "student" for stem in stems)
-
-
-def told_apart(names: Iterable[str]) -> list[str]:
-    """The names, with a number after any that is like an earlier one in any letter case."""
-    taken: dict[str, str] = {}
-    for wanted in names:
-        name, number = wanted, 1
-        while name.casefold() in taken:
-            number += 1
-            name = f"{wanted}_{number}"
-        taken[name.casefold()] = name
-    return list(taken.values())
+    return told_apart((f"_{stem}" if _WINDOWS_DEVICE.match(stem) else stem or "student", suffix) for stem in stems)

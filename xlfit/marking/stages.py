@@ -6,17 +6,17 @@ import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from xlfit.batch.discovery import PathLike
-from xlfit.batch.pool import Failed, run_each
-from xlfit.errors import InputError
+from xlfit.batch.pool import run_each
+from xlfit.errors import InputError, XlfitError
 from xlfit.marking.course import Course
 from xlfit.marking.feedback import PAGE_START
 from xlfit.marking.gradebook import GRADEBOOK_STARTS, StudentWork, by_student, owner_of
-from xlfit.marking.handins import HandIn, collect
+from xlfit.marking.handins import collect
 from xlfit.marking.identity import Register, account_of, identify
 from xlfit.marking.readings import FEWEST_WITNESSES, check_readings, note_copies
 from xlfit.marking.roster import Student
@@ -69,7 +69,7 @@ def mark(
     own, names = {Path(os.path.realpath(path)) for path in own_files}, [student.name for student in roster]
     with tempfile.TemporaryDirectory(prefix="xlfit-") as scratch:
         files = [file for file in collect(paths, Path(scratch), names) if not _is_named(file, own)]
-        scripts = _mark_each([file for file in files if not (file.advice and _is_teachers(file))], course, jobs)
+        scripts = _mark_each([file for file in files if not (file.failure and _is_teachers(file))], course, jobs)
     _check_points(scripts, course)
     identify(scripts, roster)
     scripts = _without_attachments(scripts)
@@ -86,30 +86,25 @@ def mark(
     return Marked(scripts, by_student(scripts, roster), identical, alike, passed_over)
 
 
-def _is_named(file: HandIn, own: set[Path]) -> bool:
+def _is_named(file: Script, own: set[Path]) -> bool:
     """Whether a file is one of the teacher's `own`, or a page in her folder or zip of feedback."""
     path = Path(os.path.realpath(file.path))
     return path in own or (path.suffix == ".html" and not own.isdisjoint(path.parents))
 
 
-def _is_teachers(file: HandIn) -> bool:
+def _is_teachers(file: Script) -> bool:
     """Whether a file is a lab file, a profile, a key, a gradebook or feedback. A summary shows only once it is read."""
     with suppress(OSError), file.path.open("rb") as stream:
         return file.path.suffix.lower() == ".toml" or stream.read(200).startswith((*GRADEBOOK_STARTS, PAGE_START))
     return False
 
 
-def _mark_each(files: Sequence[HandIn], course: Course, jobs: int | None) -> list[Script]:
-    workbooks = {file.source: file for file in files if not file.advice}
-    work, sources = partial(mark_file, files=workbooks, course=course), list(workbooks)
-    results = {sources[index]: result for index, result in run_each(work, sources, jobs=jobs, progress=True)}
+def _mark_each(files: Sequence[Script], course: Course, jobs: int | None) -> list[Script]:
+    results = dict(run_each(partial(mark_file, course=course), files, jobs=jobs, progress=True))
     scripts = []
-    for file in files:
-        is_zip = file.path.suffix.lower() == ".zip"
-        result = Script(file.path, file.advice, is_no_report=not is_zip) if file.advice else results[file.source]
-        if script := Script(file.path, result.reason) if isinstance(result, Failed) else result:
-            script.shown = file.shown
-            scripts.append(script)
+    for index, file in enumerate(files):
+        if result := results[index]:
+            scripts.append(replace(file, failure=result.message) if isinstance(result, XlfitError) else result)
     if not scripts:
         raise InputError(_NOTHING_TO_MARK)
     return scripts

@@ -1,9 +1,8 @@
 """Marking one workbook by itself."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 from xlfit.core.rounding import figure
 from xlfit.errors import InputError, XlfitError
@@ -12,20 +11,16 @@ from xlfit.labs.profile import SETTINGS, parse_profile
 from xlfit.labs.report import STAMP, NewerFormat, read_stamp
 from xlfit.marking.answers import mark_answers, stated_results
 from xlfit.marking.course import Course, substance
-from xlfit.marking.handins import HandIn, advice_on
+from xlfit.marking.handins import is_foreign
 from xlfit.marking.locate_cells import Doubt, values_only
 from xlfit.marking.readings import holds_example, readings_in
 from xlfit.marking.roster import Student, as_text
 from xlfit.marking.submission import Paper
-from xlfit.marking.verdicts import SUMMARY, Answer, Script
+from xlfit.marking.verdicts import NO_REPORT, SUMMARY, Answer, Script
 from xlfit.steps.model import option_words
 from xlfit.text import Text, listing, sentences
 from xlfit.workbook import Book, read_book, read_file
 
-_NOT_A_REPORT = Text(
-    "This is not a workbook from “xlfit new”. Fill in the workbook that was handed out, and hand that in.",
-    "这不是由“xlfit new”生成的工作簿。请填写发下的工作簿并提交。",
-)
 _AGAIN = Text("Put that right, and hand the workbook in again.", "请改正后重新提交工作簿。")
 _NO_STAMP = Text("The workbook has lost the description of its lab.", "工作簿中的实验定义已丢失。")
 _OTHER_KIND = Text("It is not the kind of workbook that was handed out.", "它不是发下的那一种工作簿。")
@@ -49,20 +44,18 @@ _OTHER_SETTINGS = Text(
 )
 
 
-def mark_file(source: Path, files: Mapping[Path, HandIn], course: Course) -> Script | None:
-    """None for a summary that marking wrote."""
-    file = files[source]
-    script = Script(file.path)
+def mark_file(script: Script, course: Course) -> Script | None:
+    """The script with its marks, or with why it has none. None for a summary that marking wrote."""
+    if script.failure:
+        return script
     try:
-        book = values_only(source) if file.is_foreign else read_book(read_file(source))
-        if book is None:
-            return Script(file.path, advice_on(file.path), is_no_report=True)
-        if not any(map(book.area, (STAMP, "student_name", "result"))):
-            if book.area(SUMMARY):
-                return None
-            if "xlfit" not in book.sheets:  # a report's hidden sheet
-                return Script(file.path, _NOT_A_REPORT, is_no_report=True)
-        _mark(script, _read(script, book, course, file.is_foreign), course)
+        book = values_only(script.source) if is_foreign(script) else read_book(read_file(script.source))
+        is_named = book and any(map(book.area, (STAMP, "student_name", "result")))
+        if book and not is_named and book.area(SUMMARY):
+            return None
+        if not book or not (is_named or "xlfit" in book.sheets):  # a report's hidden sheet
+            return replace(script, failure=NO_REPORT)
+        _mark(script, _read(script, book, course), course)
     except Doubt as doubt:
         script.doubts.append(doubt.message)
     except XlfitError as error:
@@ -70,7 +63,7 @@ def mark_file(source: Path, files: Mapping[Path, HandIn], course: Course) -> Scr
     return script
 
 
-def _read(script: Script, book: Book, course: Course, is_foreign: bool) -> Paper:
+def _read(script: Script, book: Book, course: Course) -> Paper:
     script.student = _typed_student(book)
     try:
         stamp = read_stamp(book)
@@ -82,7 +75,7 @@ def _read(script: Script, book: Book, course: Course, is_foreign: bool) -> Paper
     script.title, script.lang, script.is_exercise = lab.title, stamp.lang, stamp.exercise
     if course.kind and stamp.exercise != (course.kind == "exercise"):
         script.doubts.append(_OTHER_KIND)
-    paper = Paper(book, stamp, lab, is_foreign)
+    paper = Paper(book, stamp, lab, is_foreign(script))
     script.student = _typed_student(paper.book)
     if paper.spelt_out:
         typed = (f"{str(paper.page.values[at])[:20]} → {figure(number, 10)}" for at, number in paper.spelt_out.items())
@@ -127,7 +120,8 @@ def _mark(script: Script, paper: Paper, course: Course) -> None:
 def _settings(paper: Paper, course: Course) -> tuple[Profile, list[str]]:
     """The teacher's settings, or else the workbook's; and those in the workbook that differ."""
     usual = Profile() if paper.stamp.format == 1 else paper.experiment.usual_profile
-    cells = {key: paper.report.entries[f"profile_{key}"][0] for key in SETTINGS if paper.text(f"profile_{key}")}
+    typed = {key: next(iter(paper.report.entries.get(f"profile_{key}", ())), None) for key in SETTINGS}
+    cells = {key: cell for key, cell in typed.items() if as_text(cell)}
     profile = parse_profile(cells if course.profile is None else course.profile, paper.page.name, usual)
     other = {key: cell for key, cell in cells.items() if option_words(cell, "en") != getattr(profile, key)}
     return profile, [f"{key} = {as_text(cell)[:20]}" for key, cell in other.items()]

@@ -57,9 +57,6 @@ class Paper:
             ):
                 yield row, column
 
-    def text(self, name: str) -> str:
-        return as_text(next(iter(self.report.entries.get(name, ())), None))
-
     @cached_property
     def spelt_out(self) -> dict[Position, float]:
         """The readings that were typed as text such as `850mm` or `1,234.5`."""

@@ -44,6 +44,11 @@ STATUSES: dict[Status, Text] = {
     "unmarked": Text("not marked", "未批改"),
 }
 MISSING, TWICE = Text("nothing handed in", "未交"), Text("handed in twice", "重复提交")
+NO_REPORT = Text(
+    "This is not a workbook from “xlfit new”, or a .zip of one. Hand in the filled-in .xlsx workbook itself. "
+    "If it is in another format, save or export it as .xlsx first.",
+    "这不是由“xlfit new”生成的工作簿或其 .zip 压缩包。请提交填好的 .xlsx 工作簿本身；其他格式请先另存或导出为 .xlsx。",
+)
 
 _UNEXPLAINED = Text("wrong: {label}", "{label} 有误")
 
@@ -85,7 +90,7 @@ class Script:
 
     path: Path
     failure: Text | None = None
-    is_no_report: bool = False
+    source: Path = Path()  # what is read: for a file in a zip, where `path` goes on through the zip, its unpacked copy
     shown: str = ""  # the path within the folder that was given
     title: Text | None = None  # of the lab
     lang: Lang | None = None
@@ -104,6 +109,10 @@ class Script:
     notes: list[Text] = field(default_factory=list)
     class_notes: list[Text] = field(default_factory=list)
     doubts: list[Text] = field(default_factory=list)
+
+    @property
+    def is_no_report(self) -> bool:
+        return self.failure == NO_REPORT
 
     @property
     def problem(self) -> Text | None:

@@ -14,8 +14,7 @@ from tests.reports.workbooks import EXERCISES, Shown, cells, example, lab_of, mo
 from xlfit import InputError
 from xlfit.cli import main
 from xlfit.labs import Profile, Working, blank_report, declared, example_report, load_lab, measure, parse_lab
-from xlfit.marking.course import Course
-from xlfit.marking.handouts import write_handouts
+from xlfit.marking.course import Course, write_handouts
 from xlfit.marking.roster import Student
 from xlfit.marking.stages import mark
 from xlfit.reports import render

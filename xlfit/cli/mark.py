@@ -13,19 +13,15 @@ from xlfit.cli.new import lab_named
 from xlfit.cli.options import UsageError, add_lang, add_workbooks, check_output, complain
 from xlfit.labs.profile import parse_profile
 from xlfit.labs.schema import read_toml
+from xlfit.marking import feedback, gradebook, summary
 from xlfit.marking.course import Course, read_key
-from xlfit.marking.export import Export, write_export
-from xlfit.marking.feedback import write_feedback
-from xlfit.marking.gradebook import read_gradebook, write_gradebook
-from xlfit.marking.roster import Student, read_roster
+from xlfit.marking.roster import Export, Student, read_roster, write_export
 from xlfit.marking.stages import Marked, mark
-from xlfit.marking.summary import read_summary, write_summary
 from xlfit.marking.verdicts import MISSING, STATUSES, TWICE, Script, joined
-from xlfit.text import Text, listing, printable, sentences
+from xlfit.text import Lang, Text, listing, printable, sentences
 
 _USUAL_OUTPUT = Path("summary.xlsx")
-_READ = {".xlsx": read_summary, ".csv": read_gradebook}
-_WRITE = {".xlsx": write_summary, ".csv": write_gradebook}
+_FORMATS = {".xlsx": summary, ".csv": gradebook}
 
 _NO_EXPORT = Text(
     "--column needs the export as --roster, and an -o with the same ending.",
@@ -75,21 +71,21 @@ def run(args: argparse.Namespace) -> int:
     if not any(script.title for script in marked.scripts):
         outputs, args.feedback = [], None
     given = list(map(Path, args.paths))
-    pages = write_feedback(marked.scripts, given, args.feedback, lang) if args.feedback else []
-    missing, warnings, written = [work.student for work in marked.works if not work.scripts], [], {}
+    pages = feedback.write(marked.scripts, given, args.feedback, lang) if args.feedback else []
+    missing, warnings = [work.student for work in marked.works if not work.scripts], []
     for path in outputs:
         path.parent.mkdir(parents=True, exist_ok=True)
-        written[".csv" if path == export else path.suffix.lower()] = str(path)
         if path == export:
-            warnings += write_export(marked.works, args.roster, args.column, path, args.encoding)
+            warnings += write_export(marked.scores, args.roster, args.column, path, args.encoding)
         else:
-            earlier = {row["id"] for row in _WRITE[path.suffix.lower()](marked.works, path, lang) if row["file"]}
-            missing = [student for student in missing if student.id not in earlier]
-    failures = [script for script in marked.scripts if script.failure]
+            kept = {row["id"] for row in _FORMATS[path.suffix.lower()].write(marked.works, path, lang) if row["file"]}
+            missing = [student for student in missing if student.id not in kept]
+    is_ok = not any(script.failure for script in marked.scripts)
     if args.json:
-        found = {"ok": not failures, "summary": written.get(".xlsx"), "gradebook": written.get(".csv")}
-        print(json.dumps(found | _as_json(marked, pages, missing, warnings, args), indent=2))
-        return int(bool(failures))
+        written = {".csv" if path == export else path.suffix.lower(): str(path) for path in outputs}
+        found = {"ok": is_ok, "summary": written.get(".xlsx"), "gradebook": written.get(".csv")}
+        print(json.dumps(found | _as_json(marked, pages, missing, warnings, lang), indent=2))
+        return int(not is_ok)
     for script in sorted(marked.scripts, key=lambda script: (bool(script.failure), not script.doubts)):
         if script.failure and script.problem:
             complain(f"{script.path}{f' ({script.student})' if script.is_enrolled else ''}: {script.problem[lang]}")
@@ -97,7 +93,7 @@ def run(args: argparse.Namespace) -> int:
             print(printable(_line(script)[lang]), flush=True)
     for line in [*warnings, *_closing(marked, missing, [*outputs, *filter(None, [args.feedback])])]:
         print(printable(line[lang]))
-    return int(bool(failures))
+    return int(not is_ok)
 
 
 def _course(args: argparse.Namespace) -> Course:
@@ -112,15 +108,13 @@ def _export_among(outputs: list[Path], args: argparse.Namespace) -> Path | None:
     """The output that is to be the export with the scores. All are checked now, before the marking takes its time."""
     export = None
     if args.column:
-        alike = (
-            path for path in args.output or () if args.roster and path.suffix.lower() == args.roster.suffix.lower()
-        )
-        if (export := next(alike, None)) is None:
+        ending = args.roster and args.roster.suffix.lower()
+        if (export := next((path for path in args.output or () if path.suffix.lower() == ending), None)) is None:
             raise UsageError(_NO_EXPORT)
         Export(args.roster, args.column, args.encoding)
     for path in (path for path in outputs if path != export):
-        check_output(path, list(_READ))
-        _READ[path.suffix.lower()](path)
+        check_output(path, list(_FORMATS))
+        _FORMATS[path.suffix.lower()].read(path)
     return export
 
 
@@ -144,15 +138,15 @@ def _closing(marked: Marked, missing: list[Student], written: list[Path]) -> Ite
 
 
 def _as_json(
-    marked: Marked, pages: list[Path], missing: list[Student], warnings: list[Text], args: argparse.Namespace
+    marked: Marked, pages: list[Path], missing: list[Student], warnings: list[Text], lang: Lang
 ) -> dict[str, object]:
     paired = zip_longest(marked.scripts, pages)
     return {
-        "students": [script.as_json(args.lang) | {"feedback": page and str(page)} for script, page in paired],
+        "students": [script.as_json(lang) | {"feedback": page and str(page)} for script, page in paired],
         "identical_readings": [[str(script.path) for script in group] for group in marked.identical],
         "similar_readings": [[str(script.path) for script in pair] for pair in marked.alike],
         "missing": [{"id": student.id, "name": student.name} for student in missing],
         "twice": [[str(script.path) for script in work.marked] for work in marked.works if work.twice],
         "passed_over": [str(path) for path in marked.passed_over],
-        "warnings": [warning[args.lang] for warning in warnings],
+        "warnings": [warning[lang] for warning in warnings],
     }

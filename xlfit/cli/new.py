@@ -11,8 +11,7 @@ from xlfit.labs.intake import takes_series, with_earlier, with_sigma, with_table
 from xlfit.labs.labfile import SUBJECTS, load_lab
 from xlfit.labs.report import STAMP
 from xlfit.labs.schema import read_toml
-from xlfit.marking.course import Course
-from xlfit.marking.handouts import write_handouts
+from xlfit.marking.course import Course, write_handouts
 from xlfit.marking.roster import read_roster
 from xlfit.reports import render
 from xlfit.reports.formulas.addin import AddIn

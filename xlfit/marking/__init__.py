@@ -4,9 +4,9 @@ No file here knows any method: all that is worked out comes from the steps that 
 
 | To | Read |
 | --- | --- |
-| hand workbooks out | `roster`, `handouts`, `course` |
+| hand workbooks out | `roster`, `course` |
 | find the files, and whose they are | `handins`, `identity` |
-| read one workbook | `student`, `submission`, `locate_cells`, `readings` |
-| judge its answers | `answers`, `parse_answers`, `tolerance`, `known_mistakes`, `carry_forward` |
-| hand the marks back | `verdicts`, `feedback`, `gradebook`, `export`, `summary` |
+| read one workbook | `student`, `submission`, `readings` |
+| judge its answers | `answers`, `parse_answers`, `tolerance`, `mistakes` |
+| hand the marks back | `verdicts`, `feedback`, `gradebook`, `summary`, and `roster` again |
 """

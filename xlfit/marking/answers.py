@@ -14,8 +14,7 @@ from xlfit.core.rounding import figure as shown
 from xlfit.core.rounding import format_result
 from xlfit.errors import MathError, XlfitError
 from xlfit.labs import Measured, Question, Report, Working
-from xlfit.marking.carry_forward import RIGHT, Examiner, Finding
-from xlfit.marking.known_mistakes import ALTERED, Route, single_mistake
+from xlfit.marking.mistakes import ALTERED, RIGHT, Examiner, Finding, Route, single_mistake
 from xlfit.marking.parse_answers import read_reply
 from xlfit.marking.tolerance import Figure, has_course_form, last_place, place_of
 from xlfit.marking.verdicts import VERDICTS, Answer
@@ -155,19 +154,14 @@ def mark_answers(report: Report, right: Working, altered: Measured | None = None
     held_back = [fitting for fitting in experiment.fittings if right.procedure(fitting).held_back]
     if held_back and not right.obstacle and any(answer.verdict == "wrong" for answer in answers):
         with suppress(MathError):
-            rule, samples = (
-                Rule(profile.outlier_rule, profile.outlier_alpha),
-                zip(held_back, map(right.sample, held_back), strict=True),
-            )
-            route = route.without(
-                {each: own.row_numbers[rejections(own, rule, each.origin)].tolist() for each, own in samples}
-            )
-            return max(answers, _marked(report, route, route.fitted, altered), key=_count_right)
+            rule, rejected = Rule(profile.outlier_rule, profile.outlier_alpha), {}
+            for fitting in held_back:
+                sample = right.sample(fitting)
+                rejected[fitting] = sample.row_numbers[rejections(sample, rule, fitting.origin)].tolist()
+            route = route.without(rejected)
+            by_rule = _marked(report, route, route.fitted, altered)
+            return max(answers, by_rule, key=lambda own: sum(answer.verdict == "right" for answer in own))
     return answers
-
-
-def _count_right(answers: Sequence[Answer]) -> int:
-    return sum(answer.verdict == "right" for answer in answers)
 
 
 def _marked(report: Report, course: Route, right: Working, altered: Measured | None) -> list[Answer]:

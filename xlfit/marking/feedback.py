@@ -59,7 +59,7 @@ _HOW = Text(
 )
 
 
-def write_feedback(scripts: Sequence[Script], given: Sequence[Path], target: Path, lang: Lang) -> list[Path]:
+def write(scripts: Sequence[Script], given: Sequence[Path], target: Path, lang: Lang) -> list[Path]:
     """Write a page for each file into a folder or a zip, and return their paths. `lang` is for other files.
 
     Earlier pages that came from the paths now `given` go, since their file may have turned out to be another's.

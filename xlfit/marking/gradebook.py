@@ -99,7 +99,7 @@ def merged(earlier: list[Row], fresh: list[Row], works: Sequence[StudentWork]) -
     return sorted(rows, key=lambda row: order[row["id"]])
 
 
-def read_gradebook(path: Path) -> list[Row]:
+def read(path: Path) -> list[Row]:
     """The rows of an earlier gradebook. Raises an InputError if anyone has edited, sorted or deleted any."""
     if not (path.exists() and path.stat().st_size):
         return []
@@ -110,11 +110,11 @@ def read_gradebook(path: Path) -> list[Row]:
     raise in_the_way(path, "-o")
 
 
-def write_gradebook(works: Sequence[StudentWork], path: Path, lang: Lang) -> list[Row]:
+def write(works: Sequence[StudentWork], path: Path, lang: Lang) -> list[Row]:
     """UTF-8 with the byte-order mark by which Excel knows it. Returns the rows."""
-    rows = merged(read_gradebook(path), [_row(work, lang) for work in works], works)
+    rows = merged(read(path), [_row(work, lang) for work in works], works)
     csv.writer(buffer := io.StringIO()).writerows([_HEADINGS[lang], *_checked([list(row.values()) for row in rows])])
-    write_atomically(path, buffer.getvalue().encode("utf-8-sig"), last_check=lambda: read_gradebook(path))
+    write_atomically(path, buffer.getvalue().encode("utf-8-sig"), last_check=lambda: read(path))
     return rows
 
 

@@ -1,19 +1,16 @@
 """Whose readings a workbook holds: those handed out, the example's, a classmate's, or the student's own."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import combinations
 
-from xlfit.cells.numerals import to_number
 from xlfit.errors import XlfitError
-from xlfit.labs import BUILT_IN, Experiment, Lab, example_report, load_lab
-from xlfit.labs.lab import Entries
-from xlfit.marking.course import Course
+from xlfit.labs import BUILT_IN, Lab, example_report, load_lab
+from xlfit.marking.course import Course, readings_in
 from xlfit.marking.identity import Register
 from xlfit.marking.verdicts import Readings, Script
 from xlfit.text import Text, listing
-from xlfit.values import Cell
 
 # So many workbooks that agree are taken to be as they were handed out.
 FEWEST_WITNESSES = 3
@@ -24,24 +21,6 @@ _REPLACED = Text("The readings are not those that the student was handed.", "测
 _OF_ANOTHER = Text("It holds the readings that {students} was handed.", "其中是发给 {students} 的测量数据。")
 _SAME = Text("The readings are the same as in {files}.", "测量数据与 {files} 相同。")
 _NEARLY = Text("The readings are nearly the same as in {files}.", "测量数据与 {files} 几乎相同。")
-
-
-def readings_in(experiment: Experiment, entries: Entries) -> Readings:
-    """The order of the rows makes no difference, and neither do empty ones."""
-    found = {}
-    for part in (part for part in experiment.parts if part.readings):
-        cells, width = entries.get(part.lab.cells("data"), ()), len(part.readings)
-        found[part.lab.cells("data")] = _spelt(cells[start : start + width] for start in range(0, len(cells), width))
-    for name, entry in experiment.entries.items():
-        if not entry.defaults:
-            found[name] = _spelt([cell] for cell in experiment.cells_of(entry, entries))
-    return {name: rows for name, rows in found.items() if rows}
-
-
-def _spelt(rows: Iterable[Sequence[Cell]]) -> list[str]:
-    numbers = ([to_number(cell) for cell in row] for row in rows)
-    spelt = (" ".join("_" if number is None else f"{number + 0.0:.12g}" for number in row) for row in numbers)
-    return sorted(row for row in spelt if row.strip("_ "))
 
 
 def holds_example(readings: Readings, lab: Lab) -> bool:
@@ -88,10 +67,11 @@ def check_readings(scripts: Sequence[Script], course: Course) -> None:
 
 
 def note_copies(scripts: Sequence[Script]) -> tuple[list[list[Script]], list[list[Script]]]:
-    """Note on each workbook which others have its readings, or most of its rows. Returns those groups and pairs."""
-    groups: defaultdict[frozenset[tuple[str, str]], list[Script]] = defaultdict(list)
+    """Note on each workbook which others of its lab have its readings, or most. Returns those groups and pairs."""
+    groups: defaultdict[frozenset[tuple[str, str, Text | None]], list[Script]] = defaultdict(list)
     for script in scripts:
-        groups[frozenset((name, row) for name, rows in script.readings.items() for row in rows)].append(script)
+        readings = frozenset((name, row, script.title) for name, rows in script.readings.items() for row in rows)
+        groups[readings].append(script)
     identical = [group for group in groups.values() if _note(_SAME, group, group)]
     tables = [({row for row in rows if row[0].startswith("data")}, group) for rows, group in groups.items()]
     alike = []

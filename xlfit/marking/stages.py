@@ -13,12 +13,11 @@ from pathlib import Path
 from xlfit.batch.discovery import PathLike
 from xlfit.batch.pool import run_each
 from xlfit.errors import InputError, XlfitError
+from xlfit.marking import handins, readings
 from xlfit.marking.course import Course
 from xlfit.marking.feedback import PAGE_START
 from xlfit.marking.gradebook import GRADEBOOK_STARTS, StudentWork, by_student, owner_of
-from xlfit.marking.handins import collect
 from xlfit.marking.identity import Register, account_of, identify
-from xlfit.marking.readings import FEWEST_WITNESSES, check_readings, note_copies
 from xlfit.marking.roster import Student
 from xlfit.marking.student import mark_file
 from xlfit.marking.verdicts import Script
@@ -57,6 +56,13 @@ class Marked:
     alike: list[list[Script]]
     passed_over: list[Path]
 
+    @property
+    def scores(self) -> dict[Student, float | None]:
+        """Of those on the roster who handed in a report. Reports of two labs have no one score."""
+        labs = Counter(work.student for work in self.works)
+        works = (work for work in self.works if work.marked and work.scripts[0].is_enrolled)
+        return {work.student: work.score if labs[work.student] == 1 else None for work in works}
+
 
 def mark(
     paths: PathLike | Iterable[PathLike],
@@ -68,19 +74,17 @@ def mark(
     """Mark workbooks, and folders and zips of them. `own_files` are the teacher's, and are left out."""
     own, names = {Path(os.path.realpath(path)) for path in own_files}, [student.name for student in roster]
     with tempfile.TemporaryDirectory(prefix="xlfit-") as scratch:
-        files = [file for file in collect(paths, Path(scratch), names) if not _is_named(file, own)]
+        files = [file for file in handins.collect(paths, Path(scratch), names) if not _is_named(file, own)]
         scripts = _mark_each([file for file in files if not (file.failure and _is_teachers(file))], course, jobs)
     _check_points(scripts, course)
     identify(scripts, roster)
     scripts = _without_attachments(scripts)
-    identical, alike = [], []
-    for title in dict.fromkeys(script.title for script in scripts if script.readings):
-        of_lab = [script for script in scripts if script.title == title and script.readings]
+    with_readings = [script for script in scripts if script.readings]
+    for title in dict.fromkeys(script.title for script in with_readings):
+        of_lab = [script for script in with_readings if script.title == title]
         _check_terms(of_lab, course)
-        check_readings(of_lab, course)
-        same, near = note_copies(of_lab)
-        identical += same
-        alike += near
+        readings.check_readings(of_lab, course)
+    identical, alike = readings.note_copies(with_readings)
     kept = {script.path for script in scripts}
     passed_over = [file.path for file in files if file.path not in kept]
     return Marked(scripts, by_student(scripts, roster), identical, alike, passed_over)
@@ -142,5 +146,5 @@ def _check_terms(scripts: Sequence[Script], course: Course) -> None:
     for script in () if course.kind else scripts:
         if any(count >= counts[script.terms] for terms, count in counts.items() if terms != script.terms):
             script.doubts.append(_OTHER_TERMS)
-        elif not script.trusted_terms and counts[script.terms] < FEWEST_WITNESSES:
+        elif not script.trusted_terms and counts[script.terms] < readings.FEWEST_WITNESSES:
             script.class_notes.append(_OWN_TERMS)

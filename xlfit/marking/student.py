@@ -10,12 +10,11 @@ from xlfit.labs import Profile, Working, measure, named_cells
 from xlfit.labs.profile import SETTINGS, parse_profile
 from xlfit.labs.report import STAMP, NewerFormat, read_stamp
 from xlfit.marking.answers import mark_answers, stated_results
-from xlfit.marking.course import Course, substance
+from xlfit.marking.course import Course, readings_in, substance
 from xlfit.marking.handins import is_foreign
-from xlfit.marking.locate_cells import Doubt, values_only
-from xlfit.marking.readings import holds_example, readings_in
+from xlfit.marking.readings import holds_example
 from xlfit.marking.roster import Student, as_text
-from xlfit.marking.submission import Paper
+from xlfit.marking.submission import Doubt, Paper, values_only
 from xlfit.marking.verdicts import NO_REPORT, SUMMARY, Answer, Script
 from xlfit.steps.model import option_words
 from xlfit.text import Text, listing, sentences

@@ -69,7 +69,7 @@ _NUMBER, _RESULT = Text("No. on the sheet “{sheet}”", "“{sheet}”中的�
 _MOST_CHARTS = 12  # a calibration may have a thousand samples
 
 
-def read_summary(path: Path) -> list[Row]:
+def read(path: Path) -> list[Row]:
     """The rows of an earlier summary. Raises an InputError if replacing the file would lose someone's work."""
     if not (path.exists() and path.stat().st_size):
         return []
@@ -80,9 +80,9 @@ def read_summary(path: Path) -> list[Row]:
     raise in_the_way(path, "-o")
 
 
-def write_summary(works: Sequence[StudentWork], path: Path, lang: Lang) -> list[Row]:
+def write(works: Sequence[StudentWork], path: Path, lang: Lang) -> list[Row]:
     """Returns the rows, in which work for review comes first. At least one of the files must be a report."""
-    rows = merged(read_summary(path), [row for work in works for row in _rows(work, lang)], works)
+    rows = merged(read(path), [row for work in works for row in _rows(work, lang)], works)
     rows.sort(key=lambda row: row["status"] != "review")
     charts = Page(lang, {}, columns=8)
     charts.sheet.title = _CHARTS[lang]
@@ -105,7 +105,7 @@ def write_summary(works: Sequence[StudentWork], path: Path, lang: Lang) -> list[
     with zipfile.ZipFile(saved, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(_ROWS, f"<rows>{escape(json.dumps(rows), quote=False)}</rows>")
         archive.comment = _UNTOUCHED
-    write_atomically(path, saved.getvalue(), last_check=lambda: read_summary(path))
+    write_atomically(path, saved.getvalue(), last_check=lambda: read(path))
     return rows
 
 

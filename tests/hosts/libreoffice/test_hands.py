@@ -14,8 +14,7 @@ from tests.needs import needs_libreoffice
 from xlfit import InputError, MathError
 from xlfit.labs import Working, example_report, load_lab, measure, read_report, read_stamp
 from xlfit.labs.report import by_rows
-from xlfit.marking.locate_cells import Doubt
-from xlfit.marking.submission import Paper
+from xlfit.marking.submission import Doubt, Paper
 from xlfit.reports import render
 from xlfit.reports.formulas.addin import AddIn
 from xlfit.reports.formulas.portable import Portable

@@ -21,15 +21,11 @@ _Body = TypeVar("_Body", bound=Callable[..., object])
 # The return type of a function that may fill several cells.
 Array: TypeAlias = Annotated[object, "one cell or several"]
 
-# When what is remembered weighs more than this, about in bytes, all of it is forgotten.
-_MOST_WEIGHT = 8_000_000
-_WEIGHT_OF_AN_ENTRY = 500
-
 
 class Memory:
-    """A cache that is bounded by the size of what it holds. `get(key)` gives None for what it does not have."""
+    """A cache that forgets all when it holds more than about `most_weight` bytes. `get` gives None for a miss."""
 
-    def __init__(self, most_weight: int = _MOST_WEIGHT) -> None:
+    def __init__(self, most_weight: int = 8_000_000) -> None:
         self._most_weight = most_weight
         self._values: dict[Hashable, Any] = {}
         self._weight = 0
@@ -39,19 +35,11 @@ class Memory:
         if self._weight > self._most_weight:
             self.clear()
         self._values[key] = value
-        self._weight += weight + _WEIGHT_OF_AN_ENTRY
+        self._weight += weight + 500  # an entry has some weight of its own
 
     def clear(self) -> None:
         self._values.clear()
         self._weight = 0
-
-
-def _fingerprints(args: tuple[object, ...]) -> tuple[bytes, ...] | None:
-    """A key for each argument, or None if one has none. Pickled, TRUE differs from 1; nothing is ever unpickled."""
-    try:
-        return tuple(map(pickle.dumps, args))
-    except (pickle.PicklingError, TypeError, AttributeError):
-        return None
 
 
 # A report asks many things of one range, and `INDEX(LSQ_…(), i)` filled down repeats one call on every row.
@@ -193,7 +181,10 @@ def call(name: str, *args: object) -> Result:
     >>> round(xlfit.call("LSQ_SLOPE", [2.1, 3.9, 6.2, 7.8, 10.1], [1, 2, 3, 4, 5]), 9)
     1.99
     """
-    keys = _fingerprints(args)
+    try:
+        keys = tuple(map(pickle.dumps, args))  # pickled, TRUE differs from 1; nothing is ever unpickled
+    except (pickle.PicklingError, TypeError, AttributeError):
+        keys = None
     result: Result | None = _memory.get((name, keys))
     if result is None:
         try:

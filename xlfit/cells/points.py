@@ -32,10 +32,6 @@ _OUT_OF_RANGE = Text("The result for row {row} is not a finite number.", "第 {r
 _HEADINGS = Text("Rows left out as headings: {rows}.", "作为标题未计入的行：{rows}。")
 _GAPS = Text("Rows left out for a gap: {rows}.", "因有空缺未计入的行：{rows}。")
 _NOT_KEPT = Text("Rows left out by keep: {rows}.", "由 keep 排除的行：{rows}。")
-_ABSOLUTE = Text(
-    "sigma is taken as absolute: the uncertainties are not rescaled by the residuals.",
-    "sigma 按绝对值处理：不确定度不随残差缩放。",
-)
 
 
 class _Replicate(int):
@@ -149,8 +145,6 @@ def read_points(
         gaps[unreadable] &= wanted[unreadable]  # no gaps: only keep can have let such cells pass
         filled = np.flatnonzero(~np.isnan(np.hstack([y_values, every_x])).all(axis=1))
         _note(heading_rows, max([*filled[-1:], *unreadable], default=-1) + 1, wanted, gaps)
-        if any(block.name.startswith("sigma") for block in numbers):
-            notes.add(_ABSOLUTE)
     return points
 
 

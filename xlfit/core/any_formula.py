@@ -22,10 +22,6 @@ from xlfit.core.sample import Sample, require_points
 from xlfit.core.solution import FittedModel, Solution
 from xlfit.text import Text, listing
 
-# Residuals above this share of y are no rounding errors, whatever x is.
-_PLAINLY_INEXACT = 1e-10
-
-
 _ANGULAR, _CONVERTING = {*PERIODIC, "ASIN", "ACOS", "ATAN", "ACOT", "ATAN2"}, {"RADIANS", "DEGREES", "PI"}
 
 _IN_DEGREES = Text(
@@ -84,7 +80,7 @@ def _solution(
 ) -> Solution:
     """The minimum in the users' order of `names`, with the fixed parameters among the others."""
     order, curve, misfit = problem.model.order, _FittedFormula(problem.model, minimum), minimum.misfit
-    if misfit < _PLAINLY_INEXACT * problem.y_norm and is_exact(sample, curve.predict, misfit, slack=4):
+    if misfit < 1e-10 * problem.y_norm and is_exact(sample, curve.predict, misfit, slack=4):  # more is never rounding
         misfit = 0.0
 
     def profile(rise: float) -> Floats:

@@ -1,7 +1,7 @@
 """The method of successive differences (逐差法), which finds a slope by hand and uses each reading once."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,26 +25,14 @@ class PairedDifferences:
     sample: Sample
     differences: Floats
     slopes: Floats
-
-    @property
-    def n(self) -> int:
-        """The number of pairs."""
-        return len(self.slopes)
+    slope: float  # their mean
+    n: int  # of the pairs
+    dof: int
 
     @property
     def suspects(self) -> list[int]:
         """The rows that lie far from the line on which the rest agree."""
         return examine(fit_linear(self.sample), fit_linear, even=True).far
-
-    @property
-    def dof(self) -> int:
-        return self.n - 1
-
-    @property
-    def slope(self) -> float:
-        """The mean of the pairs' slopes."""
-        first = self.slopes[0]  # counted from one of them, equal slopes have exactly their own mean
-        return float(first + (self.slopes - first).mean())
 
     @property
     def sd(self) -> float:
@@ -65,4 +53,5 @@ def successive_differences(sample: Sample) -> PairedDifferences:
     if not delta_x.all():
         pair, rows = int(np.argmin(delta_x != 0)), sample.row_numbers
         raise MathError(_SAME_X.format(first=rows[pair], second=rows[pair - pairs]))
-    return PairedDifferences(sample, delta_y, delta_y / delta_x)
+    slopes = delta_y / delta_x
+    return PairedDifferences(sample, delta_y, slopes, replace(sample, sigma=None).mean(slopes), n=pairs, dof=pairs - 1)

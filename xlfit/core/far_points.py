@@ -32,8 +32,6 @@ FAR_ALPHA = 0.01
 ONE_IN = 3
 # A subset whose terms have less than this share left, beside those before them, does not decide the coefficients.
 LEAST_PIVOT = 1e-12
-# Residuals below this share of the range of y leave a formula as good as linear in its parameters.
-_LINEAR_RANGE = 0.03
 
 
 class _TrimmedFit(NamedTuple):
@@ -57,15 +55,10 @@ def _trimmed_fit(basis: Floats, values: Floats, members: Flags) -> _TrimmedFit |
     return _TrimmedFit(members, inverse_gram, misses, float(own.dot(own)))
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def far_points(fit: Fit, fitter: Fitter) -> Flags:
     """A flag for each point of a fit that has some scatter: True where it lies far from the rest."""
-    far = _forward_search(fit, fitter)
-    return far | hook(fit.sample) if isinstance(fit, LogisticFit) else far
-
-
-@np.errstate(over="ignore", invalid="ignore")
-def _forward_search(fit: Fit, fitter: Fitter) -> Flags:
-    far, sample = np.zeros(fit.n, dtype=bool), fit.sample
+    far = hook(fit.sample) if isinstance(fit, LogisticFit) else np.zeros(fit.n, dtype=bool)
     outside = min(fit.n // ONE_IN, fit.dof - 1)  # the rest must keep a degree of freedom, to judge their scatter by
     if outside < 1:
         return far
@@ -83,7 +76,7 @@ def _forward_search(fit: Fit, fitter: Fitter) -> Flags:
     terms = basis[beyond]
     distances = np.abs(core.misses[beyond]) / np.sqrt(1 + np.vecdot(terms.dot(core.inverse_gram), terms))
     order = distances.argsort(kind="stable")
-    nearest_first, is_sound = beyond[order[distances[order] > z * core_sd]], ~far
+    nearest_first, is_sound = beyond[order[distances[order] > z * core_sd]], np.ones_like(far)
     is_sound[nearest_first] = False
     rest = _trimmed_fit(basis, values, is_sound) if len(nearest_first) else None
     if rest is None:
@@ -97,7 +90,7 @@ def _forward_search(fit: Fit, fitter: Fitter) -> Flags:
         pull = inverse_gram.dot(row)
         spread, miss = 1 + pull.dot(row), rest.misses[point] - shift.dot(row)
         distance, sd = abs(miss) / math.sqrt(spread), math.sqrt(squares / dof)
-        if distance > z * sd and distance > max(t_critical(alpha, dof) * sd, z * _least_sd(sample, point)):
+        if distance > z * sd and distance > max(t_critical(alpha, dof) * sd, z * _least_sd(fit.sample, point)):
             far[nearest_first[place:]] = True
             break
         inverse_gram = inverse_gram - pull[:, None] * (pull / spread)
@@ -136,7 +129,7 @@ def _linearised(fit: Fit, fitter: Fitter) -> tuple[Floats, Floats]:
         median = np.partition(sample.y, fit.n // 2)[fit.n // 2] if fit.solution.centred else 0.0
         return fit.hat_basis, sample.weigh(sample.y - median)
     residuals = fit.residuals
-    if np.abs(residuals).max() < _LINEAR_RANGE * np.ptp(sample.y):
+    if np.abs(residuals).max() < 0.03 * np.ptp(sample.y):  # so near, a formula is as good as linear in its parameters
         return fit.hat_basis, sample.weigh(residuals)
     # A formula can bend to meet a gross error, and leave as large a residual at a good neighbour. So it is fitted again
     # without each of the two worst levels of x, and linearised where it fits best.

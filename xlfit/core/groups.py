@@ -23,7 +23,7 @@ from xlfit.core.fit import Fit
 from xlfit.core.fitters import fitter_for, formula_of
 from xlfit.core.formula import as_text, parse
 from xlfit.core.linearity import FTest
-from xlfit.core.nonlinear.model import MAX_PARAMETERS, model_of
+from xlfit.core.nonlinear.model import MAX_PARAMETERS, TOO_MANY, model_of
 from xlfit.core.nonlinear.start import Start, read_settings
 from xlfit.core.robust import Coefficients
 from xlfit.core.sample import Sample
@@ -33,9 +33,6 @@ from xlfit.text import Text, listing, sentences
 _ONE_GROUP = Text("At least two groups are needed.", "至少需要两个组。")
 _NOT_A_PARAMETER = Text(
     'shared names "{name}", but the parameters are {names}.', "shared 中有 “{name}”，但模型的参数是 {names}。"
-)
-_TOO_MANY = Text(
-    "The groups have {count} parameters in all; the most is {most}.", "各组共有 {count} 个参数，最多允许 {most} 个。"
 )
 _TOO_SMALL = Text(
     "Group {label} has {n} different x, but {count} parameter(s) of its own.",
@@ -80,10 +77,7 @@ class Groups:
         self._formula = as_text(typed.formula.tree, spelling.__getitem__)
         self._plain = self._best_fit(sample)
         self.fit = self.checks.fit if sample.auto else self._plain
-
-    @property
-    def coef(self) -> Floats:
-        return self._by_group(self.fit, self.fit.coef)
+        self.coef = self._by_group(self.fit, self.fit.coef)
 
     @property
     def sd(self) -> Floats:
@@ -127,7 +121,7 @@ class Groups:
             raise MathError(_ONE_GROUP)
         own = [name for name in self.names if name not in self.shared]
         if (count := len(self.shared) + len(own) * len(self.labels)) > MAX_PARAMETERS:
-            raise MathError(_TOO_MANY.format(count=count, most=MAX_PARAMETERS))
+            raise MathError(TOO_MANY.format(count=count, most=MAX_PARAMETERS))
         free = sum(lower < upper for lower, upper in map(self._bounds.__getitem__, own))
         for label, members in zip(self.labels, self.members, strict=True):
             if (n := len(np.unique(sample.x[members]))) < free:

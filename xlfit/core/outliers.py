@@ -102,8 +102,7 @@ class RejectionRound:
 
     @property
     def worst_row(self) -> int:
-        row: int = self.fit.sample.row_numbers.item(self.worst)
-        return row
+        return self.fit.sample.row_numbers.item(self.worst)
 
     @property
     def rejected_rows(self) -> list[int]:

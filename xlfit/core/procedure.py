@@ -28,6 +28,7 @@ class Procedure:
     alpha: float
     passed: bool
     rejected: list[int]
+    suspects: list[int]  # the rows that were kept, but lie far from the rest
     checks: Checks = field(repr=False)
     runaway: bool  # the rule would have taken too many points, so none is rejected
     held_back: bool  # the checks kept the rule from rejecting the last round's worst point
@@ -35,12 +36,6 @@ class Procedure:
     @property
     def fit(self) -> Fit:
         return self.rounds[-1].fit
-
-    @property
-    def suspects(self) -> list[int]:
-        """The rows that were kept, but lie far from the rest."""
-        rejected = set(self.rejected)
-        return [row for row in self.checks.far if row not in rejected]
 
 
 def run_procedure(
@@ -73,7 +68,8 @@ def run_procedure(
     if checks.fit is not checks.plain:
         rounds[-1] = first_round(checks.fit, rule, last.number)
         passed = passed and passes_r0(checks.fit, alpha)
-    return Procedure(rounds, alpha, passed, rejected, checks, runaway, held_back)
+    suspects = sorted(set(checks.far) - set(rejected))
+    return Procedure(rounds, alpha, passed, rejected, suspects, checks, runaway, held_back)
 
 
 def _may_reject(checks: Checks, made: RejectionRound) -> bool:

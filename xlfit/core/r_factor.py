@@ -22,10 +22,6 @@ Triangle = list[list[float]]
 
 # A column counts as a combination of the earlier ones when less than this share of its length is its own.
 DEPENDENT = 1e-12
-# Below this share Cholesky's factor is too rough even to steer by.
-_TOO_ROUGH = 1e-5
-# Sums of squares beyond these have lost digits to underflow, or may overflow.
-_SMALLEST_SQUARE, _LARGEST_SQUARE = 1e-280, 1e280
 
 _lower_ones = cache(np.tri)
 
@@ -68,7 +64,7 @@ def cholesky(augmented_jacobian: Floats, held: Collection[int] = ()) -> Factor |
     """
     gram = augmented_jacobian.dot(augmented_jacobian.T)
     squares = gram.diagonal().tolist()
-    if not (min(squares) > _SMALLEST_SQUARE and sum(squares) < _LARGEST_SQUARE):
+    if not (min(squares) > 1e-280 and sum(squares) < 1e280):  # too near to underflow or overflow
         return None
     for index in held:
         gram[index] = gram[:, index] = 0
@@ -80,7 +76,7 @@ def cholesky(augmented_jacobian: Floats, held: Collection[int] = ()) -> Factor |
         return None
     norms = list(map(math.sqrt, squares))
     for index, row in enumerate(triangle):
-        if row[index] < _TOO_ROUGH * norms[index]:
+        if row[index] < 1e-5 * norms[index]:  # too rough even to steer by
             return None
     return Factor(triangle, norms)
 

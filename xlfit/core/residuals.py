@@ -52,8 +52,7 @@ def binary_noise(sample: Sample, predict: Callable[[Floats], Floats], most: floa
         nudged = sample.x.copy()
         nudged[:, column] *= 1 - _NUDGE * EPS
         through_x += np.abs(predict(nudged) - fitted) / _NUDGE
-    noise: Floats = EPS * np.abs(sample.y) + np.fmin(through_x, most * np.ptp(sample.y))
-    return noise
+    return EPS * np.abs(sample.y) + np.fmin(through_x, most * np.ptp(sample.y))
 
 
 def is_exact(sample: Sample, predict: Callable[[Floats], Floats], misfit: float, slack: float = 1.0) -> bool:

@@ -19,9 +19,6 @@ from xlfit.core.rounding import figure
 from xlfit.core.sample import AUTO, Sample, line_sums
 from xlfit.text import Text, listing
 
-# The customary limit of a variance inflation factor: the other predictors then explain 90 % of this one.
-_STRONGLY_COLLINEAR = 10
-
 _COLLINEAR = Text(
     "The predictors are strongly collinear (VIF up to {vif:.3g}; columns of x: {columns}), so these coefficients are "
     "poorly told apart, though ŷ may still be good.",
@@ -82,14 +79,14 @@ def line(y: Block, x: Block, keep: Block | None = None, sigma: Block | str | Non
 
 
 def note_fit(fit: Fit, found: Text) -> None:
-    """What is to be said of any fit: weights that were chosen for it, doubts, and what the checks `found`."""
-    if fit.weighting == AUTO:
+    """What is to be said of any fit: chosen or absolute weights, doubts, and what the checks `found`."""
+    if fit.weighting == AUTO or fit.sample.absolute:
         notes.add(weighting_words(fit))
     if np.ptp(fit.sample.y) and fit.r2_centred < -1e-9:  # more than rounding; a model may lack a constant
         notes.add(_POOR.format(r2=fit.r2_centred))
     if fit.solution.degree == 1 and fit.sample.x.shape[1] > 1:
         vif = fit.vif
-        columns = np.flatnonzero(vif > _STRONGLY_COLLINEAR) + 1
+        columns = np.flatnonzero(vif > 10) + 1  # the customary limit: the other predictors then explain 90 % of one
         if len(columns):
             notes.add(_COLLINEAR.format(columns=listing(columns.tolist()), vif=float(np.nanmax(vif))))
     if found.en:

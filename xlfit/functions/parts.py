@@ -17,7 +17,7 @@ from xlfit.core.sample import LINE_SUMS
 from xlfit.core.solution import checked_square
 from xlfit.errors import InputError, MathError
 from xlfit.functions.fitting import Fitted, note_extrapolation
-from xlfit.functions.tables import anova_table, limit_cells, or_blanks, summary_table
+from xlfit.functions.tables import anova_table, limit_cells, or_empty, summary_table, tests_of
 from xlfit.registry import Arg
 from xlfit.text import Lang, Text
 from xlfit.values import CellError
@@ -66,8 +66,8 @@ _FIGURES = "coef sd sd_scaled cov n dof s r r2 r2_adjusted r2_centred f f_p chi2
 _MEMBERS = (*_FIGURES.split(), "press", "q2", "aic")
 # The others are computed from a fit and alpha.
 _COMPUTED: dict[str, Callable[[Fitted, float], object]] = {
-    "t": lambda made, _: [[t] for t in or_blanks(made.fit.t, made.fit)],
-    "p": lambda made, _: [[p] for p in or_blanks(made.fit.p, made.fit)],
+    "t": lambda made, _: tests_of(made.fit)[:, :1].tolist(),
+    "p": lambda made, _: tests_of(made.fit)[:, 1:].tolist(),
     "interval": lambda made, alpha: made.fit.interval(alpha),
     "f_critical": lambda made, alpha: made.fit.f_critical(alpha),
     "r0": lambda made, alpha: made.fit.r0(alpha),
@@ -81,7 +81,7 @@ _COMPUTED: dict[str, Callable[[Fitted, float], object]] = {
     "leverage": lambda made, _: made.points.line_up(made.fit.leverage),
     "studentized": lambda made, _: _influence(made.points, made.fit.studentized),
     "cook": lambda made, _: _influence(made.points, made.fit.cook),
-    "vif": lambda made, _: [[vif] for vif in or_blanks(made.fit.vif, made.fit)],
+    "vif": lambda made, _: or_empty(made.fit.vif)[:, None].tolist(),
     "stats": lambda made, _: [[made.fit.r2, made.fit.f, made.fit.f_p, checked_square(made.fit.s)]],
 }
 _OF_A_LINE = {"x_intercept": x_intercept, "x_intercept_sd": x_intercept_sd}

@@ -46,6 +46,11 @@ def or_empty(values: Floats) -> NDArray[Any]:
     return np.where(np.isfinite(values), values.astype(object), "")
 
 
+def tests_of(fit: Fit) -> NDArray[Any]:
+    """A column of t and one of p. Exact data have none, and nor has a fixed parameter."""
+    return or_empty(np.array([fit.t, fit.p]).T if fit.scale else np.full((len(fit.names), 2), np.nan))
+
+
 def limit_cells(limits: Floats) -> Table:
     return [[end if math.isfinite(end) else _OPEN_END for end in ends] for ends in limits.tolist()]
 
@@ -64,7 +69,7 @@ def summary_table(checks: Checks, alpha: float, lang: Lang) -> Table:
     """Its last row says how the points were weighted, and what the checks found."""
     fit = checks.fit
     heading = [_COEFFICIENT, _VALUE, *estimate_heading(alpha), "t", "p"]
-    columns = (fit.names, fit.coef, fit.sd, *fit.interval(alpha).T, or_blanks(fit.t, fit), or_blanks(fit.p, fit))
+    columns = (fit.names, fit.coef, fit.sd, *fit.interval(alpha).T, *tests_of(fit).T)
     statistics: list[tuple[object, object]] = [
         (_POINTS, fit.n),
         (Text("degrees of freedom", "自由度"), fit.dof),
@@ -84,13 +89,6 @@ def summary_table(checks: Checks, alpha: float, lang: Lang) -> Table:
 def coefficients_table(found: Coefficients, alpha: float) -> Table:
     rows = [[*cells, *limit_cells(limits[None])[0]] for *cells, limits in found.rows()]
     return [[_COEFFICIENT, _VALUE, *estimate_heading(alpha)], *rows, [_POINTS, found.n], [_REMARK, found.finding]]
-
-
-def or_blanks(values: Iterable[float] | None, fit: Fit) -> list[float | None]:
-    """Exact data have no t or p, and nor has a fixed parameter."""
-    if values is None:
-        return [None] * len(fit.names)
-    return [None if math.isnan(value) else value for value in values]
 
 
 def anova_table(fit: Fit, lang: Lang) -> Table:

@@ -92,21 +92,17 @@ def _beyond(model: FittedModel, lowest: float, highest: float, signals: Floats) 
     return np.where(np.isnan(below) | (distance_above < distance_below), above, below), twice
 
 
-def _solve(model: FittedModel, table_x: Floats, table_y: Floats, signals: Floats) -> Floats:
-    """The x of each signal on one branch, or NaN."""
+def _solve(model: FittedModel, table_x: Floats, table_y: Floats, wanted: Floats) -> Floats:
+    """The x of each signal on one branch; NaN where the branch does not reach it, or jumps over it.
+
+    Newton's method bisects instead wherever a step would leave the bracket (Press et al., Numerical Recipes, 3rd ed.).
+    """
     if table_y[0] > table_y[-1]:
         table_x, table_y = table_x[::-1], table_y[::-1]
-    x, reached = np.full(len(signals), np.nan), (table_y[0] <= signals) & (signals <= table_y[-1])
-    if reached.any() and len(table_x) > 1:
-        x[reached] = _newton(model, table_x, table_y, signals[reached])
-    return x
-
-
-def _newton(model: FittedModel, table_x: Floats, table_y: Floats, signals: Floats) -> Floats:
-    """Newton's method, which bisects instead wherever a step would leave the bracket. `table_y` rises.
-
-    The result is NaN where the curve jumps over the signal (Press et al., Numerical Recipes, 3rd edition).
-    """
+    found, reached = np.full(len(wanted), np.nan), (table_y[0] <= wanted) & (wanted <= table_y[-1])
+    if not reached.any() or len(table_x) < 2:
+        return found
+    signals = wanted[reached]
     place = np.searchsorted(table_y, signals).clip(1, len(table_y) - 1)
     under, over = table_x[place - 1], table_x[place]  # the x at which ŷ is under and over the signal
     x = np.interp(signals, table_y, table_x)
@@ -123,4 +119,5 @@ def _newton(model: FittedModel, table_x: Floats, table_y: Floats, signals: Float
         x = np.where(inside, newton, np.where(settled, x, (under + over) / 2))
         if settled.all():
             break
-    return np.where(settled, x, np.nan)
+    found[reached] = np.where(settled, x, np.nan)
+    return found

@@ -24,7 +24,6 @@ _LOST_WITHIN = 2.5
 _ROUGH_POINTS = 2048  # enough for the rough line
 _BLOCK = 8192  # points at a time: they stay in the cache, and BLAS starts no threads
 _ONES = np.ones(_BLOCK)
-_ROUNDER = 1.5 * 2.0**52  # adding and subtracting this many steps rounds a number to a whole step
 
 
 @dataclass(slots=True)
@@ -60,7 +59,7 @@ class _RoughLine:
             v = y - self.y0
             v -= dx * self.b
             return v
-        rounder = _ROUNDER * self.x_step
+        rounder = 1.5 * 2.0**52 * self.x_step  # adding and subtracting this rounds a number to a whole step
         v = x + rounder
         v -= rounder  # x in whole steps
         rest = x - v

@@ -34,8 +34,6 @@ _COLLINEAR_ABOVE = 1e13
 # Of the decimals. The normal equations lose up to 26 of them, and rounding errors stay within the last `_SPOILT`.
 _DIGITS, _SPOILT = 76, 32
 _SHORT = Context(prec=19)  # for square roots, which are slow
-_CANCELLING = 1e3  # terms this many times the spread of y would cost ŷ three digits in floats
-_UNSEEN = 1e-13  # a term below this share of y shows in none of its digits that count
 _BLOCK = 4096
 
 _TOO_WIDE = Text(
@@ -138,7 +136,7 @@ def _in_decimals(design: DesignMatrix) -> Solution:
     coef = _coefficients(design, beta)
     coef[np.abs(coef) <= noise * row_lengths(root)] = 0.0
     model = _model(design, beta.astype(float), inverse.astype(float) / lengths)
-    if np.abs(beta).sum() > _CANCELLING:
+    if np.abs(beta).sum() > 1e3:  # terms so many times the spread of y would cost ŷ three digits in floats
         rises = (beta * Decimal(2) ** design.exponents[-1]).tolist()
         model.in_decimals = replace(model, centre=to_decimals(model.centre), unit=to_decimals(model.unit), beta=rises)
     explained = norm((right_side.astype(float) / lengths)[design.constant :])
@@ -205,7 +203,7 @@ def _without_binary_noise(
     sample = design.sample
     noise = norm(sample.weigh(binary_noise(sample, model.predict, most=1e-12)))
     sizes = np.power.outer(np.abs(sample.x).max(axis=0), np.arange(1, design.degree + 1)).ravel().tolist()
-    unseen = _UNSEEN * float(np.abs(sample.y).max())
+    unseen = 1e-13 * float(np.abs(sample.y).max())  # a smaller term shows in none of the digits that count
     return [
         0.0 if abs(value) <= 4 * noise * math.hypot(*row) and abs(value) * size <= unseen else value
         for value, row, size in zip(coef, root, sizes if design.origin else [1.0, *sizes], strict=True)

@@ -19,10 +19,6 @@ from xlfit.core.r_factor import DEPENDENT, back_substitute, is_well_conditioned
 from xlfit.core.sample import norm
 from xlfit.text import Text, listing, sentences
 
-# An end counts as a minimum up to this relative offset, ‖Qᵀr‖/‖r‖, although the descent aims far lower.
-_SETTLED = 1e-6
-# Or up to this share of y's spread. That allows for digits lost inside the formula, as in LN(1+a*x) with a tiny a.
-_LOST_DIGITS = 1e-9
 # No quantity is measured in units that make it larger than this, or smaller than its inverse.
 _EXTREME = 1e60
 
@@ -69,7 +65,6 @@ _USE_IF = Text(
 # Distances to a corner are measured by their effect on the residuals, as a share of the residuals' norm.
 _NEAR = 1e-3  # a descent that has stalled this near to a corner was stopped by it
 _ON = 1e-8  # a corner this near is as good as reached
-_ASIDE = 1e-6  # how far to look on either side of a corner
 _MOST_CORNERS = 20
 
 
@@ -126,10 +121,9 @@ def _examine(problem: Problem, end: Iterate) -> Minimum | Text:
 
 
 def _has_settled(problem: Problem, end: Iterate) -> bool:
+    """Whether ‖Qᵀr‖ is small beside ‖r‖; or beside y's spread, where digits are lost as in LN(1+a*x) with a tiny a."""
     offset = end.projected_residual_norm
-    return (
-        offset <= _SETTLED * end.residual_norm + 100 * end.rounding_error or offset <= _LOST_DIGITS * problem.spread()
-    )
+    return offset <= 1e-6 * end.residual_norm + 100 * end.rounding_error or offset <= 1e-9 * problem.spread()
 
 
 def _minimum(problem: Problem, end: Iterate, step: list[float], root: Floats) -> Minimum:
@@ -228,7 +222,7 @@ def _lower_beside(problem: Problem, corner: Iterate) -> Iterate | None:
     distinct = np.unique(gradients[_is_caught(corner, switches)], axis=0)[:_MOST_CORNERS]
     # Each of these directions leaves one corner and stays on the others.
     for direction in np.linalg.pinv(distinct, rcond=1e-8).T:
-        step = root.dot(direction) * _ASIDE * corner.residual_norm
+        step = root.dot(direction) * 1e-6 * corner.residual_norm  # a short look to either side
         for beside in (project(problem, corner.moved(step)), project(problem, corner.moved(-step))):
             if beside and beside.residual_norm < corner.residual_norm - 8 * corner.rounding_error:
                 return beside

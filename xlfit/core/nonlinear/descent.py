@@ -18,8 +18,6 @@ from xlfit.core.r_factor import Triangle, back_substitute
 TOLERANCE = 1e-9
 # Enough to tell which minimum a descent leads to.
 ROUGH_TOLERANCE = 1e-4
-# That last step is Gauss–Newton's, which gains little where Newton's method was needed.
-_STRICTER_FOR_NEWTON = 30
 # Of the actual to the predicted reduction: above these a step is taken, the region does not shrink, and it grows.
 _ACCEPTED_RATIO, _POOR_RATIO, _GOOD_RATIO = 1e-4, 0.25, 0.5
 # A step need only come this near to the region's edge.
@@ -131,7 +129,7 @@ def descend(problem: Problem, current: Iterate, tolerance: float = TOLERANCE, st
     use_newton = has_stalled = False
     allowance = 0.0  # how much of the last reduction this step may give back
     for number in range(steps):
-        aim = tolerance / _STRICTER_FOR_NEWTON if use_newton else tolerance
+        aim = tolerance / 30 if use_newton else tolerance  # the last step, Gauss–Newton's, gains little there
         if current.projected_residual_norm <= aim * current.residual_norm + current.rounding_error:
             break
         in_logs = _extreme(current) if number >= _CRAWLING or has_stalled else []

@@ -29,8 +29,6 @@ _POSITIVE, _CANCELLING, _BY_VALUE = 0.7, 0.5, 0.3
 # Those of an angle's frequency: one of the spectrum; half of one, or of the sum or difference of two, since that is how
 # the square or the product of waves shows; and one too slow to show.
 _TURNS = 0.45, 0.15, 0.25, 0.15
-# A centre or a corner misses the near point by about this share of the way to the far one.
-_MISS = 0.05
 # The weights of demands that matter more, and less, than the usual ones.
 _STRICT, _WEAK, _LAST_RESORT = 100.0, 0.3, 1e-4
 _FACTORS = {"RADIANS": np.pi / 180, "DEGREES": 180 / np.pi, "ABS": 1.0}
@@ -270,7 +268,7 @@ class _Demands:
         """
         points = np.arange(self.count) - self.random.integers(2, size=self.count)
         near, far = self.value(varying, points)
-        place = near + self.random.normal(0, _MISS, self.count) * (far - near)
+        place = near + self.random.normal(0, 0.05, self.count) * (far - near)  # a centre or corner is just beside it
         if name := next((name for name in names_in(constant) if name in self.signs), None):
             self.signs[name][self.cancels & (place * self.value(constant)[0] > 0)] *= -1
         logarithm: Floats = np.log(np.abs(place / self.value(varying)[0]))

@@ -33,13 +33,10 @@ _GUESSES_AT_ONCE = 3 * sum(_FIELDS)
 # Guesses are ranked with no regard to bounds on linear parameters, so this many of the best get a closer look.
 _CLOSER_LOOKS = 8
 _SAMPLE_ROWS = 300
-_MOST_DESCENTS = 300
 _MOST_WORK = 1_500_000
 _MINIMA_KEPT = 4
 # A minimum on the sample may still be the lowest on all rows if its residuals are within this factor of the best.
 _CONTENDER = 1.3
-# Residuals below this share of y's spread cannot be bettered.
-_EXACT = 1e-10
 # Two rough values that are this close belong to one minimum, and not to twins.
 _is_alike = partial(math.isclose, rel_tol=0.01)
 
@@ -130,7 +127,7 @@ class _Search:
 
     def run(self) -> list[Iterate]:
         budget = self.sample.work + _MOST_WORK
-        for attempt in range(_MOST_DESCENTS):
+        for attempt in range(300):
             if self.has_seen_enough() or self.sample.work > budget:
                 break
             self.descend_from(self.best_of(self.draw(attempt)))
@@ -141,7 +138,7 @@ class _Search:
     def has_seen_enough(self) -> bool:
         if not self.minima:
             return False
-        if self.minima[0].worst_norm <= _EXACT * self.sample.spread():
+        if self.minima[0].worst_norm <= 1e-10 * self.sample.spread():  # it cannot be bettered
             return self.descents_in_vain >= 3
         # A corner makes a minimum of its own between any two readings.
         difficulty = len(self.model.nonlinear) * len(self.model.terms) + 2 * len(self.model.switches)

@@ -36,9 +36,7 @@ _NO_X = Text(
     "formula 没有用到 x。自变量请写成 x；有多个自变量时写成 x1、x2、…。",
 )
 _NO_PARAMETER = Text("formula has no parameter to fit.", "formula 中没有待拟合的参数。")
-_TOO_MANY = Text(
-    "formula has {count} parameters; the most is {most}.", "formula 有 {count} 个参数，最多允许 {most} 个。"
-)
+TOO_MANY = Text("There are {count} parameters; the most is {most}.", "共有 {count} 个参数，最多允许 {most} 个。")
 
 _TRANSFORMS = (
     "ln|lg|log|sqrt|sqr|sq|root|exp|inv|inverse|recip|reciprocal|squared?|logit|probit|(a|arc)?(sin|cos|tan)h?"
@@ -85,7 +83,7 @@ class SeparableModel:
         if not self.names:
             raise InputError(_NO_PARAMETER)
         if len(self.names) > MAX_PARAMETERS:
-            raise InputError(_TOO_MANY.format(count=len(self.names), most=MAX_PARAMETERS))
+            raise InputError(TOO_MANY.format(count=len(self.names), most=MAX_PARAMETERS))
         typed = [name for name in names_in(formula.tree) if name in self.names]
         linear = _linear(formula, typed)
         self.linear_count = len(linear)

@@ -20,8 +20,6 @@ FEW_ROWS = 1500
 
 # Two residual norms closer than this share belong to minima that are equally low.
 _EQUALLY_LOW = 1e-6
-# Linear parameters whose error outweighs y this many times cannot be corrected: all their digits would cancel.
-_FAR_OUT = 1e3
 # The derivatives by the nonlinear parameters scale with the linear ones. They are computed again if correcting those
 # removes more than a trace of the residuals and moves one by a large share, or removes nearly all of the residuals.
 _TRACE, _LARGE_SHARE, _NEARLY_ALL = 1e-3, 0.1, 30
@@ -159,6 +157,7 @@ class Iterate:
     linear_part_norm          the part of r that a step in the linear parameters alone would remove
     residual_norm             ‖r‖ after that step
     rounding_error            how much of any of these may be rounding
+    worst_norm                the residual norm at worst: huge terms that cancel must not win by their rounding
     held                      the parameters that may not move: the active set
     """
 
@@ -174,11 +173,7 @@ class Iterate:
         whole = self.column_norms[-1]
         self.residual_norm = whole * math.sqrt(max(1 - (self.linear_part_norm / whole) ** 2, 0)) if whole else 0.0
         self.rounding_error = EPS * math.hypot(problem.y_norm, *map(mul, parameters, self.column_norms))
-
-    @property
-    def worst_norm(self) -> float:
-        """The residual norm at worst. Huge terms that cancel must not win by their rounding errors."""
-        return self.residual_norm + self.rounding_error
+        self.worst_norm = self.residual_norm + self.rounding_error
 
     def is_below(self, other: "Iterate") -> bool:
         """Whether this fits better than the other, by more than two views of one minimum would differ."""
@@ -263,7 +258,7 @@ def _linearise_near_y(problem: Problem, parameters: list[float]) -> Iterate | No
         return linearise(problem, parameters)
     if any(parameters[:count]):
         iterate = linearise(problem, parameters)
-        if iterate and iterate.linear_part_norm <= _FAR_OUT * problem.y_norm:
+        if iterate and iterate.linear_part_norm <= 1e3 * problem.y_norm:  # beyond that, all their digits would cancel
             return iterate
     parameters = [0.0] * count + parameters[count:]
     linear_problem = problem.augmented_jacobian(parameters)[[*range(count), -1]]

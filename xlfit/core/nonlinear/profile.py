@@ -14,8 +14,6 @@ from xlfit.core.nonlinear.descent import descend
 from xlfit.core.nonlinear.problem import Problem, project
 from xlfit.core.r_factor import back_substitute
 
-# Q is flat at its minimum, so this tolerance in the other parameters gives it to about 10 digits.
-_REFIT_TOLERANCE = 1e-5
 _LIMIT_TOLERANCE = 1e-9
 # The first step goes this share of the way to the limit of a linear model, so that it stays in the same valley.
 _STRIDE = 0.53
@@ -53,7 +51,7 @@ def _limit(problem: Problem, minimum: Minimum, index: int, side: int, rise: floa
             other = project(held, parameters.tolist())
             start = other if other and (start is None or other.is_below(start)) else start
         height, slope = math.inf, math.nan  # where the formula is undefined
-        if refit := start and descend(held, start, _REFIT_TOLERANCE, steps=100):
+        if refit := start and descend(held, start, 1e-5, steps=100):  # Q is flat there, so it has about 10 digits
             excess = max(refit.residual_norm - minimum.misfit, 0.0)
             height = math.sqrt(excess) * math.sqrt(refit.residual_norm + minimum.misfit)
             residuals = refit.residuals_after(back_substitute(refit.triangle))

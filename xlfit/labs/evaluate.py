@@ -63,7 +63,6 @@ from xlfit.steps.words import (
     Spaced,
     Stated,
     Words,
-    divided,
     per_unit,
     significant,
 )
@@ -154,10 +153,8 @@ class _Shown(Working):
         match words:
             case Filled(text):
                 return filled(self.text(text), self)
-            case Named(name, default):
-                return self.report.typed(self.experiment.fields[name]) or default
-            case Ratio(above, below):
-                return divided(self.text(above), self.text(below))
+            case Named() | Ratio():
+                return self.report.unit(words)
             case PerUnit(label, unit):
                 return self.text(label) + per_unit(self.text(unit))
             case Spaced(unit):

@@ -90,10 +90,10 @@ class Report:
         return str(cells[field.index] or "") if field.index < len(cells) else field.default[self.lang]
 
     def unit(self, unit: Words) -> str:
-        """A unit as text. In a general lab it is made of those that the student typed."""
+        """A unit or a name as text. In a general lab it is made of what the student typed."""
         match unit:
-            case Named(name):
-                return self.typed(self.experiment.fields[name])
+            case Named(name, default):
+                return self.typed(self.experiment.fields[name]) or default
             case Ratio(above, below):
                 return divided(self.unit(above), self.unit(below))
         return str(unit)

@@ -64,7 +64,7 @@ class Simulator:
     def entries_for(self, student_id: str) -> Entries:
         """What stands in the cells of readings, and the note that they are simulated. They depend only on the id."""
         # Python promises the same stream from `random()` in every version.
-        draw = _Draw(random.Random(f"{self.example.lab.title.en}\n{student_id}"))
+        draw = _Draw(f"{self.example.lab.title.en}\n{student_id}")
         spread = 0.0 if any(map(_is_constant_of_nature, self.experiment.results)) else _SPREAD
         for attempt in range(_ATTEMPTS):
             try:
@@ -81,7 +81,7 @@ class Simulator:
 
     def _entries(self, draw: "_Draw", spread: float) -> Entries:
         entries: dict[str, Sequence[Cell]] = {}
-        factor = 1 + spread * draw.uniform()
+        factor = 1 + spread * draw.uniform(-1, 1)
         columns = dict(self.working.measured.columns)
         for part in self.experiment.parts:
             entries[part.lab.cells("notes")] = [SIMULATED[self.example.lang]]
@@ -150,7 +150,7 @@ class Simulator:
         fit, sample = self.working.fit(fitting), self.working.sample(fitting)
         fitted = fit.predict(sample.x)
         if fitting.is_line and not fitting.origin and not self._changes_a_result(f"{fitting.tag}a"):
-            fitted = fitted + _ZERO_ERROR * np.ptp(fitted) * draw.uniform()
+            fitted = fitted + _ZERO_ERROR * np.ptp(fitted) * draw.uniform(-1, 1)
         fixed_point = 0.0 if fitting.origin else fitted[np.abs(fitted).argmin()]
         sigma = fit.scale if sample.sigma is None else fit.scale * sample.sigma
         return np.asarray(fixed_point + factor * (fitted - fixed_point) + sigma * draw.normal(len(fitted)))
@@ -174,7 +174,7 @@ class Simulator:
                 decimals = max(_decimals(values), entry.decimals or 0)
                 place = _MINUTE if is_angle and _are_minutes(values) else 10.0**-decimals
                 scatter = float(np.std(values, ddof=1)) if len(values) > 1 else 0.0
-                mean = values.mean() * (1 + spread * draw.uniform() * (not is_angle)) * (1 if constant else factor)
+                mean = values.mean() * (1 + spread * draw.uniform(-1, 1) * (not is_angle)) * (1 if constant else factor)
                 cells = _as_read(mean + scatter * draw.normal(len(values)), place)
             if entry.group:
                 entries.setdefault(entry.group, []).extend([*cells, *[None] * (entry.size - len(cells))])
@@ -199,16 +199,9 @@ class Simulator:
         return True
 
 
-class _Draw:
-    def __init__(self, source: random.Random) -> None:
-        self._source = source
-
-    def uniform(self) -> float:
-        """From −1 to 1."""
-        return 2 * self._source.random() - 1
-
+class _Draw(random.Random):
     def normal(self, count: int) -> Floats:
-        return np.array([NormalDist().inv_cdf(self._source.random() or 0.5) for _ in range(count)])
+        return np.array([NormalDist().inv_cdf(self.random() or 0.5) for _ in range(count)])
 
 
 def _is_constant_of_nature(result: Result) -> bool:

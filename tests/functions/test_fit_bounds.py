@@ -109,6 +109,7 @@ def test_bounds_in_python():
         ([["tau", 1, 2, 3]], "outside its bounds"),
         ([["tua", None, 2, 3]], "start names 'tua'"),
         ([["tau", 1, "low", 3]], '"low"'),
+        ([["tau", "two", "low"]], "list of numbers"),
         ([["a", 1, 0, 5], ["tau", 1, 0, "1,000"]], "row 2"),
         ([["a", 1, 0, 5], [None, 1, 0, 5]], "name is missing"),
         ([["a", 1, 0, 5, 6], ["c", 1, 0, 5, 6]], "four columns"),

@@ -113,6 +113,8 @@ def read_start(cells: Any, name: str) -> StartCells | None:
     if len(table) == 1 and width > 2:
         # Only the formula can tell whether the text is a parameter's name or the heading of a list.
         entries = named_numbers(table, name, width - 1, optional=True)
+        if not entries and any(table[0][1:]):
+            raise InputError(_NOT_A_START)
         return [cell for text, numbers in entries.items() for cell in (text, *numbers)] or None
     if any(cell is not None for row in table for cell in row[4:]):
         raise InputError(_NOT_A_START)

@@ -67,9 +67,15 @@ def test_the_wizard_has_all_the_help_in_the_chosen_language(tmp_path, lang):
     assert excel.addin.saved
 
 
+def test_no_argument_has_a_reserved_name(addin):
+    heads = re.findall(r"^Public Function \w+\((.*)\)", xlam.sources(addin)["XlfitFunctions"], re.MULTILINE)
+    names = [argument.split()[-1] for head in heads for argument in head.split(",")]
+    assert len(names) == sum(len(function.params) for function in functions().values())
+    assert [name for name in names if RESERVED.fullmatch(name)] == []
+
+
 @pytest.mark.parametrize("function", functions().values(), ids=list(functions()))
-def test_no_argument_has_a_reserved_name_and_no_help_is_longer_than_the_wizard_takes(function):
-    assert [param.name for param in function.params if RESERVED.fullmatch(param.name)] == []
+def test_no_help_is_longer_than_the_wizard_takes(function):
     helps = [function.summary, *(param.help for param in function.params)]
     assert max(len(text[lang]) for text in helps for lang in LANGS) <= 255
 

@@ -38,6 +38,8 @@ _RECORD = "XlfitBuild"
 # Escaped, this many characters stay below VBA's limit of 1,023 in a line.
 _LITERAL_LENGTH = 150
 _PRIVATE = ["Option Explicit", "Option Private Module"]
+# VBA does not compile an argument whose name is one of its own words.
+_FOR_RESERVED = {"shared": "shared_names"}
 
 
 @dataclass(frozen=True)
@@ -141,8 +143,10 @@ def _procedure(head: str, *body: str) -> list[str]:
 
 
 def _wrapper(function: Function) -> list[str]:
-    names = [param.name for param in function.params]
-    params = [f"Optional {param.name}" if param.optional else param.name for param in function.params]
+    names = [_FOR_RESERVED.get(param.name, param.name) for param in function.params]
+    params = [
+        f"Optional {name}" if param.optional else name for name, param in zip(names, function.params, strict=True)
+    ]
     return _procedure(
         f"Public Function {function.name}({', '.join(params)})",
         f'{function.name} = XlfitCall("{function.name}", Array({", ".join(names)}))',

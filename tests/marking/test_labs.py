@@ -82,6 +82,7 @@ def test_an_outlier_kept_in_a_live_report_is_named_by_every_method(name, tmp_pat
     assert (script.codes, len(script.mistakes)) == (["outlier-kept"], 1)
 
 
+@pytest.mark.slow
 def test_what_each_live_report_shows_is_right(tmp_path):
     profile = Profile(outlier_rule="grubbs", coverage=0.95, combine="separate")
     for name in BUILT_IN:

@@ -33,7 +33,7 @@ from xlfit.text import Lang, Text
 from xlfit.values import Cell, CellError
 
 # The sheet's width and that of its first column, in digits of `styles.COLUMN_FONT`; and such a digit's in points.
-WIDTH, _FIRST_WIDTH, DIGIT_WIDTH = 81, 5, 6.36
+WIDTH, _FIRST_WIDTH, DIGIT_WIDTH = 82, 4.5, 6.36
 LINE_HEIGHT = 12.0
 # On the hidden sheet, a block of one row stands beside its name. The blocks that are columns come after the longest.
 _LONGEST_ROW = 30
@@ -349,7 +349,7 @@ class Page:
             cell.number_format = box.number_format
         names = list(dict.fromkeys(box.names.split()))
         value: object = self.words(box.value) if isinstance(box.value, Text) else box.value
-        if box.style in ("input", "field", "essay") and names:
+        if box.style in styles.INPUTS and names:
             value = self._entered(box, value)
             self._unlocked.add((row, column))
             for name in names:

@@ -86,12 +86,14 @@ def lay_out(report: Report, edition: type[Cells] = AddIn) -> Workbook:
     link = page.sheet.cell(page.last_row, 1)
     for part, chapter in chapters[len(at_the_end) :]:
         writer.write(part, chapter)
-    _write_settings(page, experiment.usual_profile)
+    if report.exercise:
+        _write_settings(page, experiment.usual_profile)
     for part, chapter in at_the_end:
         writer.write(part, chapter)
         link.hyperlink = Hyperlink(link.coordinate, location=page.address("data").partition(":")[0])
     set_up_printing(page)
     if not report.exercise:
+        _write_settings(page, experiment.usual_profile)  # not printed, since the checks and results name them
         for part in experiment.parts:
             for chapter in beside_the_book(part):
                 writer.write(part, chapter)

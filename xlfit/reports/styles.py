@@ -8,11 +8,12 @@ from openpyxl.styles.differential import DifferentialStyle
 from openpyxl.styles.numbers import NumberFormat
 
 # A stub heads a column of labels, a figure is a value shown to six digits, a field is an input for words,
-# and an essay one for sentences. What is upright stands beside a graph.
+# a heading one for a column's name, and an essay one for sentences. What is upright stands beside a graph.
 Style = Literal[
     "title", "section", "text", "note", "banner", "caption", "link", "centred", "upright", "unseen",
-    "head", "stub", "label", "working", "value", "figure", "strong", "input", "field", "essay",
+    "head", "stub", "label", "working", "value", "figure", "strong", "input", "field", "heading", "essay",
 ]  # fmt: skip
+INPUTS = ("input", "field", "heading", "essay")
 
 INK, ALARM, GREY = "1F3864", "B02418", "595959"
 FONT_SIZES: dict[Style, int] = {"title": 15, "section": 11, "banner": 10}
@@ -43,7 +44,7 @@ def named_styles() -> dict[Style, NamedStyle]:
                 shrink_to_fit=shrinks,
                 text_rotation=90 * (name == "upright"),
             ),
-            protection=Protection(locked=name not in ("input", "field", "essay")),
+            protection=Protection(locked=name not in INPUTS),
         )
 
     ruled, boxed = Border(bottom=_HAIR), Border(_THIN, _THIN, _THIN, _THIN)
@@ -68,6 +69,7 @@ def named_styles() -> dict[Style, NamedStyle]:
             style("strong", "center", border=ruled, bold=True),
             style("input", "center", "FFF9E0", boxed),
             style("field", "left", "FFF9E0", boxed),
+            style("heading", "center", "FFF9E0", boxed),
             style("essay", "left", "FFF9E0", boxed),
         ]
     )

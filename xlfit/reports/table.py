@@ -50,7 +50,7 @@ def _write_heads(cells: Cells, table: ReadingsTable) -> None:
     columns = [[Box(head, "head"), Box(None, "head"), Box(None, "head")] for head in leading]
     style: styles.Style = "input" if lab.general else "head"
     for column, series, symbol in zip(lab.columns, cells.part.readings, table.symbols, strict=True):
-        name = Box(column.name, style, f"{lab.cells('column_names')} {series.name}_name")
+        name = Box(column.name, "heading" if lab.general else "head", f"{lab.cells('column_names')} {series.name}_name")
         unit = Box(column.unit, style, f"{lab.cells('column_units')} {series.name}_unit")
         columns.append([name, Box(symbol, "head"), unit])
     columns += [[Box(cells.words(head), "head") for head in heads_of(column)] for column in table.calculated]

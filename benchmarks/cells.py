@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.harness import Row, best_times
+from xlfit.errors import MathError
 from xlfit.registry import functions
 
 ROWS = 10_000
@@ -30,8 +31,11 @@ def run() -> Iterator[Row]:
         note = ""
         if name != "LSQ_WHY" and any(map(_is_data, args)):
             long = _lengthened(args)
-            [seconds] = best_times(lambda f=function, a=long: f.evaluate(a), rounds=2)
-            note = f"{ROWS:,} rows: {seconds * 1e3:.1f} ms"
+            try:
+                [seconds] = best_times(lambda f=function, a=long: f.evaluate(a), rounds=2)
+                note = f"{ROWS:,} rows: {seconds * 1e3:.1f} ms"
+            except MathError:  # repeating the example makes its misfit certain, which a limit of detection refuses
+                note = f"{ROWS:,} rows: #NUM!"
         yield Row(f"`{name}`", *best_times(lambda f=function, a=args: f.evaluate(a), rounds=3), note=note)
     yield from _many_samples()
 

@@ -48,8 +48,10 @@ def _table(cells: Cells, report: Report) -> tuple[str, Calc]:
         page.hidden(f"example_{name}", [*map(to_number, column), None])
         for name, column in zip(names, columns, strict=True)
     ]
-    # An angle in degrees and minutes may differ in its last bits.
-    same = (f"(({each}-[@{name}])^2<=1E-24*{each}^2)" for name, each in zip(names, examples, strict=True))
+    same = []
+    for name, each in zip(names, examples, strict=True):
+        is_angle = name in cells.experiment.angles  # in degrees and minutes, it may differ in its last bits
+        same.append(f"(ABS({each}-[@{name}])<1E-10)" if is_angle else f"({each}=[@{name}])")
     found = f"SUMPRODUCT({'*'.join(same)})>0"
     if len(names) == 1:
         found = f"INDEX({examples[0]},[@{rows.row}])=[@{names[0]}]"

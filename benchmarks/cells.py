@@ -14,10 +14,13 @@ ROWS = 10_000
 def _lengthened(args):
     """The example's ranges of numbers repeated to about `ROWS` rows, each cell nudged so that no two are equal."""
     rng = np.random.default_rng(1)
-    long = [np.resize(arg, (ROWS, len(arg[0]))) if _is_data(arg) else arg for arg in args]
-    return tuple(
-        (arg + rng.normal(0, 0.02, arg.shape)).tolist() if isinstance(arg, np.ndarray) else arg for arg in long
-    )
+
+    def longer(cells):
+        repeated = np.resize(cells, (ROWS, len(cells[0])))
+        are_labels = repeated.dtype.kind == "U"
+        return (repeated if are_labels else repeated + rng.normal(0, 0.02, repeated.shape)).tolist()
+
+    return tuple(longer(arg) if _is_data(arg) else arg for arg in args)
 
 
 def _is_data(arg):

@@ -31,6 +31,7 @@ class Text:
 
 
 NO_NAME = Text("", "")
+ABOUT = Text("{what}: {words}", "{what}：{words}")
 
 
 def sentences(texts: Iterable[Text]) -> Text:

@@ -17,11 +17,16 @@ import numpy as np
 
 from xlfit.core.arrays import Floats
 from xlfit.core.distributions import f_critical, f_tail
-from xlfit.core.sample import norm, require_points
+from xlfit.core.sample import Sample, norm, require_points
 from xlfit.core.solution import Estimates, checked_square, row_lengths
 from xlfit.errors import InputError, MathError
 from xlfit.text import Text
 
+# Those that begin with sum are about zero, and the others about the means.
+LINE_SUMS = (
+    *("sum_x", "sum_y", "sum_xx", "sum_xy", "sum_yy", "sxx", "sxy", "syy"),
+    *("sum_w", "sum_wx", "sum_wy", "sum_wxx", "sum_wxy", "sum_wyy", "swxx", "swxy", "swyy"),
+)
 CONSTANT_Y = Text("All y are equal, so R and F have no value.", "y 全部相同，R 和 F 没有意义。")
 _WORSE_THAN_MEAN = Text(
     "The model fits worse than the mean of y, so R has no value.", "模型的拟合还不如 y 的平均值，R 没有意义。"
@@ -62,6 +67,16 @@ class Fit(Estimates):
     def straight(self) -> "Fit":
         """The straight line behind a curve, which R and F speak of; any other fit is its own."""
         return self.line_behind or self
+
+    @cached_property
+    def sums(self) -> dict[str, float]:
+        """The `LINE_SUMS` of a hand calculation, plain and with w = 1/σ². They are only for showing."""
+        x, y, sums = self.sample.x[:, 0], self.sample.y, []
+        for points in (Sample(y, self.sample.x), self.sample):
+            w, dx, dy = points.weigh(points.weigh(np.ones(len(y)))), x - x[0], y - y[0]
+            dx, dy = dx - points.mean(dx), dy - points.mean(dy)
+            sums += [w.sum(), w @ x, w @ y, w * x @ x, w * x @ y, w * y @ y, w * dx @ dx, w * dx @ dy, w * dy @ dy]
+        return dict(zip(LINE_SUMS, map(float, sums[1:]), strict=True))
 
     # The analysis of variance
 

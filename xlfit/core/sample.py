@@ -13,11 +13,6 @@ from xlfit.text import Text
 AUTO, NONE = "auto", "none"
 # Each named weighting: the variable it follows, and the power of that variable to which σ is proportional.
 WEIGHTINGS = {"1/x": ("x", 0.5), "1/x^2": ("x", 1.0), "1/y": ("y", 0.5), "1/y^2": ("y", 1.0)}
-# Those that begin with sum are about zero, and the others about the means.
-LINE_SUMS = (
-    *("sum_x", "sum_y", "sum_xx", "sum_xy", "sum_yy", "sxx", "sxy", "syy"),
-    *("sum_w", "sum_wx", "sum_wy", "sum_wxx", "sum_wxy", "sum_wyy", "swxx", "swxy", "swyy"),
-)
 
 TOO_FEW = Text(
     "Too few points: n = {n}, and this needs at least {needed}.", "数据点太少：n = {n}，至少需要 {needed} 个。"
@@ -134,13 +129,3 @@ def norm(values: Floats) -> float:
         return size
     scaled = values / size
     return size * math.sqrt(scaled @ scaled)
-
-
-def line_sums(sample: Sample) -> dict[str, float]:
-    """The `LINE_SUMS` of a hand calculation, plain and with w = 1/σ². They are for showing: no fit is made of them."""
-    x, y, sums = sample.x[:, 0], sample.y, []
-    for points in (Sample(y, sample.x), sample):
-        w, dx, dy = points.weigh(points.weigh(np.ones(len(y)))), x - x[0], y - y[0]
-        dx, dy = dx - points.mean(dx), dy - points.mean(dy)
-        sums += [w.sum(), w @ x, w @ y, w * x @ x, w * x @ y, w * y @ y, w * dx @ dx, w * dx @ dy, w * dy @ dy]
-    return dict(zip(LINE_SUMS, map(float, sums[1:]), strict=True))

@@ -16,7 +16,7 @@ from xlfit.core.fitters import Fitter, fitter_for
 from xlfit.core.linear import fit_linear
 from xlfit.core.outliers import CHAUVENET, Rule, beyond_reach
 from xlfit.core.rounding import figure
-from xlfit.core.sample import AUTO, Sample, line_sums
+from xlfit.core.sample import AUTO, Sample
 from xlfit.text import Text, listing
 
 _COLLINEAR = Text(
@@ -53,10 +53,6 @@ class Fitted:
     @cached_property
     def checks(self) -> Checks:
         return examine(self._plain, self._fitter)
-
-    @cached_property
-    def sums(self) -> dict[str, float]:
-        return line_sums(self.fit.sample)
 
 
 @lru_cache(maxsize=4)

@@ -11,9 +11,8 @@ from xlfit.cells.options import choice
 from xlfit.cells.points import DataPoints, line_up
 from xlfit.core.arrays import Floats
 from xlfit.core.calibration.unknowns import x_intercept, x_intercept_sd
-from xlfit.core.fit import FIXES_ALONE
+from xlfit.core.fit import FIXES_ALONE, LINE_SUMS
 from xlfit.core.residuals import residual_interval
-from xlfit.core.sample import LINE_SUMS
 from xlfit.core.solution import checked_square
 from xlfit.errors import InputError, MathError
 from xlfit.functions.fitting import Fitted, note_extrapolation
@@ -99,7 +98,7 @@ def part_of(made: Fitted, part: str, alpha: float, lang: Lang) -> object:
     if part in ("table", "anova"):
         return summary_table(made.checks, alpha, lang) if part == "table" else anova_table(made.fit, lang)
     if part in LINE_SUMS:
-        return made.sums[part]
+        return made.fit.sums[part]
     if part in _OF_A_LINE:
         return _OF_A_LINE[part](made.fit)
     return getattr(made.fit, part) if part in _MEMBERS else _COMPUTED[part](made, alpha)

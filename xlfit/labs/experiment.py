@@ -24,7 +24,7 @@ from xlfit.labs.sections import Entry, Piece, Question, Table
 from xlfit.steps.fitting import Fitting, Series
 from xlfit.steps.model import CellRef, Ref, Step, renamed
 from xlfit.steps.words import Filled, Words
-from xlfit.text import Text
+from xlfit.text import ABOUT, Text
 from xlfit.units import conversion
 from xlfit.values import Cell
 
@@ -111,7 +111,7 @@ class Part:
 
     def titled(self, title: Text) -> Text:
         """A title or a label that tells this part from the others."""
-        return Text("{part}: {own}", "{part}：{own}").format(part=self.lab.title, own=title) if self.lab.id else title
+        return ABOUT.format(what=self.lab.title, words=title) if self.lab.id else title
 
     def columns_behind(self, series: Iterable[Series]) -> list[tuple[LabColumn, Series]]:
         """The columns of readings from which these series come."""

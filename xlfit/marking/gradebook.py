@@ -14,7 +14,7 @@ from xlfit.files import in_the_way, write_atomically
 from xlfit.marking.identity import id_key
 from xlfit.marking.roster import Student, bare
 from xlfit.marking.verdicts import MISSING, STATUSES, TWICE, Script, joined
-from xlfit.text import LANGS, Lang, Text, printable, sentences
+from xlfit.text import ABOUT, LANGS, Lang, Text, printable, sentences
 
 # A row of a gradebook or a summary. Both have the keys id, lab, file and result.
 Row: TypeAlias = dict[str, Any]
@@ -27,7 +27,6 @@ GRADEBOOK_STARTS = tuple(",".join(headings).encode("utf-8-sig") for headings in 
 _LONGEST = 2000
 
 _SCORES = Text("{file} scores {score:g}.", "{file} 得 {score:g} 分。")
-_PROBLEM = Text("{file}: {problem}", "{file}：{problem}")
 
 
 @dataclass(frozen=True)
@@ -128,7 +127,7 @@ def _row(work: StudentWork, lang: Lang) -> Row:
     scripts, marked = work.scripts, work.marked
     first = min(marked or scripts, key=lambda script: script.status != "review", default=None)
     status = MISSING if first is None else TWICE if work.twice and not first.problem else STATUSES[first.status]
-    notes = [_PROBLEM.format(file=each.shown, problem=each.problem) for each in scripts if each.problem]
+    notes = [ABOUT.format(what=each.shown, words=each.problem) for each in scripts if each.problem]
     if work.twice or work.score is None:
         notes += [_SCORES.format(file=each.shown, score=each.score) for each in marked if not each.problem]
     row = {

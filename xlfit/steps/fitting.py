@@ -10,7 +10,7 @@ import numpy as np
 from xlfit.core.fit import Fit
 from xlfit.core.formula import Formula, Name
 from xlfit.core.outliers import Rule
-from xlfit.core.sample import AUTO, NONE, WEIGHTINGS, line_sums
+from xlfit.core.sample import AUTO, NONE, WEIGHTINGS
 from xlfit.steps.model import Choice, Ref, Source
 from xlfit.steps.words import Named, PerUnit, Words
 from xlfit.text import NO_NAME, Text
@@ -220,7 +220,7 @@ class FitFigure(FitSource):
         """NaN, or a MathError, where the fit has no such figure."""
         match self.part:
             case sums if sums.startswith(("sum_", "sx", "sy", "sw")):
-                return line_sums(fit.sample)[sums]
+                return fit.sums[sums]
             case "r0":
                 return fit.r0(alpha)
             case "f_critical":

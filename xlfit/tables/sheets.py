@@ -20,7 +20,7 @@ from xlfit.tables.decoding import decode
 from xlfit.tables.delimited import read_text
 from xlfit.tables.grid import Grid, Kind, check_size, kind_of, settle_quantities
 from xlfit.tables.layout import FEWEST_READINGS, Region, find_regions, tables_among
-from xlfit.text import Text, listing
+from xlfit.text import ABOUT, Text, listing
 from xlfit.values import Cell, CellError
 from xlfit.workbook.address import Area, Position, cell_name, parse_area
 from xlfit.workbook.book import Book, main_part
@@ -38,7 +38,6 @@ _HOURS_AND_MINUTES = re.compile(r"hh?:mm(?:;@)?$", re.IGNORECASE)
 _ARGUMENT = r"(?:'[^']*'|\[(?:[^\[\]]|\[[^\[\]]*])*]|[^(),'\[\]])+"  # with no call in it
 _CALL = re.compile(rf"\b(?:(?:LSQ_)?(?:SLOPE|INTERCEPT)|LINEST|LSQ_LINE)\((?:({_ARGUMENT}),({_ARGUMENT})[,)])?")
 
-_IN_FILE = Text("{path}: {problem}", "{path}：{problem}")
 _TOO_LARGE = Text("The table is too large: it has more than {most:,} bytes.", "表格过大：超过 {most:,} 字节。")
 _NO_NUMBERS = Text("{path}: There is no table of numbers in it.", "{path}：其中没有数值表格。")
 _NO_SHEET = Text("{path} has no sheet “{sheet}”, only {names}.", "{path} 中没有工作表“{sheet}”。现有的：{names}。")
@@ -68,7 +67,7 @@ class TableFile:
         try:
             self.book, self.tabs = _open(path, encoding)
         except InputError as error:
-            raise InputError(_IN_FILE.format(path=path, problem=error.message)) from None
+            raise InputError(ABOUT.format(what=path, words=error.message)) from None
         reports, visible = [tab for tab in self.tabs if tab.readings], [tab for tab in self.tabs if tab.visible]
         self.searched = [self.tab(sheet)] if sheet else reports or visible
 

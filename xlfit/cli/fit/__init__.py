@@ -13,9 +13,8 @@ from xlfit.cli.options import UsageError, add_lang, check_output, write_files
 from xlfit.core.curves import FORMS
 from xlfit.core.outliers import RULES
 from xlfit.errors import InputError, MathError
-from xlfit.text import Text, printable
+from xlfit.text import ABOUT, Text, printable
 
-_IN_FILE = Text("{path}: {problem}", "{path}：{problem}")
 _NO_USE = Text("--{option} does not go with {job}.", "--{option} 不能用于 {job}。")
 _ONE_FIT = Text("a plain fit", "普通拟合")
 _PLOT_MARK = "drawn by xlfit fit"  # in a plot's metadata, so that a later run knows that it may replace the file
@@ -70,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
     try:
         done = compare(args) if args.by or args.method else analyse(args)
     except MathError as error:
-        raise InputError(_IN_FILE.format(path=args.file, problem=error.message)) from None
+        raise InputError(ABOUT.format(what=args.file, words=error.message)) from None
     if args.json:
         print(json.dumps(as_json(done, args.lang), indent=2))
     else:

@@ -51,7 +51,8 @@ class Readings:
 
     @property
     def gaps(self) -> list[int]:
-        return list(np.setdiff1d(np.arange(len(self.y.numbers())) + 1, self.sample.row_numbers).tolist())
+        rows = np.arange(len(self.y.numbers())) + 1
+        return list(rows[~np.isin(rows, self.sample.row_numbers)].tolist())
 
     @property
     def columns(self) -> list[DataColumn]:

@@ -39,7 +39,7 @@ _MANY_COLUMNS = Text(
     "{path} has {count} {lines} of numbers: {columns}. Choose two with --x and --y.",
     "{path} 有 {count} {lines}数值：{columns}。请用 --x 和 --y 选择两{lines}。",
 )
-_FEW_COLUMNS = Text("{path} needs two columns of numbers, and has {count}.", "{path} 需要两列数值，现有 {count} 列。")
+_FEW_COLUMNS = Text("{path} needs two columns of numbers, for x and for y.", "{path} 需要两列数值，分别作为 x 和 y。")
 NO_NUMBERS = Text("There are no numbers in {range}.", "{range} 中没有数值。")
 _NOT_A_LINE = Text("--{role} {range} must lie in one column or one row.", "--{role} {range} 应在同一列或同一行内。")
 _UNEQUAL = Text("The ranges must be equally long, and {ranges} are not.", "各区域应等长，而 {ranges} 不等长。")
@@ -103,7 +103,7 @@ def x_and_y(table: DataTable) -> tuple[list[DataColumn], DataColumn]:
         for column in table.columns:
             if any(str(column.cell(index)).strip()[:1].isdigit() for index in column.filled[:FEWEST_READINGS]):
                 column.numbers()  # raises at the cell that keeps a column from counting, such as "2.1 clicks"
-        raise InputError(_FEW_COLUMNS.format(path=table.path, count=len(table.numeric)))
+        raise InputError(_FEW_COLUMNS.format(path=table.path))
     if [column.name.lower() for column in free] == ["y", "x"]:
         free.reverse()
     return xs or free[:1], ys[0] if ys else free[-1]

@@ -18,17 +18,15 @@ from xlfit.steps.document import Diagram, FilledTable, Paragraph, WorkedOut, as_
 
 
 def on_the_page(shown, report):
-    """From the first section to the settings, without the numbers beside empty rows of readings."""
+    """All that is printed from the first section on, without the numbers beside empty rows of readings."""
     tables = [cells(shown.book, part.lab.cells("data")) for part in report.experiment.parts if part.readings]
     unused = {cell.row for table in tables for cell in table}
     unused -= {cell.row for table in tables for cell in table if cell.value is not None}
-    # Each chapter begins with its number. A table that fills a page stands last, behind the settings.
-    settings, last = (
-        cells(shown.book, "profile_alpha")[0].row,
-        range_boundaries(shown.sheet.print_area.split("!")[1])[3],
-    )
-    first = next(row for row, values in enumerate(shown.rows, 1) if str(values[0]).startswith("1  "))
-    numbers = [*range(settings + 3, last + 1), *range(first, settings - 1)]
+    # Each chapter begins with its number. A table that fills a page stands last, and in the document first.
+    last = range_boundaries(shown.sheet.print_area.split("!")[1])[3]
+    starts = [row for row, values in enumerate(shown.rows[:last], 1) if re.match(r"\d+  ", str(values[0]))]
+    moved = starts[-1] if tables and tables[0][0].row > starts[-1] else last + 1
+    numbers = [*range(moved, last + 1), *range(starts[0], moved)]
     rows = [shown.sheet[row][: shown.columns] for row in numbers if row not in unused]
     filled = (cell for row in rows for cell in row if cell.value not in (None, ""))
     return [re.sub(r"^\d+  ", "", cell.value) if cell.style == "Report section" else cell.value for cell in filled]

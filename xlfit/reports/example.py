@@ -51,7 +51,7 @@ def _table(cells: Cells, report: Report) -> tuple[str, Calc]:
     same = []
     for name, each in zip(names, examples, strict=True):
         is_angle = name in cells.experiment.angles  # in degrees and minutes, it may differ in its last bits
-        same.append(f"(ABS({each}-[@{name}])<1E-10)" if is_angle else f"({each}=[@{name}])")
+        same.append(f"(({each}-[@{name}])^2<1E-20)" if is_angle else f"({each}=[@{name}])")
     found = f"SUMPRODUCT({'*'.join(same)})>0"
     if len(names) == 1:
         found = f"INDEX({examples[0]},[@{rows.row}])=[@{names[0]}]"

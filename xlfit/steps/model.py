@@ -10,7 +10,7 @@ A step has no value (NaN in Python, empty text in a cell) while anything that it
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Annotated, Any, Literal, TypeAlias
 
 import numpy as np
@@ -113,7 +113,7 @@ _SUMMARIES: dict[str, tuple[Callable[[Floats], Any], int]] = {
     "AVERAGE": (np.mean, 1),
     "MIN": (np.min, 1),
     "MAX": (np.max, 1),
-    "STDEV": (partial(np.std, ddof=1), 2),
+    "STDEV": (lambda values: np.std(values - values[0], ddof=1), 2),
 }
 
 
@@ -135,6 +135,8 @@ class Summary(Source):
     def plain(self, cells: Any) -> str:
         blocks = cells.blocks_of(self.names)
         summary = f"{self.function}({blocks})"
+        if self.function == "STDEV":  # of equal readings, some programs leave binary noise
+            return f"{summary}*(MAX({blocks})>MIN({blocks}))"
         return f"IF(COUNT({blocks})>0,{summary},NA())" if self.function in ("MIN", "MAX") else summary
 
 

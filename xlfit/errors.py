@@ -17,6 +17,14 @@ class InputError(XlfitError, ValueError):
     """Input that cannot be read: a cell, an option, a formula or a file."""
 
 
+class UsageError(InputError):
+    """The cure is to type the command another way, so the exit status is 2. `details` follow, a line each."""
+
+    def __init__(self, message: Text, details: list[Text] | None = None) -> None:
+        super().__init__(message)
+        self.details = details or []
+
+
 class MathError(XlfitError, ValueError):
     """Mathematics that cannot be done on input that was read."""
 

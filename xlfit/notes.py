@@ -10,20 +10,9 @@ _heard: ContextVar[list[Text] | None] = ContextVar("notes", default=None)
 
 
 @contextmanager
-def listening() -> Iterator[list[Text]]:
-    """Collect the notes made inside the block."""
-    heard: list[Text] = []
+def kept_in(heard: list[Text] | None) -> Iterator[None]:
+    """Add the notes made inside the block to a list, or with None drop them."""
     token = _heard.set(heard)
-    try:
-        yield heard
-    finally:
-        _heard.reset(token)
-
-
-@contextmanager
-def unheard() -> Iterator[None]:
-    """Drop the notes made inside the block."""
-    token = _heard.set(None)
     try:
         yield
     finally:

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from tests.reports.workbooks import Shown
-from xlfit.tables import ChoiceError, read_table
+from xlfit.errors import UsageError
+from xlfit.tables import read_table
 
 TWO_RUNS = [1, 2, 3, 4, 5] * 2, [2.1, 3.9, 6.1, 8.0, 10.1, 2.5, 4.9, 7.6, 10.0, 12.4]
 IN_DOUBT = {
@@ -98,7 +99,7 @@ def test_no_row_of_numbers_is_ever_dropped(tmp_path_factory, rows, summary, ends
     path.write_text("x,y\n" + "".join(f"{x},{y}{end}" for (x, y), end in zip(rows, ends, strict=False)))
     try:
         table = read_table(path)
-    except ChoiceError as error:
+    except UsageError as error:
         assert f"   {len(rows)} readings of" in error.details[-1].en
     else:
         assert np.column_stack([column.numbers() for column in table.columns]).tolist() == rows

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from xlfit.errors import InputError
-from xlfit.tables import ChoiceError, read_table, x_and_y
+from xlfit.errors import InputError, UsageError
+from xlfit.tables import read_table, x_and_y
 from xlfit.tables.sheets import TableFile
 
 X, Y = [1, 2, 3, 4, 5], [2.1, 3.9, 6.1, 8.0, 9.9]
@@ -126,7 +126,7 @@ IN_DOUBT = {
 @pytest.mark.parametrize("cells", IN_DOUBT.values(), ids=IN_DOUBT)
 def test_where_no_words_set_rows_apart_both_readings_are_offered(save, cells):
     path = save(cells)
-    with pytest.raises(ChoiceError) as caught:
+    with pytest.raises(UsageError) as caught:
         points(path)
     offers = [line.en.split() for line in caught.value.details if line.en.startswith("--x")]
     *parts, whole = [points(path, x=words[1], y=words[3]) for words in offers]
@@ -158,7 +158,7 @@ SEVERAL = {
 @pytest.mark.parametrize(("cells", "x", "y"), SEVERAL.values(), ids=SEVERAL)
 def test_several_tables_are_listed_and_each_can_be_chosen(save, cells, x, y):
     path = save(cells)
-    with pytest.raises(ChoiceError, match="tables") as caught:
+    with pytest.raises(UsageError, match="tables") as caught:
         points(path)
     assert any(line.en.startswith(f"--x {x} --y {y} ") for line in caught.value.details)
     assert points(path, x=x, y=y) == [X, Y]
@@ -221,18 +221,18 @@ def test_an_x_that_is_merged_over_its_replicates(tmp_path):
 def test_letters_choose_a_table_only_if_no_other_has_them(save):
     assert points(save(placed(A1=PARAMETERS, B5=DOWN)), x="B", y="C") == [X, Y]
     assert points(save(placed(A1=OTHER, D1=DOWN)), x="D", y="E:E") == [X, Y]
-    with pytest.raises(ChoiceError, match="2 of its tables have the columns --x A --y B"):
+    with pytest.raises(UsageError, match="2 of its tables have the columns --x A --y B"):
         points(save(placed(A1=DOWN, A8=OTHER)), x="A", y="B")
 
 
 def test_x_and_y_are_not_taken_from_two_tables(save):
-    with pytest.raises(ChoiceError, match="none of its tables"):
+    with pytest.raises(UsageError, match="none of its tables"):
         points(save(placed(A1=DOWN, A8=OTHER)), x="x", y="T")
 
 
 def test_a_name_that_could_be_a_letter_or_a_heading(save):
     path = save(placed(A1=[["t", "s", "b"], *([x, y, 50 - 7 * x] for x, y in BARE)]))
-    with pytest.raises(ChoiceError, match="“B” is ambiguous") as caught:
+    with pytest.raises(UsageError, match="“B” is ambiguous") as caught:
         points(path, x="A", y="B")
     assert [line.en.split()[1] for line in caught.value.details] == ["C2:C6", "B2:B6"]
     assert points(path, x="A", y="B:B") == points(path, x="t", y="s") == [X, Y]
@@ -241,7 +241,7 @@ def test_a_name_that_could_be_a_letter_or_a_heading(save):
 
 
 def test_a_heading_that_stands_twice(save):
-    with pytest.raises(ChoiceError, match="several columns have that heading"):
+    with pytest.raises(UsageError, match="several columns have that heading"):
         points(save(placed(A1=[["t", "U", "U"], *([x, y, -y] for x, y in BARE)])), x="t", y="U")
 
 
@@ -253,7 +253,7 @@ def test_named_rows_with_no_headings_can_be_read_either_way(save):
 
 def test_a_range_down_a_column_does_not_go_with_the_name_of_a_row(save):
     path = save(placed(A1=[[name, x, y] for name, x, y in zip("pqrst", X, Y, strict=True)]))
-    with pytest.raises(ChoiceError, match="“q” does not name one column"):
+    with pytest.raises(UsageError, match="“q” does not name one column"):
         points(path, x="B1:B5", y="q")
 
 
@@ -335,7 +335,7 @@ def test_headings_find_their_table_in_any_arrangement(save, blocks, steps, wante
         left, bottom = left + len(block[0]) + gap, max(bottom, top + len(block))
     path = save(placed(**corners))
     assert points(path, x="x", y="y") == [X, Y]
-    with pytest.raises(ChoiceError):
+    with pytest.raises(UsageError):
         points(path)
 
 
@@ -349,5 +349,5 @@ def test_no_reading_is_lost_among_remarks_and_empty_rows(tmp_path_factory, betwe
     path.write_text(",x,y\n" + "".join(rows).replace("range", ",range").replace("#", ",#"))
     try:
         assert points(path)[0] == list(range(len(between)))
-    except ChoiceError as error:
+    except UsageError as error:
         assert f"   {len(between)} readings of" in error.details[-1].en

@@ -14,8 +14,8 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from xlfit import __version__
-from xlfit.cli.options import UsageError, complain, expand_wildcards
-from xlfit.errors import XlfitError
+from xlfit.cli.options import complain, expand_wildcards
+from xlfit.errors import UsageError, XlfitError
 from xlfit.text import Lang, Text
 
 _COMMANDS = {

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from xlfit.cells.numerals import plain, to_number
-from xlfit.cli.options import UsageError, counting_number
+from xlfit.cli.options import counting_number
 from xlfit.core.arrays import Floats, Indices
 from xlfit.core.sample import AUTO, NONE, WEIGHTINGS
-from xlfit.errors import InputError
-from xlfit.tables import ChoiceError, DataColumn, DataTable, read_table, x_and_y
+from xlfit.errors import InputError, UsageError
+from xlfit.tables import DataColumn, DataTable, read_table, x_and_y
 from xlfit.text import Text, listing
 from xlfit.units import parse_unit
 
@@ -51,10 +51,7 @@ def read_selected(path: Path, args: argparse.Namespace, suits: Callable[[DataTab
     choices = {"x": args.x, "y": args.y, "sigma": args.sigma if typed_sigma(args.sigma) is None else None}
     choices["by"] = vars(args).get("by")
     given = {role: typed for role, typed in choices.items() if typed is not None}
-    try:
-        table = read_table(path, args.encoding, args.sheet, given, args.range, args.chart, suits, suits is None)
-    except ChoiceError as error:
-        raise UsageError(error.message, error.details) from None
+    table = read_table(path, args.encoding, args.sheet, given, args.range, args.chart, suits, suits is None)
     replicates = [column for column in table.columns if column.role == "y"]
     return _stacked(table, replicates) if len(replicates) > 1 else table
 

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from xlfit.cli.new import lab_named
-from xlfit.cli.options import UsageError, add_lang, add_workbooks, check_output, complain
+from xlfit.cli.options import add_lang, add_workbooks, check_output, complain
+from xlfit.errors import UsageError
 from xlfit.labs.profile import parse_profile
 from xlfit.labs.schema import read_toml
 from xlfit.marking import feedback, gradebook, summary

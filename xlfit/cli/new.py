@@ -5,7 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from xlfit.cli.columns import add_selection, read_selected, typed_sigma
-from xlfit.cli.options import UsageError, add_lang, check_output, write_files
+from xlfit.cli.options import add_lang, check_output, write_files
+from xlfit.errors import UsageError
 from xlfit.labs import BUILT_IN, Lab, Report, blank_report, example_report, load_profile, named_cells
 from xlfit.labs.intake import takes_series, with_earlier, with_sigma, with_table
 from xlfit.labs.labfile import SUBJECTS, load_lab

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from xlfit.errors import InputError
+from xlfit.errors import InputError, UsageError
 from xlfit.files import in_the_way, write_atomically
 from xlfit.text import LANGS, Text, listing, printable
 
@@ -22,14 +22,6 @@ _SEVERAL = Text(
     "{pattern} matches {count} files ({files}), but only one can be used here.",
     "{pattern} 匹配 {count} 个文件（{files}），但此处只能使用一个。",
 )
-
-
-class UsageError(InputError):
-    """The cure is to type the command another way, so the exit status is 2. `details` follow, a line each."""
-
-    def __init__(self, message: Text, details: Sequence[Text] = ()) -> None:
-        super().__init__(message)
-        self.details = details
 
 
 def complain(problem: str, details: Sequence[str] = ()) -> None:

@@ -80,7 +80,7 @@ def fit_with(fitter: Fitter, sample: Sample) -> Fit:
     return examine(fit, fitter).fit if sample.auto else fit
 
 
-@notes.unheard()  # the fits that it makes for itself
+@notes.kept_in(None)  # the fits that it makes for itself
 def examine(plain: Fit, fitter: Fitter, even: bool = False) -> Checks:
     """Ask the four questions of a fit that `fitter` made.
 

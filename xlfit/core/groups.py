@@ -93,7 +93,7 @@ class Groups:
         return examine(self._plain, partial(self._joint_fit, self._by_group(self._plain, self._plain.coef)))
 
     @cached_property
-    @notes.unheard()
+    @notes.kept_in(None)
     def test(self) -> FTest:
         """Of the shared fit against separate ones; with nothing shared, of one curve for all against this fit."""
         sample = replace(self.fit.sample, x=self.fit.sample.x[:, :1])
@@ -133,7 +133,7 @@ class Groups:
         except MathError as error:
             raise MathError(_IN_GROUP.format(label=self.labels[group], why=error.message)) from None
 
-    @notes.unheard()
+    @notes.kept_in(None)
     def _best_fit(self, sample: Sample) -> Fit:
         """The better of two descents, from the groups' own curves and from one curve for all; or else a search."""
         count, starts, fits = len(self.labels), [], []

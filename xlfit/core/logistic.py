@@ -75,7 +75,7 @@ def fit_logistic(sample: Sample, name: str) -> Fit:
     start = _start(x, sample.y)
     try:
         # The solver's own remarks speak of a start and of bounds, which the user never gave.
-        with notes.unheard():
+        with notes.kept_in(None):
             fit = fit_formula(sample, LOGISTIC_FORMULAS["4pl"], start, may_search=False)
             if name == "5pl":
                 start = {key: (value, *start[key][1:]) for key, value in zip(fit.names, fit.solution.coef, strict=True)}

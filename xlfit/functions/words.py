@@ -66,7 +66,8 @@ def lsq_why(name: str, *args: object) -> str:
             name, args = read_text(args[0], "name") or "", args[1:]
         if not name:
             return _NO_NAME[lang]
-        with notes.listening() as heard:
+        heard: list[Text] = []
+        with notes.kept_in(heard):
             lookup(name).evaluate(args)
     except XlfitError as error:
         return error.message[lang]

@@ -63,7 +63,7 @@ class RowNumber(Source):
 
 @dataclass(frozen=True)
 class InRow(Source):
-    """A series in one `row`, counted from 1."""
+    """A series in one `row`, counted from 1. Only an exercise has such steps, and it has no formulas."""
 
     series: Ref
     row: int
@@ -71,9 +71,6 @@ class InRow(Source):
     def value(self, working: Any) -> float:
         values = working.column(self.series)
         return float(values[self.row - 1]) if self.row <= len(values) else math.nan
-
-    def plain(self, cells: Any) -> str:
-        return f"INDEX([{self.series}],{self.row})"
 
 
 @dataclass(frozen=True)

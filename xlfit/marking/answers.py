@@ -18,6 +18,7 @@ from xlfit.marking.mistakes import ALTERED, RIGHT, Examiner, Finding, Route, sin
 from xlfit.marking.parse_answers import read_reply
 from xlfit.marking.tolerance import Figure, has_course_form, last_place, place_of
 from xlfit.marking.verdicts import VERDICTS, Answer
+from xlfit.steps.words import per_unit
 from xlfit.text import Text, sentences
 from xlfit.values import CellError
 
@@ -74,10 +75,9 @@ class Asked:
     @property
     def label(self) -> Text:
         question = self.question
-        if not self.unit or question.kind == "stated" or question.fittings:
+        if question.kind == "stated" or question.fittings:
             return question.label
-        unit = f"({self.unit})" if "/" in self.unit else self.unit
-        return Text(f"{question.label.en} / {unit}", f"{question.label.zh} / {unit}")
+        return Text(question.label.en + per_unit(self.unit), question.label.zh + per_unit(self.unit))
 
     @property
     def expected(self) -> float | str | None:

@@ -10,7 +10,7 @@
 """
 
 from xlfit.tables.read_table import read_table
-from xlfit.tables.selection import ChoiceError, x_and_y
+from xlfit.tables.selection import x_and_y
 from xlfit.tables.table import DataColumn, DataTable
 
-__all__ = ["ChoiceError", "DataColumn", "DataTable", "read_table", "x_and_y"]
+__all__ = ["DataColumn", "DataTable", "read_table", "x_and_y"]

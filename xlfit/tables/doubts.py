@@ -7,10 +7,10 @@ from itertools import pairwise
 import numpy as np
 
 from xlfit.core.arrays import Floats, Indices
-from xlfit.errors import InputError
+from xlfit.errors import InputError, UsageError
 from xlfit.tables.grid import SAMPLE, Kind, is_words
 from xlfit.tables.layout import FEWEST_READINGS, Region, stem
-from xlfit.tables.selection import MOST_LISTED, ChoiceError, offer
+from xlfit.tables.selection import MOST_LISTED, offer
 from xlfit.tables.table import DataColumn, DataTable
 from xlfit.text import Text
 
@@ -29,7 +29,7 @@ _ALL = Text("{offer}, all in one fit", "{offer}，全部合并拟合")
 
 @np.errstate(all="ignore")
 def check_one_table(table: DataTable, columns: list[DataColumn]) -> None:
-    """Raise ChoiceError, with the ranges for both ways to read it, if a table may hold more than readings.
+    """Raise UsageError, with the ranges for both ways to read it, if a table may hold more than readings.
 
     The first and the last of the `columns` are taken as x and y.
     """
@@ -47,7 +47,7 @@ def check_one_table(table: DataTable, columns: list[DataColumn]) -> None:
         parts = [part for part in np.split(used, cuts)[:MOST_LISTED] if len(part) >= FEWEST_READINGS]
         *offers, whole = (offer(columns, part, whole_rows=has_more) for part in [*parts, used])
         message = _SEAM.format(path=table.path, place=table.where(used[cuts[0]]))
-        raise ChoiceError(message, [*offers, _ALL.format(offer=whole)])
+        raise UsageError(message, [*offers, _ALL.format(offer=whole)])
 
 
 def _line(x: Floats, y: Floats) -> tuple[float, float, float]:

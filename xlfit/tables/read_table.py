@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from xlfit.cells.numerals import plain
-from xlfit.errors import InputError
+from xlfit.errors import InputError, UsageError
 from xlfit.tables import selection
 from xlfit.tables.delimited import check_widths
 from xlfit.tables.doubts import check_one_table
 from xlfit.tables.layout import Region, find_regions, tables_among
-from xlfit.tables.selection import ChoiceError, described
+from xlfit.tables.selection import described
 from xlfit.tables.sheets import TableFile
 from xlfit.tables.table import DataColumn, DataTable
 from xlfit.text import Text, listing
@@ -53,13 +53,13 @@ def read_table(
     `choices` gives a name or a range for "x", "y", "sigma" or "by". The columns so chosen come first and carry their
     role, and beside both x and y there are no others. `within` is a range outside which no table is looked for.
     Without those, a series of the workbook's own is taken: number `chart`, or the only one if it `suits` the caller.
-    Raises ChoiceError where nothing tells which rows are meant, or which columns if the caller `needs_x_and_y`.
+    Raises UsageError where nothing tells which rows are meant, or which columns if the caller `needs_x_and_y`.
     """
     choices = {role: choices[role] for role in _ROLES if role in choices} if choices else {}
     areas = {role: area for role, typed in choices.items() if (area := _parse_range(typed))}
     area = _parse_range(within) if within else None
     if within and area is None:
-        raise ChoiceError(_NOT_A_RANGE.format(typed=within))
+        raise UsageError(_NOT_A_RANGE.format(typed=within))
     sheet = sheet or next((given.sheet for given in (area, *areas.values()) if given and given.sheet), None)
     file = TableFile(path, encoding, sheet)
     ranges = {role: area for role, area in areas.items() if area.shape not in _WHOLE}
@@ -70,14 +70,14 @@ def read_table(
     if chart is None and not any(suits is None or suits(each.table) for each in series):
         try:
             table = _chosen_table(file, ranges, names, area, needs_x_and_y)
-        except ChoiceError as error:
-            raise ChoiceError(error.message, offers + notes + error.details) from None
+        except UsageError as error:
+            raise UsageError(error.message, offers + notes + error.details) from None
         return replace(table, notes=table.notes + notes + ([_UNCHARTED] if series else []))
     if (chart or 1) > len(series) or (chart is None and len(series) > 1):
         charted = [{column.range for column in each.table.columns} for each in series]
         others = [table for table in _tables(file) if {column.range for column in table.fittable} not in charted]
         message = _SEVERAL_SERIES.format(path=path, count=len(series))
-        raise ChoiceError(message, offers + notes + selection.table_offers(others))
+        raise UsageError(message, offers + notes + selection.table_offers(others))
     chosen = series[(chart or 1) - 1]
     table = _chosen_table(file, chosen.ranges | ranges, names, None, needs_x_and_y)
     return replace(table, notes=[_CHARTED.format(title=chosen.title), *notes, *table.notes], is_charted=True)
@@ -94,7 +94,7 @@ def _tables(file: TableFile, within: Area | None = None) -> list[DataTable]:
     tab = file.first_tab
     regions = tables_among(find_regions(tab.grid.only(within)) if within else tab.regions)
     if within and not regions:
-        raise ChoiceError(selection.NO_NUMBERS.format(range=within.ref))
+        raise UsageError(selection.NO_NUMBERS.format(range=within.ref))
     if within and len(regions) == 1 and not regions[0].heading_rows:
         whole = replace(regions[0], grid=tab.grid.flipped if regions[0].grid.is_flipped else tab.grid)
         regions = [replace(selection.with_headings(whole, tab.regions), columns=whole.columns)]
@@ -110,9 +110,9 @@ def _chosen_table(
     if names:
         chosen += selection.named_columns(tables, names, may_turn=not ranges)
     elif len(tables) > 1:
-        raise ChoiceError(_SEVERAL_TABLES.format(path=file.path), selection.table_offers(tables))
+        raise UsageError(_SEVERAL_TABLES.format(path=file.path), selection.table_offers(tables))
     if len({(column.region.grid.sheet, column.range) for column in chosen}) < len(chosen):
-        raise ChoiceError(selection.SAME_COLUMN)
+        raise UsageError(selection.SAME_COLUMN)
     table = DataTable.of(chosen[0].region) if chosen else tables[0]
     taken = {column.range for column in chosen}
     others = [] if {"x", "y"} <= {*ranges, *names} else [each for each in table.columns if each.range not in taken]

@@ -11,7 +11,7 @@ import numpy as np
 
 from xlfit.cells.numerals import plain
 from xlfit.core.arrays import Indices
-from xlfit.errors import InputError
+from xlfit.errors import InputError, UsageError
 from xlfit.tables.grid import Grid, Kind
 from xlfit.tables.layout import FEWEST_READINGS, Region, heading_rows
 from xlfit.tables.sheets import TableFile, stated_series
@@ -51,14 +51,6 @@ _OFFER = Text("{options}   {count} readings of {columns}", "{options}   {count} 
 _NO_FIT = Text("(cannot be fitted)", "（无法拟合）")
 
 
-class ChoiceError(InputError):
-    """The file can be read, but the user has to say otherwise where the readings are. `details` are a line each."""
-
-    def __init__(self, message: Text, details: list[Text] | None = None) -> None:
-        super().__init__(message)
-        self.details = details or []
-
-
 def named_columns(tables: list[DataTable], names: dict[str, str], may_turn: bool) -> list[DataColumn]:
     """The column for each role's name, which is a heading, a letter or a number. One table must have them all."""
     path, typed = tables[0].path, " ".join(f"--{role} {name}" for role, name in names.items())
@@ -71,17 +63,17 @@ def named_columns(tables: list[DataTable], names: dict[str, str], may_turn: bool
     if len(found or tables) > 1:
         offers = [offer(list(_matches(table, names)[0][:2])) for table in found[:MOST_LISTED] if {"x", "y"} <= {*names}]
         message = _NOT_ONE_TABLE.format(path=path, names=typed, count=len(found) or Text("none", "0"))
-        raise ChoiceError(message, offers or table_offers(found or tables))
+        raise UsageError(message, offers or table_offers(found or tables))
     [table] = found or tables
     matches = _matches(table, names)
     for position, (role, name) in enumerate(names.items()):
         if not _candidates(table, name):
-            raise ChoiceError(_UNKNOWN.format(path=path, name=name, columns=_listed(table.columns)))
+            raise UsageError(_UNKNOWN.format(path=path, name=name, columns=_listed(table.columns)))
         if len(rivals := dict.fromkeys(match[position] for match in matches)) > 1:
             offers = [described(f"--{role} {rival.range}", [rival]) for rival in rivals]
-            raise ChoiceError(_AMBIGUOUS.format(path=path, name=name), offers)
+            raise UsageError(_AMBIGUOUS.format(path=path, name=name), offers)
     if not matches:
-        raise ChoiceError(SAME_COLUMN)
+        raise UsageError(SAME_COLUMN)
     return [replace(column, role=role) for role, column in zip(names, matches[0], strict=True)]
 
 
@@ -98,7 +90,7 @@ def x_and_y(table: DataTable) -> tuple[list[DataColumn], DataColumn]:
     if needed and len(free) > needed:
         lines = Text("rows", "行") if table.region.grid.is_flipped else Text("columns", "列")
         count, columns = len(table.fittable), _listed(table.fittable)
-        raise ChoiceError(_MANY_COLUMNS.format(path=table.path, count=count, lines=lines, columns=columns))
+        raise UsageError(_MANY_COLUMNS.format(path=table.path, count=count, lines=lines, columns=columns))
     if len(free) < needed:
         for column in table.columns:
             if any(str(column.cell(index)).strip()[:1].isdigit() for index in column.filled[:FEWEST_READINGS]):
@@ -160,7 +152,7 @@ def columns_in(file: TableFile, ranges: dict[str, Area]) -> list[DataColumn]:
     tabs = {role: file.tab(area.sheet) if area.sheet else file.first_tab for role, area in ranges.items()}
     regions = {role: _region_in(ranges, role, tabs[role].grid) for role in ranges}
     if len({area.shape[regions[role].grid.is_flipped] for role, area in ranges.items()}) > 1:
-        raise ChoiceError(_UNEQUAL.format(ranges=listing(area.ref for area in ranges.values())))
+        raise UsageError(_UNEQUAL.format(ranges=listing(area.ref for area in ranges.values())))
     length = min(len(region.rows) for region in regions.values())  # a range may reach beyond the sheet's last row
     kinds = np.hstack([region.grid.kinds[:, region.columns][region.rows[:length]] for region in regions.values()])
     first = (kinds >= Kind.NUMBER).any(axis=1).argmax()
@@ -176,12 +168,12 @@ def columns_in(file: TableFile, ranges: dict[str, Area]) -> list[DataColumn]:
 def _region_in(ranges: dict[str, Area], role: str, grid: Grid) -> Region:
     area = ranges[role]
     if min(area.shape) > 1 and role not in ("x", "y"):
-        raise ChoiceError(_NOT_A_LINE.format(role=role, range=area.ref))
+        raise UsageError(_NOT_A_LINE.format(role=role, range=area.ref))
     across = next((each for each in (area, *ranges.values()) if 1 in each.shape), area).shape[0] == 1
     rows = np.arange(area.top - 1, min(area.bottom, grid.kinds.shape[0]))
     columns = np.arange(area.left - 1, min(area.right, grid.kinds.shape[1]))
     if not (grid.kinds[np.ix_(rows, columns)] >= (Kind.WORDS if role == "by" else Kind.SLIP)).any():
-        raise ChoiceError(NO_NUMBERS.format(range=area.ref))
+        raise UsageError(NO_NUMBERS.format(range=area.ref))
     return Region(grid.flipped, columns, rows.tolist(), []) if across else Region(grid, rows, columns.tolist(), [])
 
 

@@ -9,10 +9,10 @@ from xlfit.cli.columns import add_selection
 from xlfit.cli.fit.analysis import METHODS, Comparison, FittedTable, Readings, analyse, compare
 from xlfit.cli.fit.plot import diagram
 from xlfit.cli.fit.printout import as_json, as_lines
-from xlfit.cli.options import UsageError, add_lang, check_output, write_files
+from xlfit.cli.options import add_lang, check_output, write_files
 from xlfit.core.curves import FORMS
 from xlfit.core.outliers import RULES
-from xlfit.errors import InputError, MathError
+from xlfit.errors import InputError, MathError, UsageError
 from xlfit.text import ABOUT, Text, printable
 
 _NO_USE = Text("--{option} does not go with {job}.", "--{option} 不能用于 {job}。")

@@ -9,7 +9,6 @@ import numpy as np
 from xlfit.cells.lists import read_names
 from xlfit.cells.options import read_positive
 from xlfit.cli.columns import read_selected, typed_sigma
-from xlfit.cli.options import UsageError
 from xlfit.core.agreement import AGREEMENT_METHODS, agree
 from xlfit.core.arrays import Indices
 from xlfit.core.fitters import MODELS, fitter_for, formula_of
@@ -17,7 +16,7 @@ from xlfit.core.outliers import Rule
 from xlfit.core.procedure import Procedure, run_procedure
 from xlfit.core.robust import ROBUST_METHODS, Coefficients, fit_robust
 from xlfit.core.sample import AUTO, NONE, ONE_X, Sample
-from xlfit.errors import InputError
+from xlfit.errors import InputError, UsageError
 from xlfit.tables import DataColumn, DataTable, x_and_y
 from xlfit.text import Text
 from xlfit.units import conversion, parse_unit

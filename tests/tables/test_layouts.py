@@ -318,6 +318,22 @@ def test_rows_of_text_stay_as_typed(tmp_path):
     assert rows == [["学号", "姓名"], ["007", "张三"], [None, None], ["008", "李四"]]
 
 
+def test_a_table_does_not_take_in_the_rows_of_a_wider_one_below_it(save):
+    assert points(save(placed(A1=OTHER, E1=PARAMETERS, C8=ACROSS, B11=[["slope", 1.97]])), x="x", y="y") == [X, Y]
+    assert points(save(placed(C1=DOWN, A8=OTHER_ACROSS)), x="x", y="y") == [X, Y]
+
+
+def test_the_labels_of_a_list_take_no_reading_from_a_table_above_them(save):
+    cells = placed(A1=ACROSS, H1=OTHER_ACROSS, B5=OTHER, F5=PARAMETERS, J5=[["slope", 1.97], ["intercept", 0.09]])
+    assert points(save(cells), x="x", y="y") == [X, Y]
+
+
+@pytest.mark.parametrize("gap", [[6, None], [None, None]])
+def test_a_column_that_begins_beside_a_table_after_a_gap_in_it_does_not_end_it(save, gap):
+    rows = [*DOWN, gap, [7, 14.1, 0.3], [8, 15.8, 0.2]]
+    assert points(save(placed(A1=rows)), x="x", y="y") == [[*X, 7, 8], [*Y, 14.1, 15.8]]
+
+
 @settings(max_examples=25, deadline=None)
 @given(
     st.permutations([None, OTHER, OTHER_ACROSS, PARAMETERS, [["slope", 1.97], ["intercept", 0.09]]]),

@@ -87,7 +87,7 @@ def find_regions(grid: Grid) -> list[Region]:
             own = free.T if region.grid.is_flipped else free
             for member in region.columns:
                 own[:, member][region.rows] = False
-            own[np.ix_(region.heading_rows, region.columns)] = False
+            own[np.ix_(region.heading_rows, region.numeric)] = False
             regions.append(region)
         if free[rows[run], column].all():  # the seed is part of no table
             free[rows[run], column] = False
@@ -230,6 +230,7 @@ def _reading_rows(grid: Grid, columns: list[int], leftmost: int, seed: Indices, 
     named = (kinds[:, 0] == Kind.WORDS) & (numbers > 0) & ~heading
     taken = (numbers > 0) & ~free[:, columns].any(axis=1)
     ending = heading | taken | _are_totals(grid, leftmost, columns[0]) | _are_listed(grid, columns, seed, named)
+    ending |= _are_wider(grid, columns, seed)
     reading = ((numbers > 0) | (slips >= pair)) & ~(comment | ending | named)
     if not len(own := np.flatnonzero(reading[seed])):
         return own
@@ -266,6 +267,16 @@ def _are_listed(grid: Grid, columns: list[int], seed: Indices, named: Flags) -> 
     for has_name in [named[rows]] if labelled[block].any() else [named[rows], labelled[rows]]:
         listed[rows] |= has_name & (np.append(has_name[1:], False) | np.append(False, has_name[:-1]))
     return listed
+
+
+def _are_wider(grid: Grid, columns: list[int], seed: Indices) -> Flags:
+    """The rows of a wider table: beyond a break, their numbers run on for two cells where those of the seed end."""
+    wider, width = np.zeros(len(grid.numbers), bool), grid.numbers.shape[1]
+    for near, far in ((columns[0] - 1, columns[0] - 2), (columns[-1] + 1, columns[-1] + 2)):
+        if 0 <= far < width and not grid.numbers[seed, near].any():
+            wider |= grid.numbers[:, near] & grid.numbers[:, far]
+    wider[_stretch(np.asarray(grid.numbers[:, columns].any(axis=1)), seed[0])] = False
+    return wider & grid.numbers[:, columns].any(axis=1)
 
 
 def _before_formulas(grid: Grid, rows: Indices, columns: list[int]) -> Indices:

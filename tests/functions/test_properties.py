@@ -30,7 +30,8 @@ def test_shuffling_rows_changes_nothing(points, random):
     y, x = points
     order = random.sample(range(len(y)), len(y))
     assert figures(y[order], x[order]) == pytest.approx(figures(y, x), rel=1e-12)
-    assert flat("CHAUVENET", y[order], x[order]) == np.array(flat("CHAUVENET", y, x))[order].tolist()
+    kept, shuffled = lsq("CHAUVENET", y, x), lsq("CHAUVENET", y[order], x[order])
+    assert shuffled == ([kept[row] for row in order] if isinstance(kept, list) else kept)  # a runaway is #NUM!
 
 
 @given(data(), st.sampled_from([1e-9, -3, 1e12]), st.sampled_from([1e-20, 7, -1e6]))
@@ -90,4 +91,8 @@ def test_no_input_gives_a_nan_or_an_exception(function, drawn):
     grid = result if isinstance(result, list) else [[result]]
     assert function.returns_array or not isinstance(result, list)
     assert len({len(row) for row in grid}) == 1 and grid[0]
-    assert all(type(cell) in (str, bool) or (type(cell) is float and math.isfinite(cell)) for r in grid for cell in r)
+    for cell in (cell for row in grid for cell in row):
+        if function.name == "LSQ_CALIBRATE" and isinstance(cell, xlfit.CellError):  # a sample may fail by itself
+            assert cell.message.en and cell.message.zh
+        else:
+            assert type(cell) in (str, bool) or (type(cell) is float and math.isfinite(cell))

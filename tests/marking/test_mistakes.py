@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -34,6 +34,8 @@ def verdicts(profile=None, **answers):
 
 
 @given(st.sampled_from(list(EXPERIMENTS)), st.integers(0, 10**6), st.integers(6, 15), st.booleans())
+@example("resistance", 1879, 6, False)  # Chauvenet's criterion takes more than a quarter of these readings
+@example("pendulum", 1124, 6, True)
 def test_right_answers_are_right_to_any_number_of_digits(lab, seed, digits, declares):
     answers = marked(exercise(lab, student(lab, seed, (), digits, declares)))
     assert {answer.verdict for answer in answers.values() if answer.given is not None} == {"right"}

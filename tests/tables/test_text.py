@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from xlfit.errors import InputError
+from xlfit.errors import InputError, UsageError
 from xlfit.tables import grid, read_table
 
 X, Y = [1, 2, 3, 4, 5], [2.1, 3.9, 6.2, 7.8, 10.1]
@@ -218,7 +218,10 @@ def test_what_the_csv_module_writes_comes_back_to_the_last_bit(read, rows, local
     text = io.StringIO()
     spelt = [[repr(value).replace(".", locale[1]) for value in row] for row in rows]
     csv.writer(text, delimiter=locale[0], quoting=quoting).writerows([["x", "y"]] * headed + spelt)
-    assert numbers(read(text.getvalue())) == [list(column) for column in zip(*rows, strict=True)]
+    try:
+        assert numbers(read(text.getvalue())) == [list(column) for column in zip(*rows, strict=True)]
+    except UsageError as asked:  # a last row may happen to equal the sums or the means of those above
+        assert f"   {len(rows)} readings of" in asked.details[-1].en
 
 
 @given(

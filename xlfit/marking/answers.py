@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from xlfit.cells.numerals import is_blank, plain, to_number
-from xlfit.core.outliers import Rule, rejections
+from xlfit.core.outliers import Rule, elimination
 from xlfit.core.rounding import figure as shown
 from xlfit.core.rounding import format_result
 from xlfit.errors import MathError, XlfitError
@@ -145,19 +145,21 @@ def stated_results(report: Report, right: Working) -> list[Text]:
 def mark_answers(report: Report, right: Working, altered: Measured | None = None) -> list[Answer]:
     """`altered` is what the student typed, if she changed a given value.
 
-    The procedure rejects nothing where the scatter is uneven or the data bend. Nobody tests that by hand, so the
-    rule's own rejections are right too.
+    The procedure rejects nothing where the scatter is uneven, the data bend or the rule would take too many readings.
+    No course teaches that, so the rule's own rejections are right too.
     """
     experiment, profile = right.experiment, right.measured.profile
     route = Route(experiment, right.measured, {fitting.tag: right.fit(fitting) for fitting in experiment.fittings})
     answers = _marked(report, route, right, altered)
-    held_back = [fitting for fitting in experiment.fittings if right.procedure(fitting).held_back]
+    procedures = {fitting: right.procedure(fitting) for fitting in experiment.fittings}
+    held_back = [fitting for fitting, procedure in procedures.items() if procedure.held_back or procedure.runaway]
     if held_back and not right.obstacle and any(answer.verdict == "wrong" for answer in answers):
         with suppress(MathError):
             rule, rejected = Rule(profile.outlier_rule, profile.outlier_alpha), {}
             for fitting in held_back:
-                sample = right.sample(fitting)
-                rejected[fitting] = sample.row_numbers[rejections(sample, rule, fitting.origin)].tolist()
+                fitter = right.fitter(fitting)
+                rounds = elimination(fitter(right.sample(fitting)), rule, fitter)
+                rejected[fitting] = [row for made in rounds for row in made.rejected_rows]
             route = route.without(rejected)
             by_rule = _marked(report, route, route.fitted, altered)
             return max(answers, by_rule, key=lambda own: sum(answer.verdict == "right" for answer in own))

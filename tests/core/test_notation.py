@@ -23,6 +23,7 @@ from xlfit.core.formula import (
     substitute,
 )
 from xlfit.core.formula.parser import ARGUMENT_COUNTS
+from xlfit.core.formula.tree import walk
 from xlfit.workbook import read_book, recalculate
 
 VALUES = {"p": 1.5, "q": 0.75}
@@ -52,6 +53,10 @@ def test_a_cell_computes_what_the_formula_means(tree):
     assert formula.tree == tree
     expected = float(formula.evaluate(VALUES)[0])
     assume(1e-9 < abs(expected) < 1e9)
+    # A cell stops at 0^0 and at an infinite part, where NumPy goes on.
+    parts = {part: float(Formula.of(part).evaluate(VALUES)[0]) for part in walk(tree)}
+    assume(all(abs(value) < 1e300 for value in parts.values()))
+    assume(all(parts[part.left] for part in parts if isinstance(part, Binary) and part.operator == "^"))
     assert computed(tree) == pytest.approx([expected])
 
 

@@ -137,7 +137,7 @@ class Curve(FittedMethod, name="curve"):
             Series("v", "v = y − ŷ", RESIDUAL, y.unit, formula(f"{y.name}-fitted"), scatter="curve_s"),
             Series("kept_v", formula=formula("v"), when=conditions("keep=1")),
             Step("curve_squares", source=Summary("SUMSQ", ("kept_v",))),
-            Step("curve_s", formula=formula("SQRT(curve_squares/dof)"), kind="uncertainty"),
+            Step("curve_s", formula=formula("IF(s>0,SQRT(curve_squares/dof),0)"), kind="uncertainty"),
         )
 
     def _straightened(self, axis: str, series: Series) -> Series:

@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
-from xlfit.cells.numerals import plain, scan_number, scan_power
+from xlfit.cells.numerals import LOWERED, plain, scan_number, scan_power
 from xlfit.values import Cell
 
 _PREFIXES = {"f": -15, "p": -12, "n": -9, "μ": -6, "m": -3, "c": -2, "d": -1, "h": 2, "k": 3, "M": 6, "G": 9, "T": 12}
@@ -76,7 +76,6 @@ _IN_WORDS = {
 }
 _WORDS = [(re.compile(words, re.IGNORECASE), symbol) for symbol, words in _IN_WORDS.items()]
 _RAISED = re.compile("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+")
-_LOWERED = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 _FACTOR = re.compile(r"(a\.u\.|[^-0-9^/·*.\s()]+)(?:\^?\(?(-?[1-9])\)?)?[·*.\s]*")
 _BRACKETED = re.compile(r"(.*?)(\s*/\s*|\s*)[(\[【]((?:[^()\[\]]|\([^()]*\))+)[)\]】]")
 _BEFORE_UNIT = re.compile(r"\s*[/,]\s*|\s+in\s+|_")
@@ -132,7 +131,7 @@ def _named_unit(symbol: str) -> Unit | None:
 
 
 def _in_symbols(text: str) -> str:
-    text = _RAISED.sub(lambda raised: "^" + raised[0].translate(_LOWERED), plain(text))
+    text = _RAISED.sub(lambda raised: "^" + raised[0].translate(LOWERED), plain(text))
     for words, symbol in _WORDS:
         text = words.sub(symbol, text)
     return re.sub("(平|二次|立)方([a-zA-Zμ]+)", lambda match: match[2] + ("3" if match[1] == "立" else "2"), text)

@@ -20,7 +20,7 @@ from xlfit.values import CellError
 # Full-width forms become ASCII. Unicode's own normalisation would also turn 10² into 102.
 _PLAIN: dict[int, int | None] = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _PLAIN |= {ord("−"): ord("-"), 0x200B: None, 0xFEFF: None}
-_SUPERSCRIPTS = str.maketrans("⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹", "-+0123456789")
+LOWERED = str.maketrans("⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹", "-+0123456789")
 _DIGITS = re.compile(
     r"""[+-]?(?:
         [1-9][0-9]{0,2}
@@ -111,7 +111,7 @@ def scan_power(text: str) -> tuple[int | None, str]:
     match = _POWER.match(text)
     if not match:
         return None, text.strip()
-    exponent = match[1] or match[2] or match[3].translate(_SUPERSCRIPTS)
+    exponent = match[1] or match[2] or match[3].translate(LOWERED)
     return int(exponent), text[match.end() :].strip()
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Literal, NamedTuple, TypeAlias
 
+from xlfit.cells.numerals import LOWERED
 from xlfit.core.formula import Binary, Call, Name, Negate, Node, Number, substitute
 from xlfit.core.rounding import figure
 from xlfit.steps.document import WorkedOut, display_width
@@ -14,7 +15,6 @@ from xlfit.steps.document import WorkedOut, display_width
 _ROOM = 35  # em, on a line of 41, since widths are only estimated
 _RANK = {"+": 1, "-": 1, "*": 2, "/": 3, "^": 4}  # how tightly each binds; a comparison has 0, and a name 5
 _SIGNS = {"-": "−", "<=": "≤", ">=": "≥", "<>": "≠"}
-_LOWERED = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 _COURSE_SUBSCRIPT = re.compile("(?<=^s)(?=xx$|xy$|yy$)|(?<=^σ)(?=[sab]$)")
 _SYMBOL = re.compile(
     r"(?:(?P<letter>[a-zA-Zα-ω](?![a-zA-Z])|(?<=Σ)w|(?<=[Σw])x(?=y))|(?P<word>[a-zA-Z]+|.))(?P<bar>\u0304)?"
@@ -63,7 +63,7 @@ def _as_written(value: float, digits: int) -> Node:
     written: Node = Negate(Number(float(mantissa))) if value < 0 else Number(float(mantissa))
     if not power:
         return written
-    return Binary("*", written, Binary("^", Number(10.0), _as_written(float(power.translate(_LOWERED)), digits)))
+    return Binary("*", written, Binary("^", Number(10.0), _as_written(float(power.translate(LOWERED)), digits)))
 
 
 def _row(node: Node, times: str, rank: int = 0) -> Row:

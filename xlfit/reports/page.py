@@ -35,6 +35,7 @@ from xlfit.values import Cell, CellError
 # The sheet's width and that of its first column, in digits of `styles.COLUMN_FONT`; and such a digit's in points.
 WIDTH, _FIRST_WIDTH, DIGIT_WIDTH = 82, 4.5, 6.36
 LINE_HEIGHT = 12.0
+_NUMBER_WIDTH = 8.5  # of a cell for six digits with their power of ten
 # On the hidden sheet, a block of one row stands beside its name. The blocks that are columns come after the longest.
 _LONGEST_ROW = 30
 # A formula tests this many cases, and leaves the rest to another cell.
@@ -335,10 +336,14 @@ class Page:
         return self.book
 
     def _starts(self, shares: Sequence[float]) -> list[int]:
-        """The column at which each box starts. Equal shares get equally many columns, and the first gets the rest."""
+        """The column at which each box starts. Equal shares get equally many columns, and the first gets the rest.
+
+        Beside a table of many columns, one of those is too narrow for a number.
+        """
         column = self.edges[-1] - self.edges[-2]
-        counts = [max(1, int(share / sum(shares) * WIDTH / column + 0.4)) for share in shares[1:]]
-        while sum(counts) >= self.columns:
+        least = math.ceil(_NUMBER_WIDTH / column)
+        counts = [max(least, int(share / sum(shares) * WIDTH / column + 0.4)) for share in shares[1:]]
+        while sum(counts) > self.columns - least:
             counts[counts.index(max(counts))] -= 1
         return [0, *accumulate(counts[:-1], initial=self.columns - sum(counts))] if counts else [0]
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl.worksheet.cell_range import CellRange
 
 from tests.needs import needs_libreoffice
 from tests.reports import oracle
@@ -19,7 +20,7 @@ from xlfit import InputError, MathError
 from xlfit.labs import Profile, Working, document, example_report, load_lab, measure
 from xlfit.labs.report import by_rows
 from xlfit.labs.simulate import Simulator
-from xlfit.reports import render
+from xlfit.reports import lay_out, render
 from xlfit.reports.formulas.addin import AddIn
 from xlfit.reports.formulas.portable import Portable
 from xlfit.steps.document import Diagram
@@ -95,6 +96,42 @@ def test_the_end_point_of_even_steps_is_the_textbooks(edition):
     volume, potential = [24.1, 24.2, 24.3, 24.3, 24.4, 24.5, 24.6], [0.183, 0.194, 0.232, 0.234, 0.316, 0.340, 0.351]
     shown = shown_alike(report_of(with_results(TABLE, "STEEPEST(y,x)"), volume, potential), edition)
     assert shown["result"] == pytest.approx([24.3 + 0.1 * 4.4 / 10.3])
+
+
+@each_edition
+@pytest.mark.parametrize("order", [slice(None), slice(None, None, -1)])
+def test_a_condition_chooses_the_flank_of_a_peak(edition, order):
+    f, u = np.array([[1800, 2050, 2180, 2250, 2320, 2460, 2800], [0.156, 0.349, 0.707, 0.909, 0.725, 0.364, 0.160]])
+    half_power = [f"INTERP(x,y,MAX(y)/SQRT(2),x{side}R0)" for side in ("<=", ">=")]
+    text = with_results(TABLE, "X_AT_MAX(y,x)", *half_power) + 'graphs = [{ x = "x", y = "y" }]'
+    report = report_of(text, f[order].tolist(), u[order].tolist())
+    level = 0.909 / math.sqrt(2)
+    expected = [2250, np.interp(level, u[:4], f[:4]), np.interp(level, u[:2:-1], f[:2:-1])]
+    assert shown_alike(report, edition)["result"] == pytest.approx(expected)
+
+
+@each_edition
+def test_a_lab_with_a_level_line_can_ask_for_a_warning_itself(edition):
+    text = XY + 'r0_check = "warn"\nexample.readings = { x = [1, 2, 3, 4, 5], y = [7.0, 7.1, 7.0, 7.1, 7.0] }'
+    shown = shown_alike(report_of(text), edition)
+    assert shown["result"] == pytest.approx([7.04, 0]) and "The R0 check fails" in shown.summary
+    assert not Shown(render(report_of(text, profile=Profile(r0_check="stop")), edition))["result"]
+    with pytest.raises(InputError, match="r0_check must be one of"):
+        lab_of(XY + 'r0_check = "never"')
+
+
+def test_one_reading_of_the_example_needs_no_list():
+    text = with_results(DIRECT + 'constants = [{ symbol = "m", limit = 0.3 }]\n', "2*m") + "example.readings.m = 101.9"
+    assert working_of(report_of(text))["result_1"] == 203.8
+
+
+@pytest.mark.parametrize("count", range(2, 9))
+def test_the_working_has_room_for_its_numbers_beside_a_wide_table(count):
+    columns = ", ".join(f'{{ symbol = "c{n}" }}' for n in range(count))
+    book = lay_out(report_of(f'title = "t"\ncolumns = [{columns}]\nfit = {{ x = "c0", y = "c1" }}'))
+    sheet, slope = book.worksheets[0], book.defined_names["fit_slope"].attr_text.split("!")[1].replace("$", "")
+    first, _, last, _ = next((each for each in sheet.merged_cells.ranges if slope in each), CellRange(slope)).bounds
+    assert (last - first + 1) * sheet.column_dimensions["B"].width >= 8.5  # digits, as in 1.23456E-05
 
 
 @each_edition

@@ -16,7 +16,7 @@ from xlfit.labs.checks import HalfFilled, failure, finding
 from xlfit.labs.constants import FarReadings, constant_questions, constant_tables, declare_constants, limit_table
 from xlfit.labs.lab import Entries, Lab, LabColumn
 from xlfit.labs.methods import METHODS, Method
-from xlfit.labs.profile import Profile
+from xlfit.labs.profile import Profile, parse_profile
 from xlfit.labs.propagation import SETTING_STEPS, Known
 from xlfit.labs.results import result_questions
 from xlfit.labs.schema import TAKEN
@@ -153,9 +153,10 @@ class Experiment:
 
     @cached_property
     def usual_profile(self) -> Profile:
-        """The settings where no profile says otherwise: those on which the methods that fit agree."""
+        """The settings where no profile says otherwise: the lab file's, and those on which its fits agree."""
         usual = {part.method.usual_profile for part in self.parts if part.fittings}
-        return usual.pop() if len(usual) == 1 else Profile()
+        own = {"r0_check": self.lab.definition.get("r0_check")}
+        return parse_profile(own, self.lab.source, usual.pop() if len(usual) == 1 else None)
 
     @cached_property
     def angles(self) -> set[str]:

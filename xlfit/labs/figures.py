@@ -24,8 +24,9 @@ from xlfit.text import Text
 if TYPE_CHECKING:
     from xlfit.labs.methods.base import Method
 
-# Each function's number of arguments. The first two are columns.
-FUNCTIONS = {"MEAN": 1, "SD": 1, "MAX": 1, "MIN": 1, "FIRST": 1, "LAST": 1, "X_AT_MAX": 2, "STEEPEST": 2, "INTERP": 3}
+# The fewest and the most arguments of each function. The first two are columns.
+FUNCTIONS = dict.fromkeys(("MEAN", "SD", "MAX", "MIN", "FIRST", "LAST"), (1, 1))
+FUNCTIONS |= {"X_AT_MAX": (2, 2), "STEEPEST": (2, 2), "INTERP": (3, 4)}
 _SUMMARIES: dict[str, SummaryFunction] = {"SD": "STDEV", "MAX": "MAX", "MIN": "MIN"}
 # An exercise asks for a calculated column in so many rows.
 _MOST_ROWS_ASKED = 30
@@ -38,8 +39,9 @@ _BARE_COLUMN = Text(
 _TOO_FEW = Text("No result yet. {call} needs two complete rows.", "尚无结果。{call} 至少需要两行完整的数据。")
 _OUTSIDE = Text("No result: {call} lies outside the readings.", "没有结果：{call} 超出了数据的范围。")
 _TWICE = Text(
-    "No result: down the table, {symbol} passes the place of {call} more than once. Put the rows in order.",
-    "没有结果：表中的 {symbol} 不止一次经过 {call} 所在的位置。请按顺序排列各行。",
+    "No result: down the table, {symbol} passes the place of {call} more than once. Put the rows in order. "
+    "Around a peak, the lab file must choose a side.",
+    "没有结果：表中的 {symbol} 不止一次经过 {call} 所在的位置。请按顺序排列各行；若有峰，实验文件须指明取哪一侧。",
 )
 _AT_AN_END = Text(
     "No result: {call} needs readings on both sides of the steepest step.", "没有结果：{call} 需要突跃两侧的数据。"
@@ -138,19 +140,20 @@ class ColumnFigures:
     def in_steps(self, law: Node, names: Mapping[str, Ref], key: str) -> Formula:
         """The formula under a `key` of the lab file, with a step in place of each figure and each of the `names`."""
         columns, fault = self.method.columns, self.method.lab.keys.fault
+        in_a_row = {**names, **{symbol: series.name for symbol, series in columns.items()}}
 
         def spelt(node: Node) -> Node:
             if isinstance(node, Name):
                 if node.name not in names:
                     raise fault(key, _BARE_COLUMN.format(symbol=node.name))
                 return Name(names[node.name])
-            if not (isinstance(node, Call) and len(node.arguments) == FUNCTIONS.get(node.function)):
+            if not (isinstance(node, Call) and 0 < len(node.arguments) <= FUNCTIONS.get(node.function, (0, 0))[1]):
                 return mapped(node, spelt)
             symbols = [each.name if isinstance(each, Name) else "" for each in node.arguments[:2]]
             if not all(symbol in columns for symbol in symbols):
                 raise fault(key, _NO_COLUMN.format(function=node.function))
-            at = [self._written_out(Formula.of(spelt(each))) for each in node.arguments[2:]]
-            return Name(self.figure(node, *at))
+            further = zip(node.arguments[2:], (names, in_a_row), strict=False)
+            return Name(self.figure(node, *(self._written_out(self.in_steps(*each, key)) for each in further)))
 
         return Formula.of(spelt(law))
 
@@ -160,12 +163,15 @@ class ColumnFigures:
             at = renamed(at, {step.name: step.formula or step.name})
         return at
 
-    def figure(self, call: Call, at: Formula | None = None) -> Ref:
-        """The step of a function of columns. `at` is an interpolation's x in steps."""
+    def figure(self, call: Call, at: Formula | None = None, where: Formula | None = None) -> Ref:
+        """The step of a function of columns. An interpolation is `at` some x, among the rows `where` a test holds."""
         if call in self._steps:
             return self._steps[call]
         name = self._steps[call] = f"figure_{len(self._steps) + 1}"
         y, x = self._columns_of(call)
+        if where:
+            y = Series(f"{name}_rows", formula=formula(y.name), when=(formula("IF(test,1,0)", test=where),))
+            self.add(y)
         shown, both = on_paper(call), (f"{x.name}={x.name}", f"{y.name}={y.name}")
         count = self.over_rows(f"{name}_count", "COUNT", y.name, *both)
         self.method.obstacles.append(Case(conditions(f"{count}<2"), _TOO_FEW.format(call=shown)))

@@ -29,7 +29,7 @@ SUBJECTS = {
 BUILT_IN = tuple(name for names in SUBJECTS.values() for name in names)
 
 _KEYS = ("title", "aim", "method", "example", "book")
-_KEYS_OF_THE_WHOLE = ("sections", "points")
+_KEYS_OF_THE_WHOLE = ("sections", "points", "r0_check")
 _KEYS_BESIDE_PARTS = ("title", "aim", "parts", "constants", "results", "example", "book", *_KEYS_OF_THE_WHOLE)
 _MOST_PARTS = 12
 _TABLE_KEYS = ("columns", "rows", "label", "general", "graphs")
@@ -60,7 +60,7 @@ def parse_lab(definition: Mapping[str, Any], source: str) -> Lab:
         if not lab.parts:
             raise top.fault("parts", NONE_LISTED)
     top.need("title")
-    parse_profile({"points": definition.get("points", {})}, source)
+    parse_profile({key: definition.get(key) for key in ("points", "r0_check")}, source)
     declared(lab)  # each method checks its own keys
     return lab
 

@@ -17,7 +17,7 @@ from xlfit.labs.experiment import Experiment, Part, declared
 from xlfit.labs.lab import MAX_ROWS, CellLaw, Entries, Lab
 from xlfit.labs.labfile import parse_lab
 from xlfit.labs.profile import SETTINGS, Profile, parse_profile
-from xlfit.labs.schema import NUMBERS, TEXTS, is_number, is_text
+from xlfit.labs.schema import NUMBERS, TEXTS, is_number, is_text, one_or_more
 from xlfit.labs.sections import Field
 from xlfit.steps.words import Named, Ratio, Words, divided
 from xlfit.text import LANGS, Lang, Text
@@ -141,6 +141,7 @@ def _example_entries(part: Part, lang: Lang) -> Entries:
     example = lab.keys.section("example", keys)
     symbols = [column.symbol for column in lab.columns]
     readings = example.section("readings", symbols + [constant.symbol for constant in lab.constants])
+    readings = replace(readings, values={symbol: one_or_more(given) for symbol, given in readings.values.items()})
 
     def numbers(symbol: str, most: int) -> list[Cell]:
         cells = readings.items(symbol, NUMBERS.format(most=most), _is_reading, most)

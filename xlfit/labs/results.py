@@ -58,7 +58,7 @@ COVERAGE = FirstOf((Case(conditions("coverage<1"), Filled("P = {coverage}")),), 
 
 
 def read_results(
-    lab: Lab, parameters: Collection[str], earlier: Collection[str], functions: Mapping[str, int] | None = None
+    lab: Lab, parameters: Collection[str], earlier: Collection[str], functions: Mapping[str, tuple[int, int]] | None
 ) -> list[Result]:
     """The results that the lab file lists. Each may use the `parameters`, the `earlier` symbols and those before it.
 

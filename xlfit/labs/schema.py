@@ -178,7 +178,7 @@ class Section:
         en, zh = both.string("en", most), both.string("zh", most)
         return Text(en or zh, zh or en)
 
-    def parsed(self, key: str, text: str = "", functions: Mapping[str, int] | None = None) -> Formula:
+    def parsed(self, key: str, text: str = "", functions: Mapping[str, tuple[int, int]] | None = None) -> Formula:
         """The formula under a key, or the one `text` of a list there. It may call further `functions`."""
         self.need(key)
         text = text or self.string(key, LONGEST_FORMULA)

@@ -138,11 +138,11 @@ def _start_of_right_side(tokens: list[Token]) -> int:
 class ParsedText:
     """What a formula's text says. Raises an InputError that names the place of any fault.
 
-    The caller may know `further` functions, each with its number of arguments. It must work those out itself.
+    The caller may know `further` functions, each with its fewest and most arguments. It must work those out itself.
     Each method from `comparison` to `atom` reads one level of precedence, the loosest first.
     """
 
-    def __init__(self, text: str, further: Mapping[str, int] | None = None) -> None:
+    def __init__(self, text: str, further: Mapping[str, tuple[int, int]] | None = None) -> None:
         if len(text) > MAX_LENGTH:
             raise fault(MAX_LENGTH + 1, _TOO_LONG, most=MAX_LENGTH)
         self.tokens, self.further = tokenize(text), further or {}
@@ -225,12 +225,13 @@ class ParsedText:
     def call(self, token: Token) -> Node:
         """The node for a call, in the fewest kinds of function and with no argument left out."""
         function = "PI" if token.text in PI_NAMES else _function_named(token.text)
-        count = self.further.get(token.text.upper(), 0)
-        if function is None and not count:
+        fewest, most = self.further.get(token.text.upper(), (0, -1))
+        if function is None and not fewest:
             functions = listing(sorted(ARGUMENT_COUNTS), most=len(ARGUMENT_COUNTS))
             raise fault(token.place, _NO_FUNCTION, name=token.text, functions=functions)
         arguments = self.bracketed(several=True)
-        fewest, most = (count, count) if function is None or len(arguments) == count > 0 else ARGUMENT_COUNTS[function]
+        if function and len(arguments) > most:
+            fewest, most = ARGUMENT_COUNTS[function]
         if not fewest <= len(arguments) <= most:
             wanted = f"{fewest}–{most}" if fewest < most else fewest
             raise fault(token.place, _WRONG_COUNT, name=token.text, wanted=wanted, given=len(arguments))

@@ -5,7 +5,7 @@ from typing import Any
 
 from xlfit.cells.block import Block, flatten, named, read_block
 from xlfit.cells.numerals import is_blank, plain, refusal, shown, to_flag, to_number
-from xlfit.core.sample import AUTO, NONE, WEIGHTINGS, require_positive
+from xlfit.core.sample import WEIGHTING_NAMES, require_positive
 from xlfit.errors import InputError, MathError
 from xlfit.text import Text, listing
 from xlfit.values import CellError
@@ -96,7 +96,7 @@ def choice(choices: Collection[str | int]) -> Callable[[Any, str], str | int | N
     return read
 
 
-_read_weighting = choice([*WEIGHTINGS, AUTO, NONE])
+_read_weighting = choice(WEIGHTING_NAMES)
 
 
 def read_sigma(cells: Any, name: str) -> Block | str | None:

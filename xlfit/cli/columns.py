@@ -11,7 +11,7 @@ import numpy as np
 from xlfit.cells.numerals import plain, to_number
 from xlfit.cli.options import counting_number
 from xlfit.core.arrays import Floats, Indices
-from xlfit.core.sample import AUTO, NONE, WEIGHTINGS
+from xlfit.core.sample import WEIGHTING_NAMES
 from xlfit.errors import InputError, UsageError
 from xlfit.tables import DataColumn, DataTable, read_table, x_and_y
 from xlfit.text import Text, listing
@@ -107,6 +107,6 @@ def typed_sigma(typed: str | None) -> str | float | None:
     A whole number names a column, so the uncertainty 2 is typed as 2.0.
     """
     word = plain(typed or "").lower().replace("²", "^2")
-    if word in (AUTO, NONE, *WEIGHTINGS):
+    if word in WEIGHTING_NAMES:
         return word
     return None if word.isdecimal() else to_number(word)

@@ -146,14 +146,14 @@ def _beta_fraction(a: float, b: float, x: float, offset: float) -> float:
     return value
 
 
-def r0(n: int, alpha: float = 0.01, m: int = 1) -> float:
-    """The smallest |R| that is significant at `alpha`, for `n` points and `m` predictors.
+def r0(n: int, alpha: float = 0.01, m: int = 1, widening: float = 1.0) -> float:
+    """The smallest |R| that is significant at `alpha`, for `n` points, `m` predictors and any `widening`.
 
     R0 = √(mF/(mF + n − m − 1)) with F at its critical value; for a line that is t/√(t² + n − 2).
     """
     require_points(n, m + 2)
     dof = n - m - 1
-    return 1 / math.sqrt(1 + dof / (m * f_critical(alpha, m, dof)))
+    return 1 / math.sqrt(1 + dof / (m * f_critical(alpha, m, dof) * widening**2))
 
 
 def chauvenet_k(n: int) -> float:

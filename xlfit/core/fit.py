@@ -16,7 +16,7 @@ from functools import cached_property
 import numpy as np
 
 from xlfit.core.arrays import Floats
-from xlfit.core.distributions import f_critical, f_tail
+from xlfit.core.distributions import f_critical, f_tail, r0
 from xlfit.core.sample import Sample, norm, require_points
 from xlfit.core.solution import Estimates, checked_square, row_lengths
 from xlfit.errors import InputError, MathError
@@ -161,8 +161,8 @@ class Fit(Estimates):
 
         A formula of one parameter is judged as if it had one predictor.
         """
-        m, dof = max(self.model_dof, 1), self._positive_dof
-        return 1 / math.sqrt(1 + dof / (m * f_critical(alpha, m, dof) * self._widening_factor**2))
+        m = max(self.model_dof, 1)
+        return r0(self._positive_dof + m + 1, alpha, m, self._widening_factor)
 
     @property
     def _widening_factor(self) -> float:

@@ -12,7 +12,7 @@ DIGITS = (1, 2, "auto")
 TIE_DIGITS = 11
 
 _WIDE = Context(prec=1000, rounding=ROUND_HALF_EVEN)  # holds any float at any other float's last place
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+RAISED = str.maketrans("-−0123456789", "⁻⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 _NEGATIVE = Text("u is an uncertainty, so it cannot be negative.", "u 是不确定度，不能为负。")
 _NOT_FINITE = Text("The value and u must be finite numbers.", "数值和 u 必须是有限的数。")
@@ -74,7 +74,7 @@ def format_result(
         if power or unit or bracket:
             text = f"({text})"
     if power:
-        text += f" × 10{str(power).translate(_RAISED)}"
+        text += f" × 10{str(power).translate(RAISED)}"
     return f"{text} {unit}" if unit else text
 
 
@@ -84,7 +84,7 @@ def figure(value: float, digits: int = 6) -> str:
     if digits < TIE_DIGITS and "0e" in trimmed:  # only one that ends in 0 can be a half
         value = float(Context(prec=digits, rounding=ROUND_HALF_EVEN).create_decimal(trimmed))
     mantissa, _, power = f"{value + 0.0:.{digits}g}".partition("e")
-    return mantissa.replace("-", "−") + (f"×10{str(int(power)).translate(_RAISED)}" if power else "")
+    return mantissa.replace("-", "−") + (f"×10{str(int(power)).translate(RAISED)}" if power else "")
 
 
 def needs_brackets(before: str, after: str) -> tuple[bool, bool]:

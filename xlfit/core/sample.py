@@ -13,6 +13,7 @@ from xlfit.text import Text
 AUTO, NONE = "auto", "none"
 # Each named weighting: the variable it follows, and the power of that variable to which σ is proportional.
 WEIGHTINGS = {"1/x": ("x", 0.5), "1/x^2": ("x", 1.0), "1/y": ("y", 0.5), "1/y^2": ("y", 1.0)}
+WEIGHTING_NAMES = (NONE, AUTO, *WEIGHTINGS)
 
 TOO_FEW = Text(
     "Too few points: n = {n}, and this needs at least {needed}.", "数据点太少：n = {n}，至少需要 {needed} 个。"

@@ -110,22 +110,19 @@ class _Shown(Working):
             self.check(part)
 
     def _work_out(self, step: Step) -> float:
-        if step.kind == "result" and self._obstacle(next(p for p in self.experiment.parts if step.name in p.steps)):
+        if step.kind == "result" and any(self.obstacle_of(p) for p in self.experiment.parts if step.name in p.steps):
             return math.nan
         return super()._work_out(step)
-
-    def _obstacle(self, part: Part) -> Case | None:
-        return next((case for case in part.obstacles if holds(case.when, self)), None)
 
     def has_result(self) -> bool:
         """Whether there is one at least. A lab that only draws graphs needs none."""
         results = self.experiment.results
         if results:
             return any(math.isfinite(self[result.value]) for result in results)
-        return not any(map(self._obstacle, self.experiment.parts))
+        return not any(map(self.obstacle_of, self.experiment.parts))
 
     def statement(self, part: Part) -> list[str]:
-        if obstacle := self._obstacle(part):
+        if obstacle := self.obstacle_of(part):
             return [self.text((part.titled(Text("", "")), obstacle.words, " ", part.half_filled))]
         return [self.text(words) for words in part.statement]
 

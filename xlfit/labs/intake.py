@@ -281,8 +281,7 @@ def table_entries(lab: Lab, columns: Sequence[DataColumn], lang: Lang) -> dict[s
     pairs = _pairs(lab, columns)
     values = np.array([pair.numbers() for pair in pairs])
     for wanted, column, own in zip(lab.columns, columns, values, strict=True):
-        least, most = -np.inf if wanted.least is None else wanted.least, np.inf if wanted.most is None else wanted.most
-        for index in np.flatnonzero((own < least) | (own > most)).tolist():
+        for index in np.flatnonzero(wanted.refuses(own)).tolist():
             raise InputError(_OUT_OF_RANGE.format(place=column.place(index), value=own[index], symbol=wanted.symbol))
     if lab.id:  # the table of another part may be longer
         values = values[:, : max(column.filled[-1] for column in columns) + 1]

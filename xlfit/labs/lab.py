@@ -1,11 +1,12 @@
 """What every lab is made of, whatever its method. Each thing reads its own table of the lab file."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
 from xlfit.cells.numerals import read_angle
+from xlfit.core.arrays import Flags, Floats
 from xlfit.core.formula import Name
 from xlfit.labs.schema import TAKEN, TEXTS, Section, is_number, is_text, one_or_more, places_written
 from xlfit.text import LANGS, NO_NAME, Text
@@ -73,9 +74,9 @@ class LabColumn(Quantity):
         headings, shared = tuple(keys.items("headings", TEXTS, is_text, 20)), vars(_quantity(keys, number))
         return cls(**shared, keys=keys, headings=headings, least=keys.number("min"), most=keys.number("max"))
 
-    def allows(self, readings: Iterable[float]) -> bool:
+    def refuses(self, readings: Floats) -> Flags:
         low, high = -math.inf if self.least is None else self.least, math.inf if self.most is None else self.most
-        return all(low <= reading <= high for reading in readings)
+        return (readings < low) | (readings > high)
 
 
 @dataclass(frozen=True, kw_only=True)

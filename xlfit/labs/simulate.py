@@ -184,7 +184,7 @@ class Simulator:
 
     def _is_fair(self, working: Working, strictly: bool) -> bool:
         """Whether the readings give a plausible result and, `strictly`, one on which every hand calculation agrees."""
-        if working.obstacle or not all(column.allows(working.numbers(name)) for name, column in self.columns.items()):
+        if working.obstacle or any(each.refuses(working.numbers(name)).any() for name, each in self.columns.items()):
             return False
         for result in self.experiment.results:
             value, usual = working[result.value], self.working[result.value]

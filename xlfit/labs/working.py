@@ -24,6 +24,7 @@ from xlfit.labs.lab import Entries
 from xlfit.labs.profile import Profile
 from xlfit.steps.fitting import CalibrationCurve, Fitting, Linear, Series
 from xlfit.steps.model import Choice, Step, StudentsT, Summary, formula, holds, known, option_words
+from xlfit.steps.words import Case
 from xlfit.text import Text, listing
 from xlfit.values import Cell
 
@@ -118,12 +119,14 @@ class Working(Mapping[str, float]):
         """Why no result should be stated, if that is so. Raises a MathError where a fit or a column has no value."""
         for part in self.experiment.parts:
             self.check(part)
-            for case in part.obstacles:
-                if holds(case.when, self):
-                    opening = case.words[0] if isinstance(case.words, tuple) else case.words
-                    assert isinstance(opening, Text)
-                    return opening
+            if case := self.obstacle_of(part):
+                opening = case.words[0] if isinstance(case.words, tuple) else case.words
+                assert isinstance(opening, Text)
+                return opening
         return None
+
+    def obstacle_of(self, part: Part) -> Case | None:
+        return next((case for case in part.obstacles if holds(case.when, self)), None)
 
     def check(self, part: Part) -> None:
         """Raises a MathError where a fit cannot be made, or a series has no value in a row that has its readings."""

@@ -17,10 +17,6 @@ _SPARE_ROWS = 5
 _TITLE = Text("A least-squares fit", "最小二乘拟合")
 _SOURCE = Text("The report", "报告")
 _ONE_X = Text("A report can hold several x only for a linear regression.", "只有多元线性回归的报告可以有多个 x。")
-_NO_WEIGHTING = Text(
-    "A report of a curve made straight takes a column of uncertainties or “auto”, but no named weighting.",
-    "曲线改直的报告可用不确定度列或“auto”，不能用其他加权方式。",
-)
 
 Start = Mapping[str, Sequence[float | None]]  # for each parameter a value and its bounds
 
@@ -37,8 +33,6 @@ def fit_report(
     """`model` is as for `xlfit.core.fitters.fitter_for`. Raises InputError for what no report holds."""
     columns = {f"x{number}" if len(xs) > 1 else "x": x for number, x in enumerate(xs, 1)} | {"y": y}
     method, fit = _method_for(model, len(xs), start or {})
-    if method == "curve" and isinstance(sigma, str) and sigma not in ("none", "auto"):
-        raise InputError(_NO_WEIGHTING)
     if isinstance(sigma, DataColumn):
         columns[SIGMA_SYMBOL], sigma = sigma, SIGMA_SYMBOL
     if origin:

@@ -10,12 +10,11 @@ import numpy as np
 from xlfit.core.fit import Fit
 from xlfit.core.formula import Formula, Name
 from xlfit.core.outliers import Rule
-from xlfit.core.sample import AUTO, NONE, WEIGHTINGS
+from xlfit.core.sample import AUTO
 from xlfit.steps.model import Choice, Ref, Source
 from xlfit.steps.words import Named, PerUnit, Words
 from xlfit.text import NO_NAME, Text
 
-WEIGHTING_NAMES = (NONE, AUTO, *WEIGHTINGS)
 CALIBRATION_MODELS = ("line", "quadratic", "4pl")
 
 

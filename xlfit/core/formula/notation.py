@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from xlfit.core.formula.parser import ParsedText
 from xlfit.core.formula.tree import COMPARISONS, Binary, Call, Name, Negate, Node, Number, mapped, substitute
+from xlfit.core.rounding import RAISED
 
 # The functions that Excel 2010 lacks, in terms of those that it has.
 _WRITTEN_OUT = {
@@ -24,7 +25,6 @@ _WRITTEN_OUT = {
 _RANK = {**dict.fromkeys(COMPARISONS, 0), "+": 1, "-": 1, "*": 2, "/": 2, "^": 3}
 _RANK_OF_ATOM = 4
 _PRINTED = {"+": " + ", "-": " − ", "<": " < ", "<=": " ≤ ", ">": " > ", ">=": " ≥ ", "=": " = ", "<>": " ≠ "}
-_RAISED = str.maketrans("0123456789−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 
 
 def in_cell(node: Node, spell: Callable[[str], str]) -> str:
@@ -80,7 +80,7 @@ def on_paper(node: Node, spell: Callable[[str], str] = str, times: str = "·") -
             case Negate(operand):
                 return f"−({write(operand)})" if _rank(operand) < _RANK["*"] else f"−{write(operand)}"
             case Binary("^", _, Number(value) | Negate(Number(value)) as power) if value.is_integer() and value < 1e9:
-                return _operands(part, write)[0] + write(power).translate(_RAISED)
+                return _operands(part, write)[0] + write(power).translate(RAISED)
             case Binary(operator):
                 return (times if operator == "*" else _PRINTED.get(operator, operator)).join(_operands(part, write))
             case Call("ABS", (argument,)):

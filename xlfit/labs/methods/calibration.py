@@ -9,6 +9,7 @@ from xlfit.core.calibration.limits import detection_limit, quantification_limit
 from xlfit.core.calibration.unknowns import read_unknowns
 from xlfit.core.formula import Formula
 from xlfit.core.linearity import BEND_ALPHA, mandel
+from xlfit.core.sample import WEIGHTING_NAMES
 from xlfit.labs.graphs import across
 from xlfit.labs.lab import Entries, Room
 from xlfit.labs.methods.fitted import FITTED_CURVE, PRODUCTS, WEIGHTS, FittedMethod
@@ -17,15 +18,7 @@ from xlfit.labs.results import stated_in_full
 from xlfit.labs.schema import Section, is_number
 from xlfit.labs.sections import UNCERTAINTY, VALUE, VERDICT, Chapter, Entry, Field, Item, Result, Styled, Table, Value
 from xlfit.steps.fit_steps import fit_steps, line_rounds
-from xlfit.steps.fitting import (
-    CALIBRATION_MODELS,
-    WEIGHTING_NAMES,
-    CalibrationCurve,
-    FitFigure,
-    FitSource,
-    Fitting,
-    Series,
-)
+from xlfit.steps.fitting import CALIBRATION_MODELS, CalibrationCurve, FitFigure, FitSource, Fitting, Series
 from xlfit.steps.model import CellRef, Choice, Step, Summary, conditions, formula, known
 from xlfit.steps.words import Case, Filled, FirstOf, Named, PerUnit, Words
 from xlfit.text import Text
@@ -184,15 +177,9 @@ class Calibration(FittedMethod, name="calibration"):
             Step("x_max", source=Summary("MAX", ("kept_x",))),
         )
         self.cautions.append(Case(conditions("model_asked=1", "model=2"), _BENT))
-        self._declare_misfit(recovery)
-
-    def _declare_misfit(self, recovery: Formula) -> None:
-        """The usual acceptance rule of bioanalysis, at its widest: three quarters of the standards within 20 %."""
-        near = formula("IF(ABS(recovery-100)<=20,1,0)", recovery=recovery)
-        self.add(Series("standard", formula=formula("1"), when=conditions("kept_x>0")))
-        self.add(Series("read_well", formula=formula("1"), when=(*conditions("kept_x>0"), near)))
-        self.summarise("standards", "COUNT", "standard")
-        self.summarise("standards_read_well", "COUNT", "read_well")
+        # The usual acceptance rule of bioanalysis, at its widest: three quarters of the standards within 20 %.
+        self.figures.over_rows("standards", "COUNT", "1", "kept_x>0")
+        self.figures.over_rows("standards_read_well", "COUNT", "1", "kept_x>0", "ABS(recovery-100)<=20")
         self.cautions.append(Case(conditions("standards_read_well<0.75*standards"), _MISFIT))
 
     def _by_model(self, place: int, **names: str) -> Formula:

@@ -13,7 +13,7 @@ from xlfit.labs.results import stated_in_full
 from xlfit.labs.sections import Chapter, Item, Result, Styled, Table, Value
 from xlfit.steps.fit_steps import line_rounds
 from xlfit.steps.fitting import Fitting, Series, Straightened
-from xlfit.steps.model import Choice, Source, Step, Summary, conditions, formula, known, option_words, renamed
+from xlfit.steps.model import Choice, Source, Step, conditions, formula, known, option_words, renamed
 from xlfit.steps.words import Case, FirstOf, Words
 from xlfit.text import Text
 
@@ -34,7 +34,7 @@ _CARRIED = Text(
     "The uncertainties are those of the straight line. Where its intercept is ln a, u(a) is a times σa.",
     "不确定度取改直后直线的数值；截距为 ln a 时，u(a) 等于 a 乘以 σa。",
 )
-_ONLY_NUMBERS = Text("must be a formula for this method.", "在此方法中应为公式。")
+_ONLY_NUMBERS = Text("cannot be a named weighting for a curve made straight.", "在曲线改直时不能是 1/y 这类权重。")
 
 
 @dataclass(frozen=True)
@@ -135,10 +135,9 @@ class Curve(FittedMethod, name="curve"):
         self.add(
             Series("fitted", "ŷ", FITTED, y.unit, fitted, known(y.name), "curve_s"),
             Series("v", "v = y − ŷ", RESIDUAL, y.unit, formula(f"{y.name}-fitted"), scatter="curve_s"),
-            Series("kept_v", formula=formula("v"), when=conditions("keep=1")),
-            Step("curve_squares", source=Summary("SUMSQ", ("kept_v",))),
             Step("curve_s", formula=formula("IF(s>0,SQRT(curve_squares/dof),0)"), kind="uncertainty"),
         )
+        self.figures.over_rows("curve_squares", "SUMSQ", "v", "keep=1")
 
     def _straightened(self, axis: str, series: Series) -> Series:
         """X or Y."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from xlfit.core.formula import Formula, Name, Number, on_paper
+from xlfit.core.sample import WEIGHTING_NAMES
 from xlfit.labs.checks import check_rows
 from xlfit.labs.graphs import fit_graph, graph_chapter
 from xlfit.labs.lab import SIGMA_SYMBOL, Room
@@ -13,7 +14,7 @@ from xlfit.labs.propagation import Component, Estimate
 from xlfit.labs.schema import Section, is_number
 from xlfit.labs.sections import QUANTITY, VALUE, Chapter, Guide, Item, Piece, Question, Result, Styled, Table, Value
 from xlfit.steps.fit_steps import fit_steps
-from xlfit.steps.fitting import WEIGHTING_NAMES, Fitting, Linear, Series
+from xlfit.steps.fitting import Fitting, Linear, Series
 from xlfit.steps.model import Source, Step, formula, known, renamed
 from xlfit.steps.rounds import Screened
 from xlfit.steps.words import Named, Words

@@ -11,7 +11,7 @@ from xlfit.labs.schema import LONGEST_FORMULA, is_text
 from xlfit.labs.sections import UNCERTAINTY, VALUE, Chapter, Item, Piece, Result, Styled, Table, Value
 from xlfit.steps.fit_steps import MODEL_ROUNDS
 from xlfit.steps.fitting import FitFigure, Fitting, Linear, Nonlinear, Series
-from xlfit.steps.model import Step, conditions, formula, renamed
+from xlfit.steps.model import Step, formula, renamed
 from xlfit.text import Text
 
 _MOST_PARAMETERS = 8
@@ -116,8 +116,7 @@ class AnyFormula(FittedMethod, name="formula"):
                 solution = renamed(self.solutions[symbol], {name: tag + name for name in unknowns})
                 self.steps.setdefault(tag + step, Step(tag + step, formula=solution))
         misses = formula("y-hat", y=self.fitting.y.name, hat=self._at(self.fitting.x[0].name, "system_"))
-        self.add(Series("system_v", formula=misses, when=conditions("keep=1")))
-        self.summarise("system_squares", "SUMSQ", "system_v")
+        self.figures.over_rows("system_squares", "SUMSQ", misses, "keep=1")
         self.define("system_s", "SQRT(system_squares/dof)", "system_squares>0")
 
     def chapters(self) -> Iterator[Chapter]:

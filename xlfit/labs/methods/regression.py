@@ -70,7 +70,7 @@ class Regression(FittedMethod, name="regression"):
         self.span("", "fitted")
         self.axes = self.series["fitted"].title, y.title
         # The coefficients' cells also go by the names that a line's have.
-        names = ["answer_intercept", *["answer_slope"] * (len(usual) - 1)]
+        names = ["answer_slope" if n else "answer_intercept" for n in self.variables]
         usual = [replace(each, aliases=(name, f"{name}_sd")) for each, name in zip(usual, names, strict=True)]
         self.add_results({f"a{n}": step for n, step in self.coefficients.items()}, usual)
 

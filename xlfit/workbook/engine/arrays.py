@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from xlfit.core.arrays import Floats
+from xlfit.core.arrays import Flags, Floats
 from xlfit.values import CellError
 from xlfit.workbook import limits
 from xlfit.workbook.engine.refusals import DIV, NA, NUM, TOO_LARGE, Failure, Refusal, checked
@@ -19,9 +19,8 @@ Raw: TypeAlias = Any
 EMPTY, NUMBER, TEXT, LOGICAL, ERROR = range(5)  # in the order in which a spreadsheet compares them
 TYPES = {type(None): EMPTY, float: NUMBER, int: NUMBER, str: TEXT, bool: LOGICAL, CellError: ERROR}
 
-Mask: TypeAlias = NDArray[np.bool_]
 # Computes a function on whole arrays. The mask tells which elements it has settled; the others are done one by one.
-Vectorised: TypeAlias = Callable[..., tuple["Array", Mask]]
+Vectorised: TypeAlias = Callable[..., tuple["Array", Flags]]
 
 
 class Array:
@@ -48,7 +47,7 @@ class Array:
         return bool(self.types.max() == ERROR)
 
     @cached_property
-    def is_numeric(self) -> Mask:
+    def is_numeric(self) -> Flags:
         """Where a cell is neither text nor an error."""
         return np.asarray((self.types != TEXT) & (self.types != ERROR))
 
@@ -73,13 +72,13 @@ class Array:
         """The numbers, as SUM takes them: an error is passed on, and the rest passed over."""
         return self.sample_of(True)
 
-    def check(self, chosen: Mask | bool = True) -> None:
+    def check(self, chosen: Flags | bool = True) -> None:
         """Pass on the first error among the chosen cells."""
         if self.has_errors:
             for cell in self.cells[(self.types == ERROR) & chosen][:1]:
                 checked(cell)
 
-    def sample_of(self, chosen: Mask | bool) -> Floats:
+    def sample_of(self, chosen: Flags | bool) -> Floats:
         self.check(chosen)
         found: Floats = self.numbers[(self.types == NUMBER) & chosen]
         return found
@@ -89,7 +88,7 @@ class Array:
         part.types, part.numbers, part.text_keys = self.types[rows], self.numbers[rows], self.text_keys[rows]
         return part
 
-    def where(self, chosen: Mask, other: "Array") -> "Array":
+    def where(self, chosen: Flags, other: "Array") -> "Array":
         """This array's cells where they are chosen, and elsewhere those of the other."""
         merged = Array(np.where(chosen, self.cells, other.cells))
         merged.types = np.where(chosen, self.types, other.types)

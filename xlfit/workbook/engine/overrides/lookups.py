@@ -13,10 +13,10 @@ from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
-from xlfit.core.arrays import Floats
+from xlfit.core.arrays import Flags, Floats
 from xlfit.core.formula.tree import COMPARISONS
 from xlfit.values import CellError
-from xlfit.workbook.engine.arrays import EMPTY, ERROR, TEXT, TYPES, Array, Mask, Raw
+from xlfit.workbook.engine.arrays import EMPTY, ERROR, TEXT, TYPES, Array, Raw
 from xlfit.workbook.engine.overrides.maths import EQUALITIES, REDUCTIONS
 from xlfit.workbook.engine.refusals import CALC, NA, NUM, REF, VALUE, Failure, checked, unsupported
 from xlfit.workbook.engine.values import is_plain, number_in, order, truth, wildcard_test
@@ -199,7 +199,7 @@ def _unique(array: Array, across: bool = False, only_once: bool = False) -> Arra
 # COUNTIF, SUMIF and their like. The library mixes up text and numbers in them, and passes over errors.
 
 
-def _texts_that(array: Array, test: Callable[[str], object]) -> Mask:
+def _texts_that(array: Array, test: Callable[[str], object]) -> Flags:
     """Each different text is tested once."""
     is_text = array.types == TEXT
     keys, firsts = np.unique(array.text_keys[is_text], return_index=True)
@@ -239,7 +239,7 @@ def _meeting(array: Array, criterion: Raw) -> Raw:
     return equal if test is operator.eq else ~equal
 
 
-def _chosen(*ranges_and_criteria: Raw) -> Mask:
+def _chosen(*ranges_and_criteria: Raw) -> Flags:
     ranges, criteria = ranges_and_criteria[::2], ranges_and_criteria[1::2]
     if len({array.shape for array in ranges}) > 1:
         raise Failure(VALUE)

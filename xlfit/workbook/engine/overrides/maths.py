@@ -8,10 +8,10 @@ from itertools import chain
 
 import numpy as np
 
-from xlfit.core.arrays import Floats
+from xlfit.core.arrays import Flags, Floats
 from xlfit.core.formula.tree import COMPARISONS
 from xlfit.values import CellError
-from xlfit.workbook.engine.arrays import EMPTY, ERROR, NUMBER, TEXT, Array, Mask, Raw, Vectorised
+from xlfit.workbook.engine.arrays import EMPTY, ERROR, NUMBER, TEXT, Array, Raw, Vectorised
 from xlfit.workbook.engine.refusals import DIV, NA, NUM, VALUE, Failure, unsupported
 from xlfit.workbook.engine.signatures import SIGNATURES, Takes
 from xlfit.workbook.engine.values import SAME_15_DIGITS, SETTING, builtin, order, trimmed, whole
@@ -26,7 +26,7 @@ def _compare(test: Comparison, left: Raw, right: Raw) -> Raw:
     return test(order(left, right, equality=test in EQUALITIES), 0)
 
 
-def _compare_arrays(test: Comparison, left: Array, right: Array) -> tuple[Array, Mask]:
+def _compare_arrays(test: Comparison, left: Array, right: Array) -> tuple[Array, Flags]:
     """Leaves to `order` the errors, the order of texts, and numbers that may agree to 15 digits."""
     same_type = (left.types == right.types) | (left.types == EMPTY) | (right.types == EMPTY)
     gap = np.where(same_type, left.numbers - right.numbers, left.types - right.types)
@@ -39,12 +39,12 @@ def _compare_arrays(test: Comparison, left: Array, right: Array) -> tuple[Array,
     return Array(test(gap, 0)), settled & (left.types != ERROR) & (right.types != ERROR)
 
 
-def _arithmetic(function: Callable[..., Raw], *arrays: Array) -> tuple[Array, Mask]:
+def _arithmetic(function: Callable[..., Raw], *arrays: Array) -> tuple[Array, Flags]:
     result = function(*(array.numbers for array in arrays))
     return Array(result), np.isfinite(result) & arrays[0].is_numeric & arrays[-1].is_numeric
 
 
-def _divide_arrays(left: Array, right: Array) -> tuple[Array, Mask]:
+def _divide_arrays(left: Array, right: Array) -> tuple[Array, Flags]:
     """Settles #DIV/0! too, since `1/(test)` is a common way to leave cells out."""
     quotient, settled = _arithmetic(np.divide, left, right)
     by_zero = (right.numbers == 0) & left.is_numeric & right.is_numeric

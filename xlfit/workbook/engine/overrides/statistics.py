@@ -175,10 +175,8 @@ def _t_test(first: Array, second: Array, tails: int, test: int) -> float:
     """Test 1 is paired, 2 takes the variances for equal, and 3 is Welch's."""
     paired = _within(test, 1, 3) == 1
     samples = [np.subtract(*_pairs(first, second))] if paired else [first.sample, second.sample]
-    if min(map(len, samples)) < 2:
-        raise Failure(DIV)
+    parts = [_sample(sample)[1:] for sample in samples]
     gap = float(samples[0].mean() - (samples[1].mean() if test > 1 else 0))
-    parts = [(float(sample.var(ddof=1)), len(sample)) for sample in samples]
     dof: float = sum(n - 1 for _, n in parts)
     if test == 3:
         variance = sum(spread / n for spread, n in parts)
@@ -188,21 +186,20 @@ def _t_test(first: Array, second: Array, tails: int, test: int) -> float:
     return t_tail(gap / math.sqrt(variance), dof) * _within(tails, 1, 2) / 2
 
 
-def _sample(given: Array) -> tuple[float, float, int]:
+def _sample(values: Floats) -> tuple[float, float, int]:
     """Mean, variance and size."""
-    values = given.sample
     if len(values) < 2:
         raise Failure(DIV)
     return float(values.mean()), float(values.var(ddof=1)), len(values)
 
 
 def _f_test(first: Array, second: Array) -> float:
-    (_, one, n), (_, other, m) = _sample(first), _sample(second)
+    (_, one, n), (_, other, m) = _sample(first.sample), _sample(second.sample)
     return 2 * min(f_tail(one / other, n - 1, m - 1), f_tail(other / one, m - 1, n - 1))
 
 
 def _z_test(given: Array, mean: float, sigma: float | None = None) -> float:
-    found, variance, n = _sample(given)
+    found, variance, n = _sample(given.sample)
     spread = math.sqrt(variance) if sigma is None else _positive(sigma)
     return math.erfc((found - mean) / spread * math.sqrt(n / 2)) / 2
 

@@ -9,10 +9,14 @@ import openpyxl
 import pytest
 
 from tests.reports import oracle
-from tests.reports.workbooks import EXERCISES, Shown, cells, changed, example, mostly_slow, readings
-from xlfit.labs import BUILT_IN, blank_report, load_lab, parse_lab, read_report
+from tests.reports.workbooks import EXERCISES, Shown, cells, changed, example, mostly_slow, readings, typed_into
+from xlfit import InputError
+from xlfit.labs import BUILT_IN, blank_report, example_report, load_lab, parse_lab, read_report
 from xlfit.labs.report import by_rows, without
+from xlfit.labs.working import measure
 from xlfit.reports import render
+from xlfit.reports.formulas.addin import AddIn
+from xlfit.reports.formulas.portable import Portable
 from xlfit.text import LANGS
 from xlfit.values import CellError
 from xlfit.workbook import read_book, recalculate
@@ -111,6 +115,21 @@ def test_a_blank_report_says_so_and_shows_no_errors(name):
     assert (shown["result"], shown.errors) == ([], [])
     first = {"density": "Diameter d", "collisions": "Mass of glider 1", "freezing-point": "point of the solvent T0"}
     assert first.get(name, "Type your readings") in shown.summary
+
+
+@pytest.mark.parametrize(
+    "name", mostly_slow(("line", "curve", "calibration", "regression", "standard-addition"), ["line"])
+)
+@pytest.mark.parametrize("edition", mostly_slow([AddIn, Portable], [AddIn]))
+def test_a_reading_that_is_typed_into_the_row_of_units_is_not_lost_in_silence(name, edition):
+    report = example_report(load_lab(name))
+    data = render(report, edition)
+    shown = typed_into(data, "column_units", 0, 0)
+    assert (shown["result"], shown.errors) == ([], [])
+    assert "row of units holds a number" in shown.summary
+    with pytest.raises(InputError, match="row of units holds a number"):
+        measure(report.experiment, {**report.entries, "column_units": [0.0]}, report.profile)
+    assert typed_into(data, "column_units", 0, 1)["result"] == Shown(data)["result"] != []
 
 
 @each_single_fit

@@ -10,7 +10,7 @@ from xlfit.steps.model import CellRef, Choice, Ref, Step
 from xlfit.steps.words import PerUnit, Words
 from xlfit.text import LANGS, Text
 
-QUANTITY, VALUE = Text("Quantity", "物理量"), Text("Value", "数值")
+QUANTITY, VALUE, UNIT = Text("Quantity", "物理量"), Text("Value", "数值"), Text("Unit", "单位")
 UNCERTAINTY, STATED = Text("Uncertainty u", "不确定度 u"), Text("Stated result", "结果表示")
 NUMBER, VERDICT = Text("No.", "序号"), Text("Verdict", "判定")
 KEPT, REJECTED, INCOMPLETE = Text("kept", "保留"), Text("rejected", "剔除"), Text("incomplete", "不完整")

@@ -32,6 +32,7 @@ _READING = Text("Reading No. {number} of {name}", "{name} 的第 {number} 号数
 _NO_READINGS = Text("There are no readings in the workbook.", "工作簿中没有测量数据。")
 _MISSING = Text("A number is missing for {name}.", "缺少 {name} 的数值。")
 EMPTY_COLUMN = Text("The fit needs the column {symbol}, which is empty.", "拟合需要 {symbol} 列，但该列是空的。")
+READING_AS_UNIT = Text("The row of units holds a number. Readings begin at No. 1.", "单位行中有数值，请从第 1 号填起。")
 _NO_OPTION = Text("The cell {name} is not one of {options}.", "单元格 {name} 不是 {options} 之一。")
 _NO_VALUE = Text("{symbol} has no value for reading No. {row}.", "第 {row} 号数据无法算出 {symbol}。")
 _NOT_POSITIVE = Text("The uncertainty of reading No. {row} is not above zero.", "第 {row} 号数据的不确定度不大于零。")
@@ -65,6 +66,8 @@ def measure(experiment: Experiment, entries: Entries, profile: Profile) -> Measu
         own = {each.name: _numbers(cells[n::count], str(each.symbol)) for n, each in enumerate(part.readings)}
         if own and all(np.isnan(values).all() for values in own.values()):
             raise InputError(part.titled(_NO_READINGS))
+        if any(isinstance(unit, float) and unit != 1 for unit in entries.get(part.lab.cells("column_units"), ())):
+            raise InputError(part.titled(READING_AS_UNIT))
         columns |= own
         for series in (each for each in part.series.values() if each.is_typed and each.name not in own):
             given = [*entries.get("error_bars", ()), *[None] * len(cells)]  # the one column outside `data`

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from xlfit.labs.experiment import Part
 from xlfit.labs.propagation import CHOICES
-from xlfit.labs.working import EMPTY_COLUMN
+from xlfit.labs.working import EMPTY_COLUMN, READING_AS_UNIT
 from xlfit.reports.formulas.calc import Calc, first, joined, put_in, term, when
 from xlfit.reports.formulas.cells import UNDEFINED, Cells
 from xlfit.reports.page import Page
@@ -113,6 +113,9 @@ def _faulty_readings(cells: Cells) -> Iterator[tuple[str, str]]:
         typed = Calc(f'IFERROR(LEFT({rows.typed(series.name, row)},40),"?")')
         yield f"ISNUMBER({row})", put_in(_NO_NUMBER[lang], symbol=str(series.symbol), row=row, typed=typed)
     yield f"COUNT({cells.blocks_of(names)})=0", _BLANK[lang]
+    if cells.part.lab.general:  # whose units are typed just above the first reading. A pure number has the unit 1.
+        units = f"[{cells.part.lab.cells('column_units')}]"
+        yield f"SUMPRODUCT(ISNUMBER({units})*({units}<>1))>0", _NOT_YET[lang] + READING_AS_UNIT[lang]
 
 
 def _faulty_choices(cells: Cells, choices: Sequence[Choice]) -> Iterator[tuple[str, str]]:

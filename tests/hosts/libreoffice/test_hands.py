@@ -209,6 +209,16 @@ def test_columns_that_change_places_by_cut_and_paste_give_the_result_of_the_righ
     assert installed.value("result") == pytest.approx(501.1, abs=0.05)
 
 
+def test_a_reading_that_is_dragged_up_among_the_units_is_named(installed, tmp_path):
+    path = tmp_path / "report.xlsx"
+    path.write_bytes(render(example_report(load_lab("line")), Portable))
+    installed.open(path.as_uri())
+    top, left, _, right = installed.place_of("data")
+    installed.drag(address(top + 1, left, top + 1, right), cell_name(top, left + 1))
+    assert "row of units holds a number" in installed.value("summary")
+    assert stated_results(installed)[0] == ["", ""]
+
+
 def test_an_essay_has_room_from_the_start_and_grows_with_its_text(installed, tmp_path):
     path, line = tmp_path / "report.xlsx", 9 / 72 * 2540
     path.write_bytes(render(example_report(load_lab("density")), Portable))

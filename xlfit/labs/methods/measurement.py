@@ -19,13 +19,13 @@ from xlfit.labs.methods.base import Method
 from xlfit.labs.propagation import Component, stating_steps
 from xlfit.labs.results import results_table, stated_in_full, stated_texts
 from xlfit.labs.schema import TEXTS, Section, is_text
-from xlfit.labs.sections import Chapter, Entry, Field, Item, OwnFormula, Result, Styled, Table, Value
+from xlfit.labs.sections import UNIT, Chapter, Entry, Field, Item, OwnFormula, Result, Styled, Table, Value
 from xlfit.steps.model import Ref, Source, Step, conditions, formula, known, renamed, value_of
 from xlfit.steps.words import Case, FirstOf, Named, Words
 from xlfit.text import NO_NAME, Text
 
 _TITLE = Text("A result by your own formula", "用自己的公式求结果")
-_QUANTITY, _SYMBOL, _UNIT = Text("Quantity {n}", "第 {n} 个量"), Text("Symbol", "符号"), Text("Unit", "单位")
+_QUANTITY, _SYMBOL = Text("Quantity {n}", "第 {n} 个量"), Text("Symbol", "符号")
 _READING = Text("Reading {n}", "读数 {n}")
 _SHOWN: dict[str, Words] = {"value": MEAN, "type_a": TYPE_A, "type_b": TYPE_B.format(divisor="√3"), "u": COMBINED}
 _HOW = Text(
@@ -170,7 +170,7 @@ class Kragten:
 
     def _input_table(self, readings: int) -> Table:
         rows: list[list[Item]] = []
-        for head, kind in ((_SYMBOL, "symbol"), (_UNIT, "unit")):
+        for head, kind in ((_SYMBOL, "symbol"), (UNIT, "unit")):
             cells = [Field(f"{kind}_{n}", NO_NAME, f"quantity_{kind}s", place) for place, n in enumerate(self.numbers)]
             self.method.fields += cells
             rows.append([head, *cells])
@@ -184,7 +184,7 @@ class Kragten:
         """Some steps of the quantities, and then Kragten's table."""
         steps: list[list[Item]] = [[_SHOWN[name], *(Value(f"{name}_{n}") for n in self.numbers)] for name in shown]
         symbol, unit, law = self.names
-        names: list[Item] = [Styled(_RESULT, "text"), symbol, Styled(_UNIT, "caption"), unit]
+        names: list[Item] = [Styled(_RESULT, "text"), symbol, Styled(UNIT, "caption"), unit]
         rows: list[list[Item]] = [
             [each, *(Value(cell.above[row], block="" if n else "own_inputs") for n, cell in enumerate(self.cells))]
             for row, each in enumerate(self.symbols)

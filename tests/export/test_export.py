@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from tests.export.reading import latex_rows, number, shows, word_equations, word_rows
 from tests.needs import needs_libreoffice, needs_tex
 from tests.reports.test_parts import LAB
-from tests.reports.workbooks import Shown, cells, changed, example, shown_for
+from tests.reports.workbooks import Shown, cells, changed, example, mostly_slow, shown_for
 from tests.workbook.libreoffice import resave
 from xlfit.cli import main
 from xlfit.core.formula import parse
@@ -109,7 +109,7 @@ def assert_alike(shown):
 
 
 @pytest.mark.parametrize("lang", ["en", "zh"])
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", mostly_slow(BUILT_IN))
 def test_every_number_of_a_built_in_lab_is_the_workbooks(name, lang):
     assert_alike(example(name, lang))
 

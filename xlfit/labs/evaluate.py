@@ -19,6 +19,7 @@ from xlfit.labs.sections import (
     KEPT,
     NUMBER,
     REJECTED,
+    UNIT,
     Entry,
     Field,
     Graph,
@@ -204,7 +205,7 @@ class _Shown(Working):
         """The rows that hold a reading."""
         lab, typed = part.lab, [self.column(series.name) for series in part.readings]
         count = len(typed[0])
-        heads: list[tuple[Words, Words, Words]] = [(NUMBER, "", "")]
+        heads: list[tuple[Words, Words, Words]] = [(NUMBER, "", UNIT if lab.general else "")]
         columns: list[Sequence[Line | float]] = [[float(number) for number in range(1, count + 1)]]
         if lab.label.en:
             heads.append((lab.label, "", ""))

@@ -115,7 +115,7 @@ def _faulty_readings(cells: Cells) -> Iterator[tuple[str, str]]:
     yield f"COUNT({cells.blocks_of(names)})=0", _BLANK[lang]
     if cells.part.lab.general:  # whose units are typed just above the first reading. A pure number has the unit 1.
         units = f"[{cells.part.lab.cells('column_units')}]"
-        yield f"SUMPRODUCT(ISNUMBER({units})*({units}<>1))>0", _NOT_YET[lang] + READING_AS_UNIT[lang]
+        yield f"COUNT({units})>SUMPRODUCT(1*({units}=1))", _NOT_YET[lang] + READING_AS_UNIT[lang]
 
 
 def _faulty_choices(cells: Cells, choices: Sequence[Choice]) -> Iterator[tuple[str, str]]:

@@ -83,8 +83,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except XlfitError as error:
         problem = error.message[lang]
     except OSError as error:
-        # The reader has seen enough, as with `| head`. Windows reports that as an invalid argument, with no file.
-        is_invalid = sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None
+        # The reader has seen enough, as with `| head`. On Windows that is an invalid argument, with no other detail.
+        is_invalid = sys.platform == "win32" and error.errno == errno.EINVAL and not (error.filename or error.winerror)
         if is_invalid or isinstance(error, BrokenPipeError):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 1

@@ -1,5 +1,6 @@
 """Files that Windows will not let a command replace."""
 
+import ctypes
 import stat
 from contextlib import contextmanager
 from pathlib import Path
@@ -51,3 +52,12 @@ def test_the_cure_is_given_and_nothing_is_left_behind(workbook, capsys, command,
     assert cause in "".join(capsys.readouterr()).lower()
     assert workbook.read_bytes() == before
     assert list(Path.cwd().iterdir()) == [workbook]
+
+
+def test_a_process_that_windows_cannot_start_is_not_taken_for_a_closed_pipe(workbook, capsys, monkeypatch):
+    def refuse(*_):
+        raise ctypes.WinError(1359, "An internal error occurred")
+
+    monkeypatch.setattr("_winapi.CreateProcess", refuse)
+    assert main(["recalc", "报告.xlsx", "--in-place"]) == 1
+    assert "An internal error occurred" in capsys.readouterr().err

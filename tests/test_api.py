@@ -183,9 +183,11 @@ def test_arguments_of_the_wrong_kind_are_named():
     assert xlfit.fit_formula(**data, formula="a*x", start=2).coef == pytest.approx([59.7 / 30])
 
 
-def test_the_widening_is_measured_from_the_textbooks_uncertainty():
+def test_the_usual_sd_is_the_textbooks_where_the_stated_one_is_widened():
     x = np.arange(20.0)
     y = x + 0.05 * x**2 + np.random.default_rng(0).normal(0, 0.1, len(x))
     fit = xlfit.procedure(x=x, y=y, sigma="auto").fit
-    ratios = fit.sd[::-1] / np.sqrt(np.polyfit(x, y, 1, cov=True)[1].diagonal())
-    assert (ratios > 1).all() and fit.widened_by == pytest.approx(ratios.max())
+    textbook = np.sqrt(np.polyfit(x, y, 1, cov=True)[1].diagonal())[::-1]
+    assert fit.usual_sd == pytest.approx(textbook)
+    assert (fit.sd > fit.usual_sd).all()
+    assert fit.widened_by == pytest.approx((fit.sd / textbook).max())

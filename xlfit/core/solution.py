@@ -122,8 +122,13 @@ class Estimates:
         return not (self.sample.absolute or self.solution.misfit)
 
     @property
+    def usual_sd(self) -> Floats:
+        """The textbook's uncertainties, which the checks may have widened into `sd`."""
+        return row_lengths(self.solution.root) * self.scale
+
+    @property
     def widened_by(self) -> float:
-        """The largest ratio of `sd` to the textbook's uncertainty, which the checks may have widened."""
+        """The largest ratio of `sd` to `usual_sd`."""
         usual = row_lengths(self.solution.root)
         return float((np.array(self._sds(1.0))[usual > 0] / usual[usual > 0]).max())
 

@@ -17,9 +17,7 @@ from xlfit.labs.sections import (
     CROSSES,
     INCOMPLETE,
     KEPT,
-    NUMBER,
     REJECTED,
-    UNIT,
     Entry,
     Field,
     Graph,
@@ -34,6 +32,7 @@ from xlfit.labs.sections import (
     Value,
     Verdicts,
     heads_of,
+    leading_heads,
 )
 from xlfit.labs.working import Working, measure
 from xlfit.steps.document import (
@@ -205,10 +204,9 @@ class _Shown(Working):
         """The rows that hold a reading."""
         lab, typed = part.lab, [self.column(series.name) for series in part.readings]
         count = len(typed[0])
-        heads: list[tuple[Words, Words, Words]] = [(NUMBER, "", UNIT if lab.general else "")]
+        heads = leading_heads(lab)
         columns: list[Sequence[Line | float]] = [[float(number) for number in range(1, count + 1)]]
         if lab.label.en:
-            heads.append((lab.label, "", ""))
             labels = [*self.report.entries.get(lab.cells("labels"), ()), *[None] * count]
             columns.append([() if is_blank(label) else (str(label),) for label in labels[:count]])
         own = zip(part.columns, table.symbols, typed, self.report.readings_of(lab), strict=True)

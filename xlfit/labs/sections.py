@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from xlfit.core.formula import Formula, Node
+from xlfit.labs.lab import Lab
 from xlfit.steps.fitting import Fitting, Series
 from xlfit.steps.model import CellRef, Choice, Ref, Step
 from xlfit.steps.words import PerUnit, Words
@@ -252,6 +253,12 @@ class Chapter:
 
     title: Text
     pieces: Sequence[Piece]
+
+
+def leading_heads(lab: Lab) -> list[tuple[Words, Words, Words]]:
+    """The three headings of each column before the readings: the rows' numbers, and their labels if they have any."""
+    numbers = NUMBER, "", UNIT if lab.general else ""
+    return [numbers, (lab.label, "", "")] if lab.label.en else [numbers]
 
 
 def heads_of(column: TableColumn) -> tuple[Words, Words, Words]:

@@ -3,7 +3,16 @@
 from collections.abc import Collection
 
 from xlfit.labs.lab import Entries, LabColumn
-from xlfit.labs.sections import INCOMPLETE, KEPT, NUMBER, REJECTED, UNIT, ReadingsTable, TableColumn, Verdicts, heads_of
+from xlfit.labs.sections import (
+    INCOMPLETE,
+    KEPT,
+    REJECTED,
+    ReadingsTable,
+    TableColumn,
+    Verdicts,
+    heads_of,
+    leading_heads,
+)
 from xlfit.reports import fields, styles
 from xlfit.reports.formulas.calc import Calc, all_of, first, when
 from xlfit.reports.formulas.cells import Cells
@@ -46,8 +55,7 @@ def write_table(cells: Cells, table: ReadingsTable, entries: Entries) -> None:
 def _write_heads(cells: Cells, table: ReadingsTable) -> None:
     """Three rows: the names, the symbols and the units. In a general lab the student types the first and the last."""
     lab = cells.part.lab
-    leading = [(NUMBER, UNIT if lab.general else None), (lab.label, None)]
-    columns = [[Box(head, "head"), Box(None, "head"), Box(last, "head")] for head, last in leading if head.en]
+    columns = [[Box(cells.words(head), "head") for head in heads] for heads in leading_heads(lab)]
     style: styles.Style = "input" if lab.general else "head"
     for column, series, symbol in zip(lab.columns, cells.part.readings, table.symbols, strict=True):
         name = Box(column.name, "heading" if lab.general else "head", f"{lab.cells('column_names')} {series.name}_name")
